@@ -1,0 +1,114 @@
+# shellcheck shell=bash
+# Set-up shared by the project's scripts. Sourcing it moves to the repository's root.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+say() {
+    printf '==> %s\n' "$*" >&2
+}
+
+die() {
+    printf 'error: %s\n' "$*" >&2
+    exit 1
+}
+
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    elif command -v sudo >/dev/null; then
+        sudo "$@"
+    else
+        die "sudo is not installed; run this as root first: $*"
+    fi
+}
+
+package_installed() {
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
+}
+
+# Fetches apt's package lists, at most once a run.
+refresh_package_lists() {
+    if [[ -z ${package_lists_fresh:-} ]]; then
+        say "Updating apt's package lists"
+        as_root apt-get update -qq >&2 || die "apt-get update failed"
+        package_lists_fresh=yes
+    fi
+}
+
+# need_packages PKG...: installs those of the Debian or Ubuntu packages that are missing.
+need_packages() {
+    if ! command -v apt-get >/dev/null; then
+        say "This system has no apt; going on as if it had its own form of: $*"
+        return
+    fi
+
+    local package missing=()
+    for package in "$@"; do
+        package_installed "$package" || missing+=("$package")
+    done
+    if ((${#missing[@]} > 0)); then
+        refresh_package_lists
+        say "Installing ${missing[*]}"
+        as_root env DEBIAN_FRONTEND=noninteractive \
+            apt-get -o DPkg::Lock::Timeout=300 install -y -qq --no-install-recommends \
+            "${missing[@]}" >&2 || die "could not install ${missing[*]}"
+    fi
+}
+
+# Debian 12 and Ubuntu 24.04 have no llhttp library, only its C sources in node-llhttp.
+need_llhttp() {
+    if package_installed libllhttp-dev || package_installed node-llhttp; then
+        return
+    fi
+
+    local package=libllhttp-dev
+    if command -v apt-get >/dev/null; then
+        refresh_package_lists
+        [[ -n $(apt-cache madison "$package" 2>/dev/null) ]] || package=node-llhttp
+    fi
+    need_packages "$package"
+}
+
+need_build_packages() {
+    need_packages build-essential cmake ninja-build pkg-config \
+        libuv1-dev librocksdb-dev libxxhash-dev libinih-dev libssl-dev
+    need_llhttp
+}
+
+# Installs Node and npm unless they are there already, whatever their source.
+need_node() {
+    command -v node >/dev/null || need_packages nodejs
+    command -v npm >/dev/null || need_packages npm
+
+    local version
+    version=$(node --print process.versions.node)
+    ((${version%%.*} >= 18)) || die "Node 18 or later is needed, and the one on PATH is $version"
+}
+
+# Installs the tools in package.json, unless they are newer than the lock file.
+need_node_modules() {
+    need_node
+    if [[ ! node_modules/.package-lock.json -nt package-lock.json ]]; then
+        say "Installing the npm packages in package-lock.json to node_modules/"
+        npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >&2
+    fi
+}
+
+# configure DIR [CMAKE_OPTION...]
+configure() {
+    local directory=$1
+    shift
+    cmake -B "$directory" -G Ninja --log-level=WARNING "$@" >&2
+}
+
+# build DIR [CMAKE_OPTION...]: gives DIR/lapse.
+build() {
+    say "Building $1/lapse"
+    configure "$@" && cmake --build "$1" >&2
+}
+
+# Installs what the build needs and gives build/lapse.
+build_release() {
+    need_build_packages
+    build build
+}
