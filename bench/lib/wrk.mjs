@@ -1,0 +1,84 @@
+// Sends orders to lapse with wrk.
+
+import { randomInt } from 'node:crypto';
+import { fileURLToPath } from 'node:url';
+
+import { outputOf, start } from './sandbox.mjs';
+import { checkBetween, checkEqual } from './scenario.mjs';
+import { HOST } from './server.mjs';
+import { CONNECTIONS, ID_RANGE } from './workload.mjs';
+
+/** @import { Server } from './server.mjs' */
+
+const SCRIPT = fileURLToPath(new URL('../lua/wrk-orders.lua', import.meta.url));
+const WARM_UP_SECONDS = 1;
+
+/**
+ * @typedef {object} WrkRun
+ * @property {number} accepted Replies below 400.
+ * @property {number} refused The other replies.
+ * @property {number} seconds
+ * @property {number} p99Ms
+ */
+
+/**
+ * @param {string} output
+ * @returns {WrkRun}
+ */
+function parseSummary(output) {
+  const summary = JSON.parse(output.slice(output.lastIndexOf('\n') + 1));
+  checkEqual('wrk: socket errors and timeouts', summary.socket_errors, 0);
+  checkBetween('wrk: replies', summary.replies, 1, Infinity);
+  return {
+    accepted: summary.replies - summary.refused,
+    refused: summary.refused,
+    seconds: summary.duration_us / 1e6,
+    p99Ms: summary.p99_us / 1e3,
+  };
+}
+
+/**
+ * Runs for `seconds`, or until `stop` is called.
+ * @param {Server} lapse
+ * @param {object} body An order whose id and buyer are `RANDOM_ID`.
+ * @param {number} seconds
+ */
+export function startWrk(lapse, body, seconds) {
+  const program = start('wrk', [
+    ...['--threads', 1, '--connections', CONNECTIONS, '--duration', seconds, '--timeout', 10],
+    ...['--script', SCRIPT, `http://${HOST}:${lapse.port}/v1/orders`],
+    ...['--', JSON.stringify(body), ID_RANGE, randomInt(2 ** 32)],
+  ]);
+  return {
+    finished: outputOf(program).then(parseSummary),
+    stop: () => program.child.kill('SIGINT'),
+  };
+}
+
+/**
+ * A warm-up, then the timed run.
+ * @param {Server} lapse
+ * @param {object} body
+ * @param {number} seconds
+ */
+export async function runWrk(lapse, body, seconds) {
+  const warmUp = await startWrk(lapse, body, WARM_UP_SECONDS).finished;
+  const timed = await startWrk(lapse, body, seconds).finished;
+  return { timed, runs: [warmUp, timed] };
+}
+
+/**
+ * Checks the server's count of its answers against wrk's. The server's may be higher, by the
+ * one request that each connection had in flight when a run stopped.
+ * @param {WrkRun[]} runs
+ * @param {{ accepted: number, refused: number }} server
+ */
+export function checkReplies(runs, server) {
+  const accepted = runs.reduce((sum, run) => sum + run.accepted, 0);
+  const refused = runs.reduce((sum, run) => sum + run.refused, 0);
+  const inFlightMax = runs.length * CONNECTIONS;
+  checkBetween('lapse: orders accepted', server.accepted, accepted, accepted + inFlightMax);
+
+  const inFlightLeft = inFlightMax - (server.accepted - accepted);
+  checkBetween('lapse: orders refused', server.refused, refused, refused + inFlightLeft);
+}
