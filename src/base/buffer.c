@@ -1,0 +1,68 @@
+#include "base/buffer.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/invariant.h"
+#include "base/memory.h"
+
+void buffer_free(struct buffer *buffer)
+{
+    if (buffer->on_heap) {
+        free(buffer->at);
+    }
+    *buffer = (struct buffer){0};
+}
+
+void buffer_grow(struct buffer *buffer, size_t extra)
+{
+    size_t capacity = MAX(buffer->capacity * 2, buffer->size + extra + 256);
+    char *larger = memory_resize(buffer->on_heap ? buffer->at : NULL, capacity);
+
+    if (!buffer->on_heap && buffer->size > 0) {
+        memcpy(larger, buffer->at, buffer->size);
+    }
+    *buffer = (struct buffer){larger, buffer->size, capacity, true};
+}
+
+void buffer_add_integer(struct buffer *buffer, int64_t number)
+{
+    char digits[20];
+    size_t first = sizeof digits;
+    uint64_t magnitude = number < 0 ? -(uint64_t)number : (uint64_t)number;
+
+    do {
+        digits[--first] = (char)('0' + magnitude % 10);
+        magnitude /= 10;
+    } while (magnitude > 0);
+    if (number < 0) {
+        digits[--first] = '-';
+    }
+    buffer_add(buffer, (struct text){digits + first, sizeof digits - first});
+}
+
+void buffer_add_hex(struct buffer *buffer, uint64_t number)
+{
+    char *digits = buffer_reserve(buffer, 16);
+
+    for (int i = 15; i >= 0; i--, number >>= 4) {
+        digits[i] = "0123456789abcdef"[number & 15];
+    }
+    buffer->size += 16;
+}
+
+void buffer_format(struct buffer *buffer, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    int size = vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    INVARIANT(size >= 0);
+
+    va_start(arguments, format);
+    vsnprintf(buffer_reserve(buffer, (size_t)size + 1), (size_t)size + 1, format, arguments);
+    va_end(arguments);
+    buffer->size += (size_t)size;
+}

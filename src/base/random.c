@@ -1,0 +1,26 @@
+#include "base/random.h"
+
+#include <sys/random.h>
+
+#include "base/invariant.h"
+#include "base/text.h"
+
+struct random random_new(void)
+{
+    struct random random;
+
+    INVARIANT(getentropy(&random.state, sizeof random.state) == 0);
+    return random;
+}
+
+uint64_t random_next(struct random *random)
+{
+    random->state++;
+    return text_hash((struct text){(const char *)&random->state, sizeof random->state}, 0);
+}
+
+int64_t random_between(struct random *random, int64_t low, int64_t high)
+{
+    INVARIANT(low <= high);
+    return low + (int64_t)(random_next(random) % ((uint64_t)(high - low) + 1));
+}
