@@ -1,0 +1,210 @@
+#include "core/checkout.h"
+
+#include "core/allowance.h"
+#include "core/hold.h"
+#include "core/kinds.h"
+#include "core/limits.h"
+#include "core/queue.h"
+#include "core/roll.h"
+#include "core/sale.h"
+#include "core/stock.h"
+
+static enum outcome check_sale_fields(const struct checkout_place *place, struct verdict *verdict)
+{
+    const struct {
+        const char *field;
+        bool sent;
+    } from_the_sale[] = {
+        {"amount", place->amount != ABSENT},
+        {"expires_in", place->expires_in_ms != ABSENT},
+        {"expires_at", place->expires_at_ms != ABSENT},
+        {"topic", place->topic.at != NULL},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(from_the_sale); i++) {
+        if (from_the_sale[i].sent) {
+            return verdict_invalid(verdict, from_the_sale[i].field,
+                                   "comes from the sale: leave it out");
+        }
+    }
+    if (place->buyer.at == NULL) {
+        return verdict_invalid(verdict, "buyer", "is required in a sale");
+    }
+    if (place->lines.count == 0) {
+        return verdict_invalid(verdict, "items", "is required in a sale");
+    }
+    for (size_t i = 1; place->queue && i < place->lines.count; i++) {
+        if (!text_equal(place->lines.at[i].sku, place->lines.at[0].sku)) {
+            return verdict_invalid(verdict, "queue", "needs an order of one SKU");
+        }
+    }
+    return OUTCOME_OK;
+}
+
+static enum outcome check_fields(const struct checkout_place *place, struct verdict *verdict)
+{
+    if (place->sale.at != NULL) {
+        return check_sale_fields(place, verdict);
+    }
+    if (place->queue) {
+        return verdict_invalid(verdict, "queue", "is only for an order in a sale");
+    }
+    if (place->expires_in_ms != ABSENT && place->expires_at_ms != ABSENT) {
+        return verdict_invalid(verdict, "expires_at", "cannot be sent with expires_in");
+    }
+    return OUTCOME_OK;
+}
+
+static struct order draft_of(struct ledger *ledger, const struct checkout_place *place)
+{
+    return (struct order){
+        .state = ORDER_DRAFT,
+        .late_payment = (enum late_payment)number_or(place->late_payment, LATE_PAYMENT_REFUND),
+        .number = ledger->totals.orders_made,
+        .fingerprint = place->fingerprint,
+        .buyer = place->buyer,
+        .sale_id = place->sale,
+        .currency = place->currency,
+        .topic = place->topic,
+        .data = place->data,
+        .amount = place->amount,
+        .expires_at_ms = number_or(
+            place->expires_at_ms,
+            ledger->now_ms + number_or(place->expires_in_ms, ORDER_EXPIRES_IN_MS_DEFAULT)),
+        .grace_ms = number_or(place->grace_ms, 0),
+        .lines = order_merge_lines(ledger, &place->lines),
+    };
+}
+
+enum outcome checkout_admits(const struct order *order, struct verdict *verdict)
+{
+    enum outcome outcome = OUTCOME_OK;
+
+    if (order->sale != NULL) {
+        outcome = sale_check_live(order->sale, verdict);
+        if (outcome == OUTCOME_OK) {
+            outcome = allowance_check(order, verdict);
+        }
+    }
+    return outcome == OUTCOME_OK ? hold_check(order, verdict) : outcome;
+}
+
+/* Set the amount from the items' prices, if they all have one. False if it is too large. */
+static bool add_up_prices(struct order *order)
+{
+    int64_t total = 0;
+
+    for (size_t i = 0; i < order->lines.count; i++) {
+        const struct line *line = &order->lines.at[i];
+        int64_t price = order->sale ? sale_item(order->sale, line->sku)->price : line->stock->price;
+        if (price == ABSENT) {
+            return true;
+        }
+        if (price > (AMOUNT_MAX - total) / line->quantity) {
+            return false;
+        }
+        total += price * line->quantity;
+    }
+    order->amount = order->lines.count > 0 ? total : ABSENT;
+    return true;
+}
+
+/* CREATED if the draft may hold its units, ACCEPTED if it may wait for them. */
+static enum outcome judge(struct order *draft, bool may_queue, struct verdict *verdict)
+{
+    enum outcome outcome = checkout_admits(draft, verdict);
+
+    if (outcome == OUTCOME_ALL_HELD && may_queue) {
+        outcome = queue_has_room(draft) ? OUTCOME_ACCEPTED : OUTCOME_QUEUE_FULL;
+    }
+    if (!outcome_is_success(outcome)) {
+        return outcome;
+    }
+    if (draft->amount == ABSENT && !add_up_prices(draft)) {
+        return verdict_invalid(verdict, "items", "cost more than 9007199254740991 together");
+    }
+    return outcome == OUTCOME_OK ? OUTCOME_CREATED : outcome;
+}
+
+static void enter(struct ledger *ledger, struct order *order, struct page *page, bool queued)
+{
+    ledger->totals.orders_made++;
+    roll_enter(ledger, page, order->number, order->record.id);
+    order_index(ledger, order, true);
+    if (order->sale != NULL) {
+        order->sale->order_count++;
+        order->topic = order->sale->topic;
+        order->expires_at_ms = queued ? ABSENT : ledger->now_ms + order->sale->expires_in_ms;
+    }
+    order_move(ledger, order, queued ? ORDER_QUEUED : ORDER_PENDING, CAUSE_PLACED);
+}
+
+enum outcome checkout_place(struct ledger *ledger, const struct checkout_place *place,
+                            struct verdict *verdict)
+{
+    enum outcome outcome = check_fields(place, verdict);
+    if (outcome != OUTCOME_OK) {
+        return outcome;
+    }
+    struct order *order = record_open(ledger, RECORD_ORDER, place->id);
+    struct page *page = roll_last_page(ledger, ROLL_ORDERS, ledger->totals.orders_made);
+    struct order draft = draft_of(ledger, place);
+    order_gather(ledger, &draft);
+    allowance_settle_others(ledger, &draft);
+    if (place->queue) {
+        queue_gather(ledger, &draft);
+    }
+    if (!ledger_ready(ledger)) {
+        return OUTCOME_UNDECIDED;
+    }
+
+    /* The id comes before any refusal, so that a winner who asks again is not told "sold out". */
+    verdict->record = &order->record;
+    if (order->record.exists) {
+        return order->fingerprint == place->fingerprint ? OUTCOME_OK : OUTCOME_ID_CONFLICT;
+    }
+    outcome = judge(&draft, place->queue, verdict);
+    if (outcome_is_success(outcome)) {
+        draft.record = order->record;
+        *order = draft;
+        enter(ledger, order, page, outcome == OUTCOME_ACCEPTED);
+    }
+    return outcome;
+}
+
+enum outcome checkout_cancel(struct ledger *ledger, const struct checkout_cancel *cancel,
+                             struct verdict *verdict)
+{
+    struct order *order = order_open(ledger, cancel->id);
+    enum outcome outcome = record_found(ledger, &order->record, verdict);
+
+    if (outcome != OUTCOME_OK) {
+        return outcome;
+    }
+    if (order_state_is_open(order->state)) {
+        order->cancel_reason = cancel->reason;
+        order_move(ledger, order, ORDER_CANCELLED, CAUSE_CANCELLED);
+    }
+    return order->state == ORDER_PAID ? OUTCOME_ALREADY_PAID : OUTCOME_OK;
+}
+
+enum outcome checkout_extend(struct ledger *ledger, const struct checkout_extend *extend,
+                             struct verdict *verdict)
+{
+    struct order *order = record_open(ledger, RECORD_ORDER, extend->id);
+    enum outcome outcome = record_found(ledger, &order->record, verdict);
+
+    if (outcome != OUTCOME_OK) {
+        return outcome;
+    }
+    if (order->state != ORDER_PENDING) {
+        return OUTCOME_NOT_PENDING;
+    }
+    if (extend->expires_at_ms > order->expires_at_ms) {
+        order->expires_at_ms = extend->expires_at_ms;
+        order_touch(ledger, order);
+        ledger_schedule(ledger, LANE_ORDERS, order->expires_at_ms, &order->record);
+        ledger_emit(ledger, EVENT_ORDER_EXTENDED, order->topic, &order->record);
+    }
+    return OUTCOME_OK;
+}

@@ -1,0 +1,19 @@
+#include "core/event.h"
+
+const char *const event_type_names[EVENT_TYPE_COUNT + 1] = {
+    [EVENT_ORDER_QUEUED] = "order.queued",
+    [EVENT_ORDER_CREATED] = "order.created",
+    [EVENT_ORDER_EXTENDED] = "order.extended",
+    [EVENT_ORDER_CLOSING] = "order.closing",
+    [EVENT_ORDER_PAID] = "order.paid",
+    [EVENT_ORDER_EXPIRED] = "order.expired",
+    [EVENT_ORDER_CANCELLED] = "order.cancelled",
+    [EVENT_ORDER_FAILED] = "order.failed",
+    [EVENT_TASK_DUE] = "task.due",
+    [EVENT_STOCK_CHANGED] = "stock.changed",
+    [EVENT_SALE_STARTED] = "sale.started",
+    [EVENT_SALE_ENDED] = "sale.ended",
+    [EVENT_REFUND_DUE] = "refund.due",
+    [EVENT_REFUND_SUCCEEDED] = "refund.succeeded",
+    [EVENT_REFUND_FAILED] = "refund.failed",
+};

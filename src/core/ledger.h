@@ -1,0 +1,121 @@
+/* The ledger is all that a rule can see or touch: the time, the records of one batch, and the
+ * deadlines and events that go with their changes. It does no I/O.
+ *
+ * Asking for a record always gives one, but it may not be loaded yet. So every rule has one shape:
+ *
+ *     struct task *task = task_get(ledger, id);     ask for everything that may be needed,
+ *     if (!ledger_ready(ledger)) {
+ *         return OUTCOME_UNDECIDED;                 stop unless it is all here,
+ *     }
+ *     ...                                           refuse or change, with no more asking.
+ *
+ * Whoever runs a rule loads what it wanted and runs it again. While `scouting`, the ledger is never
+ * ready, so the same rules tell the engine what a whole batch needs before any of them acts.
+ * Nothing is ever undone: a rule that refuses has changed nothing. */
+#ifndef LAPSE_CORE_LEDGER_H
+#define LAPSE_CORE_LEDGER_H
+
+#include "base/arena.h"
+#include "core/event.h"
+#include "core/record.h"
+
+/* Once a batch holds this much, it takes no new work. */
+#define LEDGER_BYTES_MAX (16 * MIB)
+
+/* Each lane gets its own slice of a batch, so a backlog in one delays no other. The numbers are
+ * stored: add at the end. */
+enum lane {
+    LANE_SALES,
+    LANE_ORDERS,
+    LANE_TASKS,
+    LANE_PRUNING,
+    LANE_COUNT
+};
+
+/* A hint to look at a record at some time. It is checked against the record then, so one that has
+ * become pointless is never removed. In the pruning lane the time is when the record closed. */
+struct deadline {
+    int64_t at_ms;
+    enum record_kind kind;
+    struct text id;
+};
+
+/* A namespace's running counts. They commit with every batch. */
+struct totals {
+    int64_t orders_made, tasks_made, refunds_made; /* Ever; each is the next one's number. */
+    int64_t orders_queued, orders_pending, orders_closing;
+    int64_t tasks_scheduled;
+    int64_t refunds_due, refunds_failed;
+};
+
+struct ledger {
+    /* Given by whoever runs the rules. */
+    int64_t now_ms;
+    int64_t retention_ms;
+    uint64_t token; /* Random, and new for every batch. */
+    struct totals totals;
+    bool scouting;
+
+    /* Told of each event at once, while `subject` is as the event describes it. */
+    void (*witness)(struct ledger *ledger, enum event_type type, struct text topic,
+                    struct record *subject);
+
+    /* Left by the rules. */
+    bool missed; /* A record that is not loaded was asked for. Clear it before each rule. */
+    VECTOR_OF(struct record *) wanted, changed;
+    VECTOR_OF(struct deadline) deadlines[LANE_COUNT];
+    VECTOR_OF(struct sale *) unserved; /* Sales whose queues can move; see queue.h. */
+    size_t queue_steps;
+
+    struct arena arena;
+    struct ledger_entry *entries;
+    size_t entry_count, entry_capacity;
+};
+
+/* A zeroed ledger is empty. Freeing it ends the life of all its records. */
+void ledger_free(struct ledger *ledger);
+
+/* The record of this kind and id, which is wanted if it is not loaded. `id` must outlive the
+ * ledger, as must every text that a rule puts in a record. */
+void *ledger_get(struct ledger *ledger, enum record_kind kind, struct text id);
+
+/* The same without wanting it, for a caller that will load, overwrite or delete it. */
+void *ledger_slot(struct ledger *ledger, enum record_kind kind, struct text id);
+
+/* Whether all that was asked for is here, so that a transition that is due can be made. */
+static inline bool ledger_loaded(const struct ledger *ledger)
+{
+    return !ledger->scouting && !ledger->missed;
+}
+
+/* Whether a request can be decided: no earlier change has consequences still to come. */
+static inline bool ledger_ready(const struct ledger *ledger)
+{
+    return ledger_loaded(ledger) && ledger->unserved.count == 0;
+}
+
+static inline bool ledger_is_full(const struct ledger *ledger)
+{
+    return ledger->arena.used_bytes >= LEDGER_BYTES_MAX;
+}
+
+static inline bool ledger_is_past_retention(const struct ledger *ledger, int64_t closed_at_ms)
+{
+    return closed_at_ms + ledger->retention_ms <= ledger->now_ms;
+}
+
+/* Note that `record` was made or changed, or will be before the batch commits. */
+void ledger_save(struct ledger *ledger, struct record *record);
+void ledger_delete(struct ledger *ledger, struct record *record);
+
+void ledger_schedule(struct ledger *ledger, enum lane lane, int64_t at_ms,
+                     const struct record *record);
+
+/* `topic` may be absent. */
+void ledger_emit(struct ledger *ledger, enum event_type type, struct text topic,
+                 struct record *subject);
+
+/* The topic of what was given none. */
+#define TOPIC_DEFAULT TEXT("default")
+
+#endif
