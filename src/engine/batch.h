@@ -1,0 +1,70 @@
+/* A batch joins the rules to the store: it loads what they ask for into one ledger, and commits
+ * all that they changed with one write.
+ *
+ *     batch_begin(&batch, ...);
+ *     while (batch_scout(&batch)) {
+ *         ...run every rule, only to learn what it needs...
+ *     }
+ *     ...batch_decide() each rule...
+ *     batch_commit(&batch);
+ *     batch_end(&batch);
+ *
+ * After any failure `failed` stays set, every later call does nothing, and nothing commits. */
+#ifndef LAPSE_ENGINE_BATCH_H
+#define LAPSE_ENGINE_BATCH_H
+
+#include "core/kinds.h"
+#include "engine/format.h"
+#include "store/store.h"
+
+typedef VECTOR_OF(struct record *) record_vector;
+
+struct batch {
+    struct ledger ledger;
+    struct head head; /* Its totals are in the ledger until the commit. */
+    struct store *store;
+    uint64_t token_at_begin;
+    bool failed;
+    struct error error;
+
+    record_vector subjects;      /* Of this batch's events, in order. */
+    struct buffer open_pack;     /* Events that are not in the ledger yet; see feed.h. */
+    struct buffer scratch;       /* For encoding one value. */
+    VECTOR_OF(int64_t) fired_ms; /* When each deadline that fired here was due. */
+};
+
+/* Take the namespace and read its head. The caller then sets the ledger's time and retention, and
+ * calls batch_end() whatever the result. `token` is random, and not 0. */
+bool batch_begin(struct batch *batch, struct store *store, struct text space, uint64_t token);
+void batch_end(struct batch *batch);
+
+/* Note that a stored value of this kind made no sense. */
+void batch_damaged(struct batch *batch, const char *what);
+
+/* The condition of a scouting loop. It fetches in one trip all that the last round wanted, and is
+ * true until a round wants nothing new or the batch is full. */
+bool batch_scout(struct batch *batch);
+
+typedef enum outcome batch_rule(struct batch *batch, void *context);
+
+/* Run a rule until it is decided, and then all that follows from it. */
+enum outcome batch_decide(struct batch *batch, batch_rule *rule, void *context);
+
+/* Decide a rule about one record. */
+bool batch_apply(struct batch *batch, record_rule *rule, struct record *record);
+
+struct batch_scan {
+    record_vector records;
+    struct text reached; /* The last id covered, if the range was cut short. */
+};
+
+/* The records of one kind whose ids are in `range`, as this batch has left them so far. An absent
+ * `to` means no end. Those that the batch changed may take the count past the range's limit. */
+struct batch_scan batch_scan(struct batch *batch, enum record_kind kind, struct store_range range);
+
+bool batch_has_changes(const struct batch *batch);
+
+/* Write the changes, their deadlines and their events, durably. */
+bool batch_commit(struct batch *batch);
+
+#endif

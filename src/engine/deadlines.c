@@ -1,0 +1,187 @@
+#include "engine/deadlines.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+
+/* What is not due when a pack is opened has to be written again, so packs are small and short. */
+#define PACK_DEADLINES_MAX 128
+#define PACK_SPAN_MS_MAX   SECOND_MS
+
+/* One lane's slice of a batch: a few milliseconds of work. */
+#define SLICE_PACKS_MAX        1024
+#define SLICE_PACK_BYTES_MAX   (32 * KIB)
+#define SLICE_LEDGER_BYTES_MAX (LEDGER_BYTES_MAX / 4)
+
+typedef VECTOR_OF(struct deadline) deadline_vector;
+
+static struct text pack_id(struct batch *batch, enum lane lane, struct lane_bound place)
+{
+    struct arena *arena = &batch->ledger.arena;
+    char letter = (char)('a' + lane);
+
+    return key_of_number(arena, key_of_number(arena, (struct text){&letter, 1}, place.at_ms),
+                         place.serial);
+}
+
+static struct lane_bound place_of(struct text id)
+{
+    struct text without_serial = {id.at, id.size - MIN(id.size, 1 + KEY_NUMBER_BYTES)};
+
+    return (struct lane_bound){key_number(without_serial), key_number(id)};
+}
+
+static void code_deadline(struct codec *codec, struct deadline *deadline, int64_t pack_at_ms)
+{
+    unsigned offset_ms = codec->out ? (unsigned)(deadline->at_ms - pack_at_ms) : 0;
+
+    deadline->at_ms = pack_at_ms + codec_choice(codec, offset_ms, PACK_SPAN_MS_MAX);
+    deadline->kind = codec_choice(codec, deadline->kind, RECORD_KIND_COUNT);
+    codec_text(codec, &deadline->id);
+}
+
+/* Take a pack out of the store, and sort its deadlines into the due and the still to come. */
+static void unpack(struct batch *batch, enum lane lane, struct pack *pack, int64_t due_by_ms,
+                   deadline_vector *due)
+{
+    struct ledger *ledger = &batch->ledger;
+    struct codec codec = {.in = pack->bytes};
+    int64_t pack_at_ms = place_of(pack->record.id).at_ms;
+
+    while (codec.in.size > 0) {
+        struct deadline deadline = {0};
+        code_deadline(&codec, &deadline, pack_at_ms);
+        if (deadline.at_ms <= due_by_ms) {
+            *ARENA_PUSH(&ledger->arena, *due) = deadline;
+        } else {
+            *ARENA_PUSH(&ledger->arena, ledger->deadlines[lane]) = deadline;
+        }
+    }
+    if (codec.damaged) {
+        batch_damaged(batch, "deadlines");
+    }
+    ledger_delete(ledger, &pack->record);
+}
+
+static struct lane_bound first_from(struct batch *batch, enum lane lane, struct text from)
+{
+    struct store_range range = {from, pack_id(batch, lane, (struct lane_bound){NEVER, 0}), false, 1,
+                                SIZE_MAX};
+    struct batch_scan scan = batch_scan(batch, RECORD_DEADLINES, range);
+
+    return scan.records.count > 0 ? place_of(scan.records.at[0]->id)
+                                  : (struct lane_bound){NEVER, 0};
+}
+
+static deadline_vector take_due(struct batch *batch, enum lane lane, int64_t due_by_ms)
+{
+    struct lane_bound *bound = &batch->head.lanes[lane];
+    struct store_range range = {
+        .from = pack_id(batch, lane, *bound),
+        .to = pack_id(batch, lane, (struct lane_bound){due_by_ms + 1, 0}),
+        .rows_max = SLICE_PACKS_MAX,
+        .bytes_max = SLICE_PACK_BYTES_MAX,
+    };
+    struct batch_scan scan = batch_scan(batch, RECORD_DEADLINES, range);
+    deadline_vector due = {0};
+
+    for (size_t i = 0; i < scan.records.count; i++) {
+        unpack(batch, lane, (struct pack *)scan.records.at[i], due_by_ms, &due);
+    }
+    struct text rest = range.to;
+    if (scan.reached.at != NULL) {
+        rest = key_of_texts(&batch->ledger.arena, scan.reached, TEXT(""));
+    }
+    *bound = first_from(batch, lane, rest);
+    return due;
+}
+
+static int earliest_first(const void *a, const void *b)
+{
+    int64_t a_ms = ((const struct deadline *)a)->at_ms, b_ms = ((const struct deadline *)b)->at_ms;
+
+    return (a_ms > b_ms) - (a_ms < b_ms);
+}
+
+/* Most come sorted already: a batch's orders tend to share one deadline. */
+static void sort(struct deadline *deadlines, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        if (deadlines[i].at_ms < deadlines[i - 1].at_ms) {
+            qsort(deadlines, count, sizeof *deadlines, earliest_first);
+            return;
+        }
+    }
+}
+
+static void look_at(struct batch *batch, enum lane lane, const struct deadline *deadline)
+{
+    const struct kind *kind = &kinds[deadline->kind];
+
+    batch_apply(batch, lane == LANE_PRUNING ? kind->prune : kind->settle,
+                ledger_slot(&batch->ledger, deadline->kind, deadline->id));
+}
+
+void deadlines_fire(struct batch *batch, enum lane lane, int64_t due_by_ms)
+{
+    struct ledger *ledger = &batch->ledger;
+
+    if (batch->head.lanes[lane].at_ms > due_by_ms) {
+        return;
+    }
+    deadline_vector due = take_due(batch, lane, due_by_ms);
+    sort(due.at, due.count);
+    while (batch_scout(batch)) {
+        for (size_t i = 0; i < due.count; i++) {
+            look_at(batch, lane, &due.at[i]);
+        }
+    }
+    size_t bytes_max = ledger->arena.used_bytes + SLICE_LEDGER_BYTES_MAX;
+    for (size_t i = 0; i < due.count; i++) {
+        size_t events = batch->subjects.count;
+        if (ledger->arena.used_bytes < bytes_max) {
+            look_at(batch, lane, &due.at[i]);
+        } else {
+            *ARENA_PUSH(&ledger->arena, ledger->deadlines[lane]) = due.at[i];
+        }
+        if (batch->subjects.count > events && lane != LANE_PRUNING) {
+            *ARENA_PUSH(&ledger->arena, batch->fired_ms) = due.at[i].at_ms;
+        }
+    }
+}
+
+/* Pack the first of some sorted deadlines with its neighbours. Returns how many that took. */
+static size_t pack_some(struct batch *batch, enum lane lane, struct deadline *deadlines,
+                        size_t count)
+{
+    struct lane_bound place = {deadlines[0].at_ms, batch->head.packs_made++};
+    struct codec codec = {.out = &batch->scratch};
+    size_t packed = 0;
+
+    batch->scratch.size = 0;
+    while (packed < MIN(count, PACK_DEADLINES_MAX) &&
+           deadlines[packed].at_ms - place.at_ms < PACK_SPAN_MS_MAX) {
+        code_deadline(&codec, &deadlines[packed++], place.at_ms);
+    }
+    struct pack *pack = ledger_slot(&batch->ledger, RECORD_DEADLINES, pack_id(batch, lane, place));
+    pack->bytes = arena_copy(&batch->ledger.arena, buffer_text(&batch->scratch));
+    ledger_save(&batch->ledger, &pack->record);
+    if (place.at_ms < batch->head.lanes[lane].at_ms) {
+        batch->head.lanes[lane] = place;
+    }
+    return packed;
+}
+
+void deadlines_seal(struct batch *batch)
+{
+    for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
+        struct deadline *deadlines = batch->ledger.deadlines[lane].at;
+        size_t count = batch->ledger.deadlines[lane].count;
+
+        sort(deadlines, count);
+        for (size_t done = 0; done < count;) {
+            done += pack_some(batch, lane, deadlines + done, count - done);
+        }
+        batch->ledger.deadlines[lane].count = 0;
+    }
+}

@@ -1,0 +1,46 @@
+/* The event log of a namespace: numbered 1, 2, 3... without gaps, and committed with the changes
+ * that it tells of. A batch's events are packed into few values, each under its last number. */
+#ifndef LAPSE_ENGINE_FEED_H
+#define LAPSE_ENGINE_FEED_H
+
+#include "engine/batch.h"
+
+struct event {
+    int64_t sequence;
+    uint64_t token; /* Its batch's. With the sequence it makes an id that is never reused. */
+    int64_t at_ms;
+    enum event_type type;
+    struct text topic;
+    struct record *subject; /* As it was then. */
+};
+
+struct feed_filter {
+    int64_t types;                 /* A bit for each event type; ABSENT for all. */
+    VECTOR_OF(struct text) topics; /* Empty for all. */
+};
+
+struct feed_query {
+    int64_t after; /* ABSENT for the oldest event that is kept. */
+    int64_t limit;
+    struct feed_filter filter;
+};
+
+struct feed_page {
+    VECTOR_OF(struct event) events; /* They live as long as the batch. */
+    int64_t next;                   /* Every event up to this one has been looked at. */
+};
+
+void feed_append(struct batch *batch, enum event_type type, struct text topic,
+                 struct record *subject);
+
+/* Move the events appended so far into the ledger. */
+void feed_seal(struct batch *batch);
+
+/* Read on from a cursor, within a budget: a page may be short and yet not the last. With
+ * CURSOR_TOO_OLD, `page->next` is the oldest cursor that works. */
+enum outcome feed_read(struct batch *batch, const struct feed_query *query, struct feed_page *page);
+
+/* Delete a slice of the events from `closed_by_ms` or earlier. */
+void feed_prune(struct batch *batch, int64_t closed_by_ms);
+
+#endif

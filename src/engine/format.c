@@ -1,0 +1,399 @@
+#include "engine/format.h"
+
+#include "base/clock.h"
+#include "core/allowance.h"
+#include "core/kinds.h"
+#include "core/order.h"
+#include "core/payment.h"
+#include "core/refund.h"
+#include "core/roll.h"
+#include "core/sale.h"
+#include "core/stock.h"
+#include "core/task.h"
+
+static void code_stock(struct codec *codec, void *record)
+{
+    struct stock *stock = record;
+
+    codec_text(codec, &stock->name);
+    codec_integer(codec, &stock->price);
+    codec_integer(codec, &stock->available);
+    codec_integer(codec, &stock->held);
+    codec_integer(codec, &stock->allotted);
+    codec_integer(codec, &stock->held_in_sales);
+    codec_integer(codec, &stock->sold);
+}
+
+static void code_adjustment(struct codec *codec, void *record)
+{
+    struct adjustment *adjustment = record;
+
+    codec_text(codec, &adjustment->id);
+    codec_text(codec, &adjustment->reason);
+    codec_integer(codec, &adjustment->delta);
+    codec_integer(codec, &adjustment->at_ms);
+}
+
+static void code_lines(struct codec *codec, line_vector *lines)
+{
+    CODEC_VECTOR(codec, *lines);
+    for (size_t i = 0; i < lines->count; i++) {
+        codec_text(codec, &lines->at[i].sku);
+        codec_integer(codec, &lines->at[i].quantity);
+        codec_integer(codec, &lines->at[i].restocked);
+    }
+}
+
+static void code_money(struct codec *codec, struct order *order)
+{
+    codec_integer(codec, &order->amount);
+    codec_text(codec, &order->currency);
+    CODEC_VECTOR(codec, order->payments);
+    for (size_t i = 0; i < order->payments.count; i++) {
+        struct payment *payment = &order->payments.at[i];
+        codec_text(codec, &payment->transaction_id);
+        codec_integer(codec, &payment->amount);
+        codec_integer(codec, &payment->at_ms);
+        codec_text(codec, &payment->refund_id);
+    }
+    CODEC_VECTOR(codec, order->refunds);
+    for (size_t i = 0; i < order->refunds.count; i++) {
+        codec_text(codec, &order->refunds.at[i].id);
+    }
+}
+
+static void code_history(struct codec *codec, struct order *order)
+{
+    CODEC_VECTOR(codec, order->history);
+    for (size_t i = 0; i < order->history.count; i++) {
+        struct step *step = &order->history.at[i];
+        codec_integer(codec, &step->at_ms);
+        step->state = codec_choice(codec, step->state, ORDER_STATE_COUNT);
+        step->cause = codec_choice(codec, step->cause, CAUSE_COUNT);
+        order->state = step->state;
+    }
+    codec->damaged |= order->history.count == 0;
+}
+
+static void code_order(struct codec *codec, void *record)
+{
+    struct order *order = record;
+
+    codec_integer(codec, &order->number);
+    codec_fixed(codec, &order->fingerprint);
+    codec_text(codec, &order->buyer);
+    codec_text(codec, &order->sale_id);
+    codec_text(codec, &order->topic);
+    codec_text(codec, &order->data);
+    codec_text(codec, &order->cancel_reason);
+    order->late_payment = codec_choice(codec, order->late_payment, LATE_PAYMENT_COUNT);
+    codec_integer(codec, &order->expires_at_ms);
+    codec_integer(codec, &order->grace_ms);
+    codec_integer(codec, &order->touched_at_ms);
+    codec_integer(codec, &order->ticket);
+    codec_integer(codec, &order->position);
+    code_lines(codec, &order->lines);
+    code_money(codec, order);
+    code_history(codec, order);
+}
+
+static void code_purchase(struct codec *codec, void *record)
+{
+    struct purchase *purchase = record;
+
+    codec_text(codec, &purchase->order_id);
+    codec_text(codec, &purchase->sale_id);
+}
+
+static void code_transaction(struct codec *codec, void *record)
+{
+    codec_text(codec, &((struct transaction *)record)->order_id);
+}
+
+static void code_refund(struct codec *codec, void *record)
+{
+    struct refund *refund = record;
+
+    refund->state = codec_choice(codec, refund->state, REFUND_STATE_COUNT);
+    refund->reason = codec_choice(codec, refund->reason, REFUND_REASON_COUNT);
+    codec_integer(codec, &refund->number);
+    codec_fixed(codec, &refund->fingerprint);
+    codec_text(codec, &refund->order_id);
+    codec_text(codec, &refund->transaction_id);
+    codec_text(codec, &refund->currency);
+    codec_text(codec, &refund->note);
+    codec_integer(codec, &refund->amount);
+    codec_integer(codec, &refund->created_at_ms);
+    codec_integer(codec, &refund->resolved_at_ms);
+    code_lines(codec, &refund->restock);
+}
+
+static void code_task(struct codec *codec, void *record)
+{
+    struct task *task = record;
+
+    task->state = codec_choice(codec, task->state, TASK_STATE_COUNT);
+    codec_integer(codec, &task->number);
+    codec_fixed(codec, &task->fingerprint);
+    codec_text(codec, &task->topic);
+    codec_text(codec, &task->data);
+    codec_integer(codec, &task->due_at_ms);
+    codec_integer(codec, &task->closed_at_ms);
+}
+
+static void code_sale_item(struct codec *codec, struct sale_item *item)
+{
+    codec_text(codec, &item->sku);
+    codec_integer(codec, &item->quantity);
+    codec_integer(codec, &item->price);
+    codec_integer(codec, &item->limit_per_buyer);
+    codec_integer(codec, &item->available);
+    codec_integer(codec, &item->held);
+    codec_integer(codec, &item->sold);
+    codec_integer(codec, &item->queue.first);
+    codec_integer(codec, &item->queue.next);
+    codec_integer(codec, &item->queue.orders);
+    codec_integer(codec, &item->queue.units);
+    codec_integer(codec, &item->queue.quantity_max);
+    codec_integer(codec, &item->queue.review_next);
+    codec_integer(codec, &item->queue.review_end);
+}
+
+static void code_sale(struct codec *codec, void *record)
+{
+    struct sale *sale = record;
+
+    codec_fixed(codec, &sale->fingerprint);
+    codec_text(codec, &sale->topic);
+    codec_integer(codec, &sale->starts_at_ms);
+    codec_integer(codec, &sale->ends_at_ms);
+    codec_integer(codec, &sale->expires_in_ms);
+    codec_integer(codec, &sale->limit_per_buyer);
+    codec_integer(codec, &sale->max_open_per_buyer);
+    codec_integer(codec, &sale->queue_limit);
+    codec_flag(codec, &sale->started);
+    codec_flag(codec, &sale->paused);
+    codec_flag(codec, &sale->ended);
+    codec_flag(codec, &sale->queue_behind);
+    codec_integer(codec, &sale->ended_at_ms);
+    codec_integer(codec, &sale->order_count);
+    CODEC_VECTOR(codec, sale->items);
+    for (size_t i = 0; i < sale->items.count; i++) {
+        code_sale_item(codec, &sale->items.at[i]);
+    }
+}
+
+static void code_display(struct codec *codec, void *record)
+{
+    struct display *display = record;
+
+    codec_text(codec, &display->name);
+    codec_text(codec, &display->data);
+    CODEC_VECTOR(codec, display->item_data);
+    for (size_t i = 0; i < display->item_data.count; i++) {
+        codec_text(codec, &display->item_data.at[i]);
+    }
+}
+
+static void code_slot(struct codec *codec, void *record)
+{
+    codec_integer(codec, &((struct slot *)record)->ends_at_ms);
+}
+
+static void code_allowance(struct codec *codec, void *record)
+{
+    struct allowance *allowance = record;
+
+    CODEC_VECTOR(codec, allowance->shares);
+    for (size_t i = 0; i < allowance->shares.count; i++) {
+        codec_text(codec, &allowance->shares.at[i].sku);
+        codec_integer(codec, &allowance->shares.at[i].units);
+        codec_text(codec, &allowance->shares.at[i].paid_order_id);
+    }
+    CODEC_VECTOR(codec, allowance->open_orders);
+    for (size_t i = 0; i < allowance->open_orders.count; i++) {
+        codec_text(codec, &allowance->open_orders.at[i].id);
+    }
+}
+
+static void code_page(struct codec *codec, void *record)
+{
+    for (size_t i = 0; i < PAGE_ENTRIES; i++) {
+        codec_text(codec, &((struct page *)record)->entries[i]);
+    }
+}
+
+static void code_pack(struct codec *codec, void *record)
+{
+    codec_text(codec, &((struct pack *)record)->bytes);
+}
+
+/* A key is one letter and the record's id. A buyer's purchases and allowances share a letter, so
+ * that an order's two writes land side by side; their ids cannot collide, since after the buyer one
+ * has a number, whose first byte is 0, and the other a sale's id, which holds no NUL. */
+static const struct layout {
+    char letter;
+    const char *name;
+    void (*code)(struct codec *codec, void *record);
+} layouts[RECORD_KIND_COUNT] = {
+    [RECORD_STOCK] = {'k', "stock", code_stock},
+    [RECORD_ADJUSTMENT] = {'a', "adjustment", code_adjustment},
+    [RECORD_ORDER] = {'o', "order", code_order},
+    [RECORD_PURCHASE] = {'b', "purchase", code_purchase},
+    [RECORD_TRANSACTION] = {'x', "transaction", code_transaction},
+    [RECORD_REFUND] = {'r', "refund", code_refund},
+    [RECORD_TASK] = {'t', "task", code_task},
+    [RECORD_SALE] = {'s', "sale", code_sale},
+    [RECORD_DISPLAY] = {'v', "display", code_display},
+    [RECORD_SLOT] = {'w', "slot", code_slot},
+    [RECORD_ALLOWANCE] = {'b', "allowance", code_allowance},
+    [RECORD_PAGE] = {'p', "page", code_page},
+    [RECORD_DEADLINES] = {'d', "deadlines", code_pack},
+    [RECORD_EVENTS] = {'e', "events", code_pack},
+};
+
+static int64_t code_version(struct codec *codec)
+{
+    int64_t version = FORMAT_VERSION;
+
+    codec_integer(codec, &version);
+    codec->damaged |= version < 1 || version > FORMAT_VERSION;
+    return version;
+}
+
+static void code_head(struct codec *codec, struct head *head)
+{
+    codec_integer(codec, &head->totals.orders_made);
+    codec_integer(codec, &head->totals.tasks_made);
+    codec_integer(codec, &head->totals.refunds_made);
+    codec_integer(codec, &head->totals.orders_queued);
+    codec_integer(codec, &head->totals.orders_pending);
+    codec_integer(codec, &head->totals.orders_closing);
+    codec_integer(codec, &head->totals.tasks_scheduled);
+    codec_integer(codec, &head->totals.refunds_due);
+    codec_integer(codec, &head->totals.refunds_failed);
+    codec_integer(codec, &head->events_made);
+    codec_integer(codec, &head->events_pruned);
+    codec_integer(codec, &head->oldest_event_at_ms);
+    codec_integer(codec, &head->packs_made);
+
+    unsigned lane_count = codec_choice(codec, LANE_COUNT, LANE_COUNT + 1);
+    for (unsigned lane = 0; lane < lane_count; lane++) {
+        codec_integer(codec, &head->lanes[lane].at_ms);
+        codec_integer(codec, &head->lanes[lane].serial);
+    }
+}
+
+void format_write_head(struct buffer *out, struct head *head)
+{
+    struct codec codec = {.out = out};
+
+    code_version(&codec);
+    code_head(&codec, head);
+}
+
+bool format_read_head(struct text value, struct head *head, struct error *error)
+{
+    struct codec codec = {.in = value};
+
+    *head = (struct head){.oldest_event_at_ms = NEVER};
+    for (size_t lane = 0; lane < LANE_COUNT; lane++) {
+        head->lanes[lane].at_ms = NEVER;
+    }
+    if (value.at == NULL) {
+        return true;
+    }
+    int64_t version = code_version(&codec);
+    if (version > FORMAT_VERSION) {
+        return error_set(error,
+                         "the store has format %lld, and this lapse reads up to format %d: "
+                         "run the newer lapse that wrote it",
+                         (long long)version, FORMAT_VERSION);
+    }
+    code_head(&codec, head);
+    return codec_finished(&codec) || error_set(error, "the store's head is damaged");
+}
+
+struct text format_key(struct arena *arena, enum record_kind kind, struct text id)
+{
+    char *key = arena_alloc(arena, 1 + id.size);
+
+    key[0] = layouts[kind].letter;
+    memcpy(key + 1, id.at, id.size);
+    return (struct text){key, 1 + id.size};
+}
+
+struct text format_id_of_key(struct text key)
+{
+    return text_after(key, 1);
+}
+
+void format_write(struct buffer *out, struct record *record)
+{
+    struct codec codec = {.out = out};
+
+    code_version(&codec);
+    layouts[record->kind].code(&codec, record);
+}
+
+bool format_read(struct text value, struct record *record, struct arena *arena, struct error *error)
+{
+    struct codec codec = {.in = value, .arena = arena};
+
+    code_version(&codec);
+    layouts[record->kind].code(&codec, record);
+    return codec_finished(&codec) || error_set(error, "the stored %s \"%.*s\" is damaged",
+                                               layouts[record->kind].name, TEXT_ARGS(record->id));
+}
+
+/* Write a record that belongs to a snapshot, or read one. Returns it either way. */
+static void *code_part(struct codec *codec, enum record_kind kind, void *part)
+{
+    struct record *record = codec->out ? part : arena_alloc(codec->arena, kinds[kind].size);
+
+    record->kind = kind;
+    codec_text(codec, &record->id);
+    layouts[kind].code(codec, record);
+    return record;
+}
+
+static void code_gathered(struct codec *codec, struct record *record)
+{
+    if (record->kind == RECORD_ORDER) {
+        struct order *order = (struct order *)record;
+        for (size_t i = 0; i < order->refunds.count; i++) {
+            struct refund_link *link = &order->refunds.at[i];
+            link->refund = code_part(codec, RECORD_REFUND, link->refund);
+        }
+    } else if (record->kind == RECORD_SALE) {
+        struct sale *sale = (struct sale *)record;
+        sale->display = code_part(codec, RECORD_DISPLAY, sale->display);
+    } else if (record->kind == RECORD_STOCK) {
+        struct stock *stock = (struct stock *)record;
+        if (codec_choice(codec, stock->adjustment != NULL, 2)) {
+            stock->adjustment = code_part(codec, RECORD_ADJUSTMENT, stock->adjustment);
+        }
+    }
+}
+
+static struct record *code_snapshot(struct codec *codec, struct record *record)
+{
+    code_version(codec);
+    enum record_kind kind = codec_choice(codec, record ? record->kind : 0, RECORD_KIND_COUNT);
+    record = code_part(codec, kind, record);
+    code_gathered(codec, record);
+    return record;
+}
+
+void format_write_snapshot(struct buffer *out, struct record *record)
+{
+    code_snapshot(&(struct codec){.out = out}, record);
+}
+
+struct record *format_read_snapshot(struct text bytes, struct arena *arena)
+{
+    struct codec codec = {.in = bytes, .arena = arena};
+    struct record *record = code_snapshot(&codec, NULL);
+
+    return codec_finished(&codec) ? record : NULL;
+}

@@ -1,0 +1,37 @@
+/* One request for the engine. Whoever submits it owns it, and leaves it alone until it is handed
+ * back, which is only after all that it saw and did is durable. */
+#ifndef LAPSE_ENGINE_JOB_H
+#define LAPSE_ENGINE_JOB_H
+
+#include <stdatomic.h>
+
+#include "base/wheel.h"
+#include "engine/batch.h"
+
+struct job {
+    struct list link;
+    size_t space; /* The index of its namespace. */
+    bool urgent;  /* It may overtake jobs that are not. */
+
+    /* Both are called on the engine's thread. `decide` is a rule, and may be run many times.
+     * `describe` is called once, straight after the decision: the only moment at which the records
+     * can be read. */
+    enum outcome (*decide)(struct job *job, struct batch *batch);
+    void (*describe)(struct job *job, struct batch *batch);
+
+    /* As decided, or STORE_UNAVAILABLE if the batch failed: then what was described is void. */
+    enum outcome outcome;
+
+    /* A job that is decided as WAITING is run again after an event about the order or buyer that
+     * it watches, or after any event if `watch` is absent. Once `wait_ms` is over, or its caller
+     * has left, WAITING counts as OK. */
+    int64_t wait_ms;
+    struct text watch;
+    atomic_bool abandoned;
+
+    /* The engine's own. */
+    struct timer timer;
+    struct space *home;
+};
+
+#endif

@@ -1,0 +1,288 @@
+#include "engine/listing.h"
+
+#include "base/clock.h"
+#include "core/order.h"
+#include "core/payment.h"
+#include "core/refund.h"
+#include "core/roll.h"
+#include "core/sale.h"
+#include "core/task.h"
+
+/* One call's budget. */
+#define CANDIDATES_MAX 2048
+#define BYTES_MAX      (4 * MIB)
+
+struct candidate {
+    struct text id; /* Absent if the index alone shows that it does not match. */
+    struct text cursor;
+};
+
+struct walk {
+    struct batch *batch;
+    const struct listing_query *query;
+    struct listing *listing;
+    enum record_kind kind;
+    bool reverse;
+    bool (*matches)(const struct listing_query *query, const struct record *record);
+
+    /* Name the candidates in one record of the index, in the order of the list. */
+    void (*expand)(struct walk *walk, const struct record *entry);
+
+    VECTOR_OF(struct candidate) candidates;
+    size_t looked_at, bytes_at_start;
+    struct text reached;
+};
+
+static bool allows(struct text filter, struct text value)
+{
+    return filter.at == NULL || text_equal(filter, value);
+}
+
+static bool allows_state(const struct listing_query *query, int64_t state)
+{
+    return number_or(query->state, state) == state;
+}
+
+static struct arena *arena_of(const struct walk *walk)
+{
+    return &walk->batch->ledger.arena;
+}
+
+static struct text number_cursor(const struct walk *walk, int64_t number)
+{
+    return key_of_number(arena_of(walk), TEXT(""), number);
+}
+
+static void propose(struct walk *walk, struct text id, struct text cursor)
+{
+    struct text after = walk->query->after;
+
+    if (after.at == NULL || (walk->reverse ? -1 : 1) * text_compare(cursor, after) > 0) {
+        *ARENA_PUSH(arena_of(walk), walk->candidates) = (struct candidate){id, cursor};
+    }
+}
+
+/* The settled record of a candidate if it belongs in the list, or else NULL. */
+static struct record *look_at(struct walk *walk, const struct candidate *candidate)
+{
+    if (candidate->id.at == NULL) {
+        return NULL;
+    }
+    struct record *record = ledger_slot(&walk->batch->ledger, walk->kind, candidate->id);
+    bool listed = batch_apply(walk->batch, kinds[walk->kind].settle, record) && record->exists &&
+                  (walk->matches == NULL || walk->matches(walk->query, record));
+    return listed ? record : NULL;
+}
+
+static bool is_spent(const struct walk *walk)
+{
+    return walk->looked_at >= CANDIDATES_MAX ||
+           (walk->looked_at > 0 && arena_of(walk)->used_bytes - walk->bytes_at_start >= BYTES_MAX);
+}
+
+/* Add the candidates that match to the listing. False once the page is complete. */
+static bool sift(struct walk *walk)
+{
+    struct listing *listing = walk->listing;
+    size_t count = walk->candidates.count;
+
+    walk->candidates.count = 0;
+    while (batch_scout(walk->batch)) {
+        for (size_t i = 0; i < count; i++) {
+            look_at(walk, &walk->candidates.at[i]);
+        }
+    }
+    for (size_t i = 0; i < count; i++, walk->looked_at++) {
+        struct record *record = look_at(walk, &walk->candidates.at[i]);
+        bool one_too_many = record != NULL && (int64_t)listing->records.count == walk->query->limit;
+        if (one_too_many || (i == 0 && is_spent(walk))) {
+            listing->next = walk->reached;
+            return false;
+        }
+        if (record != NULL) {
+            *ARENA_PUSH(arena_of(walk), listing->records) = record;
+        }
+        walk->reached = walk->candidates.at[i].cursor;
+    }
+    return true;
+}
+
+static enum outcome walk_index(struct walk *walk, enum record_kind index, struct text from,
+                               struct text to)
+{
+    size_t rows_max = index == RECORD_PAGE ? 1 : PAGE_ENTRIES;
+    struct store_range range = {from, to, walk->reverse, rows_max, BYTES_MAX};
+
+    if (walk->batch->ledger.scouting) {
+        return OUTCOME_UNDECIDED;
+    }
+    *walk->listing = (struct listing){0};
+    walk->bytes_at_start = arena_of(walk)->used_bytes;
+    for (;;) {
+        struct batch_scan scan = batch_scan(walk->batch, index, range);
+        for (size_t i = 0; i < scan.records.count; i++) {
+            walk->expand(walk, scan.records.at[i]);
+        }
+        if (!sift(walk) || scan.reached.at == NULL) {
+            return OUTCOME_OK;
+        }
+        if (walk->reverse) {
+            range.to = scan.reached;
+        } else {
+            range.from = key_of_texts(arena_of(walk), scan.reached, TEXT(""));
+        }
+    }
+}
+
+/* For an index that is a single record. */
+static enum outcome walk_record(struct walk *walk, enum record_kind index, struct text id)
+{
+    return walk_index(walk, index, id, key_of_texts(arena_of(walk), id, TEXT("")));
+}
+
+/* The number that a list which runs from the newest has reached. */
+static int64_t number_reached(const struct walk *walk, int64_t count)
+{
+    return walk->query->after.at ? MIN(key_number(walk->query->after), count) : count;
+}
+
+static void expand_page(struct walk *walk, const struct record *entry)
+{
+    const struct page *page = (const struct page *)entry;
+
+    for (int64_t i = PAGE_ENTRIES - 1; i >= 0; i--) {
+        if (page->entries[i].at != NULL) {
+            propose(walk, page->entries[i],
+                    number_cursor(walk, key_number(entry->id) * PAGE_ENTRIES + i));
+        }
+    }
+}
+
+static enum outcome walk_roll(struct walk *walk, struct text roll, int64_t count)
+{
+    struct ledger *ledger = &walk->batch->ledger;
+
+    walk->expand = expand_page;
+    return walk_index(walk, RECORD_PAGE, roll_page_id(ledger, roll, 0),
+                      roll_page_id(ledger, roll, number_reached(walk, count) + PAGE_ENTRIES));
+}
+
+static void expand_stock(struct walk *walk, const struct record *entry)
+{
+    propose(walk, entry->id, entry->id);
+}
+
+enum outcome listing_of_stock(struct batch *batch, const struct listing_query *query,
+                              struct listing *listing)
+{
+    struct walk walk = {batch, query, listing, RECORD_STOCK, .expand = expand_stock};
+
+    return walk_index(&walk, RECORD_STOCK, text_or(query->after, TEXT("")), TEXT_ABSENT);
+}
+
+static void expand_slot(struct walk *walk, const struct record *entry)
+{
+    bool over = ((const struct slot *)entry)->ends_at_ms <= walk->query->from_ms;
+
+    propose(walk, over ? TEXT_ABSENT : sale_id_of_slot(entry->id), entry->id);
+}
+
+static bool sale_matches(const struct listing_query *query, const struct record *record)
+{
+    const struct sale *sale = (const struct sale *)record;
+
+    return allows_state(query, sale_state(sale)) &&
+           !(sale->ended && sale->ended_at_ms <= query->from_ms);
+}
+
+enum outcome listing_of_sales(struct batch *batch, const struct listing_query *query,
+                              struct listing *listing)
+{
+    struct walk walk = {
+        batch, query, listing, RECORD_SALE, .matches = sale_matches, .expand = expand_slot};
+
+    return walk_index(&walk, RECORD_SLOT, text_or(query->after, TEXT("")),
+                      sale_slot_id(&batch->ledger, number_or(query->to_ms, NEVER), TEXT("")));
+}
+
+static void expand_purchase(struct walk *walk, const struct record *entry)
+{
+    const struct purchase *purchase = (const struct purchase *)entry;
+
+    propose(walk, allows(walk->query->sale, purchase->sale_id) ? purchase->order_id : TEXT_ABSENT,
+            number_cursor(walk, key_number(entry->id)));
+}
+
+static void expand_transaction(struct walk *walk, const struct record *entry)
+{
+    propose(walk, ((const struct transaction *)entry)->order_id, number_cursor(walk, 0));
+}
+
+static bool order_matches(const struct listing_query *query, const struct record *record)
+{
+    const struct order *order = (const struct order *)record;
+
+    return allows_state(query, order->state) && allows(query->buyer, order->buyer) &&
+           allows(query->sale, order->sale_id);
+}
+
+enum outcome listing_of_orders(struct batch *batch, const struct listing_query *query,
+                               struct listing *listing)
+{
+    struct walk walk = {batch, query, listing, RECORD_ORDER, true, .matches = order_matches};
+    int64_t count = batch->ledger.totals.orders_made;
+
+    if (query->transaction_id.at != NULL) {
+        walk.expand = expand_transaction;
+        return walk_record(&walk, RECORD_TRANSACTION, query->transaction_id);
+    }
+    if (query->buyer.at != NULL) {
+        walk.expand = expand_purchase;
+        return walk_index(
+            &walk, RECORD_PURCHASE, key_of_number(arena_of(&walk), query->buyer, 0),
+            key_of_number(arena_of(&walk), query->buyer, number_reached(&walk, count)));
+    }
+    return walk_roll(&walk, ROLL_ORDERS, count);
+}
+
+static void expand_order(struct walk *walk, const struct record *entry)
+{
+    const struct order *order = (const struct order *)entry;
+
+    for (size_t i = order->refunds.count; i-- > 0;) {
+        propose(walk, order->refunds.at[i].id, number_cursor(walk, (int64_t)i));
+    }
+}
+
+static bool refund_matches(const struct listing_query *query, const struct record *record)
+{
+    return allows_state(query, ((const struct refund *)record)->state);
+}
+
+enum outcome listing_of_refunds(struct batch *batch, const struct listing_query *query,
+                                struct listing *listing)
+{
+    struct walk walk = {batch, query, listing, RECORD_REFUND, true, .matches = refund_matches};
+
+    if (query->order.at != NULL) {
+        walk.expand = expand_order;
+        return walk_record(&walk, RECORD_ORDER, query->order);
+    }
+    return walk_roll(&walk, ROLL_REFUNDS, batch->ledger.totals.refunds_made);
+}
+
+static bool task_matches(const struct listing_query *query, const struct record *record)
+{
+    const struct task *task = (const struct task *)record;
+
+    return allows_state(query, task->state) &&
+           allows(query->topic, text_or(task->topic, TOPIC_DEFAULT));
+}
+
+enum outcome listing_of_tasks(struct batch *batch, const struct listing_query *query,
+                              struct listing *listing)
+{
+    struct walk walk = {batch, query, listing, RECORD_TASK, true, .matches = task_matches};
+
+    return walk_roll(&walk, ROLL_TASKS, batch->ledger.totals.tasks_made);
+}

@@ -1,0 +1,32 @@
+/* Lists. Each walks an index, settles the records that it names, and keeps those that match. One
+ * call does a bounded amount of work, so a page may be short, even empty, and still have a `next`.
+ */
+#ifndef LAPSE_ENGINE_LISTING_H
+#define LAPSE_ENGINE_LISTING_H
+
+#include "engine/batch.h"
+
+/* Filters that are absent match everything; each list reads only those that apply to it. */
+struct listing_query {
+    struct text after; /* An earlier page's `next`. */
+    int64_t limit;
+    int64_t state;
+    struct text buyer, sale, transaction_id, order, topic;
+    int64_t from_ms, to_ms;
+};
+
+struct listing {
+    record_vector records;
+    struct text next; /* Absent at the end. */
+};
+
+typedef enum outcome listing_function(struct batch *batch, const struct listing_query *query,
+                                      struct listing *listing);
+
+listing_function listing_of_stock;  /* By SKU. */
+listing_function listing_of_sales;  /* Earliest first. */
+listing_function listing_of_orders; /* Newest first, as are the rest. */
+listing_function listing_of_refunds;
+listing_function listing_of_tasks;
+
+#endif

@@ -1,0 +1,358 @@
+#include "engine/space.h"
+
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "core/order.h"
+#include "engine/deadlines.h"
+#include "engine/feed.h"
+
+#define BATCH_JOBS_MAX 2048
+#define RETRY_MS       SECOND_MS /* After a failure, requests are refused for this long. */
+#define CLOCK_STEP_MS  SECOND_MS /* The least change that is taken for a step. */
+
+static void ring(struct timer *timer)
+{
+    OWNER_OF(timer, struct space, alarm)->alarm_rang = true;
+}
+
+void space_init(struct space *space, struct workshop *workshop, struct space_settings settings)
+{
+    struct instant now = workshop->now(workshop);
+
+    *space = (struct space){
+        .workshop = workshop,
+        .settings = settings,
+        .token = random_next(&workshop->random), /* Matches no head, so the first batch commits. */
+        .skew_us = now.wall_us - now.steady_us,
+        .alarm_rang = true,
+    };
+    timer_init(&space->alarm, ring);
+    list_init(&space->urgent);
+    list_init(&space->ordinary);
+    list_init(&space->feed_polls);
+    for (size_t i = 0; i < WATCH_BUCKETS; i++) {
+        list_init(&space->watches[i]);
+    }
+}
+
+/* Long polls. A job is in exactly one list: a queue, a running batch's, or one of those that wait
+ * for events. Its timer runs from its first wait until it is finished. */
+
+static struct job *job_of(struct list *link)
+{
+    return OWNER_OF(link, struct job, link);
+}
+
+static struct list *watchers_of(struct space *space, struct text id)
+{
+    return id.at ? &space->watches[text_hash(id, 0) % WATCH_BUCKETS] : &space->feed_polls;
+}
+
+static void stop_waiting(struct timer *timer)
+{
+    struct job *job = OWNER_OF(timer, struct job, timer);
+
+    job->wait_ms = 0;
+    list_remove(&job->link);
+    list_append(&job->home->urgent, &job->link);
+}
+
+void space_submit(struct space *space, struct job *job)
+{
+    job->home = NULL;
+    timer_init(&job->timer, stop_waiting);
+    list_append(job->urgent ? &space->urgent : &space->ordinary, &job->link);
+    space->report.jobs_waiting++;
+}
+
+static void park(struct space *space, struct job *job)
+{
+    struct wheel *wheel = &space->workshop->wheel;
+
+    if (job->home == NULL) {
+        job->home = space;
+        space->report.jobs_waiting--;
+        space->report.polls_waiting++;
+        wheel_set(wheel, &job->timer, wheel->now_ms + job->wait_ms + 1);
+    }
+    list_append(watchers_of(space, job->watch), &job->link);
+}
+
+static void wake_all(struct space *space, struct list *woken)
+{
+    list_splice(woken, &space->feed_polls);
+    for (size_t i = 0; i < WATCH_BUCKETS; i++) {
+        list_splice(woken, &space->watches[i]);
+    }
+}
+
+/* Whole buckets are woken: a job that finds nothing new just waits again. */
+static void wake_watchers(struct space *space, const struct record *subject, struct list *woken)
+{
+    list_splice(woken, &space->feed_polls);
+    if (subject->kind == RECORD_ORDER) {
+        list_splice(woken, watchers_of(space, subject->id));
+        list_splice(woken, watchers_of(space, ((const struct order *)subject)->buyer));
+    }
+}
+
+static void release_abandoned(struct list *polls)
+{
+    LIST_EACH (link, polls) {
+        if (atomic_load(&job_of(link)->abandoned)) {
+            stop_waiting(&job_of(link)->timer);
+        }
+    }
+}
+
+void space_release_abandoned(struct space *space)
+{
+    release_abandoned(&space->feed_polls);
+    for (size_t i = 0; i < WATCH_BUCKETS; i++) {
+        release_abandoned(&space->watches[i]);
+    }
+}
+
+/* Time */
+
+/* Pruning goes by whole seconds, so that it adds to one commit a second and not to every one. */
+static int64_t prune_cutoff_ms(const struct space *space, int64_t now_ms)
+{
+    return (now_ms - space->settings.retention_ms) / SECOND_MS * SECOND_MS;
+}
+
+static int64_t next_prune_ms(const struct space *space)
+{
+    const struct head *head = &space->report.head;
+    int64_t oldest_ms = MIN(head->lanes[LANE_PRUNING].at_ms, head->oldest_event_at_ms);
+
+    if (oldest_ms == NEVER) {
+        return NEVER;
+    }
+    return (oldest_ms + SECOND_MS - 1) / SECOND_MS * SECOND_MS + space->settings.retention_ms;
+}
+
+/* A clock that jumped may be wrong, and pruning cannot be undone. Waiting out the size of the step
+ * keeps every record for its full retention in real time, or gives the operator time to notice. */
+static void notice_step(struct space *space, struct instant now)
+{
+    int64_t skew_us = now.wall_us - now.steady_us, step_ms = (skew_us - space->skew_us) / 1000;
+
+    space->skew_us = skew_us;
+    if (llabs(step_ms) >= CLOCK_STEP_MS) {
+        int64_t pause_ms = MIN(llabs(step_ms), space->settings.retention_ms);
+        space->prune_from_ms = MAX(space->prune_from_ms, now.steady_us / 1000 + pause_ms);
+        log_warn("the wall clock stepped by %+lld ms: namespace %.*s pauses pruning for %lld s",
+                 (long long)step_ms, TEXT_ARGS(space->settings.name),
+                 (long long)(pause_ms / SECOND_MS));
+    }
+}
+
+/* The first millisecond of the steady clock at which the wall clock shows `wall_ms`. */
+static int64_t steady_ms_at(const struct space *space, int64_t wall_ms)
+{
+    return wall_ms == NEVER ? NEVER : (wall_ms * 1000 - space->skew_us + 999) / 1000;
+}
+
+void space_watch_clock(struct space *space, struct instant now)
+{
+    notice_step(space, now);
+    int64_t due_ms = space->retry_at_ms;
+    if (space->report.ready) {
+        due_ms = MAX(steady_ms_at(space, next_prune_ms(space)), space->prune_from_ms);
+        for (enum lane lane = 0; lane < LANE_PRUNING; lane++) {
+            int64_t at_ms = space->report.head.lanes[lane].at_ms;
+            due_ms = MIN(due_ms, at_ms <= now.wall_us / 1000 ? 0 : steady_ms_at(space, at_ms));
+        }
+    }
+    space->alarm_rang = due_ms <= now.steady_us / 1000;
+    wheel_set(&space->workshop->wheel, &space->alarm, due_ms);
+}
+
+bool space_has_work(const struct space *space)
+{
+    return space->alarm_rang || !list_is_empty(&space->urgent) || !list_is_empty(&space->ordinary);
+}
+
+/* One batch */
+
+struct step_lists {
+    struct list undecided, decided;
+    int64_t decided_count;
+};
+
+static void fire_deadlines(struct space *space, struct batch *batch, struct instant now)
+{
+    for (enum lane lane = 0; lane < LANE_PRUNING; lane++) {
+        deadlines_fire(batch, lane, batch->ledger.now_ms);
+    }
+    if (now.steady_us / 1000 >= space->prune_from_ms) {
+        int64_t cutoff_ms = prune_cutoff_ms(space, batch->ledger.now_ms);
+        deadlines_fire(batch, LANE_PRUNING, cutoff_ms);
+        feed_prune(batch, cutoff_ms);
+    }
+}
+
+static enum outcome decide_job(struct batch *batch, void *context)
+{
+    struct job *job = context;
+
+    return job->decide(job, batch);
+}
+
+static void run_job(struct space *space, struct batch *batch, struct job *job,
+                    struct step_lists *step)
+{
+    job->outcome = batch_decide(batch, decide_job, job);
+    if (job->outcome == OUTCOME_WAITING && job->wait_ms > 0 && !atomic_load(&job->abandoned)) {
+        park(space, job);
+        return;
+    }
+    if (job->outcome == OUTCOME_WAITING) {
+        job->outcome = OUTCOME_OK;
+    }
+    if (!batch->failed) {
+        job->describe(job, batch);
+    }
+    list_append(&step->decided, &job->link);
+    step->decided_count++;
+}
+
+/* Deadlines may have filled the batch; jobs get a share of it all the same. */
+static void run_jobs(struct space *space, struct batch *batch, struct step_lists *step,
+                     size_t bytes_max)
+{
+    while (batch_scout(batch)) {
+        LIST_EACH (link, &step->undecided) {
+            decide_job(batch, job_of(link));
+        }
+    }
+    while (!list_is_empty(&step->undecided) && batch->ledger.arena.used_bytes < bytes_max) {
+        run_job(space, batch, job_of(list_take(&step->undecided)), step);
+    }
+}
+
+/* Long polls that this batch's events concern are run within it, so that they need not wait for a
+ * second commit. Running them may itself make events. */
+static void serve(struct space *space, struct batch *batch, struct step_lists *step)
+{
+    size_t bytes_max = MAX(LEDGER_BYTES_MAX, batch->ledger.arena.used_bytes + LEDGER_BYTES_MAX / 4);
+    size_t told = 0;
+
+    do {
+        run_jobs(space, batch, step, bytes_max);
+        for (; told < batch->subjects.count && space->report.polls_waiting > 0; told++) {
+            wake_watchers(space, batch->subjects.at[told], &step->undecided);
+        }
+    } while (!list_is_empty(&step->undecided) && batch->ledger.arena.used_bytes < bytes_max);
+}
+
+static void commit(struct space *space, struct batch *batch, const struct step_lists *step)
+{
+    struct workshop *workshop = space->workshop;
+    struct instant before = workshop->now(workshop);
+
+    if (!batch_commit(batch)) {
+        return;
+    }
+    struct instant after = workshop->now(workshop);
+    space->token = batch->ledger.token;
+    histogram_add(&space->report.commit_us, after.steady_us - before.steady_us);
+    histogram_add(&space->report.batch_jobs, step->decided_count);
+    for (size_t i = 0; i < batch->fired_ms.count; i++) {
+        histogram_add(&space->report.lateness_us, after.wall_us - batch->fired_ms.at[i] * 1000);
+    }
+}
+
+static bool run_batch(struct space *space, struct step_lists *step)
+{
+    struct workshop *workshop = space->workshop;
+    struct batch batch;
+
+    if (batch_begin(&batch, workshop->store, space->settings.name,
+                    random_next(&workshop->random) | 1)) {
+        struct instant now = workshop->now(workshop);
+        notice_step(space, now);
+        batch.ledger.now_ms = now.wall_us / 1000;
+        batch.ledger.retention_ms = space->settings.retention_ms;
+
+        /* We did not see that commit succeed, so it may be visible and yet not durable. Nothing
+         * read from it may be told to anyone before a commit of our own. */
+        bool unproven = batch.token_at_begin != space->token;
+        if (unproven) {
+            wake_all(space, &step->undecided);
+        }
+        fire_deadlines(space, &batch, now);
+        serve(space, &batch, step);
+        if (unproven || batch_has_changes(&batch)) {
+            commit(space, &batch, step);
+        }
+    }
+    if (batch.failed) {
+        space->error = batch.error;
+    } else {
+        space->report.head = batch.head;
+    }
+    batch_end(&batch);
+    return !batch.failed;
+}
+
+static void take_jobs(struct space *space, struct list *taken)
+{
+    for (size_t count = 0; count < BATCH_JOBS_MAX; count++) {
+        struct list *link =
+            list_take(list_is_empty(&space->urgent) ? &space->ordinary : &space->urgent);
+        if (link == NULL) {
+            return;
+        }
+        list_append(taken, link);
+    }
+}
+
+static void set_ready(struct space *space, bool ready)
+{
+    struct workshop *workshop = space->workshop;
+
+    if (!ready) {
+        space->report.batches_failed++;
+        space->retry_at_ms = workshop->now(workshop).steady_us / 1000 + RETRY_MS;
+    }
+    if (space->report.ready && !ready) {
+        log_error("namespace %.*s is refusing requests: %s", TEXT_ARGS(space->settings.name),
+                  space->error.message);
+    } else if (!space->report.ready && ready && space->report.batches_failed > 0) {
+        log_info("namespace %.*s has recovered", TEXT_ARGS(space->settings.name));
+    }
+    space->report.ready = ready;
+}
+
+void space_step(struct space *space)
+{
+    struct workshop *workshop = space->workshop;
+    struct step_lists step = {0};
+
+    list_init(&step.undecided);
+    list_init(&step.decided);
+    take_jobs(space, &step.undecided);
+    if (space->report.ready || workshop->now(workshop).steady_us / 1000 >= space->retry_at_ms) {
+        set_ready(space, run_batch(space, &step));
+    }
+    if (!space->report.ready) {
+        /* Long polls too: their cursors may have passed events that were never committed. */
+        list_splice(&step.decided, &step.undecided);
+        wake_all(space, &step.decided);
+    }
+    LIST_EACH (link, &step.decided) {
+        struct job *job = job_of(link);
+        job->outcome = space->report.ready ? job->outcome : OUTCOME_STORE_UNAVAILABLE;
+        timer_clear(&job->timer);
+        --*(job->home ? &space->report.polls_waiting : &space->report.jobs_waiting);
+    }
+    list_splice(&workshop->finished, &step.decided);
+
+    /* What did not fit goes first next time. */
+    list_splice(&step.undecided, &space->urgent);
+    list_splice(&space->urgent, &step.undecided);
+    space_watch_clock(space, workshop->now(workshop));
+}

@@ -1,0 +1,322 @@
+#include "store/rocksdb.h"
+
+#include <rocksdb/c.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/codec.h"
+#include "base/invariant.h"
+#include "base/memory.h"
+#include "store/folder.h"
+
+/* Together these bound the store's memory: up to three memtables, and a cache that is also charged
+ * for the files' indexes and filters. */
+#define MEMTABLE_BYTES (16 * MIB)
+#define MEMTABLES_MAX  3
+#define CACHE_BYTES    (64 * MIB)
+
+#define OPEN_FILES_MAX 512
+#define KEYS_PER_GET   32 /* What RocksDB looks up in one pass. */
+
+/* A key is stored after its namespace and a NUL. The head has the empty key. */
+struct rocks {
+    struct store store;
+    struct arena memory;
+    const char *folder;
+    int lock;
+
+    rocksdb_options_t *options;
+    rocksdb_readoptions_t *get_options, *scan_options;
+    rocksdb_writeoptions_t *write_options;
+    rocksdb_t *db; /* NULL after a failed write, until it is opened again. */
+    rocksdb_column_family_handle_t *family;
+
+    /* Since `begin`. */
+    struct text space;
+    struct arena *arena;
+    uint64_t token;
+};
+
+static struct rocks *rocks_of(struct store *store)
+{
+    return OWNER_OF(store, struct rocks, store);
+}
+
+static bool succeeded(const struct rocks *rocks, char *failure, struct error *error)
+{
+    if (failure == NULL) {
+        return true;
+    }
+    error_set(error, "the store %s failed: %s", rocks->folder, failure);
+    rocksdb_free(failure);
+    return false;
+}
+
+static void set_table_options(rocksdb_options_t *options)
+{
+    rocksdb_block_based_table_options_t *table = rocksdb_block_based_options_create();
+    rocksdb_lru_cache_options_t *cache_options = rocksdb_lru_cache_options_create();
+
+    /* One shard: there is one reader, and a large file's filter must fit in a shard. */
+    rocksdb_lru_cache_options_set_capacity(cache_options, CACHE_BYTES);
+    rocksdb_lru_cache_options_set_num_shard_bits(cache_options, 0);
+    rocksdb_cache_t *cache = rocksdb_cache_create_lru_opts(cache_options);
+    rocksdb_block_based_options_set_block_cache(table, cache);
+    rocksdb_block_based_options_set_cache_index_and_filter_blocks(table, true);
+    rocksdb_block_based_options_set_pin_l0_filter_and_index_blocks_in_cache(table, true);
+
+    /* Most lookups are for a new order's id, which is not there. */
+    rocksdb_block_based_options_set_filter_policy(table,
+                                                  rocksdb_filterpolicy_create_bloom_full(10));
+    rocksdb_block_based_options_set_format_version(table, 5);
+    rocksdb_options_set_block_based_table_factory(options, table);
+
+    rocksdb_cache_destroy(cache);
+    rocksdb_lru_cache_options_destroy(cache_options);
+    rocksdb_block_based_options_destroy(table);
+}
+
+static rocksdb_options_t *options_new(void)
+{
+    rocksdb_options_t *options = rocksdb_options_create();
+
+    rocksdb_options_set_create_if_missing(options, true);
+    rocksdb_options_set_write_buffer_size(options, MEMTABLE_BYTES);
+    rocksdb_options_set_max_write_buffer_number(options, MEMTABLES_MAX);
+    rocksdb_options_set_allow_concurrent_memtable_write(options, false);
+    rocksdb_options_set_memtable_whole_key_filtering(options, true);
+    rocksdb_options_set_memtable_prefix_bloom_size_ratio(options, 0.02);
+    rocksdb_options_set_compression(options, rocksdb_lz4_compression);
+    rocksdb_options_set_level_compaction_dynamic_level_bytes(options, true);
+    rocksdb_options_set_max_open_files(options, OPEN_FILES_MAX);
+
+    /* Background work goes to disk in small steps, or a commit's sync would wait behind it. */
+    rocksdb_options_set_bytes_per_sync(options, MIB);
+    rocksdb_options_set_avoid_unnecessary_blocking_io(options, true);
+
+    /* A torn last write was never acknowledged. Damage anywhere else in the log must stop the
+     * start, where RocksDB's default would drop all that follows it in silence. */
+    rocksdb_options_set_wal_recovery_mode(options,
+                                          rocksdb_tolerate_corrupted_tail_records_recovery);
+
+    rocksdb_options_set_keep_log_file_num(options, 2);
+    rocksdb_options_set_max_log_file_size(options, 4 * MIB);
+    rocksdb_options_set_max_manifest_file_size(options, 16 * MIB);
+    rocksdb_options_set_stats_dump_period_sec(options, 0);
+    set_table_options(options);
+    return options;
+}
+
+static bool open_db(struct rocks *rocks, struct error *error)
+{
+    const char *name = "default";
+    const rocksdb_options_t *options = rocks->options;
+    char *failure = NULL;
+
+    rocks->db = rocksdb_open_column_families(options, rocks->folder, 1, &name, &options,
+                                             &rocks->family, &failure);
+    return succeeded(rocks, failure, error);
+}
+
+static void close_db(struct rocks *rocks)
+{
+    if (rocks->db != NULL) {
+        rocksdb_column_family_handle_destroy(rocks->family);
+        rocksdb_close(rocks->db);
+        rocks->db = NULL;
+    }
+}
+
+static struct text full_key(const struct rocks *rocks, struct text key)
+{
+    return key_of_texts(rocks->arena, rocks->space, key);
+}
+
+static bool get_some(struct rocks *rocks, struct row *rows, size_t count, size_t *bytes,
+                     struct error *error)
+{
+    const char *keys[KEYS_PER_GET] = {0};
+    size_t key_sizes[KEYS_PER_GET] = {0};
+    rocksdb_pinnableslice_t *values[KEYS_PER_GET];
+    char *failures[KEYS_PER_GET];
+    bool ok = true;
+
+    for (size_t i = 0; i < count; i++) {
+        struct text key = full_key(rocks, rows[i].key);
+        keys[i] = key.at;
+        key_sizes[i] = key.size;
+    }
+    rocksdb_batched_multi_get_cf(rocks->db, rocks->get_options, rocks->family, count, keys,
+                                 key_sizes, values, failures, false);
+    for (size_t i = 0; i < count; i++) {
+        struct text value = TEXT_ABSENT;
+        if (values[i] != NULL) {
+            value.at = rocksdb_pinnableslice_value(values[i], &value.size);
+            value = arena_copy(rocks->arena, value);
+            rocksdb_pinnableslice_destroy(values[i]);
+        }
+        rows[i].value = value;
+        *bytes += value.size;
+        ok &= succeeded(rocks, failures[i], error);
+    }
+    return ok;
+}
+
+static bool rocks_get(struct store *store, struct row *rows, size_t *count, size_t bytes_max,
+                      struct error *error)
+{
+    size_t done = 0, bytes = 0;
+
+    do {
+        size_t some = MIN(*count - done, KEYS_PER_GET);
+        if (!get_some(rocks_of(store), rows + done, some, &bytes, error)) {
+            return false;
+        }
+        done += some;
+    } while (done < *count && bytes < bytes_max);
+    *count = done;
+    return true;
+}
+
+static bool rocks_begin(struct store *store, struct text space, struct arena *arena,
+                        struct store_head *head, struct error *error)
+{
+    struct rocks *rocks = rocks_of(store);
+    struct row row = {.key = TEXT("")};
+    size_t bytes = 0;
+
+    rocks->space = space;
+    rocks->arena = arena;
+    if ((rocks->db == NULL && !open_db(rocks, error)) || !get_some(rocks, &row, 1, &bytes, error)) {
+        return false;
+    }
+    struct codec codec = {.in = row.value};
+    codec_fixed(&codec, &head->token);
+    head->value = codec.in;
+    rocks->token = head->token;
+    return true;
+}
+
+static bool rocks_scan(struct store *store, const struct store_range *range,
+                       struct store_scan *scan, struct error *error)
+{
+    struct rocks *rocks = rocks_of(store);
+    struct text from = full_key(rocks, range->from), to = full_key(rocks, range->to);
+    size_t bytes = 0;
+
+    /* Without bounds, the iterator would wade through the deleted keys beyond the range. */
+    rocksdb_readoptions_set_iterate_lower_bound(rocks->scan_options, from.at, from.size);
+    rocksdb_readoptions_set_iterate_upper_bound(rocks->scan_options, to.at, to.size);
+    rocksdb_iterator_t *iterator = rocksdb_create_iterator(rocks->db, rocks->scan_options);
+
+    *scan = (struct store_scan){0};
+    (range->reverse ? rocksdb_iter_seek_to_last : rocksdb_iter_seek_to_first)(iterator);
+    while (rocksdb_iter_valid(iterator)) {
+        struct text key, value;
+        key.at = rocksdb_iter_key(iterator, &key.size);
+        value.at = rocksdb_iter_value(iterator, &value.size);
+        *ARENA_PUSH(rocks->arena, scan->rows) = (struct row){
+            arena_copy(rocks->arena, text_after(key, rocks->space.size + 1)),
+            arena_copy(rocks->arena, value),
+        };
+        bytes += value.size;
+        scan->cut_short = scan->rows.count >= range->rows_max || bytes >= range->bytes_max;
+        if (scan->cut_short) {
+            break;
+        }
+        (range->reverse ? rocksdb_iter_prev : rocksdb_iter_next)(iterator);
+    }
+    char *failure = NULL;
+    rocksdb_iter_get_error(iterator, &failure);
+    rocksdb_iter_destroy(iterator);
+    return succeeded(rocks, failure, error);
+}
+
+static void add_row(struct rocks *rocks, rocksdb_writebatch_t *writes, struct row row)
+{
+    struct text key = full_key(rocks, row.key);
+
+    if (row.value.at != NULL) {
+        rocksdb_writebatch_put(writes, key.at, key.size, row.value.at, row.value.size);
+    } else {
+        rocksdb_writebatch_delete(writes, key.at, key.size);
+    }
+}
+
+static int compare_rows(const void *a, const void *b)
+{
+    return text_compare(((const struct row *)a)->key, ((const struct row *)b)->key);
+}
+
+static bool rocks_commit(struct store *store, uint64_t expected_token, struct store_head head,
+                         struct row *rows, size_t count, struct error *error)
+{
+    struct rocks *rocks = rocks_of(store);
+    rocksdb_writebatch_t *writes = rocksdb_writebatch_create();
+    struct buffer head_value = {0};
+    char *failure = NULL;
+
+    INVARIANT(expected_token == rocks->token); /* Nobody else can write to our folder. */
+    codec_fixed(&(struct codec){.out = &head_value}, &head.token);
+    buffer_add(&head_value, head.value);
+    add_row(rocks, writes, (struct row){TEXT(""), buffer_text(&head_value)});
+    buffer_free(&head_value);
+
+    /* In key order, each insert into the memtable starts where the last one ended. */
+    qsort(rows, count, sizeof *rows, compare_rows);
+    for (size_t i = 0; i < count; i++) {
+        add_row(rocks, writes, rows[i]);
+    }
+    rocksdb_write(rocks->db, rocks->write_options, writes, &failure);
+    rocksdb_writebatch_destroy(writes);
+    if (failure != NULL) {
+        close_db(rocks); /* Only reading the log again can tell what reached it. */
+    }
+    return succeeded(rocks, failure, error);
+}
+
+static void rocks_end(struct store *store)
+{
+    rocks_of(store)->arena = NULL;
+}
+
+static void rocks_close(struct store *store)
+{
+    struct rocks *rocks = rocks_of(store);
+
+    close_db(rocks);
+    rocksdb_writeoptions_destroy(rocks->write_options);
+    rocksdb_readoptions_destroy(rocks->scan_options);
+    rocksdb_readoptions_destroy(rocks->get_options);
+    rocksdb_options_destroy(rocks->options);
+    close(rocks->lock);
+    arena_free(&rocks->memory);
+    free(rocks);
+}
+
+static const struct store_driver driver = {
+    rocks_begin, rocks_get, rocks_scan, rocks_commit, rocks_end, rocks_close,
+};
+
+struct store *rocksdb_store_open(const char *folder, struct error *error)
+{
+    int lock = folder_claim(folder, error);
+    if (lock < 0) {
+        return NULL;
+    }
+    struct rocks *rocks = memory_new(sizeof *rocks);
+    rocks->store.driver = &driver;
+    rocks->folder = arena_copy(&rocks->memory, text_of(folder)).at;
+    rocks->lock = lock;
+    rocks->options = options_new();
+    rocks->get_options = rocksdb_readoptions_create();
+    rocks->scan_options = rocksdb_readoptions_create();
+    rocks->write_options = rocksdb_writeoptions_create();
+    rocksdb_writeoptions_set_sync(rocks->write_options, true);
+
+    if (!open_db(rocks, error)) {
+        rocks_close(&rocks->store);
+        return NULL;
+    }
+    return &rocks->store;
+}
