@@ -1,0 +1,59 @@
+cmake_minimum_required(VERSION 3.18)
+project(lapse VERSION 0.1.0 LANGUAGES C)
+
+option(LAPSE_TESTS "Build the unit tests" OFF)
+option(LAPSE_WERROR "Treat warnings as errors" OFF)
+set(LAPSE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+if(LAPSE_SANITIZE)
+  add_compile_options(-fsanitize=${LAPSE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${LAPSE_SANITIZE})
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libuv inih libcrypto)
+pkg_check_modules(XXHASH REQUIRED libxxhash>=0.8) # Used as a header; its hashes are stable from 0.8.
+find_library(ROCKSDB rocksdb REQUIRED) # Its pkg-config file is for C++.
+include(cmake/llhttp.cmake)
+
+add_custom_command(
+  OUTPUT openapi.c
+  COMMAND ${CMAKE_COMMAND} -DINPUT=${PROJECT_SOURCE_DIR}/src/api/openapi.json -DOUTPUT=openapi.c
+          -DNAME=embedded_openapi -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${PROJECT_SOURCE_DIR}/src/api/openapi.json cmake/embed.cmake)
+
+# Everything but main(), so that the tests can link it.
+file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS src/*.c)
+list(REMOVE_ITEM SOURCES ${PROJECT_SOURCE_DIR}/src/cli/main.c)
+add_library(lapse_parts STATIC ${SOURCES} openapi.c)
+target_include_directories(lapse_parts PUBLIC src)
+target_include_directories(lapse_parts SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
+target_compile_definitions(lapse_parts PUBLIC _GNU_SOURCE LAPSE_VERSION="${PROJECT_VERSION}")
+target_compile_options(lapse_parts PUBLIC
+  -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla
+  $<$<BOOL:${LAPSE_WERROR}>:-Werror>)
+target_link_libraries(lapse_parts PUBLIC PkgConfig::LIBRARIES ${ROCKSDB} llhttp Threads::Threads)
+
+include(CheckSymbolExists)
+set(CMAKE_REQUIRED_LIBRARIES PkgConfig::LIBRARIES)
+check_symbol_exists(ini_max_line ini.h LAPSE_INI_IS_TUNABLE)
+if(LAPSE_INI_IS_TUNABLE)
+  target_compile_definitions(lapse_parts PRIVATE LAPSE_INI_IS_TUNABLE)
+endif()
+
+add_executable(lapse src/cli/main.c)
+target_link_libraries(lapse PRIVATE lapse_parts)
+
+if(LAPSE_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

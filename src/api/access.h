@@ -1,0 +1,49 @@
+/* Who may do what, and where. */
+#ifndef LAPSE_API_ACCESS_H
+#define LAPSE_API_ACCESS_H
+
+#include "core/outcome.h"
+
+#define SECRET_BYTES_MIN 16
+#define SECRET_BYTES_MAX 128
+#define SPACES_MAX       256
+
+/* Each may do all that those before it may. */
+enum role {
+    ROLE_NONE,
+    ROLE_READ,
+    ROLE_WRITE,
+    ROLE_ADMIN
+};
+
+struct key {
+    char secret[SECRET_BYTES_MAX]; /* Padded with NULs, so that comparing takes constant time. */
+    enum role role;
+    bool spaces[SPACES_MAX]; /* By index. */
+};
+
+struct access {
+    const struct key *keys;
+    size_t key_count;
+};
+
+/* The headers that bear on access; each is absent if it was not sent. */
+struct credentials {
+    struct text authorization, host, origin;
+};
+
+/* On success `*key` is the caller's, or NULL on a server without keys, where all is allowed. */
+enum outcome access_identify(const struct access *access, const struct credentials *credentials,
+                             const struct key **key, struct verdict *verdict);
+
+static inline bool access_allows_role(const struct key *key, enum role role)
+{
+    return key == NULL || key->role >= role;
+}
+
+static inline bool access_allows_space(const struct key *key, size_t space)
+{
+    return key == NULL || (space < SPACES_MAX && key->spaces[space]);
+}
+
+#endif

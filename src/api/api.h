@@ -1,0 +1,39 @@
+/* The HTTP API: the handler that joins the HTTP server to the engine. It runs on the network
+ * thread's loop. */
+#ifndef LAPSE_API_API_H
+#define LAPSE_API_API_H
+
+#include "api/access.h"
+#include "engine/engine.h"
+#include "http/http.h"
+
+/* Borrowed for as long as the API runs. The first namespace is the default one. */
+struct api_settings {
+    struct http_settings http;
+    struct access access;
+    const struct space_settings *spaces;
+    size_t space_count;
+};
+
+struct api {
+    const struct api_settings *settings;
+    struct engine *engine;
+    struct http_server *server;
+    uv_async_t jobs_done;
+    struct list jobs; /* Decoded in this turn of the loop, and not yet submitted. */
+    struct random random;
+    int64_t outcome_counts[OUTCOME_COUNT];
+};
+
+/* Start the engine on `store`, and listen. Whatever the result, run the loop until it is empty. */
+bool api_start(struct api *api, uv_loop_t *loop, const struct api_settings *settings,
+               struct store *store, struct error *error);
+
+/* Answer the requests in progress, then stop the engine and leave the loop. */
+void api_stop(struct api *api);
+
+/* Find the key and the namespace of a call from its headers. */
+struct call;
+enum outcome api_identify(struct call *call);
+
+#endif

@@ -1,0 +1,101 @@
+/* One call of the API, on its way from a request to a reply, and the endpoints that serve calls.
+ *
+ * A call is decoded on the network thread, decided and rendered on the engine's, and sent from the
+ * network thread again. It is on one thread at a time. */
+#ifndef LAPSE_API_CALL_H
+#define LAPSE_API_CALL_H
+
+#include "api/api.h"
+#include "api/fields.h"
+#include "engine/feed.h"
+#include "engine/listing.h"
+#include "http/http.h"
+
+#define WAIT_MS_MAX (5 * MINUTE_MS)
+
+struct call {
+    struct job job;
+    struct api *api;
+    struct exchange *exchange; /* Whose arena the call is in. */
+    struct bundle *bundle;     /* The /v1/batch request that it is part of, if any. */
+    const struct key *key;
+    const struct endpoint *endpoint;
+    bool is_long_poll;
+
+    void *input;
+    uint64_t fingerprint;
+
+    struct verdict verdict;
+    union {
+        struct listing listing;
+        struct feed_page page;
+    };
+    struct buffer *out;
+};
+
+struct endpoint {
+    struct shape shape;
+
+    /* Optional, on the network thread: complete the input. Anything but OK is a refusal. */
+    enum outcome (*prepare)(struct call *call);
+
+    /* The rule, on the engine's thread. */
+    enum outcome (*decide)(struct call *call, struct batch *batch);
+
+    /* Optional: write a success. Without it, the reply is the verdict's record. */
+    void (*render)(struct call *call, struct batch *batch);
+
+    /* In place of those, for an endpoint that the engine has no part in. It must see to it that
+     * call_finish() is called, now or later. */
+    void (*answer)(struct call *call);
+
+    /* For a list. */
+    listing_function *list;
+    const char *plural;
+
+    /* It saves money or frees stock, so it is let in, and goes first, when the server is busy. */
+    bool urgent;
+
+    bool spans_spaces; /* It is about no one namespace. */
+};
+
+/* Route and decode a call, and answer it or queue it for the engine. */
+void call_start(struct call *call, struct text method, struct text target, struct text body);
+
+/* End a call whose reply is in `out`, or with a problem in place of whatever is there. */
+void call_finish(struct call *call, enum outcome outcome);
+void call_refuse(struct call *call, enum outcome outcome);
+
+/* The engine has handed the call's job back. */
+void call_resume(struct job *job);
+
+/* Rules and renderers that several endpoints share. */
+
+/* For `prepare`: make the call a long poll, unless `wait_ms` is absent. */
+enum outcome call_wait(struct call *call, int64_t wait_ms);
+
+/* Decide a read of the record whose id is the whole input. */
+enum outcome call_read(struct call *call, struct batch *batch, enum record_kind kind);
+
+/* For an input that starts with a struct listing_query. */
+enum outcome call_list(struct call *call, struct batch *batch);
+void call_render_listing(struct call *call, struct batch *batch);
+
+#define LIST_ENDPOINT(fields, function, name)                                                      \
+    {                                                                                              \
+        SHAPE(struct listing_query, fields), .decide = call_list, .render = call_render_listing,   \
+                                             .list = (function), .plural = (name)                  \
+    }
+
+#define LIST_LIMIT_DEFAULT 100
+#define LIST_LIMIT_MAX     1000
+
+#define PAGE_FIELDS                                                                                \
+    FIELD("limit", struct listing_query, limit, FIELD_INTEGER, OPTIONAL, 1, LIST_LIMIT_MAX),       \
+        FIELD("after", struct listing_query, after, FIELD_CURSOR, OPTIONAL)
+
+/* For an endpoint whose input is only the id in its path. */
+extern const struct field id_fields[1];
+#define ID_SHAPE SHAPE(struct text, id_fields)
+
+#endif

@@ -1,0 +1,59 @@
+/* /v1/events */
+#include "api/routes.h"
+#include "core/limits.h"
+#include "render/render.h"
+
+struct event_read {
+    struct feed_query query;
+    int64_t wait_ms;
+};
+
+static const struct field list_fields[] = {
+    FIELD("after", struct event_read, query.after, FIELD_INTEGER, OPTIONAL, 0, AMOUNT_MAX),
+    FIELD("limit", struct event_read, query.limit, FIELD_INTEGER, OPTIONAL, 1, LIST_LIMIT_MAX),
+    FIELD("wait", struct event_read, wait_ms, FIELD_DURATION, OPTIONAL, 0, WAIT_MS_MAX),
+    FIELD("type", struct event_read, query.filter.types, FIELD_CHOICES, OPTIONAL,
+          .choices = event_type_names),
+    FIELD("topic", struct event_read, query.filter.topics, FIELD_IDS, OPTIONAL, 0,
+          FILTER_TOPICS_MAX),
+};
+
+static enum outcome prepare(struct call *call)
+{
+    struct event_read *read = call->input;
+
+    read->query.limit = number_or(read->query.limit, LIST_LIMIT_DEFAULT);
+    return call_wait(call, read->wait_ms);
+}
+
+static enum outcome list(struct call *call, struct batch *batch)
+{
+    struct event_read *read = call->input;
+    enum outcome outcome = feed_read(batch, &read->query, &call->page);
+
+    if (outcome != OUTCOME_OK || call->page.events.count > 0 ||
+        call->page.next < batch->head.events_made) {
+        return outcome;
+    }
+    read->query.after = call->page.next; /* What the filter passed over is not read again. */
+    return OUTCOME_WAITING;
+}
+
+static void render(struct call *call, struct batch *batch)
+{
+    struct text space = call->api->settings->spaces[call->job.space].name;
+    struct buffer *out = call->out;
+
+    (void)batch;
+    json_open(out, '{');
+    json_open(json_key(out, "events"), '[');
+    for (size_t i = 0; i < call->page.events.count; i++) {
+        render_event(out, &call->page.events.at[i], space);
+    }
+    json_close(out, ']');
+    json_count(json_key(out, "next"), call->page.next);
+    json_close(out, '}');
+}
+
+const struct endpoint api_event_list = {SHAPE(struct event_read, list_fields), .prepare = prepare,
+                                        .decide = list, .render = render};

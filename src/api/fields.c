@@ -1,0 +1,240 @@
+#include "api/fields.h"
+
+#include <inttypes.h>
+
+#include "api/url.h"
+#include "api/values.h"
+#include "base/buffer.h"
+#include "base/invariant.h"
+#include "base/json_reader.h"
+#include "core/record.h"
+
+#define UNKNOWN_NAME_BYTES_MAX 64 /* How much of a name that we do not know is said back. */
+
+/* One object being filled. */
+struct filling {
+    const struct shape *shape;
+    char *into;
+    uint64_t named, given; /* A bit for each field. One that is null is named but not given. */
+    uint64_t fingerprint;
+    struct arena *arena;
+    struct decoded *decoded;
+};
+
+static bool fail(struct decoded *decoded, const char *field, const char *advice)
+{
+    decoded->field = field;
+    decoded->advice = advice;
+    return false;
+}
+
+static struct filling start(const struct shape *shape, void *into, struct arena *arena,
+                            struct decoded *decoded)
+{
+    INVARIANT(shape->count <= 64);
+
+    for (const struct field *field = shape->fields; field < shape->fields + shape->count; field++) {
+        if (field->type >= FIELD_INTEGER && field->type <= FIELD_CHOICES) {
+            memcpy((char *)into + field->offset, &(int64_t){ABSENT}, sizeof(int64_t));
+        }
+    }
+    return (struct filling){.shape = shape, .into = into, .arena = arena, .decoded = decoded};
+}
+
+static bool finish(const struct filling *filling)
+{
+    for (size_t i = 0; i < filling->shape->count; i++) {
+        if (filling->shape->fields[i].need == REQUIRED && !(filling->given >> i & 1)) {
+            return fail(filling->decoded, filling->shape->fields[i].name, "is required");
+        }
+    }
+    return true;
+}
+
+static bool fail_unknown(const struct filling *filling, struct text name, bool in_query)
+{
+    struct buffer known = {0};
+
+    for (size_t i = 0; i < filling->shape->count; i++) {
+        if (filling->shape->fields[i].need != IN_PATH) {
+            buffer_format(&known, known.size > 0 ? ", %s" : "%s", filling->shape->fields[i].name);
+        }
+    }
+    name.size = MIN(name.size, UNKNOWN_NAME_BYTES_MAX);
+    fail(filling->decoded, arena_copy(filling->arena, name).at,
+         arena_format(filling->arena, "is not a %s here, where %s%.*s",
+                      in_query ? "query parameter" : "field",
+                      known.size > 0 ? "there are: " : "there are none",
+                      TEXT_ARGS(buffer_text(&known)))
+             .at);
+    buffer_free(&known);
+    return false;
+}
+
+static bool fill_object(struct filling *filling, struct text object);
+
+/* Put "items[2]" before the name of whatever failed inside it. */
+static bool fail_within(const struct filling *filling, const struct field *field, size_t index)
+{
+    const char *inner = filling->decoded->field;
+
+    filling->decoded->field = arena_format(filling->arena, "%s[%zu]%s%s", field->name, index,
+                                           inner ? "." : "", inner ? inner : "")
+                                  .at;
+    return false;
+}
+
+static bool fill_objects(struct filling *filling, const struct field *field, struct text array,
+                         uint64_t *hash)
+{
+    VECTOR_OF(char) vector = {0};
+    struct text element;
+
+    if (json_type_of(array) != JSON_ARRAY) {
+        return fail(filling->decoded, field->name, "must be an array");
+    }
+    for (struct text rest = array; json_next_element(&rest, &element);) {
+        vector.count++;
+    }
+    if ((int64_t)vector.count < field->min || (int64_t)vector.count > field->max) {
+        return fail(filling->decoded, field->name,
+                    arena_format(filling->arena,
+                                 "must have from %" PRId64 " to %" PRId64 " entries", field->min,
+                                 field->max)
+                        .at);
+    }
+    vector.at = arena_alloc(filling->arena, vector.count * field->element->size);
+    for (size_t i = 0; json_next_element(&array, &element); i++) {
+        struct filling inner = start(field->element, vector.at + i * field->element->size,
+                                     filling->arena, filling->decoded);
+        if (!fill_object(&inner, element) || !finish(&inner)) {
+            return fail_within(filling, field, i);
+        }
+        *hash = text_hash(TEXT(","), *hash + inner.fingerprint);
+    }
+    memcpy(filling->into + field->offset, &vector, sizeof vector);
+    return true;
+}
+
+static bool fill_field(struct filling *filling, const struct field *field, struct value value)
+{
+    uint64_t hash = text_hash(text_of(field->name), 0);
+
+    if (field->type == FIELD_OBJECTS) {
+        if (!fill_objects(filling, field, value.text, &hash)) {
+            return false;
+        }
+    } else {
+        const char *advice =
+            value_decode(field, value, filling->into + field->offset, &hash, filling->arena);
+        if (advice != NULL) {
+            return fail(filling->decoded, field->name, advice);
+        }
+    }
+    filling->fingerprint += hash;
+    return true;
+}
+
+static bool fill_named(struct filling *filling, struct text name, struct value value)
+{
+    for (size_t i = 0; i < filling->shape->count; i++) {
+        const struct field *field = &filling->shape->fields[i];
+        if (field->need == IN_PATH || name.size == 0 || name.at[0] != field->name[0] ||
+            !text_equal(name, text_of(field->name))) {
+            continue;
+        }
+        if (filling->named >> i & 1) {
+            return fail(filling->decoded, field->name, "is given twice");
+        }
+        filling->named |= UINT64_C(1) << i;
+        if (value.is_json ? json_type_of(value.text) == JSON_NULL : value.text.size == 0) {
+            return true;
+        }
+        filling->given |= UINT64_C(1) << i;
+        return fill_field(filling, field, value);
+    }
+    return fail_unknown(filling, name, !value.is_json);
+}
+
+static bool fill_object(struct filling *filling, struct text object)
+{
+    struct text name, value;
+
+    if (json_type_of(object) != JSON_OBJECT) {
+        return fail(filling->decoded, NULL, "must be a JSON object");
+    }
+    while (json_next_member(&object, &name, &value)) {
+        if (!fill_named(filling, json_unquote(name, filling->arena), (struct value){value, true})) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool fill_from_body(struct filling *filling, struct text body)
+{
+    struct json_fault fault;
+    struct text object;
+
+    if (text_trim(body).size == 0) {
+        return true;
+    }
+    if (!json_check(body, &object, &fault)) {
+        fault.member.size = MIN(fault.member.size, UNKNOWN_NAME_BYTES_MAX);
+        return fail(filling->decoded, arena_copy(filling->arena, fault.member).at,
+                    arena_format(filling->arena, "is not valid JSON: %s, at byte %zu of the body",
+                                 fault.cause, fault.offset)
+                        .at);
+    }
+    return fill_object(filling, object);
+}
+
+static bool fill_from_query(struct filling *filling, struct text query)
+{
+    while (query.size > 0) {
+        struct text value = text_split(&query, '&'), name = text_split(&value, '=');
+        if (name.size == 0 && value.size == 0) {
+            continue;
+        }
+        if (!url_decode(&name, true, filling->arena) || !url_decode(&value, true, filling->arena)) {
+            return fail(filling->decoded, arena_copy(filling->arena, name).at, URL_ADVICE);
+        }
+        if (!fill_named(filling, name, (struct value){value, false})) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool fill_from_path(struct filling *filling, const struct text *values)
+{
+    const struct field *fields = filling->shape->fields;
+
+    for (size_t i = 0; i < filling->shape->count && fields[i].need == IN_PATH; i++) {
+        struct text value = values[i];
+        if (!url_decode(&value, false, filling->arena)) {
+            return fail(filling->decoded, fields[i].name, URL_ADVICE);
+        }
+        if (!fill_field(filling, &fields[i], (struct value){value, false})) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool fields_decode(const struct shape *shape, const struct raw_fields *raw, struct arena *arena,
+                   struct decoded *decoded)
+{
+    static const struct field no_fields[1];
+    static const struct shape nothing = {no_fields, 0, 0};
+
+    *decoded = (struct decoded){.input = arena_alloc(arena, shape->size)};
+    struct filling filling = start(shape, decoded->input, arena, decoded);
+    struct filling unused = start(&nothing, NULL, arena, decoded);
+
+    bool sound = fill_from_path(&filling, raw->path_values) &&
+                 fill_from_query(raw->in_query ? &filling : &unused, raw->query) &&
+                 fill_from_body(raw->in_query ? &unused : &filling, raw->body) && finish(&filling);
+    decoded->fingerprint = filling.fingerprint;
+    return sound;
+}

@@ -1,0 +1,166 @@
+/* /metrics, in Prometheus's text format. A key sees only its own namespaces. */
+#include <inttypes.h>
+
+#include "api/routes.h"
+
+struct scrape {
+    struct buffer *out;
+    const char *name; /* Of the metric being written. */
+    int64_t now_ms;
+    size_t count;
+    struct space_report *reports;
+    const char **labels; /* namespace="..." for each report. */
+};
+
+#define IN_REPORT(member) offsetof(struct space_report, member)
+
+/* Rows with one name are one metric, and the first has its type and help. */
+static const struct number {
+    const char *name, *label;
+    size_t offset;
+    const char *type, *help;
+} numbers[] = {
+    {"orders_open", ",state=\"queued\"", IN_REPORT(head.totals.orders_queued), "gauge",
+     "Unpaid orders."},
+    {"orders_open", ",state=\"pending\"", IN_REPORT(head.totals.orders_pending), NULL, NULL},
+    {"orders_open", ",state=\"closing\"", IN_REPORT(head.totals.orders_closing), NULL, NULL},
+    {"orders_total", "", IN_REPORT(head.totals.orders_made), "counter", "Orders ever placed."},
+    {"tasks_scheduled", "", IN_REPORT(head.totals.tasks_scheduled), "gauge", "Tasks yet to fire."},
+    {"refunds_due", "", IN_REPORT(head.totals.refunds_due), "gauge",
+     "Refunds that nobody has resolved."},
+    {"refunds_failed", "", IN_REPORT(head.totals.refunds_failed), "gauge",
+     "Failed refunds of money that is still owed."},
+    {"events_total", "", IN_REPORT(head.events_made), "counter",
+     "The last event's sequence number."},
+    {"requests_waiting", "", IN_REPORT(jobs_waiting), "gauge",
+     "Calls that the last batch left for the next."},
+    {"long_polls", "", IN_REPORT(polls_waiting), "gauge", "Long polls that are waiting."},
+    {"batch_failures_total", "", IN_REPORT(batches_failed), "counter",
+     "Batches that the store failed."},
+};
+
+static const struct distribution {
+    const char *name;
+    size_t offset;
+    double unit;
+    int64_t bound_min, bound_max;
+    const char *help;
+} distributions[] = {
+    {"deadline_lateness_seconds", IN_REPORT(lateness_us), 1e-6, 500, INT64_MAX,
+     "From a deadline to the end of the commit that fired it."},
+    {"commit_seconds", IN_REPORT(commit_us), 1e-6, 100, 10000000,
+     "The time to write and sync a batch."},
+    {"batch_size", IN_REPORT(batch_jobs), 1, 1, 5000, "Calls in a committed batch."},
+};
+
+static void begin(struct scrape *scrape, const char *name, const char *type, const char *help)
+{
+    scrape->name = name;
+    buffer_format(scrape->out, "# HELP lapse_%s %s\n# TYPE lapse_%s %s\n", name, help, name, type);
+}
+
+static const void *member_of(const struct scrape *scrape, size_t report, size_t offset)
+{
+    return (const char *)&scrape->reports[report] + offset;
+}
+
+static void write_number(struct scrape *scrape, const struct number *number)
+{
+    if (number->help != NULL) {
+        begin(scrape, number->name, number->type, number->help);
+    }
+    for (size_t i = 0; i < scrape->count; i++) {
+        buffer_format(scrape->out, "lapse_%s{%s%s} %" PRId64 "\n", number->name, scrape->labels[i],
+                      number->label, *(const int64_t *)member_of(scrape, i, number->offset));
+    }
+}
+
+static void write_distribution(struct scrape *scrape, const struct distribution *of)
+{
+    begin(scrape, of->name, "histogram", of->help);
+    for (size_t i = 0; i < scrape->count; i++) {
+        const struct histogram *histogram = member_of(scrape, i, of->offset);
+        const char *label = scrape->labels[i];
+        int64_t count = 0;
+        for (size_t bucket = 0; bucket < HISTOGRAM_BUCKETS; bucket++) {
+            int64_t bound = histogram_bound(bucket);
+            count += histogram->buckets[bucket];
+            if (bound >= of->bound_min && bound <= of->bound_max) {
+                buffer_format(scrape->out, "lapse_%s_bucket{%s,le=\"%g\"} %" PRId64 "\n", of->name,
+                              label, (double)bound * of->unit, count);
+            }
+        }
+        buffer_format(scrape->out,
+                      "lapse_%s_bucket{%s,le=\"+Inf\"} %" PRId64 "\nlapse_%s_sum{%s} %.6f\n"
+                      "lapse_%s_count{%s} %" PRId64 "\n",
+                      of->name, label, histogram->count, of->name, label, histogram->sum * of->unit,
+                      of->name, label, histogram->count);
+    }
+}
+
+static void write_backlog(struct scrape *scrape)
+{
+    static const char *const lane_names[] = {
+        [LANE_SALES] = "sales", [LANE_ORDERS] = "orders", [LANE_TASKS] = "tasks"};
+
+    begin(scrape, "deadline_backlog_seconds", "gauge",
+          "How overdue the oldest unfired deadline is.");
+    for (size_t i = 0; i < scrape->count; i++) {
+        for (size_t lane = 0; lane < COUNT_OF(lane_names); lane++) {
+            int64_t due_ms = MIN(scrape->reports[i].head.lanes[lane].at_ms, scrape->now_ms);
+            buffer_format(scrape->out, "lapse_%s{%s,lane=\"%s\"} %.3f\n", scrape->name,
+                          scrape->labels[i], lane_names[lane],
+                          (double)(scrape->now_ms - due_ms) / 1000);
+        }
+    }
+}
+
+static void write_server(struct scrape *scrape, const struct api *api)
+{
+    struct http_load load = http_load(api->server);
+
+    begin(scrape, "outcomes_total", "counter", "Calls, by how they ended.");
+    for (size_t outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
+        buffer_format(scrape->out, "lapse_%s{outcome=\"%s\"} %" PRId64 "\n", scrape->name,
+                      outcome_facts[outcome].code, api->outcome_counts[outcome]);
+    }
+    begin(scrape, "connections", "gauge", "Open connections.");
+    buffer_format(scrape->out, "lapse_%s %" PRId64 "\n", scrape->name, load.connections);
+    begin(scrape, "request_bytes", "gauge", "Memory of the requests and replies in progress.");
+    buffer_format(scrape->out, "lapse_%s %zu\n", scrape->name, load.held_bytes);
+    begin(scrape, "build_info", "gauge", "The version that is running.");
+    buffer_format(scrape->out, "lapse_%s{version=\"%s\"} 1\n", scrape->name, LAPSE_VERSION);
+}
+
+static void answer(struct call *call)
+{
+    const struct api_settings *settings = call->api->settings;
+    struct arena *arena = &call->exchange->arena;
+    struct scrape scrape = {
+        .out = call->out,
+        .now_ms = clock_wall_us() / 1000,
+        .reports = ARENA_NEW(arena, struct space_report, settings->space_count),
+        .labels = ARENA_NEW(arena, const char *, settings->space_count),
+    };
+
+    for (size_t space = 0; space < settings->space_count; space++) {
+        if (access_allows_space(call->key, space)) {
+            scrape.reports[scrape.count] = engine_report(call->api->engine, space);
+            scrape.labels[scrape.count++] =
+                arena_format(arena, "namespace=\"%.*s\"", TEXT_ARGS(settings->spaces[space].name))
+                    .at;
+        }
+    }
+    write_server(&scrape, call->api);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        write_number(&scrape, &numbers[i]);
+    }
+    write_backlog(&scrape);
+    for (size_t i = 0; i < COUNT_OF(distributions); i++) {
+        write_distribution(&scrape, &distributions[i]);
+    }
+    call->exchange->content_type = "text/plain; version=0.0.4; charset=utf-8";
+    call_finish(call, OUTCOME_OK);
+}
+
+const struct endpoint api_metrics = {.answer = answer, .urgent = true, .spans_spaces = true};

@@ -1,0 +1,246 @@
+#include "api/values.h"
+
+#include <inttypes.h>
+
+#include "base/buffer.h"
+#include "base/duration.h"
+#include "base/json_reader.h"
+#include "base/timestamp.h"
+#include "core/limits.h"
+
+static bool is_json(struct value value, enum json_type type)
+{
+    return value.is_json && json_type_of(value.text) == type;
+}
+
+/* Absent if the value is not a string. */
+static struct text string_of(struct value value, struct arena *arena)
+{
+    if (!value.is_json) {
+        return value.text;
+    }
+    return is_json(value, JSON_STRING) ? json_unquote(value.text, arena) : TEXT_ABSENT;
+}
+
+static bool holds_any(struct text text, const char *bytes)
+{
+    for (; *bytes != '\0'; bytes++) {
+        if (memchr(text.at, *bytes, text.size) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const char *decode_id(struct value value, struct text *id, struct arena *arena)
+{
+    bool is_integer = is_json(value, JSON_NUMBER) && !holds_any(value.text, ".eE");
+
+    *id = is_integer ? value.text : string_of(value, arena);
+    if (id->at == NULL) {
+        return "must be a string, or an integer";
+    }
+    if (id->size == 0 || id->size > ID_BYTES_MAX) {
+        return "must have from 1 to 128 bytes";
+    }
+    return memchr(id->at, '\0', id->size) ? "must not hold a NUL" : NULL;
+}
+
+static const char *decode_currency(struct text code, struct text *currency, struct arena *arena)
+{
+    static const char advice[] = "must be a three-letter currency code, such as \"CNY\"";
+    char *capitals = arena_alloc(arena, 3);
+
+    if (code.size != 3) {
+        return advice;
+    }
+    for (size_t i = 0; i < 3; i++) {
+        capitals[i] = (char)(code.at[i] & ~0x20);
+        if (capitals[i] < 'A' || capitals[i] > 'Z') {
+            return advice;
+        }
+    }
+    *currency = (struct text){capitals, 3};
+    return NULL;
+}
+
+static const char *decode_cursor(struct text hex, struct text *cursor, struct arena *arena)
+{
+    static const char advice[] = "must be the `next` of an earlier page";
+    char *bytes = arena_alloc(arena, hex.size / 2);
+
+    if (hex.size % 2 != 0 || hex.size > 4 * (size_t)ID_BYTES_MAX) {
+        return advice;
+    }
+    for (size_t i = 0; i < hex.size / 2; i++) {
+        int high = text_hex_digit(hex.at[2 * i]), low = text_hex_digit(hex.at[2 * i + 1]);
+        if (high < 0 || low < 0) {
+            return advice;
+        }
+        bytes[i] = (char)(high << 4 | low);
+    }
+    *cursor = (struct text){bytes, hex.size / 2};
+    return NULL;
+}
+
+static const char *decode_text(const struct field *field, struct value value, struct text *text,
+                               struct arena *arena)
+{
+    switch (field->type) {
+    case FIELD_ID:
+        return decode_id(value, text, arena);
+    case FIELD_CURRENCY:
+        return decode_currency(string_of(value, arena), text, arena);
+    case FIELD_CURSOR:
+        return decode_cursor(string_of(value, arena), text, arena);
+    default:
+        *text = field->type == FIELD_JSON ? value.text : string_of(value, arena);
+    }
+    if (text->at == NULL) {
+        return "must be a string";
+    }
+    if ((int64_t)text->size > field->max) {
+        return arena_format(arena, "must have at most %" PRId64 " bytes", field->max).at;
+    }
+    return NULL;
+}
+
+/* Take the next entry of a JSON array, or of a list with commas. */
+static bool next_entry(struct value *list, struct value *entry)
+{
+    entry->is_json = list->is_json;
+    if (list->is_json) {
+        return json_next_element(&list->text, &entry->text);
+    }
+    if (list->text.at == NULL) {
+        return false;
+    }
+    entry->text = text_split(&list->text, ',');
+    return true;
+}
+
+static const char *decode_choice(const struct field *field, struct value value, int64_t *index,
+                                 struct arena *arena)
+{
+    *index = text_choice(string_of(value, arena), field->choices);
+    if (*index >= 0) {
+        return NULL;
+    }
+    struct buffer advice = {0};
+    for (const char *const *choice = field->choices; *choice != NULL; choice++) {
+        buffer_format(&advice, "%s %s", advice.size > 0 ? "," : "must be one of:", *choice);
+    }
+    const char *copy = arena_copy(arena, buffer_text(&advice)).at;
+    buffer_free(&advice);
+    return copy;
+}
+
+static const char *decode_choices(const struct field *field, struct value list, int64_t *bits,
+                                  struct arena *arena)
+{
+    if (list.is_json && !is_json(list, JSON_ARRAY)) {
+        return "must be an array";
+    }
+    *bits = 0;
+    for (struct value entry; next_entry(&list, &entry);) {
+        int64_t index;
+        const char *advice = decode_choice(field, entry, &index, arena);
+        if (advice != NULL) {
+            return advice;
+        }
+        *bits |= INT64_C(1) << index;
+    }
+    return *bits == 0 ? "must not be empty: leave it out to mean all" : NULL;
+}
+
+static const char *decode_duration(const struct field *field, struct text text,
+                                   int64_t *duration_ms, struct arena *arena)
+{
+    const char *advice = duration_parse(text_or(text, TEXT("")), duration_ms);
+
+    if (advice == NULL && *duration_ms < field->min) {
+        return arena_format(arena, "must be at least %" PRId64 "ms", field->min).at;
+    }
+    if (advice == NULL && *duration_ms > field->max) {
+        return arena_format(arena, "must be at most %" PRId64 "s", field->max / SECOND_MS).at;
+    }
+    return advice;
+}
+
+static const char *decode_number(const struct field *field, struct value value, int64_t *number,
+                                 struct arena *arena)
+{
+    switch (field->type) {
+    case FIELD_DURATION:
+        return decode_duration(field, string_of(value, arena), number, arena);
+    case FIELD_TIME:
+        return timestamp_parse(string_of(value, arena), number);
+    case FIELD_CHOICE:
+        return decode_choice(field, value, number, arena);
+    case FIELD_CHOICES:
+        return decode_choices(field, value, number, arena);
+    default:
+        if (text_to_integer(value.text, number) && *number >= field->min && *number <= field->max) {
+            return NULL;
+        }
+        return arena_format(arena, "must be an integer from %" PRId64 " to %" PRId64 "%s",
+                            field->min, field->max,
+                            is_json(value, JSON_STRING) ? ", without quotes" : "")
+            .at;
+    }
+}
+
+static const char *decode_ids(const struct field *field, struct value list, void *into,
+                              uint64_t *hash, struct arena *arena)
+{
+    VECTOR_OF(struct text) ids = {0};
+
+    if (list.is_json && !is_json(list, JSON_ARRAY)) {
+        return "must be an array";
+    }
+    for (struct value entry; next_entry(&list, &entry);) {
+        if ((int64_t)ids.count == field->max) {
+            return arena_format(arena, "must have at most %" PRId64 " entries", field->max).at;
+        }
+        struct text *id = ARENA_PUSH(arena, ids);
+        const char *advice = decode_id(entry, id, arena);
+        if (advice != NULL) {
+            return arena_format(arena, "has an entry that %s", advice).at;
+        }
+        *hash = text_hash(*id, *hash);
+    }
+    memcpy(into, &ids, sizeof ids);
+    return NULL;
+}
+
+static const char *decode_boolean(struct value value, bool *flag)
+{
+    *flag = text_equal(value.text, TEXT("true"));
+    return *flag || text_equal(value.text, TEXT("false")) ? NULL : "must be true or false";
+}
+
+const char *value_decode(const struct field *field, struct value value, void *into, uint64_t *hash,
+                         struct arena *arena)
+{
+    const char *advice;
+
+    if (field->type == FIELD_IDS) {
+        return decode_ids(field, value, into, hash, arena);
+    }
+    if (field->type == FIELD_BOOLEAN) {
+        *hash = text_hash(value.text, *hash);
+        return decode_boolean(value, into);
+    }
+    if (field->type >= FIELD_INTEGER) {
+        advice = decode_number(field, value, into, arena);
+        *hash = text_hash(TEXT("#"), *hash + *(uint64_t *)into);
+        return advice;
+    }
+    advice = decode_text(field, value, into, arena);
+    if (advice == NULL && field->type != FIELD_JSON) {
+        *hash = text_hash(*(struct text *)into, *hash);
+    } else if (advice == NULL && field->max <= DATA_BYTES_MAX) {
+        *hash = json_hash(value.text, *hash, arena); /* Anything larger is only passed on. */
+    }
+    return advice;
+}

@@ -1,0 +1,13 @@
+/* The subcommands. Each is given the arguments after its name, and returns the exit status. */
+#ifndef LAPSE_CLI_COMMANDS_H
+#define LAPSE_CLI_COMMANDS_H
+
+enum exit_status {
+    EXIT_OK,
+    EXIT_FAILED,
+    EXIT_USAGE, /* The flags, variables or file are wrong: trying again will not help. */
+};
+
+int serve_main(int argc, char **argv);
+
+#endif

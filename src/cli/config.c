@@ -1,0 +1,352 @@
+#include "cli/config.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "base/duration.h"
+#include "base/log.h"
+#include "cli/settings.h"
+
+#define NAME_BYTES_MAX 64
+#define NAME_LETTERS   "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
+#define KEYS_MAX       256
+
+#define IN_CONFIG(member) offsetof(struct config, member)
+
+/* Each is also a flag and a variable: log_level is --log-level and LAPSE_LOG_LEVEL. */
+static const struct setting server_settings[] = {
+    {"listen", IN_CONFIG(api.http.address), SETTING_ADDRESS, "127.0.0.1:7700",
+     .help = "Address to listen on; beyond loopback it needs an API key"},
+    {"store", IN_CONFIG(store), SETTING_TEXT, "./lapse-data", .help = "Folder for the data"},
+    {"admin_key", IN_CONFIG(admin_key), SETTING_TEXT, NULL,
+     .help = "An API key that may do everything; best given as a variable"},
+    {"retention", IN_CONFIG(retention_ms), SETTING_DURATION, "30d",
+     .help = "How long closed records and events are kept", SECOND_MS, DURATION_MS_MAX},
+    {"max_connections", IN_CONFIG(api.http.connections_max), SETTING_COUNT, "10000",
+     .help = "Most connections at once", 1, 1000000},
+    {"max_body", IN_CONFIG(api.http.body_bytes_max), SETTING_SIZE, "8MiB",
+     .help = "Largest request body", KIB, HTTP_HELD_BYTES_MAX / 2},
+    {"idle_timeout", IN_CONFIG(api.http.idle_ms), SETTING_DURATION, "2m",
+     .help = "How long a connection may be idle, or take over one request", 100, DAY_MS},
+    {"log_level", IN_CONFIG(log_level), SETTING_CHOICE, "info",
+     .help = "debug, info, warn or error", .choices = log_level_names},
+    {"log_format", IN_CONFIG(log_format), SETTING_CHOICE, "text", .help = "text or json",
+     .choices = log_format_names},
+    {0},
+};
+
+static const struct setting space_settings[] = {
+    {"retention", offsetof(struct space_settings, retention_ms), SETTING_DURATION, .min = SECOND_MS,
+     DURATION_MS_MAX},
+    {0},
+};
+
+struct key_section {
+    const char *secret, *spaces;
+    int64_t role;
+};
+
+static const char *const role_names[] = {"read", "write", "admin", NULL};
+
+static const struct setting key_settings[] = {
+    {"secret", offsetof(struct key_section, secret), .type = SETTING_TEXT},
+    {"role", offsetof(struct key_section, role), SETTING_CHOICE, .choices = role_names},
+    {"namespaces", offsetof(struct key_section, spaces), SETTING_TEXT, .fallback = "*"},
+    {0},
+};
+
+/* Flags and variables */
+
+static const char *respell(struct arena *arena, const char *prefix, const char *name, bool as_flag)
+{
+    char *spelt = (char *)arena_format(arena, "%s%s", prefix, name).at;
+
+    for (char *at = spelt; *at != '\0'; at++) {
+        *at = (char)(as_flag ? (*at == '_' ? '-' : *at) : toupper((unsigned char)*at));
+    }
+    return spelt;
+}
+
+static const char *flag_of(struct arena *arena, const char *name)
+{
+    return respell(arena, "--", name, true);
+}
+
+static void override(struct section *section, struct entry entry, struct arena *arena)
+{
+    struct entry *earlier = section_find(section, entry.name);
+
+    *(earlier ? earlier : ARENA_PUSH(arena, section->entries)) = entry;
+}
+
+static void read_variable(struct section *section, const char *name, struct arena *arena)
+{
+    const char *variable = respell(arena, "LAPSE_", name, false), *value = getenv(variable);
+
+    if (value != NULL && value[0] != '\0') {
+        override(section, (struct entry){name, value, variable}, arena);
+    }
+}
+
+static const char *name_of_flag(struct arena *arena, struct text flag)
+{
+    for (const struct setting *setting = server_settings; setting->name != NULL; setting++) {
+        if (text_equal(flag, text_of(flag_of(arena, setting->name)))) {
+            return setting->name;
+        }
+    }
+    return text_equal(flag, TEXT("--config")) ? "config" : NULL;
+}
+
+static bool read_overrides(struct section *overrides, int argc, char **argv, struct arena *arena,
+                           struct error *error)
+{
+    read_variable(overrides, "config", arena);
+    for (const struct setting *setting = server_settings; setting->name != NULL; setting++) {
+        read_variable(overrides, setting->name, arena);
+    }
+    for (int i = 0; i < argc; i++) {
+        struct text value = text_of(argv[i]), flag = text_split(&value, '=');
+        const char *name = name_of_flag(arena, flag);
+        if (name == NULL) {
+            return error_set(error, "there is no flag %.*s. Try `lapse serve --help`.",
+                             TEXT_ARGS(flag));
+        }
+        if (value.at == NULL && i + 1 == argc) {
+            return error_set(error, "%s needs a value", argv[i]);
+        }
+        override(overrides,
+                 (struct entry){name, value.at ? value.at : argv[++i], flag_of(arena, name)},
+                 arena);
+    }
+    return true;
+}
+
+void config_print_flags(FILE *out)
+{
+    struct arena arena = {0};
+
+    fprintf(out, "  %-18s %s\n", "--config", "INI file with these settings, namespaces and keys");
+    for (const struct setting *setting = server_settings; setting->name != NULL; setting++) {
+        fprintf(out, "  %-18s %s", flag_of(&arena, setting->name), setting->help);
+        fprintf(out, setting->fallback ? " (%s)\n" : "\n", setting->fallback);
+    }
+    arena_free(&arena);
+}
+
+/* Sections */
+
+static size_t space_index(const struct config *config, struct text name)
+{
+    size_t index = 0;
+
+    while (index < config->spaces.count && !text_equal(name, config->spaces.at[index].name)) {
+        index++;
+    }
+    return index;
+}
+
+static bool load_server(struct config *config, const struct section *section, struct error *error)
+{
+    if (!settings_apply(server_settings, section, config, error)) {
+        return false;
+    }
+    *ARENA_PUSH(&config->arena, config->spaces) =
+        (struct space_settings){TEXT("default"), config->retention_ms};
+    return true;
+}
+
+static bool load_space(struct config *config, const struct section *section, struct error *error)
+{
+    size_t index = space_index(config, text_of(section->name));
+
+    if (index == SPACES_MAX) {
+        return error_set(error, "%s: there can be at most %d namespaces", section->origin,
+                         SPACES_MAX);
+    }
+    if (index == config->spaces.count) {
+        *ARENA_PUSH(&config->arena, config->spaces) =
+            (struct space_settings){text_of(section->name), config->retention_ms};
+    }
+    return settings_apply(space_settings, section, &config->spaces.at[index], error);
+}
+
+static const char *check_secret(const struct config *config, struct text secret)
+{
+    for (size_t i = 0; i < secret.size; i++) {
+        if (!isgraph((unsigned char)secret.at[i])) {
+            return "must be printable ASCII, without spaces";
+        }
+    }
+    if (secret.size < SECRET_BYTES_MIN || secret.size > SECRET_BYTES_MAX) {
+        return "must have from 16 to 128 characters. Make one with `openssl rand -hex 32`.";
+    }
+    for (size_t i = 0; i < config->keys.count; i++) {
+        const char *other = config->keys.at[i].secret;
+        if (text_equal(secret, (struct text){other, strnlen(other, SECRET_BYTES_MAX)})) {
+            return "is the same as another key's";
+        }
+    }
+    return config->keys.count < KEYS_MAX ? NULL : "is one too many: there can be at most 256 keys";
+}
+
+/* `secret_name` is the setting to blame for a bad secret. */
+static bool add_key(struct config *config, const struct section *section, const char *secret_name,
+                    struct key_section given, struct error *error)
+{
+    const char *advice = check_secret(config, text_of(given.secret));
+    struct key key = {.role = (enum role)(ROLE_READ + given.role)};
+
+    if (advice != NULL) {
+        return settings_blame(section, secret_name, advice, error);
+    }
+    memcpy(key.secret, given.secret, strlen(given.secret));
+    for (struct text rest = text_of(given.spaces); rest.at != NULL;) {
+        struct text name = text_trim(text_split(&rest, ','));
+        size_t index = space_index(config, name);
+        if (text_equal(name, TEXT("*"))) {
+            memset(key.spaces, true, sizeof key.spaces);
+        } else if (index < config->spaces.count) {
+            key.spaces[index] = true;
+        } else {
+            error_set(error, "has \"%.*s\", which no [namespace] declares", TEXT_ARGS(name));
+            return settings_blame(section, "namespaces", error->message, error);
+        }
+    }
+    *ARENA_PUSH(&config->arena, config->keys) = key;
+    return true;
+}
+
+static bool load_key(struct config *config, const struct section *section, struct error *error)
+{
+    struct key_section given = {.role = ABSENT};
+
+    if (!settings_apply(key_settings, section, &given, error)) {
+        return false;
+    }
+    if (given.secret == NULL || given.role == ABSENT) {
+        return settings_blame(section, given.secret ? "role" : "secret", "is required", error);
+    }
+    return add_key(config, section, "secret", given, error);
+}
+
+/* In the order of loading: each may refer to those before it. */
+static const struct section_type {
+    const char *name;
+    bool (*load)(struct config *config, const struct section *section, struct error *error);
+} section_types[] = {{"server", load_server}, {"namespace", load_space}, {"key", load_key}};
+
+static bool is_of_type(const struct section *section, const struct section_type *type)
+{
+    return text_equal_caseless(text_of(section->type), text_of(type->name));
+}
+
+static bool check_header(const section_vector *sections, const struct section *section,
+                         struct error *error)
+{
+    const struct section_type *type = section_types, *end = type + COUNT_OF(section_types);
+    size_t size = strlen(section->name);
+
+    while (type < end && !is_of_type(section, type)) {
+        type++;
+    }
+    if (type == end || (size == 0) != (type == section_types)) {
+        return error_set(error,
+                         "%s: [%s%s%s] is not one of [server], [namespace NAME] or [key NAME]",
+                         section->origin, section->type, size > 0 ? " " : "", section->name);
+    }
+    if (size > NAME_BYTES_MAX || strspn(section->name, NAME_LETTERS) != size) {
+        return error_set(error, "%s: a name has at most 64 letters, digits, '_', '-' and '.'",
+                         section->origin);
+    }
+    for (const struct section *other = sections->at; other < section; other++) {
+        if (is_of_type(other, type) && strcmp(other->name, section->name) == 0) {
+            return error_set(error, "%s: this section is already at %s", section->origin,
+                             other->origin);
+        }
+    }
+    return true;
+}
+
+/* The [server] section, which is made if the file has none, with the overrides on top. */
+static const struct section *merge_server(section_vector *sections, const struct section *overrides,
+                                          struct arena *arena)
+{
+    size_t index = 0;
+
+    while (index < sections->count && !is_of_type(&sections->at[index], section_types)) {
+        index++;
+    }
+    if (index == sections->count) {
+        *ARENA_PUSH(arena, *sections) = (struct section){"server", "", .origin = "the defaults"};
+    }
+    for (size_t i = 0; i < overrides->entries.count; i++) {
+        if (strcmp(overrides->entries.at[i].name, "config") != 0) {
+            override(&sections->at[index], overrides->entries.at[i], arena);
+        }
+    }
+    return &sections->at[index];
+}
+
+static bool load_sections(struct config *config, const section_vector *sections,
+                          struct error *error)
+{
+    for (size_t i = 0; i < sections->count; i++) {
+        if (!check_header(sections, &sections->at[i], error)) {
+            return false;
+        }
+    }
+    for (size_t type = 0; type < COUNT_OF(section_types); type++) {
+        for (size_t i = 0; i < sections->count; i++) {
+            if (is_of_type(&sections->at[i], &section_types[type]) &&
+                !section_types[type].load(config, &sections->at[i], error)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static bool secure(struct config *config, const struct section *server, struct error *error)
+{
+    struct key_section admin = {config->admin_key, "*", ROLE_ADMIN - ROLE_READ};
+
+    if (config->admin_key != NULL && !add_key(config, server, "admin_key", admin, error)) {
+        return false;
+    }
+    if (config->keys.count == 0 && !address_is_loopback(&config->api.http.address)) {
+        return settings_blame(server, "listen",
+                              "is not a loopback address, so an API key is required: set "
+                              "LAPSE_ADMIN_KEY, or add a [key NAME] section",
+                              error);
+    }
+    return true;
+}
+
+bool config_load(struct config *config, int argc, char **argv, struct error *error)
+{
+    struct section overrides = {0};
+    section_vector sections = {0};
+
+    *config = (struct config){0};
+    if (!read_overrides(&overrides, argc, argv, &config->arena, error)) {
+        return false;
+    }
+    const struct entry *file = section_find(&overrides, "config");
+    if (file != NULL && !sections_read(file->value, &sections, &config->arena, error)) {
+        return false;
+    }
+    const struct section *server = merge_server(&sections, &overrides, &config->arena);
+    if (!load_sections(config, &sections, error) || !secure(config, server, error)) {
+        return false;
+    }
+    config->api.spaces = config->spaces.at;
+    config->api.space_count = config->spaces.count;
+    config->api.access = (struct access){config->keys.at, config->keys.count};
+    return true;
+}
+
+void config_free(struct config *config)
+{
+    arena_free(&config->arena);
+}

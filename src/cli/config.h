@@ -1,0 +1,25 @@
+/* The server's configuration: flags over LAPSE_* variables over one INI file over the defaults. */
+#ifndef LAPSE_CLI_CONFIG_H
+#define LAPSE_CLI_CONFIG_H
+
+#include <stdio.h>
+
+#include "api/api.h"
+
+struct config {
+    struct api_settings api;
+    const char *store, *admin_key;
+    int64_t retention_ms, log_level, log_format;
+
+    struct arena arena; /* Holds all of the above. */
+    VECTOR_OF(struct space_settings) spaces;
+    VECTOR_OF(struct key) keys;
+};
+
+/* Free the config whatever the result. */
+bool config_load(struct config *config, int argc, char **argv, struct error *error);
+void config_free(struct config *config);
+
+void config_print_flags(FILE *out);
+
+#endif

@@ -1,0 +1,58 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "base/macros.h"
+#include "cli/commands.h"
+
+static int print_help(int argc, char **argv);
+
+static int print_version(int argc, char **argv)
+{
+    (void)argc, (void)argv;
+    puts("lapse " LAPSE_VERSION);
+    return EXIT_OK;
+}
+
+static const struct command {
+    const char *name, *flag, *summary;
+    int (*run)(int argc, char **argv);
+} commands[] = {
+    {"serve", NULL, "Run the server", serve_main},
+    {"version", "--version", "Print the version", print_version},
+    {"help", "--help", "Print this; for a command's flags, try `lapse serve --help`", print_help},
+};
+
+static void print_usage(FILE *out)
+{
+    fputs("lapse holds stock for unpaid orders, closes them on time, and fires delayed tasks.\n\n"
+          "Usage: lapse COMMAND [FLAGS]\n\n",
+          out);
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
+    }
+}
+
+static int print_help(int argc, char **argv)
+{
+    (void)argc, (void)argv;
+    print_usage(stdout);
+    return EXIT_OK;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_USAGE;
+    }
+    const char *word = strcmp(argv[1], "-h") == 0 ? "help" : argv[1];
+    for (const struct command *command = commands; command < commands + COUNT_OF(commands);
+         command++) {
+        if (strcmp(word, command->name) == 0 ||
+            (command->flag && strcmp(word, command->flag) == 0)) {
+            return command->run(argc - 2, argv + 2);
+        }
+    }
+    fprintf(stderr, "lapse: there is no command \"%s\". Try `lapse help`.\n", word);
+    return EXIT_USAGE;
+}

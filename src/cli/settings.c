@@ -1,0 +1,132 @@
+#include "cli/settings.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "base/duration.h"
+#include "http/address.h"
+
+const struct setting *settings_find(const struct setting *table, const char *name)
+{
+    for (; table->name != NULL; table++) {
+        if (text_equal_caseless(text_of(table->name), text_of(name))) {
+            return table;
+        }
+    }
+    return NULL;
+}
+
+static bool parse_size(struct text text, int64_t *bytes)
+{
+    static const struct {
+        const char *name;
+        size_t bytes;
+    } units[] = {{"", 1},      {"B", 1},   {"K", KIB},  {"KB", KIB},
+                 {"KiB", KIB}, {"M", MIB}, {"MB", MIB}, {"MiB", MIB}};
+    struct text digits = {text.at, 0};
+
+    while (digits.size < text.size && isdigit((unsigned char)text.at[digits.size])) {
+        digits.size++;
+    }
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        if (text_equal_caseless(text_trim(text_after(text, digits.size)), text_of(units[i].name))) {
+            return text_to_integer(digits, bytes) &&
+                   !__builtin_mul_overflow(*bytes, (int64_t)units[i].bytes, bytes);
+        }
+    }
+    return false;
+}
+
+static bool parse_choice(const struct setting *setting, struct text text, int64_t *index,
+                         struct error *error)
+{
+    error_set(error, "must be one of:");
+    for (int64_t i = 0; setting->choices[i] != NULL; i++) {
+        if (text_equal_caseless(text, text_of(setting->choices[i]))) {
+            *index = i;
+            return true;
+        }
+        error_set(error, "%s%s %s", error->message, i > 0 ? "," : "", setting->choices[i]);
+    }
+    return false;
+}
+
+static bool is_within(const struct setting *setting, int64_t number)
+{
+    return number >= setting->min && number <= setting->max;
+}
+
+static bool parse_duration(const struct setting *setting, struct text text, int64_t *duration_ms,
+                           struct error *error)
+{
+    const char *advice = duration_parse(text, duration_ms);
+
+    if (advice != NULL) {
+        return error_set(error, "%s", advice);
+    }
+    return is_within(setting, *duration_ms) ||
+           error_set(error, "must be from %" PRId64 "ms to %" PRId64 "s", setting->min,
+                     setting->max / SECOND_MS);
+}
+
+static bool parse(const struct setting *setting, const char *value, void *into, struct error *error)
+{
+    struct text text = text_of(value);
+
+    switch (setting->type) {
+    case SETTING_TEXT:
+        *(const char **)into = value;
+        return text.size > 0 || error_set(error, "must not be empty");
+    case SETTING_ADDRESS:
+        return address_resolve(value, into, error);
+    case SETTING_CHOICE:
+        return parse_choice(setting, text, into, error);
+    case SETTING_DURATION:
+        return parse_duration(setting, text, into, error);
+    case SETTING_SIZE:
+        return (parse_size(text, into) && is_within(setting, *(int64_t *)into)) ||
+               error_set(error, "must be a size from %" PRId64 "KiB to %" PRId64 "MiB",
+                         setting->min >> 10, setting->max >> 20);
+    default:
+        return (text_to_integer(text, into) && is_within(setting, *(int64_t *)into)) ||
+               error_set(error, "must be a whole number from %" PRId64 " to %" PRId64, setting->min,
+                         setting->max);
+    }
+}
+
+bool settings_blame(const struct section *section, const char *name, const char *advice,
+                    struct error *error)
+{
+    const struct entry *entry = section_find(section, name);
+
+    return error_set(error, "%s: %s %s", entry ? entry->origin : section->origin, name, advice);
+}
+
+static bool fail_unknown(const struct setting *table, const struct section *section,
+                         const struct entry *entry, struct error *error)
+{
+    error_set(error, "%s: [%s] has no setting \"%s\". It has:", entry->origin, section->type,
+              entry->name);
+    for (const struct setting *setting = table; setting->name != NULL; setting++) {
+        error_set(error, "%s%s %s", error->message, setting == table ? "" : ",", setting->name);
+    }
+    return false;
+}
+
+bool settings_apply(const struct setting *table, const struct section *section, void *target,
+                    struct error *error)
+{
+    for (size_t i = 0; i < section->entries.count; i++) {
+        if (settings_find(table, section->entries.at[i].name) == NULL) {
+            return fail_unknown(table, section, &section->entries.at[i], error);
+        }
+    }
+    for (const struct setting *setting = table; setting->name != NULL; setting++) {
+        const struct entry *entry = section_find(section, setting->name);
+        const char *value = entry ? entry->value : setting->fallback;
+        if (value != NULL && !parse(setting, value, (char *)target + setting->offset, error)) {
+            return settings_blame(section, setting->name, error->message, error);
+        }
+    }
+    return true;
+}

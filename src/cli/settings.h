@@ -1,0 +1,37 @@
+/* Giving a section's entries their meaning, by a table of the settings that it takes. */
+#ifndef LAPSE_CLI_SETTINGS_H
+#define LAPSE_CLI_SETTINGS_H
+
+#include "cli/sections.h"
+
+enum setting_type {
+    SETTING_TEXT,     /* Into a const char *. */
+    SETTING_ADDRESS,  /* Into a union address. */
+    SETTING_COUNT,    /* The rest go into an int64_t, from `min` to `max`. */
+    SETTING_SIZE,     /* Bytes, or a number of KiB or MiB. */
+    SETTING_DURATION, /* In milliseconds. */
+    SETTING_CHOICE,   /* The index among `choices`. */
+};
+
+struct setting {
+    const char *name; /* NULL ends a table. */
+    size_t offset;
+    enum setting_type type;
+    const char *fallback; /* As a user would write it. With none, the target is left alone. */
+    const char *help;
+    int64_t min, max;
+    const char *const *choices;
+};
+
+const struct setting *settings_find(const struct setting *table, const char *name);
+
+/* Fill `target` from the section. An error names the entry's origin, and never its value, which
+ * could be a secret. */
+bool settings_apply(const struct setting *table, const struct section *section, void *target,
+                    struct error *error);
+
+/* Complain about an entry of the section or, if it has none of that name, about the section. */
+bool settings_blame(const struct section *section, const char *name, const char *advice,
+                    struct error *error);
+
+#endif

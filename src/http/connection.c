@@ -1,0 +1,258 @@
+#include "http/connection.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+/* Closing a socket that has unread input resets it, and the client may lose our last reply. So we
+ * close our side first, and read on for a moment. */
+#define LINGER_MS 2000
+
+/* Connections over the limit that are being told so. Beyond these, they are just closed. */
+#define REFUSALS_MAX 64
+
+#define WRITE_BYTES_MAX (256 * KIB) /* Before the last reply of one write. */
+
+static uv_stream_t *stream_of(struct connection *connection)
+{
+    return (uv_stream_t *)&connection->socket;
+}
+
+static bool is_closed(struct connection *connection)
+{
+    return uv_is_closing((uv_handle_t *)&connection->socket);
+}
+
+static struct exchange *oldest_exchange(const struct connection *connection)
+{
+    return connection->exchange_count > 0
+               ? OWNER_OF(connection->exchanges.next, struct exchange, link)
+               : NULL;
+}
+
+/* Replace what a connection keeps for later, and count it against the server's memory. */
+static void keep(struct connection *connection, struct buffer *kept, struct text bytes)
+{
+    struct buffer copy = {0};
+
+    buffer_add(&copy, bytes);
+    connection->server->load.held_bytes += bytes.size - kept->size;
+    buffer_free(kept);
+    *kept = copy;
+}
+
+static void on_closed(uv_handle_t *handle)
+{
+    struct connection *connection = handle->data;
+
+    keep(connection, &connection->unparsed, TEXT_ABSENT);
+    keep(connection, &connection->unsent, TEXT_ABSENT);
+    connection->server->load.connections--;
+    free(connection);
+}
+
+void connection_finish(struct connection *connection)
+{
+    const struct http_handler *handler = &connection->server->handler;
+
+    connection->finishing = true;
+    if (connection->receiving != NULL) {
+        exchange_free(connection->receiving);
+    }
+    LIST_EACH (link, &connection->exchanges) {
+        struct exchange *exchange = OWNER_OF(link, struct exchange, link);
+        if (!exchange->answered) {
+            handler->hurry(handler->context, exchange);
+        }
+    }
+    connection_flush_soon(connection);
+}
+
+/* What the handler still has goes on without us, and is freed when it is answered. */
+static void close_now(struct connection *connection)
+{
+    if (is_closed(connection)) {
+        return;
+    }
+    connection_finish(connection);
+    LIST_EACH (link, &connection->exchanges) {
+        struct exchange *exchange = OWNER_OF(link, struct exchange, link);
+        (exchange->answered ? exchange_free : exchange_detach)(exchange);
+    }
+    list_remove(&connection->flush_link);
+    list_remove(&connection->link);
+    uv_close((uv_handle_t *)&connection->socket, on_closed);
+}
+
+static void lend_input(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
+{
+    struct http_server *server = ((struct connection *)handle->data)->server;
+
+    (void)suggested;
+    *buffer = uv_buf_init(server->input, sizeof server->input);
+}
+
+static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer);
+
+static void take_input(struct connection *connection, struct text input)
+{
+    size_t used = connection->finishing ? input.size : request_parse(connection, input);
+    bool pause = !connection->finishing && connection->exchange_count >= PIPELINE_MAX;
+
+    if (pause || connection->paused) {
+        keep(connection, &connection->unparsed, text_after(input, used));
+    }
+    if (pause && !connection->paused) {
+        uv_read_stop(stream_of(connection));
+    } else if (!pause && connection->paused) {
+        uv_read_start(stream_of(connection), lend_input, on_read);
+    }
+    connection->paused = pause;
+}
+
+static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
+{
+    struct connection *connection = stream->data;
+
+    if (size > 0) {
+        take_input(connection, (struct text){buffer->base, (size_t)size});
+    } else if (size == UV_EOF) {
+        connection->peer_done = true; /* It may still be reading: answer what it has sent. */
+        connection_finish(connection);
+    } else if (size < 0) {
+        close_now(connection);
+    }
+}
+
+void connection_accept(struct http_server *server)
+{
+    struct connection *connection = memory_new(sizeof *connection);
+    int64_t excess = ++server->load.connections - server->settings.connections_max;
+
+    uv_tcp_init(server->listener.loop, &connection->socket);
+    connection->socket.data = connection;
+    connection->server = server;
+    connection->active_at_ms = uv_now(server->listener.loop);
+    list_append(&server->connections, &connection->link);
+    list_init(&connection->flush_link);
+    list_init(&connection->exchanges);
+    llhttp_init(&connection->parser, HTTP_REQUEST, &server->parser_settings);
+    connection->parser.data = connection;
+
+    if (uv_accept((uv_stream_t *)&server->listener, stream_of(connection)) != 0 ||
+        excess > REFUSALS_MAX || uv_tcp_nodelay(&connection->socket, true) != 0 ||
+        uv_read_start(stream_of(connection), lend_input, on_read) != 0) {
+        close_now(connection);
+    } else if (excess > 0) {
+        request_fail(connection, HTTP_OVERLOADED, NULL);
+    }
+}
+
+void connection_flush_soon(struct connection *connection)
+{
+    if (list_is_empty(&connection->flush_link) && !is_closed(connection)) {
+        list_append(&connection->server->to_flush, &connection->flush_link);
+    }
+}
+
+static void on_written(uv_write_t *write, int status)
+{
+    struct connection *connection = OWNER_OF(write, struct connection, write);
+
+    keep(connection, &connection->unsent, TEXT_ABSENT);
+    connection->active_at_ms = uv_now(connection->socket.loop);
+    if (status != 0) {
+        close_now(connection);
+    }
+    connection_flush_soon(connection);
+}
+
+static bool send_bytes(struct connection *connection, struct text bytes)
+{
+    uv_buf_t buffer = uv_buf_init((char *)bytes.at, (unsigned)bytes.size);
+    int sent = uv_try_write(stream_of(connection), &buffer, 1);
+
+    connection->active_at_ms = uv_now(connection->socket.loop);
+    if (sent < 0 && sent != UV_EAGAIN) {
+        return false;
+    }
+    if (sent == (int)bytes.size) {
+        return true;
+    }
+    keep(connection, &connection->unsent, text_after(bytes, (size_t)MAX(sent, 0)));
+    buffer = uv_buf_init(connection->unsent.at, (unsigned)connection->unsent.size);
+    return uv_write(&connection->write, stream_of(connection), &buffer, 1, on_written) == 0;
+}
+
+static void gather_replies(struct connection *connection, struct buffer *out)
+{
+    struct exchange *exchange;
+
+    while ((exchange = oldest_exchange(connection)) != NULL && exchange->answered) {
+        if (out->size >= WRITE_BYTES_MAX) {
+            connection_flush_soon(connection);
+            return;
+        }
+        exchange_write_reply(exchange, connection->finishing && connection->exchange_count == 1,
+                             out);
+        exchange_free(exchange);
+    }
+    if (exchange != NULL && exchange->wants_continue) {
+        exchange->wants_continue = false;
+        buffer_add(out, TEXT("HTTP/1.1 100 Continue\r\n\r\n"));
+    }
+}
+
+static void say_goodbye(struct connection *connection, bool just_replied)
+{
+    if (connection->peer_done || (connection->server->stopping && !just_replied)) {
+        close_now(connection);
+    } else if (!connection->lingering) {
+        connection->lingering = true;
+        if (uv_shutdown(&connection->shutdown, stream_of(connection), NULL) != 0) {
+            close_now(connection);
+        }
+    }
+}
+
+void connection_flush(struct connection *connection)
+{
+    struct buffer *out = &connection->server->output;
+
+    if (connection->unsent.size > 0) {
+        return; /* We come back once that is written. */
+    }
+    out->size = 0;
+    gather_replies(connection, out);
+    if (out->size > 0 && !send_bytes(connection, buffer_text(out))) {
+        close_now(connection);
+        return;
+    }
+    if (connection->paused &&
+        (connection->finishing || connection->exchange_count < PIPELINE_MAX)) {
+        take_input(connection, buffer_text(&connection->unparsed));
+    }
+    if (connection->finishing && connection->exchange_count == 0 && connection->unsent.size == 0) {
+        say_goodbye(connection, out->size > 0);
+    }
+    if (out->capacity > 4 * WRITE_BYTES_MAX) {
+        buffer_free(out);
+    }
+}
+
+void connection_check_time(struct connection *connection, uint64_t now_ms)
+{
+    const struct exchange *oldest = oldest_exchange(connection);
+    bool our_turn = oldest != NULL && oldest->dispatched && connection->unsent.size == 0;
+    bool leaving = connection->lingering || connection->server->stopping;
+    uint64_t limit_ms = leaving ? LINGER_MS : (uint64_t)connection->server->settings.idle_ms;
+
+    if (our_turn || now_ms - connection->active_at_ms < limit_ms) {
+        return;
+    }
+    if (connection->receiving != NULL && connection->unsent.size == 0) {
+        request_fail(connection, HTTP_TOO_SLOW, NULL);
+    } else {
+        close_now(connection);
+    }
+}

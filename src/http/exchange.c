@@ -1,0 +1,141 @@
+#include <stdlib.h>
+
+#include "base/invariant.h"
+#include "base/memory.h"
+#include "http/connection.h"
+
+/* One allocation serves a usual request from start to end. */
+struct exchange_block {
+    struct exchange exchange;
+    char arena[1024];
+    char received[512];
+    char reply[768];
+};
+
+struct exchange *exchange_new(struct connection *connection)
+{
+    struct exchange_block *block = memory_resize(NULL, sizeof *block);
+
+    block->exchange = (struct exchange){
+        .pipelined = connection->exchange_count > 0,
+        .arena = arena_over(block->arena, sizeof block->arena),
+        .reply = buffer_over(block->reply, sizeof block->reply),
+        .server = connection->server,
+        .connection = connection,
+        .received = buffer_over(block->received, sizeof block->received),
+    };
+    list_append(&connection->exchanges, &block->exchange.link);
+    connection->exchange_count++;
+    connection->server->exchange_count++;
+    return &block->exchange;
+}
+
+void exchange_detach(struct exchange *exchange)
+{
+    struct connection *connection = exchange->connection;
+
+    if (connection != NULL) {
+        list_remove(&exchange->link);
+        connection->exchange_count--;
+        connection->receiving = connection->receiving == exchange ? NULL : connection->receiving;
+        exchange->connection = NULL;
+    }
+}
+
+void exchange_free(struct exchange *exchange)
+{
+    exchange_detach(exchange);
+    exchange->server->exchange_count--;
+    exchange->server->load.held_bytes -= exchange->charged_bytes;
+    buffer_free(&exchange->reply);
+    buffer_free(&exchange->received);
+    arena_free(&exchange->arena);
+    free(exchange);
+}
+
+void http_charge(struct exchange *exchange)
+{
+    size_t bytes = sizeof(struct exchange_block) + exchange->received.size +
+                   exchange->arena.used_bytes + exchange->reply.size;
+
+    exchange->server->load.held_bytes += bytes - exchange->charged_bytes;
+    exchange->charged_bytes = bytes;
+}
+
+bool http_next_header(struct text *rest, struct text *name, struct text *value)
+{
+    if (rest->size == 0) {
+        return false;
+    }
+    *name = text_split(rest, '\0');
+    *value = text_trim(text_split(rest, '\0'));
+    return true;
+}
+
+void http_reply(struct exchange *exchange)
+{
+    INVARIANT(exchange->dispatched && !exchange->answered);
+
+    if (exchange->connection == NULL) {
+        exchange_free(exchange);
+        return;
+    }
+    exchange->answered = true;
+    http_charge(exchange);
+    connection_flush_soon(exchange->connection);
+}
+
+const char *http_status_phrase(int status)
+{
+    static const struct {
+        int status;
+        const char *phrase;
+    } phrases[] = {
+        {200, "OK"},
+        {201, "Created"},
+        {409, "Conflict"},
+        {202, "Accepted"},
+        {400, "Bad Request"},
+        {401, "Unauthorized"},
+        {403, "Forbidden"},
+        {404, "Not Found"},
+        {405, "Method Not Allowed"},
+        {408, "Request Timeout"},
+        {410, "Gone"},
+        {413, "Content Too Large"},
+        {431, "Request Header Fields Too Large"},
+        {503, "Service Unavailable"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(phrases); i++) {
+        if (phrases[i].status == status) {
+            return phrases[i].phrase;
+        }
+    }
+    return "";
+}
+
+void exchange_write_reply(const struct exchange *exchange, bool last, struct buffer *out)
+{
+    buffer_add(out, TEXT("HTTP/1.1 "));
+    buffer_add_integer(out, exchange->status);
+    buffer_add_byte(out, ' ');
+    buffer_add(out, text_of(http_status_phrase(exchange->status)));
+    buffer_add(out, TEXT("\r\nDate: "));
+    buffer_add(out, text_of(exchange->server->date));
+    buffer_add(out, TEXT("\r\nContent-Type: "));
+    buffer_add(out, text_of(exchange->content_type));
+    buffer_add(out, TEXT("\r\nContent-Length: "));
+    buffer_add_integer(out, (int64_t)exchange->reply.size);
+    buffer_add(out, TEXT("\r\n"));
+    buffer_add(out, exchange->extra_headers);
+    if (last) {
+        buffer_add(out, TEXT("Connection: close\r\n"));
+    } else if (exchange->is_http_1_0) {
+        buffer_add(out, TEXT("Connection: keep-alive\r\n"));
+    }
+    buffer_add(out, TEXT("\r\n"));
+    if (!text_equal(exchange->method, TEXT("HEAD"))) {
+        buffer_add(out, buffer_text(&exchange->reply));
+    }
+}

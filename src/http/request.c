@@ -1,0 +1,187 @@
+/* Reading requests. What llhttp finds is gathered in one buffer: the target, each header's name and
+ * value, all ended by NULs, and then the body. */
+#include "http/connection.h"
+
+/* A request up to this size is read however busy the server is, so that payments get through. */
+#define SMALL_REQUEST_BYTES (4 * KIB)
+
+static void dispatch(struct connection *connection)
+{
+    struct exchange *exchange = connection->receiving;
+    const struct http_handler *handler = &connection->server->handler;
+
+    connection->receiving = NULL;
+    connection->finishing |= !exchange->keep_alive;
+    exchange->dispatched = true;
+    http_charge(exchange);
+    handler->request(handler->context, exchange);
+}
+
+void request_fail(struct connection *connection, enum http_fault fault, const char *cause)
+{
+    if (connection->receiving == NULL) {
+        connection->receiving = exchange_new(connection);
+    }
+    connection->receiving->fault = fault;
+    connection->receiving->fault_cause = cause;
+    connection->receiving->keep_alive = false; /* We no longer know where a request starts. */
+    dispatch(connection);
+}
+
+static int refuse(struct connection *connection, enum http_fault fault)
+{
+    request_fail(connection, fault, NULL);
+    return -1;
+}
+
+static int gather(struct connection *connection, const char *at, size_t size)
+{
+    struct exchange *exchange = connection->receiving;
+
+    buffer_add(&exchange->received, (struct text){at, size});
+    if (exchange->received.size <= SMALL_REQUEST_BYTES) {
+        return 0;
+    }
+    http_charge(exchange);
+    bool overloaded = connection->server->load.held_bytes > HTTP_HELD_BYTES_MAX;
+    return overloaded ? refuse(connection, HTTP_OVERLOADED) : 0;
+}
+
+static int on_message_begin(llhttp_t *parser)
+{
+    struct connection *connection = parser->data;
+
+    connection->receiving = exchange_new(connection);
+    connection->active_at_ms = uv_now(connection->socket.loop);
+    return 0;
+}
+
+static int on_head_text(llhttp_t *parser, const char *at, size_t size)
+{
+    struct connection *connection = parser->data;
+
+    if (connection->receiving->head_bytes > 0) {
+        return 0; /* A trailer, which must not pass for a header. */
+    }
+    if (connection->receiving->received.size + size > HTTP_HEAD_BYTES_MAX) {
+        return refuse(connection, HTTP_HEAD_TOO_LARGE);
+    }
+    return gather(connection, at, size);
+}
+
+static int on_head_text_complete(llhttp_t *parser)
+{
+    return on_head_text(parser, "", 1);
+}
+
+static void split_received(struct exchange *exchange)
+{
+    struct text received = buffer_text(&exchange->received);
+
+    exchange->body = text_after(received, exchange->head_bytes);
+    exchange->headers = (struct text){received.at, exchange->head_bytes};
+    exchange->target = text_split(&exchange->headers, '\0');
+}
+
+static bool expects_continue(struct exchange *exchange)
+{
+    struct text name, value;
+
+    split_received(exchange);
+    for (struct text rest = exchange->headers; http_next_header(&rest, &name, &value);) {
+        if (text_equal_caseless(name, TEXT("Expect"))) {
+            return text_equal_caseless(value, TEXT("100-continue"));
+        }
+    }
+    return false;
+}
+
+static int on_headers_complete(llhttp_t *parser)
+{
+    struct connection *connection = parser->data;
+    struct exchange *exchange = connection->receiving;
+
+    /* Java's client offers HTTP/2 with every first request. Declining is just carrying on. */
+    parser->upgrade = 0;
+
+    exchange->method = text_of(llhttp_method_name((llhttp_method_t)parser->method));
+    exchange->head_bytes = exchange->received.size;
+    exchange->is_http_1_0 = parser->http_minor == 0;
+    if (parser->http_major != 1) {
+        request_fail(connection, HTTP_MALFORMED, "only HTTP/1.0 and HTTP/1.1 are spoken here");
+        return -1;
+    }
+    if (parser->content_length > (uint64_t)connection->server->settings.body_bytes_max) {
+        return refuse(connection, HTTP_BODY_TOO_LARGE);
+    }
+    return 0;
+}
+
+static int on_body(llhttp_t *parser, const char *at, size_t size)
+{
+    struct connection *connection = parser->data;
+    const struct exchange *exchange = connection->receiving;
+
+    if (exchange->received.size - exchange->head_bytes + size >
+        (size_t)connection->server->settings.body_bytes_max) {
+        return refuse(connection, HTTP_BODY_TOO_LARGE);
+    }
+    return gather(connection, at, size);
+}
+
+static int on_message_complete(llhttp_t *parser)
+{
+    struct connection *connection = parser->data;
+
+    split_received(connection->receiving);
+    connection->receiving->keep_alive = llhttp_should_keep_alive(parser);
+    dispatch(connection);
+    return connection->finishing || connection->exchange_count >= PIPELINE_MAX ? HPE_PAUSED : 0;
+}
+
+void request_init_settings(llhttp_settings_t *settings)
+{
+    llhttp_settings_init(settings);
+    settings->on_message_begin = on_message_begin;
+    settings->on_url = settings->on_header_field = settings->on_header_value = on_head_text;
+    settings->on_url_complete = on_head_text_complete;
+    settings->on_header_field_complete = on_head_text_complete;
+    settings->on_header_value_complete = on_head_text_complete;
+    settings->on_headers_complete = on_headers_complete;
+    settings->on_body = on_body;
+    settings->on_message_complete = on_message_complete;
+}
+
+/* Only a request whose head has come without any of its body can be waiting for our word. */
+static void invite_body(struct connection *connection)
+{
+    struct exchange *exchange = connection->receiving;
+
+    if (exchange != NULL && !exchange->invited && !exchange->is_http_1_0 &&
+        exchange->head_bytes > 0 && exchange->head_bytes == exchange->received.size) {
+        exchange->invited = true;
+        exchange->wants_continue = expects_continue(exchange);
+        connection_flush_soon(connection);
+    }
+}
+
+size_t request_parse(struct connection *connection, struct text input)
+{
+    llhttp_t *parser = &connection->parser;
+    llhttp_errno_t status = llhttp_execute(parser, input.at, input.size);
+
+    if (connection->finishing) {
+        return input.size;
+    }
+    if (status == HPE_PAUSED) {
+        size_t used = (size_t)(llhttp_get_error_pos(parser) - input.at);
+        llhttp_resume(parser);
+        return used;
+    }
+    if (status == HPE_OK) {
+        invite_body(connection);
+    } else {
+        request_fail(connection, HTTP_MALFORMED, llhttp_get_error_reason(parser));
+    }
+    return input.size;
+}

@@ -1,0 +1,127 @@
+#include <stdlib.h>
+#include <time.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "http/connection.h"
+
+#define TICK_MS 250
+
+static void on_handle_closed(uv_handle_t *handle)
+{
+    struct http_server *server = handle->data;
+
+    if (--server->open_handles == 0) {
+        buffer_free(&server->output);
+        free(server);
+    }
+}
+
+static void close_handle(void *handle)
+{
+    if (!uv_is_closing(handle)) {
+        uv_close(handle, on_handle_closed);
+    }
+}
+
+static void close_handles(struct http_server *server)
+{
+    close_handle(&server->listener);
+    close_handle(&server->before_poll);
+    close_handle(&server->ticker);
+}
+
+static void on_connection(uv_stream_t *listener, int status)
+{
+    if (status == 0) {
+        connection_accept(listener->data);
+    } else {
+        log_warn("cannot accept a connection: %s", uv_strerror(status));
+    }
+}
+
+/* Work is passed on, and replies are sent, once per turn of the loop: that is what makes large
+ * batches, and one write for many pipelined replies. */
+static void on_before_poll(uv_prepare_t *handle)
+{
+    struct http_server *server = handle->data;
+
+    server->handler.lull(server->handler.context);
+    for (struct list *link; (link = list_take(&server->to_flush)) != NULL;) {
+        connection_flush(OWNER_OF(link, struct connection, flush_link));
+    }
+    server->handler.lull(server->handler.context); /* Flushing lets full pipelines go on. */
+
+    if (server->stopping && server->load.connections == 0 && server->exchange_count == 0) {
+        close_handles(server);
+        server->handler.stopped(server->handler.context);
+    }
+}
+
+static void on_tick(uv_timer_t *ticker)
+{
+    struct http_server *server = ticker->data;
+    time_t now = time(NULL);
+    struct tm parts;
+
+    strftime(server->date, sizeof server->date, "%a, %d %b %Y %H:%M:%S GMT",
+             gmtime_r(&now, &parts));
+    LIST_EACH (link, &server->connections) {
+        connection_check_time(OWNER_OF(link, struct connection, link), uv_now(ticker->loop));
+    }
+}
+
+struct http_server *http_listen(uv_loop_t *loop, const struct http_settings *settings,
+                                struct http_handler handler, struct error *error)
+{
+    struct http_server *server = memory_new(sizeof *server);
+
+    server->settings = *settings;
+    server->handler = handler;
+    request_init_settings(&server->parser_settings);
+    list_init(&server->connections);
+    list_init(&server->to_flush);
+    uv_tcp_init(loop, &server->listener);
+    uv_prepare_init(loop, &server->before_poll);
+    uv_timer_init(loop, &server->ticker);
+    server->listener.data = server->before_poll.data = server->ticker.data = server;
+    server->open_handles = 3;
+
+    int status = uv_tcp_bind(&server->listener, &settings->address.any, 0);
+    if (status == 0) {
+        status = uv_listen((uv_stream_t *)&server->listener, SOMAXCONN, on_connection);
+    }
+    if (status != 0) {
+        address_write(&server->output, &settings->address);
+        error_set(error, "cannot listen on %.*s: %s", TEXT_ARGS(buffer_text(&server->output)),
+                  uv_strerror(status));
+        close_handles(server);
+        return NULL;
+    }
+    uv_prepare_start(&server->before_poll, on_before_poll);
+    uv_timer_start(&server->ticker, on_tick, 0, TICK_MS);
+    return server;
+}
+
+void http_stop(struct http_server *server)
+{
+    server->stopping = true;
+    close_handle(&server->listener);
+    LIST_EACH (link, &server->connections) {
+        connection_finish(OWNER_OF(link, struct connection, link));
+    }
+}
+
+union address http_address(const struct http_server *server)
+{
+    union address address = {0};
+    int size = sizeof address;
+
+    uv_tcp_getsockname(&server->listener, &address.any, &size);
+    return address;
+}
+
+struct http_load http_load(const struct http_server *server)
+{
+    return server->load;
+}
