@@ -9,11 +9,14 @@
 #include "base/memory.h"
 #include "store/folder.h"
 
-/* Together these bound the store's memory: up to three memtables, and a cache that is also charged
- * for the files' indexes and filters. */
-#define MEMTABLE_BYTES (16 * MIB)
-#define MEMTABLES_MAX  3
-#define CACHE_BYTES    (64 * MIB)
+/* Inserting at random keys into a memtable is the store's main cost, and it is mostly cache misses.
+ * So memtables are small, and several are merged into each file to keep compaction rare. */
+#define MEMTABLE_BYTES     (2 * MIB)
+#define MEMTABLES_PER_FILE 8
+
+/* These bound the store's memory. The cache is also charged for the files' indexes and filters. */
+#define MEMTABLES_MAX 24
+#define CACHE_BYTES   (64 * MIB)
 
 #define OPEN_FILES_MAX 512
 #define KEYS_PER_GET   32 /* What RocksDB looks up in one pass. */
@@ -82,6 +85,7 @@ static rocksdb_options_t *options_new(void)
 
     rocksdb_options_set_create_if_missing(options, true);
     rocksdb_options_set_write_buffer_size(options, MEMTABLE_BYTES);
+    rocksdb_options_set_min_write_buffer_number_to_merge(options, MEMTABLES_PER_FILE);
     rocksdb_options_set_max_write_buffer_number(options, MEMTABLES_MAX);
     rocksdb_options_set_allow_concurrent_memtable_write(options, false);
     rocksdb_options_set_memtable_whole_key_filtering(options, true);
