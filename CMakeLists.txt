@@ -16,6 +16,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 if(LAPSE_SANITIZE)
   add_compile_options(-fsanitize=${LAPSE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${LAPSE_SANITIZE})
+elseif(NOT LAPSE_TESTS AND NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
+  include(CheckIPOSupported)
+  check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
 endif()
 
 find_package(PkgConfig REQUIRED)
@@ -34,6 +37,7 @@ add_custom_command(
 # Everything but main(), so that the tests can link it.
 file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS src/*.c)
 list(REMOVE_ITEM SOURCES ${PROJECT_SOURCE_DIR}/src/cli/main.c)
+list(FILTER SOURCES EXCLUDE REGEX "/src/(delivery/targets|payment/providers)/")
 add_library(lapse_parts STATIC ${SOURCES} openapi.c)
 target_include_directories(lapse_parts PUBLIC src)
 target_include_directories(lapse_parts SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
@@ -42,6 +46,8 @@ target_compile_options(lapse_parts PUBLIC
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla
   $<$<BOOL:${LAPSE_WERROR}>:-Werror>)
 target_link_libraries(lapse_parts PUBLIC PkgConfig::LIBRARIES ${ROCKSDB} llhttp Threads::Threads)
+
+include(cmake/options.cmake)
 
 include(CheckSymbolExists)
 set(CMAKE_REQUIRED_LIBRARIES PkgConfig::LIBRARIES)

@@ -3,7 +3,7 @@
 #include "api/bundle.h"
 #include "api/problem.h"
 #include "api/routes.h"
-#include "api/url.h"
+#include "base/url.h"
 #include "render/render.h"
 
 /* Ordinary calls are refused from here on; the rest of the server's memory is for urgent ones. */

@@ -2,11 +2,11 @@
 
 #include <inttypes.h>
 
-#include "api/url.h"
 #include "api/values.h"
 #include "base/buffer.h"
 #include "base/invariant.h"
 #include "base/json_reader.h"
+#include "base/url.h"
 #include "core/record.h"
 
 #define UNKNOWN_NAME_BYTES_MAX 64 /* How much of a name that we do not know is said back. */

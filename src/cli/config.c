@@ -5,7 +5,7 @@
 
 #include "base/duration.h"
 #include "base/log.h"
-#include "cli/settings.h"
+#include "config/settings.h"
 
 #define NAME_BYTES_MAX 64
 #define NAME_LETTERS   "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
@@ -49,8 +49,9 @@ struct key_section {
 static const char *const role_names[] = {"read", "write", "admin", NULL};
 
 static const struct setting key_settings[] = {
-    {"secret", offsetof(struct key_section, secret), .type = SETTING_TEXT},
-    {"role", offsetof(struct key_section, role), SETTING_CHOICE, .choices = role_names},
+    {"secret", offsetof(struct key_section, secret), SETTING_TEXT, .required = true},
+    {"role", offsetof(struct key_section, role), SETTING_CHOICE, .choices = role_names,
+     .required = true},
     {"namespaces", offsetof(struct key_section, spaces), SETTING_TEXT, .fallback = "*"},
     {0},
 };
@@ -219,15 +220,10 @@ static bool add_key(struct config *config, const struct section *section, const 
 
 static bool load_key(struct config *config, const struct section *section, struct error *error)
 {
-    struct key_section given = {.role = ABSENT};
+    struct key_section given = {0};
 
-    if (!settings_apply(key_settings, section, &given, error)) {
-        return false;
-    }
-    if (given.secret == NULL || given.role == ABSENT) {
-        return settings_blame(section, given.secret ? "role" : "secret", "is required", error);
-    }
-    return add_key(config, section, "secret", given, error);
+    return settings_apply(key_settings, section, &given, error) &&
+           add_key(config, section, "secret", given, error);
 }
 
 /* In the order of loading: each may refer to those before it. */

@@ -4,17 +4,15 @@
 #include <netdb.h>
 #include <stdio.h>
 
+#include "base/url.h"
+
 #define HOST_BYTES_MAX 255
 
 /* Leaves the port in `*text`, absent if there is none. */
 static void take_host(struct text *text, char host[HOST_BYTES_MAX + 1])
 {
-    bool bracketed = text_take(text, TEXT("["));
-    struct text name = text_split(text, bracketed ? ']' : ':');
+    struct text name = url_split_host(*text, text);
 
-    if (bracketed && !text_take(text, TEXT(":"))) {
-        *text = TEXT_ABSENT;
-    }
     snprintf(host, HOST_BYTES_MAX + 1, "%.*s", TEXT_ARGS(name));
 }
 

@@ -1,4 +1,4 @@
-#include "cli/sections.h"
+#include "config/sections.h"
 
 #include <errno.h>
 #include <ini.h>

@@ -1,12 +1,14 @@
 /* Giving a section's entries their meaning, by a table of the settings that it takes. */
-#ifndef LAPSE_CLI_SETTINGS_H
-#define LAPSE_CLI_SETTINGS_H
+#ifndef LAPSE_CONFIG_SETTINGS_H
+#define LAPSE_CONFIG_SETTINGS_H
 
-#include "cli/sections.h"
+#include "config/sections.h"
 
 enum setting_type {
     SETTING_TEXT,     /* Into a const char *. */
     SETTING_ADDRESS,  /* Into a union address. */
+    SETTING_FLAG,     /* Into a bool. */
+    SETTING_FILE,     /* The path of a file that can be read, into a const char *. */
     SETTING_COUNT,    /* The rest go into an int64_t, from `min` to `max`. */
     SETTING_SIZE,     /* Bytes, or a number of KiB or MiB. */
     SETTING_DURATION, /* In milliseconds. */
@@ -21,6 +23,7 @@ struct setting {
     const char *help;
     int64_t min, max;
     const char *const *choices;
+    bool required;
 };
 
 const struct setting *settings_find(const struct setting *table, const char *name);
@@ -29,6 +32,10 @@ const struct setting *settings_find(const struct setting *table, const char *nam
  * could be a secret. */
 bool settings_apply(const struct setting *table, const struct section *section, void *target,
                     struct error *error);
+
+/* The same for a section whose settings are in two tables, each with its own target. */
+bool settings_apply_both(const struct setting *const tables[2], const struct section *section,
+                         void *const targets[2], struct error *error);
 
 /* Complain about an entry of the section or, if it has none of that name, about the section. */
 bool settings_blame(const struct section *section, const char *name, const char *advice,

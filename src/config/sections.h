@@ -1,7 +1,7 @@
 /* Settings as they were written, before they mean anything: sections of names and values, each of
  * which remembers where it came from, so that any later complaint can point there. */
-#ifndef LAPSE_CLI_SECTIONS_H
-#define LAPSE_CLI_SECTIONS_H
+#ifndef LAPSE_CONFIG_SECTIONS_H
+#define LAPSE_CONFIG_SECTIONS_H
 
 #include "base/arena.h"
 #include "base/error.h"

@@ -1,7 +1,9 @@
-#include "cli/settings.h"
+#include "config/settings.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "base/duration.h"
 #include "http/address.h"
@@ -51,6 +53,18 @@ static bool parse_choice(const struct setting *setting, struct text text, int64_
     return false;
 }
 
+static bool parse_flag(struct text text, bool *flag, struct error *error)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on", NULL};
+    int64_t index;
+
+    if (!parse_choice(&(struct setting){.choices = words}, text, &index, error)) {
+        return error_set(error, "must be true or false");
+    }
+    *flag = index % 2;
+    return true;
+}
+
 static bool is_within(const struct setting *setting, int64_t number)
 {
     return number >= setting->min && number <= setting->max;
@@ -77,6 +91,12 @@ static bool parse(const struct setting *setting, const char *value, void *into, 
     case SETTING_TEXT:
         *(const char **)into = value;
         return text.size > 0 || error_set(error, "must not be empty");
+    case SETTING_FILE:
+        *(const char **)into = value;
+        return access(value, R_OK) == 0 ||
+               error_set(error, "names a file that cannot be read: %s", strerror(errno));
+    case SETTING_FLAG:
+        return parse_flag(text, into, error);
     case SETTING_ADDRESS:
         return address_resolve(value, into, error);
     case SETTING_CHOICE:
@@ -102,31 +122,56 @@ bool settings_blame(const struct section *section, const char *name, const char 
     return error_set(error, "%s: %s %s", entry ? entry->origin : section->origin, name, advice);
 }
 
-static bool fail_unknown(const struct setting *table, const struct section *section,
-                         const struct entry *entry, struct error *error)
+static bool check_name(const struct setting *const tables[2], const struct section *section,
+                       const struct entry *entry, struct error *error)
 {
+    if (settings_find(tables[0], entry->name) || settings_find(tables[1], entry->name)) {
+        return true;
+    }
     error_set(error, "%s: [%s] has no setting \"%s\". It has:", entry->origin, section->type,
               entry->name);
-    for (const struct setting *setting = table; setting->name != NULL; setting++) {
-        error_set(error, "%s%s %s", error->message, setting == table ? "" : ",", setting->name);
+    for (size_t i = 0; i < 2; i++) {
+        for (const struct setting *setting = tables[i]; setting->name != NULL; setting++) {
+            error_set(error, "%s%s %s", error->message, setting == tables[0] ? "" : ",",
+                      setting->name);
+        }
     }
     return false;
 }
 
-bool settings_apply(const struct setting *table, const struct section *section, void *target,
-                    struct error *error)
+static bool fill(const struct setting *table, const struct section *section, void *target,
+                 struct error *error)
 {
-    for (size_t i = 0; i < section->entries.count; i++) {
-        if (settings_find(table, section->entries.at[i].name) == NULL) {
-            return fail_unknown(table, section, &section->entries.at[i], error);
-        }
-    }
     for (const struct setting *setting = table; setting->name != NULL; setting++) {
         const struct entry *entry = section_find(section, setting->name);
         const char *value = entry ? entry->value : setting->fallback;
+        if (value == NULL && setting->required) {
+            return settings_blame(section, setting->name, "is required", error);
+        }
         if (value != NULL && !parse(setting, value, (char *)target + setting->offset, error)) {
             return settings_blame(section, setting->name, error->message, error);
         }
     }
     return true;
+}
+
+bool settings_apply_both(const struct setting *const tables[2], const struct section *section,
+                         void *const targets[2], struct error *error)
+{
+    for (size_t i = 0; i < section->entries.count; i++) {
+        if (!check_name(tables, section, &section->entries.at[i], error)) {
+            return false;
+        }
+    }
+    return fill(tables[0], section, targets[0], error) &&
+           fill(tables[1], section, targets[1], error);
+}
+
+bool settings_apply(const struct setting *table, const struct section *section, void *target,
+                    struct error *error)
+{
+    static const struct setting none[] = {{0}};
+
+    return settings_apply_both((const struct setting *[]){table, none}, section,
+                               (void *[]){target, NULL}, error);
 }

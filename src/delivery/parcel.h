@@ -1,0 +1,46 @@
+/* One event on its way to a target, and what became of it. */
+#ifndef LAPSE_DELIVERY_PARCEL_H
+#define LAPSE_DELIVERY_PARCEL_H
+
+#include "base/buffer.h"
+#include "base/list.h"
+#include "core/attempt.h"
+
+struct parcel {
+    /* Each text is followed by a NUL. `subject` and `topic` are the shop's own, and may hold any
+     * UTF-8 but NUL: quotes, line breaks and all. `id` and `type` are plain ASCII. */
+    struct text id, type, subject, topic;
+    int64_t sequence, at_ms;
+    struct text event;   /* The whole CloudEvent. */
+    struct text data;    /* Its `data`: the order, task, sale, stock or refund. */
+    struct text payload; /* The `data` within that, as the shop gave it; else "null". */
+    struct text body;    /* Whichever of those three the subscription sends. */
+    const char *content_type;
+
+    /* The target's. */
+    enum attempt_result result;
+    int64_t retry_after_ms; /* How long the target asked to be left alone, if it did. */
+    char error[ATTEMPT_ERROR_BYTES_MAX + 1];
+    void *handle;
+
+    /* The courier's. */
+    struct list link;
+    int64_t lease, taken_at_ms;
+};
+
+/* Give a parcel a result other than DELIVERED. The message is shown in the API and the log, so it
+ * must hold no secret. */
+void parcel_fail(struct parcel *parcel, enum attempt_result result, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+/* A destination is text in which {topic} and {type} stand for the parcel's. Returns NULL, or what
+ * is wrong with one as the rest of a sentence about it. */
+const char *parcel_check_destination(const char *destination);
+
+/* Replace `out` with the destination of this parcel, followed by a NUL. `add` writes the topic or
+ * the type: buffer_add, or a function that escapes them. */
+struct text parcel_destination(const struct parcel *parcel, const char *destination,
+                               void (*add)(struct buffer *out, struct text text),
+                               struct buffer *out);
+
+#endif

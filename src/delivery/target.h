@@ -1,0 +1,55 @@
+/* A target is somewhere that a subscription's events are sent. Its driver only speaks the protocol:
+ * retries, backoff, rate limits and dead letters are the courier's and the core's.
+ *
+ * `configure` runs at the start. All else runs on the subscription's own thread, and may block, but
+ * no single wait may outlast `timeout_ms`, and no call much more than twice that. */
+#ifndef LAPSE_DELIVERY_TARGET_H
+#define LAPSE_DELIVERY_TARGET_H
+
+#include "base/url.h"
+#include "config/settings.h"
+#include "delivery/parcel.h"
+
+/* A driver's own struct starts with this. It is zeroed, and lives in the configuration's arena. */
+struct target {
+    const struct target_driver *driver;
+    const char *name;    /* The subscription's. */
+    const char *address; /* The url as written. It may hold a password. */
+    struct url url;
+    int64_t timeout_ms;
+    int64_t concurrency; /* The most parcels that `deliver` is given at once. */
+};
+
+struct target_driver {
+    size_t size;                    /* Of its struct. */
+    const struct setting *settings; /* Its own, with offsets into that struct. */
+    int64_t concurrency_default;
+
+    /* Check and complete the settings, without touching the network, and holding nothing but memory
+     * from `arena`. Complain with settings_blame(). */
+    bool (*configure)(struct target *target, const struct section *section, struct arena *arena,
+                      struct error *error);
+
+    /* Called before the first delivery, and again after any failure. */
+    bool (*connect)(struct target *target, struct error *error);
+
+    /* Send the parcels, in order, and give each a result. A driver that keeps many in flight may
+     * instead return within about 10 ms: those still PENDING are passed again, first, with any new
+     * ones after them. False means that the connection is lost or stalled: all that are still
+     * PENDING then count as UNAVAILABLE, with `error`, which must hold no secret. */
+    bool (*deliver)(struct target *target, struct parcel **parcels, size_t count,
+                    struct error *error);
+
+    /* Release everything and forget any parcel in flight, without waiting. Called once after every
+     * `connect`, even one that failed. */
+    void (*disconnect)(struct target *target);
+};
+
+/* The driver for a URL's scheme. NULL, with the rest of a sentence about the URL in `error`, if
+ * there is none or it was left out of this build. */
+const struct target_driver *target_driver_for(const char *scheme, struct error *error);
+
+extern const struct target_driver webhook_driver, amqp_driver, stomp_driver, kafka_driver,
+    rocketmq_driver, redis_driver, mysql_driver, postgres_driver;
+
+#endif
