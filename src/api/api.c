@@ -95,17 +95,12 @@ static void on_lull(void *context)
 
 static void on_stopped(void *context)
 {
-    struct api *api = context;
-
-    if (api->engine != NULL) {
-        engine_close(api->engine);
-    }
-    uv_close((uv_handle_t *)&api->jobs_done, NULL);
+    uv_close((uv_handle_t *)&((struct api *)context)->jobs_done, NULL);
 }
 
-static void signal_jobs_done(void *context)
+static void ring(struct mailbox *mailbox)
 {
-    uv_async_send(&((struct api *)context)->jobs_done);
+    uv_async_send(&OWNER_OF(mailbox, struct api, mailbox)->jobs_done);
 }
 
 static void on_jobs_done(uv_async_t *handle)
@@ -114,27 +109,24 @@ static void on_jobs_done(uv_async_t *handle)
     struct list done;
 
     list_init(&done);
-    engine_collect(api->engine, &done);
+    engine_collect(api->engine, &api->mailbox, &done);
     for (struct list *link; (link = list_take(&done)) != NULL;) {
         call_resume(OWNER_OF(link, struct job, link));
     }
 }
 
 bool api_start(struct api *api, uv_loop_t *loop, const struct api_settings *settings,
-               struct store *store, struct error *error)
+               struct engine *engine, struct error *error)
 {
-    *api = (struct api){.settings = settings, .random = random_new()};
+    *api = (struct api){.settings = settings, .engine = engine, .random = random_new()};
     list_init(&api->jobs);
+    mailbox_init(&api->mailbox, ring);
     int status = uv_async_init(loop, &api->jobs_done, on_jobs_done);
     if (status != 0) {
         return error_set(error, "cannot start the event loop: %s", uv_strerror(status));
     }
-    api->engine =
-        engine_open(store, settings->spaces, settings->space_count, signal_jobs_done, api, error);
-    if (api->engine != NULL) {
-        struct http_handler handler = {api, on_request, on_hurry, on_lull, on_stopped};
-        api->server = http_listen(loop, &settings->http, handler, error);
-    }
+    struct http_handler handler = {api, on_request, on_hurry, on_lull, on_stopped};
+    api->server = http_listen(loop, &settings->http, handler, error);
     if (api->server == NULL) {
         on_stopped(api);
     }

@@ -19,17 +19,18 @@ struct api {
     const struct api_settings *settings;
     struct engine *engine;
     struct http_server *server;
+    struct mailbox mailbox;
     uv_async_t jobs_done;
     struct list jobs; /* Decoded in this turn of the loop, and not yet submitted. */
     struct random random;
     int64_t outcome_counts[OUTCOME_COUNT];
 };
 
-/* Start the engine on `store`, and listen. Whatever the result, run the loop until it is empty. */
+/* Listen. Whatever the result, run the loop until it is empty. */
 bool api_start(struct api *api, uv_loop_t *loop, const struct api_settings *settings,
-               struct store *store, struct error *error);
+               struct engine *engine, struct error *error);
 
-/* Answer the requests in progress, then stop the engine and leave the loop. */
+/* Answer the requests in progress, then leave the loop. */
 void api_stop(struct api *api);
 
 /* Find the key and the namespace of a call from its headers. */

@@ -36,7 +36,7 @@ static void describe(struct job *job, struct batch *batch)
     } else if (call->endpoint->render != NULL) {
         call->endpoint->render(call, batch);
     } else {
-        render_record(call->out, call->verdict.record, batch->ledger.now_ms);
+        render_record(call->out, call->verdict.record, batch->space, batch->ledger.now_ms);
     }
     if (call->bundle != NULL) {
         bundle_count_reply(call->bundle, call->out->size);
@@ -125,6 +125,7 @@ void call_start(struct call *call, struct text method, struct text target, struc
     } else {
         /* Calls that came in an order must be decided in it. */
         call->job.urgent = call->endpoint->urgent && !call->bundle && !call->exchange->pipelined;
+        call->job.mailbox = &call->api->mailbox;
         call->job.decide = decide;
         call->job.describe = describe;
         list_append(&call->api->jobs, &call->job.link);
@@ -221,7 +222,7 @@ void call_render_listing(struct call *call, struct batch *batch)
     json_open(out, '{');
     json_open(json_key(out, call->endpoint->plural), '[');
     for (size_t i = 0; i < listing->records.count; i++) {
-        render_record(out, listing->records.at[i], batch->ledger.now_ms);
+        render_record(out, listing->records.at[i], batch->space, batch->ledger.now_ms);
     }
     json_close(out, ']');
     render_cursor(json_key(out, "next"), listing->next);

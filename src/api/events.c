@@ -32,7 +32,7 @@ static enum outcome list(struct call *call, struct batch *batch)
     enum outcome outcome = feed_read(batch, &read->query, &call->page);
 
     if (outcome != OUTCOME_OK || call->page.events.count > 0 ||
-        call->page.next < batch->head.events_made) {
+        call->page.next < batch->ledger.totals.events_made) {
         return outcome;
     }
     read->query.after = call->page.next; /* What the filter passed over is not read again. */
@@ -41,14 +41,12 @@ static enum outcome list(struct call *call, struct batch *batch)
 
 static void render(struct call *call, struct batch *batch)
 {
-    struct text space = call->api->settings->spaces[call->job.space].name;
     struct buffer *out = call->out;
 
-    (void)batch;
     json_open(out, '{');
     json_open(json_key(out, "events"), '[');
     for (size_t i = 0; i < call->page.events.count; i++) {
-        render_event(out, &call->page.events.at[i], space);
+        render_event(out, &call->page.events.at[i], batch->space);
     }
     json_close(out, ']');
     json_count(json_key(out, "next"), call->page.next);

@@ -30,13 +30,31 @@ static const struct number {
      "Refunds that nobody has resolved."},
     {"refunds_failed", "", IN_REPORT(head.totals.refunds_failed), "gauge",
      "Failed refunds of money that is still owed."},
-    {"events_total", "", IN_REPORT(head.events_made), "counter",
+    {"events_total", "", IN_REPORT(head.totals.events_made), "counter",
      "The last event's sequence number."},
     {"requests_waiting", "", IN_REPORT(jobs_waiting), "gauge",
      "Calls that the last batch left for the next."},
     {"long_polls", "", IN_REPORT(polls_waiting), "gauge", "Long polls that are waiting."},
     {"batch_failures_total", "", IN_REPORT(batches_failed), "counter",
      "Batches that the store failed."},
+};
+
+#define IN_SUBSCRIPTION(member) offsetof(struct subscription_report, member)
+
+static const struct number subscription_numbers[] = {
+    {"subscription_lag", "", IN_SUBSCRIPTION(cursor), "gauge",
+     "Events not yet acknowledged or filtered out."},
+    {"subscription_in_flight", "", IN_SUBSCRIPTION(in_flight), "gauge",
+     "Events being sent or retried."},
+    {"subscription_delivered_total", "", IN_SUBSCRIPTION(delivered), "counter",
+     "Events acknowledged."},
+    {"subscription_dead_letters", "", IN_SUBSCRIPTION(dead), "gauge",
+     "Events that ran out of attempts."},
+    {"subscription_paused", "", IN_SUBSCRIPTION(paused), "gauge", "1 while paused."},
+    {"subscription_failing", "", IN_SUBSCRIPTION(failing), "gauge",
+     "1 if the last attempt failed."},
+    {"subscription_last_error_timestamp_seconds", "", IN_SUBSCRIPTION(last_error_at_s), "gauge",
+     "When an attempt last failed; 0 if none has."},
 };
 
 static const struct distribution {
@@ -72,6 +90,23 @@ static void write_number(struct scrape *scrape, const struct number *number)
     for (size_t i = 0; i < scrape->count; i++) {
         buffer_format(scrape->out, "lapse_%s{%s%s} %" PRId64 "\n", number->name, scrape->labels[i],
                       number->label, *(const int64_t *)member_of(scrape, i, number->offset));
+    }
+}
+
+static void write_subscription_number(struct scrape *scrape, const struct number *number)
+{
+    begin(scrape, number->name, number->type, number->help);
+    for (size_t i = 0; i < scrape->count; i++) {
+        const struct space_report *report = &scrape->reports[i];
+        for (size_t j = 0; j < report->subscription_count; j++) {
+            const struct subscription_report *of = &report->subscriptions[j];
+            int64_t value = *(const int64_t *)(const void *)((const char *)of + number->offset);
+            if (number->offset == IN_SUBSCRIPTION(cursor)) {
+                value = subscription_lag(&report->head.totals, of->cursor, of->in_flight);
+            }
+            buffer_format(scrape->out, "lapse_%s{%s,subscription=\"%s\"} %" PRId64 "\n",
+                          number->name, scrape->labels[i], of->name, value);
+        }
     }
 }
 
@@ -154,6 +189,9 @@ static void answer(struct call *call)
     write_server(&scrape, call->api);
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         write_number(&scrape, &numbers[i]);
+    }
+    for (size_t i = 0; i < COUNT_OF(subscription_numbers); i++) {
+        write_subscription_number(&scrape, &subscription_numbers[i]);
     }
     write_backlog(&scrape);
     for (size_t i = 0; i < COUNT_OF(distributions); i++) {

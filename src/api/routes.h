@@ -27,6 +27,10 @@ extern const struct endpoint api_sale_put, api_sale_get, api_sale_list, api_sale
     api_sale_resume, api_sale_end, api_sale_buyer;
 extern const struct endpoint api_task_put, api_task_get, api_task_list, api_task_reschedule,
     api_task_cancel;
+extern const struct endpoint api_subscription_put, api_subscription_get, api_subscription_delete,
+    api_subscription_list, api_subscription_dead, api_subscription_replay, api_subscription_rewind,
+    api_subscription_pause, api_subscription_resume;
+extern const struct endpoint api_worker_pull, api_worker_ack, api_worker_nack, api_worker_extend;
 extern const struct endpoint api_event_list, api_batch;
 extern const struct endpoint api_health, api_readiness, api_metrics, api_openapi;
 

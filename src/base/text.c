@@ -124,6 +124,17 @@ bool text_is_utf8(struct text text)
     return true;
 }
 
+bool text_is_name(struct text text)
+{
+    for (size_t i = 0; i < text.size; i++) {
+        char letter = text.at[i];
+        if (!isalnum((unsigned char)letter) && letter != '_' && letter != '-' && letter != '.') {
+            return false;
+        }
+    }
+    return text.size > 0 && text.size <= NAME_BYTES_MAX;
+}
+
 uint64_t text_hash(struct text text, uint64_t seed)
 {
     return XXH3_64bits_withSeed(text.at, text.size, seed);

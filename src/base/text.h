@@ -71,6 +71,12 @@ int text_hex_digit(char digit);
 size_t text_character_size(struct text text);
 bool text_is_utf8(struct text text);
 
+/* Whether it can stand as it is in a URL, a metric's label or a JSON string. */
+bool text_is_name(struct text text);
+
+#define NAME_BYTES_MAX 64
+#define NAME_RULE      "1 to 64 letters, digits, '_', '-' or '.'"
+
 /* Stable across runs and machines, so it may be stored. */
 uint64_t text_hash(struct text text, uint64_t seed);
 

@@ -7,9 +7,7 @@
 #include "base/log.h"
 #include "config/settings.h"
 
-#define NAME_BYTES_MAX 64
-#define NAME_LETTERS   "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
-#define KEYS_MAX       256
+#define KEYS_MAX 256
 
 #define IN_CONFIG(member) offsetof(struct config, member)
 
@@ -20,6 +18,9 @@ static const struct setting server_settings[] = {
     {"store", IN_CONFIG(store), SETTING_TEXT, "./lapse-data", .help = "Folder for the data"},
     {"admin_key", IN_CONFIG(admin_key), SETTING_TEXT, NULL,
      .help = "An API key that may do everything; best given as a variable"},
+    {"webhook", IN_CONFIG(webhook), SETTING_TEXT, NULL, .help = "URL to POST every event to"},
+    {"webhook_secret", IN_CONFIG(webhook_secret), SETTING_TEXT, NULL,
+     .help = "whsec_... to sign those requests with"},
     {"retention", IN_CONFIG(retention_ms), SETTING_DURATION, "30d",
      .help = "How long closed records and events are kept", SECOND_MS, DURATION_MS_MAX},
     {"max_connections", IN_CONFIG(api.http.connections_max), SETTING_COUNT, "10000",
@@ -127,7 +128,8 @@ void config_print_flags(FILE *out)
 {
     struct arena arena = {0};
 
-    fprintf(out, "  %-18s %s\n", "--config", "INI file with these settings, namespaces and keys");
+    fprintf(out, "  %-18s %s\n", "--config",
+            "INI file with these settings, namespaces, keys and subscriptions");
     for (const struct setting *setting = server_settings; setting->name != NULL; setting++) {
         fprintf(out, "  %-18s %s", flag_of(&arena, setting->name), setting->help);
         fprintf(out, setting->fallback ? " (%s)\n" : "\n", setting->fallback);
@@ -226,11 +228,29 @@ static bool load_key(struct config *config, const struct section *section, struc
            add_key(config, section, "secret", given, error);
 }
 
+static bool load_subscription(struct config *config, const struct section *section,
+                              struct error *error)
+{
+    struct plan *plan = ARENA_PUSH(&config->arena, config->plans);
+
+    if (!plan_read(plan, section, &config->arena, error)) {
+        return false;
+    }
+    plan->space = space_index(config, plan->space_name);
+    return plan->space < config->spaces.count ||
+           settings_blame(section, "namespace", "is one that no [namespace] declares", error);
+}
+
 /* In the order of loading: each may refer to those before it. */
 static const struct section_type {
     const char *name;
     bool (*load)(struct config *config, const struct section *section, struct error *error);
-} section_types[] = {{"server", load_server}, {"namespace", load_space}, {"key", load_key}};
+} section_types[] = {
+    {"server", load_server},
+    {"namespace", load_space},
+    {"key", load_key},
+    {"subscription", load_subscription},
+};
 
 static bool is_of_type(const struct section *section, const struct section_type *type)
 {
@@ -248,12 +268,12 @@ static bool check_header(const section_vector *sections, const struct section *s
     }
     if (type == end || (size == 0) != (type == section_types)) {
         return error_set(error,
-                         "%s: [%s%s%s] is not one of [server], [namespace NAME] or [key NAME]",
+                         "%s: [%s%s%s] is not one of [server], [namespace NAME], [key NAME] or "
+                         "[subscription NAME]",
                          section->origin, section->type, size > 0 ? " " : "", section->name);
     }
-    if (size > NAME_BYTES_MAX || strspn(section->name, NAME_LETTERS) != size) {
-        return error_set(error, "%s: a name has at most 64 letters, digits, '_', '-' and '.'",
-                         section->origin);
+    if (size > 0 && !text_is_name(text_of(section->name))) {
+        return error_set(error, "%s: a name must be " NAME_RULE, section->origin);
     }
     for (const struct section *other = sections->at; other < section; other++) {
         if (is_of_type(other, type) && strcmp(other->name, section->name) == 0) {
@@ -265,8 +285,8 @@ static bool check_header(const section_vector *sections, const struct section *s
 }
 
 /* The [server] section, which is made if the file has none, with the overrides on top. */
-static const struct section *merge_server(section_vector *sections, const struct section *overrides,
-                                          struct arena *arena)
+static struct section merge_server(section_vector *sections, const struct section *overrides,
+                                   struct arena *arena)
 {
     size_t index = 0;
 
@@ -281,7 +301,28 @@ static const struct section *merge_server(section_vector *sections, const struct
             override(&sections->at[index], overrides->entries.at[i], arena);
         }
     }
-    return &sections->at[index];
+    return sections->at[index];
+}
+
+/* `webhook` and `webhook_secret` are short for a section of their own. */
+static void expand_webhook(section_vector *sections, const struct section *server,
+                           struct arena *arena)
+{
+    const struct entry *url = section_find(server, "webhook"),
+                       *secret = section_find(server, "webhook_secret");
+    struct section section = {"subscription", "webhook", .origin = NULL};
+
+    if (secret != NULL) {
+        override(&section, (struct entry){"secret", secret->value, secret->origin}, arena);
+        section.origin = secret->origin;
+    }
+    if (url != NULL) {
+        override(&section, (struct entry){"url", url->value, url->origin}, arena);
+        section.origin = url->origin;
+    }
+    if (section.origin != NULL) {
+        *ARENA_PUSH(arena, *sections) = section;
+    }
 }
 
 static bool load_sections(struct config *config, const section_vector *sections,
@@ -332,8 +373,9 @@ bool config_load(struct config *config, int argc, char **argv, struct error *err
     if (file != NULL && !sections_read(file->value, &sections, &config->arena, error)) {
         return false;
     }
-    const struct section *server = merge_server(&sections, &overrides, &config->arena);
-    if (!load_sections(config, &sections, error) || !secure(config, server, error)) {
+    struct section server = merge_server(&sections, &overrides, &config->arena);
+    expand_webhook(&sections, &server, &config->arena);
+    if (!load_sections(config, &sections, error) || !secure(config, &server, error)) {
         return false;
     }
     config->api.spaces = config->spaces.at;

@@ -5,15 +5,17 @@
 #include <stdio.h>
 
 #include "api/api.h"
+#include "delivery/plan.h"
 
 struct config {
     struct api_settings api;
-    const char *store, *admin_key;
+    const char *store, *admin_key, *webhook, *webhook_secret;
     int64_t retention_ms, log_level, log_format;
 
     struct arena arena; /* Holds all of the above. */
     VECTOR_OF(struct space_settings) spaces;
     VECTOR_OF(struct key) keys;
+    VECTOR_OF(struct plan) plans;
 };
 
 /* Free the config whatever the result. */

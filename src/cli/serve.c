@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/config.h"
+#include "delivery/delivery.h"
 
 /* File descriptors kept from clients, so that the store can always open its files. */
 #define FILES_RESERVED 700
@@ -68,22 +69,38 @@ static void announce(struct service *service, uv_loop_t *loop, const struct conf
     buffer_free(&text);
 }
 
+static bool serve_requests(const struct config *config, struct engine *engine, struct error *error)
+{
+    uv_loop_t *loop = uv_default_loop();
+    struct service service;
+    bool started = api_start(&service.api, loop, &config->api, engine, error);
+
+    if (started) {
+        announce(&service, loop, config);
+    }
+    uv_run(loop, UV_RUN_DEFAULT);
+    uv_loop_close(loop);
+    return started;
+}
+
 static bool serve(const struct config *config, struct error *error)
 {
     struct store *store = store_open(config->store, error);
     if (store == NULL) {
         return false;
     }
-    uv_loop_t *loop = uv_default_loop();
-    struct service service;
-    bool started = api_start(&service.api, loop, &config->api, store, error);
-    if (started) {
-        announce(&service, loop, config);
+    bool served = false;
+    struct engine *engine = engine_open(store, config->spaces.at, config->spaces.count, error);
+    if (engine != NULL) {
+        struct couriers couriers;
+        served = delivery_start(&couriers, engine, config->spaces.count, config->plans.at,
+                                config->plans.count, error) &&
+                 serve_requests(config, engine, error);
+        delivery_stop(&couriers);
+        engine_close(engine);
     }
-    uv_run(loop, UV_RUN_DEFAULT);
-    uv_loop_close(loop);
     store->driver->close(store);
-    return started;
+    return served;
 }
 
 int serve_main(int argc, char **argv)

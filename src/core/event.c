@@ -17,3 +17,13 @@ const char *const event_type_names[EVENT_TYPE_COUNT + 1] = {
     [EVENT_REFUND_SUCCEEDED] = "refund.succeeded",
     [EVENT_REFUND_FAILED] = "refund.failed",
 };
+
+bool event_matches(const struct event *event, const struct event_filter *filter)
+{
+    bool topic_matches = filter->topics.count == 0;
+
+    for (size_t i = 0; i < filter->topics.count; i++) {
+        topic_matches |= text_equal(filter->topics.at[i], text_or(event->topic, TOPIC_DEFAULT));
+    }
+    return topic_matches && (filter->types == ABSENT || (filter->types >> event->type & 1));
+}

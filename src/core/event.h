@@ -1,6 +1,12 @@
-/* The kinds of change that the event log records. */
+/* What the event log records. */
 #ifndef LAPSE_CORE_EVENT_H
 #define LAPSE_CORE_EVENT_H
+
+#include "base/arena.h"
+#include "core/record.h"
+
+/* The topic of what was given none. */
+#define TOPIC_DEFAULT TEXT("default")
 
 /* The numbers are stored: add at the end. */
 enum event_type {
@@ -23,5 +29,22 @@ enum event_type {
 };
 
 extern const char *const event_type_names[EVENT_TYPE_COUNT + 1];
+
+struct event {
+    int64_t sequence;
+    uint64_t token; /* Its batch's. With the sequence it makes an id that is never reused. */
+    int64_t at_ms;
+    enum event_type type;
+    struct text topic;
+    struct text snapshot;   /* The subject as it was then, in the stored format. */
+    struct record *subject; /* The same, decoded. */
+};
+
+struct event_filter {
+    int64_t types;                 /* A bit for each event type; ABSENT for all. */
+    VECTOR_OF(struct text) topics; /* Empty for all. */
+};
+
+bool event_matches(const struct event *event, const struct event_filter *filter);
 
 #endif

@@ -7,6 +7,7 @@
 #include "core/roll.h"
 #include "core/sale.h"
 #include "core/stock.h"
+#include "core/subscription.h"
 #include "core/task.h"
 
 const struct kind kinds[RECORD_KIND_COUNT] = {
@@ -24,6 +25,8 @@ const struct kind kinds[RECORD_KIND_COUNT] = {
     [RECORD_PAGE] = {sizeof(struct page), NULL, NULL},
     [RECORD_DEADLINES] = {sizeof(struct pack), NULL, NULL},
     [RECORD_EVENTS] = {sizeof(struct pack), NULL, NULL},
+    [RECORD_SUBSCRIPTION] = {sizeof(struct subscription), subscription_settle, NULL},
+    [RECORD_DEAD_LETTER] = {sizeof(struct dead_letter), NULL, dead_letter_prune},
 };
 
 void *record_open(struct ledger *ledger, enum record_kind kind, struct text id)

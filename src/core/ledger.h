@@ -46,6 +46,9 @@ struct totals {
     int64_t orders_queued, orders_pending, orders_closing;
     int64_t tasks_scheduled;
     int64_t refunds_due, refunds_failed;
+    int64_t events_made;   /* The last event's sequence number. */
+    int64_t events_pruned; /* Events up to this number are gone. */
+    int64_t subscriptions;
 };
 
 struct ledger {
@@ -114,8 +117,5 @@ void ledger_schedule(struct ledger *ledger, enum lane lane, int64_t at_ms,
 /* `topic` may be absent. */
 void ledger_emit(struct ledger *ledger, enum event_type type, struct text topic,
                  struct record *subject);
-
-/* The topic of what was given none. */
-#define TOPIC_DEFAULT TEXT("default")
 
 #endif

@@ -22,5 +22,6 @@
 #define BUYER_OPEN_ORDERS_MAX 1000 /* In one sale. */
 
 #define FILTER_TOPICS_MAX 100
+#define SUBSCRIPTIONS_MAX 100 /* In one namespace. */
 
 #endif

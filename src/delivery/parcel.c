@@ -3,6 +3,60 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/json_reader.h"
+#include "base/memory.h"
+#include "render/render.h"
+
+static struct text payload_of(struct text data)
+{
+    for (struct text name, value; json_next_member(&data, &name, &value);) {
+        if (text_equal(name, TEXT("\"data\""))) {
+            return value;
+        }
+    }
+    return TEXT("null");
+}
+
+struct parcel *parcel_new(const struct event *event, struct text space, enum parcel_body body,
+                          struct buffer *scratch)
+{
+    scratch->size = 0;
+    size_t data_at = render_event(scratch, event, space), id_at = scratch->size;
+    render_event_id(scratch, event);
+
+    struct parcel draft = {
+        .id = text_after(buffer_text(scratch), id_at),
+        .type = text_of(event_type_names[event->type]),
+        .subject = event->subject->id,
+        .topic = text_or(event->topic, TOPIC_DEFAULT),
+        .sequence = event->sequence,
+        .at_ms = event->at_ms,
+        .event = {scratch->at, id_at},
+        .data = {scratch->at + data_at, id_at - data_at - 1},
+        .content_type = body == BODY_EVENT ? "application/cloudevents+json" : "application/json",
+    };
+    draft.payload = payload_of(draft.data);
+    struct text *texts[] = {[BODY_EVENT] = &draft.event,
+                            [BODY_DATA] = &draft.data,
+                            [BODY_PAYLOAD] = &draft.payload,
+                            &draft.id,
+                            &draft.subject,
+                            &draft.topic};
+    size_t size = sizeof draft;
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        size += texts[i]->size + 1;
+    }
+    struct parcel *parcel = memory_new(size);
+    char *next = (char *)(parcel + 1);
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        texts[i]->at = memcpy(next, texts[i]->at, texts[i]->size);
+        next += texts[i]->size + 1;
+    }
+    draft.body = *texts[body];
+    *parcel = draft;
+    return parcel;
+}
+
 void parcel_fail(struct parcel *parcel, enum attempt_result result, const char *format, ...)
 {
     va_list arguments;

@@ -5,6 +5,13 @@
 #include "base/buffer.h"
 #include "base/list.h"
 #include "core/attempt.h"
+#include "core/event.h"
+
+enum parcel_body {
+    BODY_EVENT,
+    BODY_DATA,
+    BODY_PAYLOAD
+};
 
 struct parcel {
     /* Each text is followed by a NUL. `subject` and `topic` are the shop's own, and may hold any
@@ -27,6 +34,10 @@ struct parcel {
     struct list link;
     int64_t lease, taken_at_ms;
 };
+
+/* One allocation, released with free(). */
+struct parcel *parcel_new(const struct event *event, struct text space, enum parcel_body body,
+                          struct buffer *scratch);
 
 /* Give a parcel a result other than DELIVERED. The message is shown in the API and the log, so it
  * must hold no secret. */

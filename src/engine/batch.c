@@ -17,7 +17,8 @@ bool batch_begin(struct batch *batch, struct store *store, struct text space, ui
 {
     struct store_head head = {0};
 
-    *batch = (struct batch){.store = store, .ledger = {.token = token, .witness = witness}};
+    *batch = (struct batch){
+        .store = store, .space = space, .ledger = {.token = token, .witness = witness}};
     batch->failed =
         !store->driver->begin(store, space, &batch->ledger.arena, &head, &batch->error) ||
         !format_read_head(head.value, &batch->head, &batch->error);
@@ -204,9 +205,14 @@ struct batch_scan batch_scan(struct batch *batch, enum record_kind kind, struct 
     return batch->failed ? (struct batch_scan){0} : scan;
 }
 
+void batch_stir(struct batch *batch, struct record *record)
+{
+    *ARENA_PUSH(&batch->ledger.arena, batch->subjects) = record;
+}
+
 bool batch_has_changes(const struct batch *batch)
 {
-    return batch->ledger.changed.count > 0;
+    return batch->ledger.changed.count > 0 || batch->head_changed;
 }
 
 static struct row row_of(struct batch *batch, struct record *record)

@@ -138,13 +138,13 @@ void deadlines_fire(struct batch *batch, enum lane lane, int64_t due_by_ms)
     }
     size_t bytes_max = ledger->arena.used_bytes + SLICE_LEDGER_BYTES_MAX;
     for (size_t i = 0; i < due.count; i++) {
-        size_t events = batch->subjects.count;
+        int64_t events = ledger->totals.events_made;
         if (ledger->arena.used_bytes < bytes_max) {
             look_at(batch, lane, &due.at[i]);
         } else {
             *ARENA_PUSH(&ledger->arena, ledger->deadlines[lane]) = due.at[i];
         }
-        if (batch->subjects.count > events && lane != LANE_PRUNING) {
+        if (ledger->totals.events_made > events && lane != LANE_PRUNING) {
             *ARENA_PUSH(&ledger->arena, batch->fired_ms) = due.at[i].at_ms;
         }
     }

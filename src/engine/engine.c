@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <uv.h>
 
+#include "base/bell.h"
 #include "base/invariant.h"
 #include "base/memory.h"
 
@@ -18,15 +19,13 @@ struct engine {
     struct space *spaces;
     size_t space_count;
     int64_t phase_us;
-    engine_signal *signal;
-    void *context;
 
     uv_thread_t thread;
     uv_mutex_t mutex;
     uv_cond_t wakeup;
 
-    /* Under the mutex. */
-    struct list inbox, outbox;
+    /* Under the mutex, as is every mailbox. */
+    struct list inbox;
     struct space_report *reports;
     bool some_abandoned, stopping;
 };
@@ -98,15 +97,17 @@ static bool receive(struct engine *engine)
 static void step(struct engine *engine, size_t space)
 {
     space_step(&engine->spaces[space]);
-    bool finished_some = !list_is_empty(&engine->workshop.finished);
 
     uv_mutex_lock(&engine->mutex);
-    list_splice(&engine->outbox, &engine->workshop.finished);
     engine->reports[space] = engine->spaces[space].report;
-    uv_mutex_unlock(&engine->mutex);
-    if (finished_some) {
-        engine->signal(engine->context);
+    for (struct list *link; (link = list_take(&engine->workshop.finished)) != NULL;) {
+        struct mailbox *mailbox = OWNER_OF(link, struct job, link)->mailbox;
+        if (list_is_empty(&mailbox->jobs)) {
+            mailbox->ring(mailbox); /* Its owner cannot look, or leave, until we unlock. */
+        }
+        list_append(&mailbox->jobs, link);
     }
+    uv_mutex_unlock(&engine->mutex);
 }
 
 static void run(void *argument)
@@ -132,7 +133,7 @@ static void engine_free(struct engine *engine)
 }
 
 struct engine *engine_open(struct store *store, const struct space_settings *spaces, size_t count,
-                           engine_signal *signal, void *context, struct error *error)
+                           struct error *error)
 {
     struct engine *engine = memory_new(sizeof *engine);
 
@@ -143,13 +144,10 @@ struct engine *engine_open(struct store *store, const struct space_settings *spa
     wheel_init(&engine->workshop.wheel, read_clocks(&engine->workshop).steady_us / 1000);
     list_init(&engine->workshop.finished);
     list_init(&engine->inbox);
-    list_init(&engine->outbox);
     INVARIANT(uv_mutex_init(&engine->mutex) == 0 && uv_cond_init(&engine->wakeup) == 0);
     engine->spaces = memory_new(count * sizeof *engine->spaces);
     engine->reports = memory_new(count * sizeof *engine->reports);
     engine->space_count = count;
-    engine->signal = signal;
-    engine->context = context;
 
     for (size_t i = 0; i < count; i++) {
         space_init(&engine->spaces[i], &engine->workshop, spaces[i]);
@@ -192,11 +190,41 @@ void engine_submit(struct engine *engine, struct list *jobs)
     unlock_and_wake(engine);
 }
 
-void engine_collect(struct engine *engine, struct list *jobs)
+void engine_collect(struct engine *engine, struct mailbox *mailbox, struct list *jobs)
 {
     uv_mutex_lock(&engine->mutex);
-    list_splice(jobs, &engine->outbox);
+    list_splice(jobs, &mailbox->jobs);
     uv_mutex_unlock(&engine->mutex);
+}
+
+struct doorstep {
+    struct mailbox mailbox;
+    struct bell bell;
+};
+
+static void ring_doorstep(struct mailbox *mailbox)
+{
+    bell_ring(&OWNER_OF(mailbox, struct doorstep, mailbox)->bell);
+}
+
+enum outcome engine_run(struct engine *engine, struct job *job)
+{
+    struct doorstep doorstep;
+    struct list jobs;
+
+    mailbox_init(&doorstep.mailbox, ring_doorstep);
+    bell_open(&doorstep.bell);
+    job->mailbox = &doorstep.mailbox;
+    list_init(&jobs);
+    list_append(&jobs, &job->link);
+    engine_submit(engine, &jobs);
+    while (list_take(&jobs) == NULL) {
+        bell_wait(&doorstep.bell, SECOND_MS * 1000);
+        engine_collect(engine, &doorstep.mailbox, &jobs);
+    }
+    bell_close(&doorstep.bell);
+    job->mailbox = NULL;
+    return job->outcome;
 }
 
 void engine_abandon(struct engine *engine, struct job *job)

@@ -8,24 +8,24 @@
 
 struct engine;
 
-/* Called on the engine's thread when there are jobs to collect. */
-typedef void engine_signal(void *context);
-
 /* Commits once in every namespace before it returns, so a store that cannot be served is refused
  * here. The store and the settings are borrowed. NULL on failure. */
 struct engine *engine_open(struct store *store, const struct space_settings *spaces, size_t count,
-                           engine_signal *signal, void *context, struct error *error);
+                           struct error *error);
 
 /* Every job must have been collected. */
 void engine_close(struct engine *engine);
+
+/* Submit one job, and block until it is finished. */
+enum outcome engine_run(struct engine *engine, struct job *job);
 
 /* The rest may be called from any thread, and never block for long. */
 
 /* Takes all of `jobs`. */
 void engine_submit(struct engine *engine, struct list *jobs);
 
-/* Adds the finished jobs to `jobs`. */
-void engine_collect(struct engine *engine, struct list *jobs);
+/* Adds the mailbox's finished jobs to `jobs`. */
+void engine_collect(struct engine *engine, struct mailbox *mailbox, struct list *jobs);
 
 /* If a submitted job is a long poll, have it finish soon. */
 void engine_abandon(struct engine *engine, struct job *job);

@@ -1,28 +1,13 @@
 #include "engine/feed.h"
 
 #include "base/clock.h"
+#include "engine/outbox.h"
 
 #define PACK_BYTES_MAX  (32 * KIB) /* Before its last event. */
 #define SCAN_PACKS_MAX  256
 #define READ_BYTES_MAX  (4 * MIB)
 #define PRUNE_PACKS_MAX 1024
 #define PRUNE_BYTES_MAX MIB
-
-/* A pack starts with its first event's number and with what all its events share. */
-static void code_opening(struct codec *codec, struct event *event)
-{
-    codec_integer(codec, &event->sequence);
-    codec_fixed(codec, &event->token);
-    codec_integer(codec, &event->at_ms);
-}
-
-/* What filters need comes first, so that an event can be passed over unread. */
-static void code_event(struct codec *codec, struct event *event, struct text *snapshot)
-{
-    event->type = codec_choice(codec, event->type, EVENT_TYPE_COUNT);
-    codec_text(codec, &event->topic);
-    codec_text(codec, snapshot);
-}
 
 static struct text pack_id(struct batch *batch, int64_t last_sequence)
 {
@@ -33,19 +18,19 @@ void feed_append(struct batch *batch, enum event_type type, struct text topic,
                  struct record *subject)
 {
     struct ledger *ledger = &batch->ledger;
-    struct event event = {
-        ++batch->head.events_made, ledger->token, ledger->now_ms, type, topic, NULL};
+    struct event event = {++batch->ledger.totals.events_made, ledger->token, ledger->now_ms, type,
+                          .topic = topic};
     struct codec codec = {.out = &batch->open_pack};
 
     if (batch->open_pack.size == 0) {
-        code_opening(&codec, &event);
+        format_code_event_origin(&codec, &event);
     }
     batch->scratch.size = 0;
     format_write_snapshot(&batch->scratch, subject);
-    struct text snapshot = buffer_text(&batch->scratch);
-    code_event(&codec, &event, &snapshot);
+    event.snapshot = buffer_text(&batch->scratch);
+    format_code_event(&codec, &event);
 
-    *ARENA_PUSH(&ledger->arena, batch->subjects) = subject;
+    batch_stir(batch, subject);
     if (batch->head.oldest_event_at_ms == NEVER) {
         batch->head.oldest_event_at_ms = ledger->now_ms;
     }
@@ -57,8 +42,8 @@ void feed_append(struct batch *batch, enum event_type type, struct text topic,
 void feed_seal(struct batch *batch)
 {
     if (batch->open_pack.size > 0) {
-        struct pack *pack =
-            ledger_slot(&batch->ledger, RECORD_EVENTS, pack_id(batch, batch->head.events_made));
+        struct pack *pack = ledger_slot(&batch->ledger, RECORD_EVENTS,
+                                        pack_id(batch, batch->ledger.totals.events_made));
         pack->bytes = arena_copy(&batch->ledger.arena, buffer_text(&batch->open_pack));
         ledger_save(&batch->ledger, &pack->record);
         batch->open_pack.size = 0;
@@ -69,8 +54,8 @@ static record_vector packs_after(struct batch *batch, int64_t sequence, size_t r
                                  size_t bytes_max)
 {
     struct store_range range = {pack_id(batch, sequence + 1),
-                                pack_id(batch, batch->head.events_made + 1), false, rows_max,
-                                bytes_max};
+                                pack_id(batch, batch->ledger.totals.events_made + 1), false,
+                                rows_max, bytes_max};
 
     feed_seal(batch);
     record_vector packs = batch_scan(batch, RECORD_EVENTS, range).records;
@@ -80,87 +65,124 @@ static record_vector packs_after(struct batch *batch, int64_t sequence, size_t r
     return packs;
 }
 
-static bool matches(const struct feed_filter *filter, const struct event *event)
+static struct feed_reader open_pack(const struct record *pack)
 {
-    bool topic_matches = filter->topics.count == 0;
+    struct feed_reader reader = {{.in = ((const struct pack *)pack)->bytes},
+                                 .pack_end = key_number(pack->id)};
 
-    for (size_t i = 0; i < filter->topics.count; i++) {
-        topic_matches |= text_equal(filter->topics.at[i], text_or(event->topic, TOPIC_DEFAULT));
-    }
-    return topic_matches && (filter->types == ABSENT || (filter->types >> event->type & 1));
+    format_code_event_origin(&reader.codec, &reader.event);
+    reader.codec.damaged |= reader.event.sequence < 1;
+    reader.event.sequence = MAX(reader.event.sequence, 1) - 1;
+    return reader;
 }
 
-static bool is_full(const struct feed_query *query, const struct feed_page *page, size_t bytes)
+/* Read on in the pack as far as `sequence`, leaving that event's subject undecoded. */
+static bool read_to(struct batch *batch, struct feed_reader *reader, int64_t sequence)
 {
-    return (int64_t)page->events.count >= query->limit || bytes >= READ_BYTES_MAX;
-}
-
-static void read_pack(struct batch *batch, const struct pack *pack, const struct feed_query *query,
-                      struct feed_page *page)
-{
-    struct codec codec = {.in = pack->bytes};
-    struct event event = {0};
-    struct text snapshot;
-
-    code_opening(&codec, &event);
-    codec.damaged |= event.sequence < 1 || event.sequence > page->next + 1 || codec.in.size == 0;
-    for (; codec.in.size > 0 && !codec.damaged && !is_full(query, page, 0); event.sequence++) {
-        code_event(&codec, &event, &snapshot);
-        if (event.sequence > page->next && matches(&query->filter, &event)) {
-            event.subject = format_read_snapshot(snapshot, &batch->ledger.arena);
-            codec.damaged |= event.subject == NULL;
-            *ARENA_PUSH(&batch->ledger.arena, page->events) = event;
-        }
-        page->next = MAX(page->next, event.sequence);
+    while (reader->event.sequence < sequence && !reader->codec.damaged) {
+        format_code_event(&reader->codec, &reader->event);
+        reader->event.sequence++;
     }
-    if (codec.damaged) {
+    if (reader->event.sequence != sequence || reader->codec.damaged) {
         batch_damaged(batch, "events");
+    }
+    return !batch->failed;
+}
+
+static struct event decoded(struct batch *batch, const struct feed_reader *reader)
+{
+    struct event event = reader->event;
+
+    event.subject = format_read_snapshot(event.snapshot, &batch->ledger.arena);
+    if (event.subject == NULL) {
+        batch_damaged(batch, "events");
+    }
+    return event;
+}
+
+bool feed_find(struct batch *batch, struct feed_reader *reader, int64_t sequence,
+               struct event *event)
+{
+    if (sequence > reader->pack_end || sequence < reader->event.sequence) {
+        record_vector packs = packs_after(batch, sequence - 1, 1, SIZE_MAX);
+        if (packs.count == 0) {
+            return false;
+        }
+        *reader = open_pack(packs.at[0]);
+    }
+    if (read_to(batch, reader, sequence)) {
+        *event = decoded(batch, reader);
+    }
+    return !batch->failed;
+}
+
+static bool has_room(const struct feed_query *query, const struct feed_page *page)
+{
+    return (int64_t)page->events.count < query->limit;
+}
+
+static void read_pack(struct batch *batch, const struct record *pack,
+                      const struct feed_query *query, struct feed_page *page)
+{
+    struct feed_reader reader = open_pack(pack);
+
+    while (page->next < reader.pack_end && has_room(query, page) &&
+           read_to(batch, &reader, ++page->next)) {
+        if (event_matches(&reader.event, &query->filter)) {
+            *ARENA_PUSH(&batch->ledger.arena, page->events) = decoded(batch, &reader);
+        }
     }
 }
 
 enum outcome feed_read(struct batch *batch, const struct feed_query *query, struct feed_page *page)
 {
-    const struct head *head = &batch->head;
-    size_t bytes = 0;
+    const struct totals *totals = &batch->ledger.totals;
 
     if (batch->ledger.scouting) {
         return OUTCOME_UNDECIDED;
     }
-    *page = (struct feed_page){.next = MAX(query->after, head->events_pruned)};
-    if (query->after != ABSENT && query->after < head->events_pruned) {
+    *page = (struct feed_page){.next = MAX(query->after, totals->events_pruned)};
+    if (query->after != ABSENT && query->after < totals->events_pruned) {
         return OUTCOME_CURSOR_TOO_OLD;
     }
-    while (page->next < head->events_made && !is_full(query, page, bytes) && !batch->failed) {
+    for (size_t bytes = 0; bytes < READ_BYTES_MAX && page->next < totals->events_made &&
+                           has_room(query, page) && !batch->failed;) {
         record_vector packs = packs_after(batch, page->next, SCAN_PACKS_MAX, PACK_BYTES_MAX);
-        for (size_t i = 0; i < packs.count && !is_full(query, page, bytes); i++) {
-            const struct pack *pack = (struct pack *)packs.at[i];
-            read_pack(batch, pack, query, page);
-            bytes += MAX(pack->bytes.size, KIB); /* A small one costs more than its bytes. */
+        for (size_t i = 0; i < packs.count; i++) {
+            read_pack(batch, packs.at[i], query, page);
+            /* A small one costs more than its bytes. */
+            bytes += MAX(((const struct pack *)packs.at[i])->bytes.size, KIB);
         }
     }
-    return OUTCOME_OK;
+    return batch->failed ? OUTCOME_STORE_UNAVAILABLE : OUTCOME_OK;
 }
 
 void feed_prune(struct batch *batch, int64_t closed_by_ms)
 {
-    struct head *head = &batch->head;
+    struct totals *totals = &batch->ledger.totals;
+    int64_t *oldest_ms = &batch->head.oldest_event_at_ms;
 
-    if (head->oldest_event_at_ms > closed_by_ms) {
+    if (*oldest_ms > closed_by_ms) {
         return;
     }
-    record_vector packs = packs_after(batch, head->events_pruned, PRUNE_PACKS_MAX, PRUNE_BYTES_MAX);
+    int64_t needed_from = outbox_floor(batch);
+    record_vector packs =
+        packs_after(batch, totals->events_pruned, PRUNE_PACKS_MAX, PRUNE_BYTES_MAX);
     for (size_t i = 0; i < packs.count; i++) {
-        struct codec codec = {.in = ((struct pack *)packs.at[i])->bytes};
-        struct event first = {0};
-        code_opening(&codec, &first);
-        head->oldest_event_at_ms = first.at_ms;
-        if (first.at_ms > closed_by_ms || (i > 0 && i == packs.count - 1)) {
+        struct feed_reader reader = open_pack(packs.at[i]);
+        *oldest_ms = reader.event.at_ms;
+        if (reader.pack_end >= needed_from) {
+            /* Nothing tells us when the subscription moves on, so look again in a while. */
+            *oldest_ms = MAX(*oldest_ms, closed_by_ms + MIN(batch->ledger.retention_ms, MINUTE_MS));
+            batch->head_changed = true;
+        }
+        if (*oldest_ms > closed_by_ms || (i > 0 && i == packs.count - 1)) {
             return; /* The last one read only tells when to come back. */
         }
-        head->events_pruned = key_number(packs.at[i]->id);
+        totals->events_pruned = reader.pack_end;
         ledger_delete(&batch->ledger, packs.at[i]);
     }
-    if (head->events_pruned == head->events_made) {
-        head->oldest_event_at_ms = NEVER;
+    if (totals->events_pruned == totals->events_made) {
+        *oldest_ms = NEVER;
     }
 }

@@ -5,24 +5,10 @@
 
 #include "engine/batch.h"
 
-struct event {
-    int64_t sequence;
-    uint64_t token; /* Its batch's. With the sequence it makes an id that is never reused. */
-    int64_t at_ms;
-    enum event_type type;
-    struct text topic;
-    struct record *subject; /* As it was then. */
-};
-
-struct feed_filter {
-    int64_t types;                 /* A bit for each event type; ABSENT for all. */
-    VECTOR_OF(struct text) topics; /* Empty for all. */
-};
-
 struct feed_query {
     int64_t after; /* ABSENT for the oldest event that is kept. */
     int64_t limit;
-    struct feed_filter filter;
+    struct event_filter filter;
 };
 
 struct feed_page {
@@ -40,7 +26,19 @@ void feed_seal(struct batch *batch);
  * CURSOR_TOO_OLD, `page->next` is the oldest cursor that works. */
 enum outcome feed_read(struct batch *batch, const struct feed_query *query, struct feed_page *page);
 
-/* Delete a slice of the events from `closed_by_ms` or earlier. */
+/* A place in the log. Zeroed, it is nowhere. */
+struct feed_reader {
+    struct codec codec;
+    struct event event; /* The last one read. */
+    int64_t pack_end;
+};
+
+/* Read one event that must be in the log; cheapest in rising order with one reader. False if the
+ * batch has failed. */
+bool feed_find(struct batch *batch, struct feed_reader *reader, int64_t sequence,
+               struct event *event);
+
+/* Delete a slice of the events from `closed_by_ms` or earlier that no subscription needs. */
 void feed_prune(struct batch *batch, int64_t closed_by_ms);
 
 #endif

@@ -9,6 +9,7 @@
 #include "core/roll.h"
 #include "core/sale.h"
 #include "core/stock.h"
+#include "core/subscription.h"
 #include "core/task.h"
 
 static void code_stock(struct codec *codec, void *record)
@@ -228,6 +229,82 @@ static void code_pack(struct codec *codec, void *record)
     codec_text(codec, &((struct pack *)record)->bytes);
 }
 
+static void code_window(struct codec *codec, struct subscription *subscription)
+{
+    CODEC_VECTOR(codec, subscription->window);
+    for (size_t i = 0; i < subscription->window.count; i++) {
+        struct unacked *unacked = &subscription->window.at[i];
+        codec_integer(codec, &unacked->sequence);
+        codec_integer(codec, &unacked->lease);
+        codec_integer(codec, &unacked->until_ms);
+        codec_integer(codec, &unacked->attempts);
+        codec_integer(codec, &unacked->failures);
+        codec_integer(codec, &unacked->delivered_then);
+        codec_flag(codec, &unacked->replayed);
+    }
+}
+
+static void code_subscription(struct codec *codec, void *record)
+{
+    struct subscription *subscription = record;
+
+    codec_text(codec, &subscription->target);
+    codec_integer(codec, &subscription->filter.types);
+    CODEC_VECTOR(codec, subscription->filter.topics);
+    for (size_t i = 0; i < subscription->filter.topics.count; i++) {
+        codec_text(codec, &subscription->filter.topics.at[i]);
+    }
+    codec_integer(codec, &subscription->max_attempts);
+    codec_integer(codec, &subscription->backoff_ms);
+    codec_flag(codec, &subscription->paused);
+    codec_integer(codec, &subscription->epoch);
+    codec_integer(codec, &subscription->cursor);
+    codec_integer(codec, &subscription->leases_made);
+    codec_integer(codec, &subscription->delivered);
+    codec_integer(codec, &subscription->dead);
+    codec_integer(codec, &subscription->first_failures);
+    codec_flag(codec, &subscription->failing);
+    codec_text(codec, &subscription->last_error);
+    codec_integer(codec, &subscription->last_error_at_ms);
+    codec_integer(codec, &subscription->saved_at_ms);
+    codec_integer(codec, &subscription->replay_next);
+    codec_integer(codec, &subscription->replay_end);
+    code_window(codec, subscription);
+}
+
+static void code_dead_letter(struct codec *codec, void *record)
+{
+    struct dead_letter *letter = record;
+    struct event *event = &letter->event;
+
+    codec_text(codec, &letter->subscription);
+    codec_text(codec, &letter->error);
+    codec_integer(codec, &letter->epoch);
+    codec_integer(codec, &letter->attempts);
+    codec_integer(codec, &letter->dead_at_ms);
+    codec_flag(codec, &letter->replaying);
+    format_code_event_origin(codec, event);
+    format_code_event(codec, event);
+    if (codec->out == NULL) {
+        event->subject = format_read_snapshot(event->snapshot, codec->arena);
+        codec->damaged |= event->subject == NULL;
+    }
+}
+
+void format_code_event_origin(struct codec *codec, struct event *event)
+{
+    codec_integer(codec, &event->sequence);
+    codec_fixed(codec, &event->token);
+    codec_integer(codec, &event->at_ms);
+}
+
+void format_code_event(struct codec *codec, struct event *event)
+{
+    event->type = codec_choice(codec, event->type, EVENT_TYPE_COUNT);
+    codec_text(codec, &event->topic);
+    codec_text(codec, &event->snapshot);
+}
+
 /* A key is one letter and the record's id. A buyer's purchases and allowances share a letter, so
  * that an order's two writes land side by side; their ids cannot collide, since after the buyer one
  * has a number, whose first byte is 0, and the other a sale's id, which holds no NUL. */
@@ -250,6 +327,8 @@ static const struct layout {
     [RECORD_PAGE] = {'p', "page", code_page},
     [RECORD_DEADLINES] = {'d', "deadlines", code_pack},
     [RECORD_EVENTS] = {'e', "events", code_pack},
+    [RECORD_SUBSCRIPTION] = {'u', "subscription", code_subscription},
+    [RECORD_DEAD_LETTER] = {'l', "dead letter", code_dead_letter},
 };
 
 static int64_t code_version(struct codec *codec)
@@ -272,8 +351,9 @@ static void code_head(struct codec *codec, struct head *head)
     codec_integer(codec, &head->totals.tasks_scheduled);
     codec_integer(codec, &head->totals.refunds_due);
     codec_integer(codec, &head->totals.refunds_failed);
-    codec_integer(codec, &head->events_made);
-    codec_integer(codec, &head->events_pruned);
+    codec_integer(codec, &head->totals.events_made);
+    codec_integer(codec, &head->totals.events_pruned);
+    codec_integer(codec, &head->totals.subscriptions);
     codec_integer(codec, &head->oldest_event_at_ms);
     codec_integer(codec, &head->packs_made);
 
@@ -376,10 +456,18 @@ static void code_gathered(struct codec *codec, struct record *record)
     }
 }
 
+#define SUBJECT_KINDS                                                                              \
+    (1U << RECORD_STOCK | 1U << RECORD_ORDER | 1U << RECORD_REFUND | 1U << RECORD_TASK |           \
+     1U << RECORD_SALE)
+
 static struct record *code_snapshot(struct codec *codec, struct record *record)
 {
     code_version(codec);
     enum record_kind kind = codec_choice(codec, record ? record->kind : 0, RECORD_KIND_COUNT);
+    if (!(SUBJECT_KINDS >> kind & 1)) {
+        codec->damaged = true;
+        return NULL;
+    }
     record = code_part(codec, kind, record);
     code_gathered(codec, record);
     return record;

@@ -19,10 +19,9 @@ struct lane_bound {
 /* All that must be known of a namespace before anything is looked up. */
 struct head {
     struct totals totals;
-    int64_t events_made;        /* The last event's sequence number. */
-    int64_t events_pruned;      /* Events up to this number are gone. */
-    int64_t oldest_event_at_ms; /* NEVER if there is none. */
-    int64_t packs_made;         /* Of deadlines: the next one's serial. */
+    int64_t
+        oldest_event_at_ms; /* No event that could be pruned is older; NEVER if there is none. */
+    int64_t packs_made;     /* Of deadlines: the next one's serial. */
     struct lane_bound lanes[LANE_COUNT];
 };
 
@@ -44,5 +43,10 @@ bool format_read(struct text value, struct record *record, struct arena *arena,
  * showing with it. Reading gives a record outside any ledger, or NULL if the bytes are damaged. */
 void format_write_snapshot(struct buffer *out, struct record *record);
 struct record *format_read_snapshot(struct text bytes, struct arena *arena);
+
+/* An event in two parts: its number and what it shares with the others of its batch, and the rest.
+ * The snapshot is left undecoded, so that an event can be filtered cheaply. */
+void format_code_event_origin(struct codec *codec, struct event *event);
+void format_code_event(struct codec *codec, struct event *event);
 
 #endif

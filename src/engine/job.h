@@ -8,14 +8,27 @@
 #include "base/wheel.h"
 #include "engine/batch.h"
 
+/* Where finished jobs wait for their owner's thread. */
+struct mailbox {
+    struct list jobs;
+    void (*ring)(struct mailbox *mailbox); /* Called on the engine's thread; it must not block. */
+};
+
+static inline void mailbox_init(struct mailbox *mailbox, void (*ring)(struct mailbox *mailbox))
+{
+    list_init(&mailbox->jobs);
+    mailbox->ring = ring;
+}
+
 struct job {
     struct list link;
     size_t space; /* The index of its namespace. */
-    bool urgent;  /* It may overtake jobs that are not. */
+    struct mailbox *mailbox;
+    bool urgent; /* It may overtake jobs that are not. */
 
     /* Both are called on the engine's thread. `decide` is a rule, and may be run many times.
-     * `describe` is called once, straight after the decision: the only moment at which the records
-     * can be read. */
+     * `describe`, if there is one, is called once, straight after the decision: the only moment at
+     * which the records can be read. */
     enum outcome (*decide)(struct job *job, struct batch *batch);
     void (*describe)(struct job *job, struct batch *batch);
 
@@ -26,12 +39,14 @@ struct job {
      * it watches, or after any event if `watch` is absent. Once `wait_ms` is over, or its caller
      * has left, WAITING counts as OK. */
     int64_t wait_ms;
+    int64_t recheck_ms; /* If not 0, it is also run again after this long. */
     struct text watch;
     atomic_bool abandoned;
 
     /* The engine's own. */
     struct timer timer;
     struct space *home;
+    int64_t wait_until_ms;
 };
 
 #endif

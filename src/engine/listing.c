@@ -7,6 +7,7 @@
 #include "core/roll.h"
 #include "core/sale.h"
 #include "core/task.h"
+#include "engine/outbox.h"
 
 /* One call's budget. */
 #define CANDIDATES_MAX 2048
@@ -167,7 +168,7 @@ static enum outcome walk_roll(struct walk *walk, struct text roll, int64_t count
                       roll_page_id(ledger, roll, number_reached(walk, count) + PAGE_ENTRIES));
 }
 
-static void expand_stock(struct walk *walk, const struct record *entry)
+static void expand_itself(struct walk *walk, const struct record *entry)
 {
     propose(walk, entry->id, entry->id);
 }
@@ -175,7 +176,7 @@ static void expand_stock(struct walk *walk, const struct record *entry)
 enum outcome listing_of_stock(struct batch *batch, const struct listing_query *query,
                               struct listing *listing)
 {
-    struct walk walk = {batch, query, listing, RECORD_STOCK, .expand = expand_stock};
+    struct walk walk = {batch, query, listing, RECORD_STOCK, .expand = expand_itself};
 
     return walk_index(&walk, RECORD_STOCK, text_or(query->after, TEXT("")), TEXT_ABSENT);
 }
@@ -285,4 +286,34 @@ enum outcome listing_of_tasks(struct batch *batch, const struct listing_query *q
     struct walk walk = {batch, query, listing, RECORD_TASK, true, .matches = task_matches};
 
     return walk_roll(&walk, ROLL_TASKS, batch->ledger.totals.tasks_made);
+}
+
+enum outcome listing_of_subscriptions(struct batch *batch, const struct listing_query *query,
+                                      struct listing *listing)
+{
+    struct walk walk = {batch, query, listing, RECORD_SUBSCRIPTION, .expand = expand_itself};
+
+    return walk_index(&walk, RECORD_SUBSCRIPTION, text_or(query->after, TEXT("")), TEXT_ABSENT);
+}
+
+static void expand_dead_letter(struct walk *walk, const struct record *entry)
+{
+    propose(walk, ((const struct dead_letter *)entry)->replaying ? TEXT_ABSENT : entry->id,
+            number_cursor(walk, key_number(entry->id)));
+}
+
+enum outcome listing_of_dead_letters(struct batch *batch, const struct listing_query *query,
+                                     struct listing *listing)
+{
+    struct walk walk = {batch, query, listing, RECORD_DEAD_LETTER, .expand = expand_dead_letter};
+    struct subscription *subscription;
+    enum outcome outcome =
+        outbox_open(batch, query->subscription, &subscription, &(struct verdict){0});
+
+    if (outcome != OUTCOME_OK) {
+        return outcome;
+    }
+    return walk_index(&walk, RECORD_DEAD_LETTER,
+                      dead_letter_id(&batch->ledger, subscription, key_number(query->after)),
+                      dead_letter_id(&batch->ledger, subscription, INT64_MAX));
 }

@@ -11,7 +11,7 @@ struct listing_query {
     struct text after; /* An earlier page's `next`. */
     int64_t limit;
     int64_t state;
-    struct text buyer, sale, transaction_id, order, topic;
+    struct text buyer, sale, transaction_id, order, topic, subscription;
     int64_t from_ms, to_ms;
 };
 
@@ -28,5 +28,8 @@ listing_function listing_of_sales;  /* Earliest first. */
 listing_function listing_of_orders; /* Newest first, as are the rest. */
 listing_function listing_of_refunds;
 listing_function listing_of_tasks;
+
+listing_function listing_of_subscriptions; /* By name. */
+listing_function listing_of_dead_letters;  /* Oldest first. */
 
 #endif

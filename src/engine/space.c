@@ -6,6 +6,7 @@
 #include "core/order.h"
 #include "engine/deadlines.h"
 #include "engine/feed.h"
+#include "engine/outbox.h"
 
 #define BATCH_JOBS_MAX 2048
 #define RETRY_MS       SECOND_MS /* After a failure, requests are refused for this long. */
@@ -49,11 +50,10 @@ static struct list *watchers_of(struct space *space, struct text id)
     return id.at ? &space->watches[text_hash(id, 0) % WATCH_BUCKETS] : &space->feed_polls;
 }
 
-static void stop_waiting(struct timer *timer)
+static void requeue(struct timer *timer)
 {
     struct job *job = OWNER_OF(timer, struct job, timer);
 
-    job->wait_ms = 0;
     list_remove(&job->link);
     list_append(&job->home->urgent, &job->link);
 }
@@ -61,9 +61,15 @@ static void stop_waiting(struct timer *timer)
 void space_submit(struct space *space, struct job *job)
 {
     job->home = NULL;
-    timer_init(&job->timer, stop_waiting);
+    timer_init(&job->timer, requeue);
     list_append(job->urgent ? &space->urgent : &space->ordinary, &job->link);
     space->report.jobs_waiting++;
+}
+
+static bool may_wait(const struct space *space, const struct job *job)
+{
+    return job->wait_ms > 0 && !atomic_load(&job->abandoned) &&
+           (job->home == NULL || space->workshop->wheel.now_ms < job->wait_until_ms);
 }
 
 static void park(struct space *space, struct job *job)
@@ -74,8 +80,10 @@ static void park(struct space *space, struct job *job)
         job->home = space;
         space->report.jobs_waiting--;
         space->report.polls_waiting++;
-        wheel_set(wheel, &job->timer, wheel->now_ms + job->wait_ms + 1);
+        job->wait_until_ms = wheel->now_ms + job->wait_ms + 1;
     }
+    int64_t recheck_at_ms = job->recheck_ms > 0 ? wheel->now_ms + job->recheck_ms : NEVER;
+    wheel_set(wheel, &job->timer, MIN(job->wait_until_ms, recheck_at_ms));
     list_append(watchers_of(space, job->watch), &job->link);
 }
 
@@ -101,7 +109,7 @@ static void release_abandoned(struct list *polls)
 {
     LIST_EACH (link, polls) {
         if (atomic_load(&job_of(link)->abandoned)) {
-            stop_waiting(&job_of(link)->timer);
+            requeue(&job_of(link)->timer);
         }
     }
 }
@@ -205,14 +213,14 @@ static void run_job(struct space *space, struct batch *batch, struct job *job,
                     struct step_lists *step)
 {
     job->outcome = batch_decide(batch, decide_job, job);
-    if (job->outcome == OUTCOME_WAITING && job->wait_ms > 0 && !atomic_load(&job->abandoned)) {
+    if (job->outcome == OUTCOME_WAITING && may_wait(space, job)) {
         park(space, job);
         return;
     }
     if (job->outcome == OUTCOME_WAITING) {
         job->outcome = OUTCOME_OK;
     }
-    if (!batch->failed) {
+    if (!batch->failed && job->describe != NULL) {
         job->describe(job, batch);
     }
     list_append(&step->decided, &job->link);
@@ -265,6 +273,24 @@ static void commit(struct space *space, struct batch *batch, const struct step_l
     }
 }
 
+/* They are all read only when one has come or gone, or the store may have changed without us. */
+static void report_subscriptions(struct space *space, struct batch *batch, bool unproven)
+{
+    bool stale = unproven;
+
+    for (size_t i = 0; i < batch->ledger.changed.count; i++) {
+        const struct record *record = batch->ledger.changed.at[i];
+        if (record->kind == RECORD_SUBSCRIPTION) {
+            stale |= !record->exists ||
+                     !report_update(&space->report, (const struct subscription *)record);
+        }
+    }
+    if (stale) {
+        record_vector all = outbox_all(batch);
+        report_replace(&space->report, all.at, all.count);
+    }
+}
+
 static bool run_batch(struct space *space, struct step_lists *step)
 {
     struct workshop *workshop = space->workshop;
@@ -285,6 +311,7 @@ static bool run_batch(struct space *space, struct step_lists *step)
         }
         fire_deadlines(space, &batch, now);
         serve(space, &batch, step);
+        report_subscriptions(space, &batch, unproven);
         if (unproven || batch_has_changes(&batch)) {
             commit(space, &batch, step);
         }

@@ -5,9 +5,9 @@
 #define LAPSE_ENGINE_SPACE_H
 
 #include "base/clock.h"
-#include "base/histogram.h"
 #include "base/random.h"
 #include "engine/job.h"
+#include "engine/report.h"
 
 #define WATCH_BUCKETS 1024
 
@@ -23,14 +23,6 @@ struct workshop {
     struct wheel wheel;
     struct random random;
     struct list finished; /* Jobs to hand back. */
-};
-
-/* What a space tells of itself, for readiness and metrics. */
-struct space_report {
-    bool ready; /* Its last batch succeeded. */
-    struct head head;
-    int64_t jobs_waiting, polls_waiting, batches_failed;
-    struct histogram lateness_us, commit_us, batch_jobs;
 };
 
 struct space {

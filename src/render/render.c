@@ -4,6 +4,7 @@
 #include "core/payment.h"
 #include "core/refund.h"
 #include "core/sale.h"
+#include "core/subscription.h"
 #include "core/task.h"
 
 static void json_name(struct buffer *out, const char *name)
@@ -203,7 +204,56 @@ static void render_task(struct buffer *out, const struct task *task)
     json_close(out, '}');
 }
 
-void render_record(struct buffer *out, const struct record *record, int64_t now_ms)
+static void render_filter(struct buffer *out, const struct event_filter *filter)
+{
+    json_open(json_key(out, "types"), '[');
+    for (size_t type = 0; type < EVENT_TYPE_COUNT && filter->types != ABSENT; type++) {
+        if (filter->types >> type & 1) {
+            json_name(out, event_type_names[type]);
+        }
+    }
+    json_close(out, ']');
+    json_open(json_key(out, "topics"), '[');
+    for (size_t i = 0; i < filter->topics.count; i++) {
+        json_string(out, filter->topics.at[i]);
+    }
+    json_close(out, ']');
+}
+
+static void render_subscription(struct buffer *out, const struct subscription *subscription)
+{
+    json_open(out, '{');
+    json_string(json_key(out, "name"), subscription->record.id);
+    json_string(json_key(out, "target"), text_or(subscription->target, TEXT("pull")));
+    render_filter(out, &subscription->filter);
+    json_count(json_key(out, "max_attempts"), subscription->max_attempts);
+    render_duration(json_key(out, "backoff"), subscription->backoff_ms);
+    json_boolean(json_key(out, "paused"), subscription->paused);
+    json_count(json_key(out, "cursor"), subscription->cursor);
+    json_count(json_key(out, "lag"), subscription->lag);
+    json_count(json_key(out, "in_flight"), (int64_t)subscription->window.count);
+    json_count(json_key(out, "delivered"), subscription->delivered);
+    json_count(json_key(out, "dead"), subscription->dead);
+    json_boolean(json_key(out, "failing"), subscription->failing);
+    json_string(json_key(out, "last_error"), subscription->last_error);
+    json_time(json_key(out, "last_error_at"), subscription->last_error_at_ms);
+    json_close(out, '}');
+}
+
+static void render_dead_letter(struct buffer *out, const struct dead_letter *letter,
+                               struct text space)
+{
+    json_open(out, '{');
+    json_count(json_key(out, "sequence"), letter->event.sequence);
+    json_count(json_key(out, "attempts"), letter->attempts);
+    json_string(json_key(out, "error"), letter->error);
+    json_time(json_key(out, "dead_at"), letter->dead_at_ms);
+    render_event(json_key(out, "event"), &letter->event, space);
+    json_close(out, '}');
+}
+
+void render_record(struct buffer *out, const struct record *record, struct text space,
+                   int64_t now_ms)
 {
     switch (record->kind) {
     case RECORD_STOCK:
@@ -218,21 +268,32 @@ void render_record(struct buffer *out, const struct record *record, int64_t now_
     case RECORD_SALE:
         render_sale(out, (const struct sale *)record, now_ms);
         break;
+    case RECORD_SUBSCRIPTION:
+        render_subscription(out, (const struct subscription *)record);
+        break;
+    case RECORD_DEAD_LETTER:
+        render_dead_letter(out, (const struct dead_letter *)record, space);
+        break;
     default:
         INVARIANT(record->kind == RECORD_TASK);
         render_task(out, (const struct task *)record);
     }
 }
 
-void render_event(struct buffer *out, const struct event *event, struct text space)
+void render_event_id(struct buffer *out, const struct event *event)
+{
+    buffer_add_hex(out, event->token);
+    buffer_add_byte(out, '-');
+    buffer_add_integer(out, event->sequence);
+}
+
+size_t render_event(struct buffer *out, const struct event *event, struct text space)
 {
     json_open(out, '{');
     json_name(json_key(out, "specversion"), "1.0");
 
     json_open(json_key(out, "id"), '"');
-    buffer_add_hex(out, event->token);
-    buffer_add_byte(out, '-');
-    buffer_add_integer(out, event->sequence);
+    render_event_id(out, event);
     json_close(out, '"');
 
     json_open(json_key(out, "source"), '"');
@@ -245,6 +306,8 @@ void render_event(struct buffer *out, const struct event *event, struct text spa
     json_time(json_key(out, "time"), event->at_ms);
     json_count(json_key(out, "sequence"), event->sequence);
     json_string(json_key(out, "topic"), text_or(event->topic, TOPIC_DEFAULT));
-    render_record(json_key(out, "data"), event->subject, event->at_ms);
+    size_t data_at = json_key(out, "data")->size;
+    render_record(out, event->subject, space, event->at_ms);
     json_close(out, '}');
+    return data_at;
 }

@@ -5,15 +5,18 @@
 
 #include "base/json_writer.h"
 #include "core/stock.h"
-#include "engine/feed.h"
 
-/* A settled stock, order, refund, sale or task, as of `now_ms`. */
-void render_record(struct buffer *out, const struct record *record, int64_t now_ms);
+/* A settled record of a kind that the API shows, in the namespace `space`, as of `now_ms`. */
+void render_record(struct buffer *out, const struct record *record, struct text space,
+                   int64_t now_ms);
 
 /* Only the members that count a SKU's units, into an object that is open. */
 void render_stock_figures(struct buffer *out, const struct stock *stock);
 
-/* A CloudEvent. */
-void render_event(struct buffer *out, const struct event *event, struct text space);
+/* A CloudEvent. Its `data` comes last; returns where in `out` that starts. */
+size_t render_event(struct buffer *out, const struct event *event, struct text space);
+
+/* Without quotes. */
+void render_event_id(struct buffer *out, const struct event *event);
 
 #endif

@@ -1,0 +1,150 @@
+/* /v1/subscriptions: making and steering them. What workers call is in workers.c. */
+#include "api/routes.h"
+#include "core/limits.h"
+#include "engine/outbox.h"
+#include "render/render.h"
+
+static const struct field put_fields[] = {
+    FIELD("name", struct subscription_put, name, FIELD_ID, IN_PATH),
+    FIELD("types", struct subscription_put, filter.types, FIELD_CHOICES, OPTIONAL,
+          .choices = event_type_names),
+    FIELD("topics", struct subscription_put, filter.topics, FIELD_IDS, OPTIONAL, 0,
+          FILTER_TOPICS_MAX),
+    FIELD("from", struct subscription_put, from, FIELD_CHOICE, OPTIONAL,
+          .choices = subscription_from_names),
+    FIELD("max_attempts", struct subscription_put, max_attempts, FIELD_INTEGER, OPTIONAL, 1,
+          ATTEMPTS_MAX),
+    FIELD("backoff", struct subscription_put, backoff_ms, FIELD_DURATION, OPTIONAL, 1,
+          BACKOFF_MS_MAX),
+};
+
+static enum outcome put(struct call *call, struct batch *batch)
+{
+    return subscription_put(&batch->ledger, call->input, &call->verdict);
+}
+
+const struct endpoint api_subscription_put = {SHAPE(struct subscription_put, put_fields),
+                                              .decide = put};
+
+struct steering {
+    struct text name;
+    int64_t sequence;
+};
+
+#define NAME_FIELD FIELD("name", struct steering, name, FIELD_ID, IN_PATH)
+
+static const struct field name_fields[] = {NAME_FIELD};
+
+static enum outcome open_named(struct call *call, struct batch *batch,
+                               struct subscription **subscription)
+{
+    return outbox_open(batch, ((const struct steering *)call->input)->name, subscription,
+                       &call->verdict);
+}
+
+static enum outcome get(struct call *call, struct batch *batch)
+{
+    return open_named(call, batch, &(struct subscription *){NULL});
+}
+
+static enum outcome set_paused(struct call *call, struct batch *batch, bool paused)
+{
+    struct subscription *subscription;
+    enum outcome outcome = open_named(call, batch, &subscription);
+
+    if (outcome == OUTCOME_OK) {
+        outbox_pause(batch, subscription, paused);
+    }
+    return outcome;
+}
+
+static enum outcome pause_it(struct call *call, struct batch *batch)
+{
+    return set_paused(call, batch, true);
+}
+
+static enum outcome resume(struct call *call, struct batch *batch)
+{
+    return set_paused(call, batch, false);
+}
+
+static enum outcome delete_it(struct call *call, struct batch *batch)
+{
+    struct subscription *subscription;
+    enum outcome outcome = open_named(call, batch, &subscription);
+
+    if (outcome != OUTCOME_OK) {
+        return outcome;
+    }
+    if (subscription->target.at != NULL) {
+        return OUTCOME_PUSH_SUBSCRIPTION;
+    }
+    struct subscription *as_it_was = ARENA_NEW(&batch->ledger.arena, struct subscription, 1);
+    *as_it_was = *subscription;
+    call->verdict.record = &as_it_was->record;
+    subscription_delete(&batch->ledger, subscription);
+    batch_stir(batch, &subscription->record);
+    return OUTCOME_OK;
+}
+
+const struct endpoint api_subscription_get = {SHAPE(struct steering, name_fields), .decide = get};
+const struct endpoint api_subscription_pause = {SHAPE(struct steering, name_fields),
+                                                .decide = pause_it, .urgent = true};
+const struct endpoint api_subscription_resume = {SHAPE(struct steering, name_fields),
+                                                 .decide = resume};
+const struct endpoint api_subscription_delete = {SHAPE(struct steering, name_fields),
+                                                 .decide = delete_it};
+
+static const struct field replay_fields[] = {
+    NAME_FIELD,
+    FIELD("sequence", struct steering, sequence, FIELD_INTEGER, OPTIONAL, 1, AMOUNT_MAX),
+};
+
+static enum outcome replay(struct call *call, struct batch *batch)
+{
+    const struct steering *steering = call->input;
+    struct subscription *subscription;
+    enum outcome outcome = open_named(call, batch, &subscription);
+
+    return outcome == OUTCOME_OK
+               ? outbox_replay(batch, subscription, steering->sequence, &call->verdict)
+               : outcome;
+}
+
+const struct endpoint api_subscription_replay = {SHAPE(struct steering, replay_fields),
+                                                 .decide = replay};
+
+static const struct field rewind_fields[] = {
+    NAME_FIELD,
+    FIELD("sequence", struct steering, sequence, FIELD_INTEGER, REQUIRED, 1, AMOUNT_MAX),
+};
+
+static enum outcome rewind_it(struct call *call, struct batch *batch)
+{
+    const struct steering *steering = call->input;
+    struct subscription *subscription;
+    enum outcome outcome = open_named(call, batch, &subscription);
+
+    if (outcome != OUTCOME_OK) {
+        return outcome;
+    }
+    call->page.next = batch->ledger.totals.events_pruned; /* For a refusal to name. */
+    batch_stir(batch, &subscription->record);
+    return subscription_rewind(&batch->ledger, subscription, steering->sequence, &call->verdict);
+}
+
+const struct endpoint api_subscription_rewind = {SHAPE(struct steering, rewind_fields),
+                                                 .decide = rewind_it};
+
+static const struct field list_fields[] = {PAGE_FIELDS};
+
+const struct endpoint api_subscription_list =
+    LIST_ENDPOINT(list_fields, listing_of_subscriptions, "subscriptions");
+
+static const struct field dead_fields[] = {
+    FIELD("name", struct listing_query, subscription, FIELD_ID, IN_PATH),
+    PAGE_FIELDS,
+};
+
+const struct endpoint api_subscription_dead =
+    LIST_ENDPOINT(dead_fields, listing_of_dead_letters, "dead");

@@ -1,0 +1,20 @@
+/* The configured subscriptions, as a whole. */
+#ifndef LAPSE_DELIVERY_DELIVERY_H
+#define LAPSE_DELIVERY_DELIVERY_H
+
+#include "delivery/courier.h"
+
+struct couriers {
+    struct courier **at;
+    size_t count;
+};
+
+/* Bring the stored subscriptions in line with the plans, and start a courier for each. Call it
+ * before any request is served, so that a new subscription misses nothing. Whatever the result,
+ * call delivery_stop() before the engine closes. */
+bool delivery_start(struct couriers *couriers, struct engine *engine, size_t space_count,
+                    const struct plan *plans, size_t plan_count, struct error *error);
+
+void delivery_stop(struct couriers *couriers);
+
+#endif

@@ -1,0 +1,30 @@
+/* What a namespace tells of itself, for readiness and metrics. It is a plain copy, so that it can
+ * be read from another thread, and while the store is down. */
+#ifndef LAPSE_ENGINE_REPORT_H
+#define LAPSE_ENGINE_REPORT_H
+
+#include "base/histogram.h"
+#include "core/limits.h"
+#include "core/subscription.h"
+#include "engine/format.h"
+
+struct subscription_report {
+    char name[NAME_BYTES_MAX + 1];
+    int64_t cursor, in_flight, delivered, dead, paused, failing, last_error_at_s;
+};
+
+struct space_report {
+    bool ready; /* Its last batch succeeded. */
+    struct head head;
+    int64_t jobs_waiting, polls_waiting, batches_failed;
+    struct histogram lateness_us, commit_us, batch_jobs;
+    size_t subscription_count;
+    struct subscription_report subscriptions[SUBSCRIPTIONS_MAX];
+};
+
+/* False if the report does not have this subscription yet. */
+bool report_update(struct space_report *report, const struct subscription *subscription);
+
+void report_replace(struct space_report *report, struct record *const *subscriptions, size_t count);
+
+#endif
