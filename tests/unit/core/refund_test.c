@@ -1,0 +1,85 @@
+#include "support/request.h"
+
+static void buy_two(struct shop *shop)
+{
+    ask_stock(shop, stock_of("tea", 2));
+    ask_order(shop, order_of(shop, "a", "tea", 2));
+    assert_outcome(ask_pay(shop, "a", "t", ABSENT), OK);
+}
+
+static struct request *refund(struct shop *shop, const char *id, int64_t amount, int64_t restock)
+{
+    struct refund_request request = {.order_id = TEXT("a"), .id = text_of(id), .amount = amount};
+
+    if (restock > 0) {
+        add_line(shop, &request.restock, "tea", restock);
+    }
+    return ask_refund(shop, request);
+}
+
+static void repeated_refund_and_a_cancel_restock_once(void **state)
+{
+    struct shop *shop = *state;
+
+    buy_two(shop);
+    assert_outcome(refund(shop, "r", PRICE, 1), OK);
+    assert_outcome(refund(shop, "r", PRICE, 1), OK);
+    assert_outcome(ask_cancel(shop, "a"), ALREADY_PAID);
+    assert_string_equal(read_figures(shop, "tea"), "1/0/0/2");
+    assert_int_equal(count_events(shop, EVENT_REFUND_DUE), 1);
+}
+
+static void refunds_never_exceed_what_was_paid_or_bought(void **state)
+{
+    struct shop *shop = *state;
+
+    buy_two(shop);
+    assert_outcome(refund(shop, "r1", PRICE, 1), OK);
+    assert_outcome(refund(shop, "r2", PRICE + 1, 1), REFUND_TOO_LARGE);
+    assert_outcome(refund(shop, "r2", PRICE, 2), REFUND_TOO_LARGE);
+    assert_outcome(refund(shop, "r2", PRICE, 1), OK);
+    assert_string_equal(read_figures(shop, "tea"), "2/0/0/2");
+}
+
+static void failed_refund_frees_its_amount_for_one_other(void **state)
+{
+    struct shop *shop = *state;
+
+    buy_two(shop);
+    refund(shop, "r1", 2 * PRICE, 0);
+    assert_outcome(ask_resolve(shop, TEXT("r1"), REFUND_FAILED), OK);
+    assert_outcome(refund(shop, "r2", 2 * PRICE, 0), OK);
+    assert_outcome(ask_resolve(shop, TEXT("r1"), REFUND_SUCCEEDED), REFUND_TOO_LARGE);
+    assert_outcome(ask_resolve(shop, TEXT("r2"), REFUND_SUCCEEDED), OK);
+    assert_outcome(ask_resolve(shop, TEXT("r2"), REFUND_FAILED), ALREADY_RESOLVED);
+}
+
+static void money_that_is_owed_outlives_retention(void **state)
+{
+    struct shop *shop = *state;
+
+    buy_two(shop);
+    struct request *second = ask_pay(shop, "a", "second", ABSENT);
+    assert_outcome(second, REFUND_DUE);
+    struct text id = arena_copy(&shop->arena, second->verdict.refund->record.id);
+
+    shop_pass(shop, 2 * SHOP_RETENTION_MS);
+    assert_outcome(ask_resolve(shop, id, REFUND_FAILED), OK);
+    shop_pass(shop, 2 * SHOP_RETENTION_MS);
+    assert_outcome(ask_resolve(shop, id, REFUND_SUCCEEDED), OK);
+    shop_pass(shop, SHOP_RETENTION_MS);
+    assert_outcome(ask_read(shop, RECORD_ORDER, "a"), NOT_FOUND);
+    assert_outcome(ask_read(shop, RECORD_REFUND, id.at), NOT_FOUND);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SHOP_TEST(repeated_refund_and_a_cancel_restock_once),
+        SHOP_TEST(refunds_never_exceed_what_was_paid_or_bought),
+        SHOP_TEST(failed_refund_frees_its_amount_for_one_other),
+        SHOP_TEST(money_that_is_owed_outlives_retention),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

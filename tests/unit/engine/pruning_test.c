@@ -1,0 +1,99 @@
+#include "support/request.h"
+
+static void id_is_remembered_for_the_whole_retention(void **state)
+{
+    struct shop *shop = *state;
+
+    shop_advance(shop, 1);
+    assert_outcome(ask_task(shop, task_of("a", 0)), CREATED);
+    shop_pass(shop, SHOP_RETENTION_MS - 1);
+    assert_outcome(ask_task(shop, task_of("a", 0)), OK);
+    shop_pass(shop, SECOND_MS);
+    assert_outcome(ask_task(shop, task_of("a", 0)), CREATED);
+}
+
+static void store_follows_the_live_set(void **state)
+{
+    struct shop *shop = *state;
+    size_t steady_bytes = 0;
+
+    shop->retention_ms = 10 * MINUTE_MS;
+    shop_restart(shop);
+    ask_task(shop, task_of("long", 15 * DAY_MS));
+    for (int minute = 0; minute < 300; minute++) {
+        for (int i = 0; i < 20; i++) {
+            ask_task(shop, task_of(shop_id(shop, "t", 10000 + minute * 20 + i), SECOND_MS));
+        }
+        shop_pass(shop, MINUTE_MS);
+        steady_bytes = minute < 30 ? shop->store->bytes : steady_bytes;
+        assert_in_range(shop->store->bytes, 0, steady_bytes + steady_bytes / 10);
+    }
+    assert_int_equal(read_task(shop, "long")->state, TASK_SCHEDULED);
+}
+
+static void only_the_head_and_the_stock_outlast_retention(void **state)
+{
+    struct shop *shop = *state;
+
+    ask_stock(shop, stock_of("tea", 200));
+    ask_adjust(shop, "tea", "delivery", 1);
+    ask_offer(shop, offer_of(shop, "tea", 100));
+    for (int i = 0; i < 200; i++) {
+        const char *id = shop_id(shop, "o", i);
+        struct checkout_place place = sale_order_of(shop, id, id, "tea", 1);
+        place.queue = true;
+        ask_order(shop, place);
+        ask_task(shop, task_of(id, HOUR_MS));
+    }
+    ask_pay(shop, "o0", "t", ABSENT);
+    ask_refund(shop, (struct refund_request){.order_id = TEXT("o0"), .id = TEXT("r"), .amount = 1});
+    assert_outcome(ask_resolve(shop, TEXT("r"), REFUND_SUCCEEDED), OK);
+
+    shop_pass(shop, DAY_MS);
+    shop_pass(shop, SHOP_RETENTION_MS);
+    assert_int_equal(shop->store->rows, 2);
+    assert_string_equal(read_figures(shop, "tea"), "200/0/0/1");
+    shop_advance(shop, SHOP_RETENTION_MS);
+    assert_int_equal(shop_run(shop), 0);
+}
+
+static void clock_step_pauses_pruning_for_as_long_as_the_step(void **state)
+{
+    struct shop *shop = *state;
+
+    assert_outcome(ask_task(shop, task_of("a", 0)), CREATED);
+    shop_pass(shop, SHOP_RETENTION_MS - MINUTE_MS);
+    shop->now_ms += HOUR_MS;
+    shop_run(shop);
+    shop_pass(shop, HOUR_MS - 1);
+    assert_outcome(ask_read(shop, RECORD_TASK, "a"), OK);
+    assert_int_equal(count_events(shop, EVENT_TASK_DUE), 1);
+    shop_pass(shop, 1);
+    assert_int_equal(shop->store->rows, 1);
+}
+
+static void clock_that_is_briefly_years_ahead_prunes_nothing(void **state)
+{
+    struct shop *shop = *state;
+
+    assert_outcome(ask_task(shop, task_of("a", 0)), CREATED);
+    shop->now_ms += 1000 * DAY_MS;
+    shop_pass(shop, MINUTE_MS);
+    assert_outcome(ask_read(shop, RECORD_TASK, "a"), OK);
+    shop->now_ms -= 1000 * DAY_MS;
+    shop_pass(shop, DAY_MS);
+    assert_outcome(ask_read(shop, RECORD_TASK, "a"), OK);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SHOP_TEST(id_is_remembered_for_the_whole_retention),
+        SHOP_TEST(store_follows_the_live_set),
+        SHOP_TEST(only_the_head_and_the_stock_outlast_retention),
+        SHOP_TEST(clock_step_pauses_pruning_for_as_long_as_the_step),
+        SHOP_TEST(clock_that_is_briefly_years_ahead_prunes_nothing),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

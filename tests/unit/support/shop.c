@@ -1,0 +1,176 @@
+#include "support/shop.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+
+#define SPACE_NAME  TEXT("default")
+#define BATCHES_MAX 10000 /* More in one run means that the engine is spinning. */
+
+static struct instant read_clocks(struct workshop *workshop)
+{
+    const struct shop *shop = OWNER_OF(workshop, struct shop, workshop);
+
+    return (struct instant){shop->now_ms * 1000, shop->steady_ms * 1000};
+}
+
+struct shop *shop_new(void)
+{
+    struct shop *shop = memory_new(sizeof *shop);
+
+    log_configure(LOG_ERROR, LOG_TEXT);
+    shop->store = memory_store_new();
+    shop->now_ms = SHOP_OPENS_AT_MS;
+    shop->retention_ms = SHOP_RETENTION_MS;
+    shop->workshop = (struct workshop){.store = &shop->store->store, .now = read_clocks};
+    shop_restart(shop);
+    shop_run(shop);
+    return shop;
+}
+
+void shop_free(struct shop *shop)
+{
+    shop->store->store.driver->close(&shop->store->store);
+    arena_free(&shop->arena);
+    free(shop);
+}
+
+int shop_set_up(void **state)
+{
+    *state = shop_new();
+    return 0;
+}
+
+int shop_tear_down(void **state)
+{
+    shop_free(*state);
+    return 0;
+}
+
+void shop_restart(struct shop *shop)
+{
+    list_init(&shop->unswept);
+    list_init(&shop->workshop.finished);
+    wheel_init(&shop->workshop.wheel, shop->steady_ms);
+    space_init(&shop->space, &shop->workshop,
+               (struct space_settings){.name = SPACE_NAME, .retention_ms = shop->retention_ms});
+}
+
+void shop_advance(struct shop *shop, int64_t duration_ms)
+{
+    shop->now_ms += duration_ms;
+    shop->steady_ms += duration_ms;
+}
+
+void shop_submit(struct shop *shop, struct job *job)
+{
+    job->urgent = shop->urgent;
+    if (shop->sweep_held) {
+        list_append(&shop->unswept, &job->link);
+    } else {
+        space_submit(&shop->space, job);
+    }
+}
+
+void shop_begin(struct shop *shop, struct batch *batch)
+{
+    batch_begin(batch, &shop->store->store, SPACE_NAME, random_next(&shop->workshop.random) | 1);
+    batch->ledger.now_ms = shop->now_ms;
+    batch->ledger.retention_ms = shop->retention_ms;
+}
+
+static enum outcome decide_job(struct batch *batch, void *context)
+{
+    struct job *job = context;
+
+    return job->decide(job, batch);
+}
+
+static void run_unswept(struct shop *shop)
+{
+    struct batch batch;
+
+    shop_begin(shop, &batch);
+    while (batch_scout(&batch)) {
+        LIST_EACH (link, &shop->unswept) {
+            decide_job(&batch, OWNER_OF(link, struct job, link));
+        }
+    }
+    LIST_EACH (link, &shop->unswept) {
+        struct job *job = OWNER_OF(link, struct job, link);
+        job->outcome = batch_decide(&batch, decide_job, job);
+        assert_false(batch.failed);
+        job->describe(job, &batch);
+    }
+    if (batch_has_changes(&batch)) {
+        assert_true(batch_commit(&batch));
+        shop->space.report.head = batch.head; /* So that it wakes for the new deadlines. */
+    }
+    batch_end(&batch);
+    list_splice(&shop->workshop.finished, &shop->unswept);
+}
+
+bool shop_step(struct shop *shop)
+{
+    bool has_work = !list_is_empty(&shop->unswept);
+
+    if (has_work) {
+        run_unswept(shop);
+    } else if (!shop->sweep_held) {
+        wheel_advance(&shop->workshop.wheel, shop->steady_ms);
+        space_watch_clock(&shop->space, read_clocks(&shop->workshop));
+        has_work = space_has_work(&shop->space);
+        if (has_work) {
+            space_step(&shop->space);
+        }
+    }
+    /* A job that was handed back is in no list, which is how its owner can tell. */
+    LIST_EACH (link, &shop->workshop.finished) {
+        list_remove(link);
+    }
+    return has_work;
+}
+
+int shop_run(struct shop *shop)
+{
+    int batches = 0;
+
+    while (shop_step(shop)) {
+        batches++;
+        assert_true(batches < BATCHES_MAX);
+    }
+    return batches;
+}
+
+void shop_pass(struct shop *shop, int64_t duration_ms)
+{
+    shop_advance(shop, duration_ms);
+    shop_run(shop);
+}
+
+const void *shop_stored(struct batch *batch, enum record_kind kind, const char *id)
+{
+    struct record *record =
+        ledger_slot(&batch->ledger, kind, arena_copy(&batch->ledger.arena, text_of(id)));
+
+    assert_true(batch_apply(batch, NULL, record));
+    return record;
+}
+
+struct head shop_head(struct shop *shop)
+{
+    struct batch batch;
+
+    shop_begin(shop, &batch);
+    assert_false(batch.failed);
+    struct head head = batch.head;
+    batch_end(&batch);
+    return head;
+}
+
+const char *shop_id(struct shop *shop, const char *prefix, int64_t number)
+{
+    return arena_format(&shop->arena, "%s%" PRId64, prefix, number).at;
+}

@@ -1,0 +1,65 @@
+/* One namespace of the real engine, on a store in memory and a clock that the test moves. Nothing
+ * happens until the test runs it, so requests that are made together share a batch. */
+#ifndef LAPSE_SUPPORT_SHOP_H
+#define LAPSE_SUPPORT_SHOP_H
+
+#include "engine/space.h"
+#include "support/check.h"
+#include "support/memory_store.h"
+
+#define SHOP_OPENS_AT_MS  INT64_C(1790000000000)
+#define SHOP_RETENTION_MS (30 * DAY_MS)
+
+struct shop {
+    struct memory_store *store;
+    struct arena arena; /* Requests, replies and ids, until the test ends. */
+    int64_t now_ms, steady_ms;
+    int64_t retention_ms; /* Read at a restart. */
+
+    /* While set, batches fire no deadlines, as if the sweep were far behind, and nothing waits. */
+    bool sweep_held;
+    bool urgent; /* Whether the jobs that are submitted now are. */
+
+    struct list unswept; /* The jobs for the next such batch. */
+    struct workshop workshop;
+    struct space space;
+};
+
+/* A cmocka test whose state is a shop. */
+#define SHOP_TEST(test) cmocka_unit_test_setup_teardown(test, shop_set_up, shop_tear_down)
+
+int shop_set_up(void **state);
+int shop_tear_down(void **state);
+
+struct shop *shop_new(void);
+void shop_free(struct shop *shop);
+
+/* Forget all but the store, as a crash does. No batch has run afterwards. */
+void shop_restart(struct shop *shop);
+
+/* Let time pass. To step the wall clock alone, change `now_ms`. */
+void shop_advance(struct shop *shop, int64_t duration_ms);
+
+void shop_submit(struct shop *shop, struct job *job);
+
+/* Run one batch, if the engine would. */
+bool shop_step(struct shop *shop);
+
+/* Run batches until the engine would sleep. Returns how many. */
+int shop_run(struct shop *shop);
+
+/* Advance, then run. */
+void shop_pass(struct shop *shop, int64_t duration_ms);
+
+/* Begin a batch of the test's own, at the shop's time. */
+void shop_begin(struct shop *shop, struct batch *batch);
+
+/* A record as it is stored, not settled; zeroed if there is none. It lives as long as `batch`. */
+const void *shop_stored(struct batch *batch, enum record_kind kind, const char *id);
+
+struct head shop_head(struct shop *shop);
+
+/* `prefix` followed by `number`. */
+const char *shop_id(struct shop *shop, const char *prefix, int64_t number);
+
+#endif
