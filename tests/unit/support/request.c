@@ -131,6 +131,7 @@ static struct feed_page keep_page(struct shop *shop, struct feed_page page)
         struct event event = page.events.at[i];
         event.topic = arena_copy(&shop->arena, event.topic);
         event.subject = keep_record(shop, event.subject);
+        event.snapshot = arena_copy(&shop->arena, event.snapshot);
         *ARENA_PUSH(&shop->arena, copy.events) = event;
     }
     return copy;
@@ -466,7 +467,7 @@ int64_t count_events(struct shop *shop, enum event_type type)
         assert_false(batch.failed);
         count += (int64_t)page.events.count;
         query.after = page.next;
-    } while (page.next < batch.head.events_made);
+    } while (page.next < batch.ledger.totals.events_made);
     batch_end(&batch);
     return count;
 }

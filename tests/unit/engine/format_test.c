@@ -1,0 +1,158 @@
+#include "engine/format.h"
+
+#include "support/request.h"
+
+/* Make records of every kind that the rules of stock, orders, sales and tasks store. */
+static void fill(struct shop *shop)
+{
+    struct checkout_place waiting = sale_order_of(shop, "b", "bob", "tea", 1);
+    struct refund_request refund = {.order_id = TEXT("c"), .id = TEXT("r"), .amount = 1};
+
+    waiting.queue = true;
+    add_line(shop, &refund.restock, "tea", 1);
+    ask_stock(shop, stock_of("tea", 5));
+    ask_adjust(shop, "tea", "loss", -1);
+    ask_offer(shop, offer_of(shop, "tea", 1));
+    ask_order(shop, sale_order_of(shop, "a", "ann", "tea", 1));
+    ask_order(shop, waiting);
+    ask_order(shop, order_of(shop, "c", "tea", 1));
+    ask_pay(shop, "c", "t1", ABSENT);
+    ask_pay(shop, "c", "t2", ABSENT);
+    ask_task(shop, task_of("a", HOUR_MS));
+    assert_outcome(ask_refund(shop, refund), OK);
+}
+
+/* Whether `value` is a record of this kind. If so, it is written again. */
+static bool reads_as(enum record_kind kind, struct text value, struct buffer *rewritten)
+{
+    struct arena arena = {0};
+    struct record *record = arena_alloc(&arena, kinds[kind].size);
+    struct error error;
+
+    record->kind = kind;
+    bool read = format_read(value, record, &arena, &error);
+    rewritten->size = 0;
+    if (read) {
+        format_write(rewritten, record);
+    } else {
+        assert_non_null(strstr(error.message, "damaged"));
+    }
+    arena_free(&arena);
+    return read;
+}
+
+static void check_value(struct random *random, enum record_kind kind, struct text value)
+{
+    struct buffer once = {0}, twice = {0};
+
+    assert_true(reads_as(kind, value, &once));
+    assert_text_equal(buffer_text(&once), value);
+    for (size_t size = 0; size < value.size; size++) {
+        assert_false(reads_as(kind, (struct text){value.at, size}, &once));
+    }
+    for (int i = 0; i < 2000; i++) {
+        struct buffer mutant = check_mutate(random, value);
+        if (reads_as(kind, buffer_text(&mutant), &once)) {
+            assert_true(reads_as(kind, buffer_text(&once), &twice));
+            assert_text_equal(buffer_text(&twice), buffer_text(&once));
+        }
+        buffer_free(&mutant);
+    }
+    buffer_free(&twice);
+    buffer_free(&once);
+}
+
+static void stored_value_reads_back_and_a_damaged_one_is_harmless(void **state)
+{
+    struct shop *shop = *state;
+    struct random random = check_random();
+    struct buffer scratch = {0};
+
+    fill(shop);
+    for (size_t i = 1; i < shop->store->rows; i++) {
+        struct row row = *shop->store->sorted[i];
+        int readings = 0;
+        text_split(&row.key, '\0'); /* The namespace. */
+        for (enum record_kind kind = 0; kind < RECORD_KIND_COUNT; kind++) {
+            if (text_equal(format_key(&shop->arena, kind, format_id_of_key(row.key)), row.key) &&
+                reads_as(kind, row.value, &scratch)) {
+                check_value(&random, kind, row.value);
+                readings++;
+            }
+        }
+        assert_true(readings > 0);
+    }
+    assert_true(shop->store->rows > 20);
+    buffer_free(&scratch);
+}
+
+static void damaged_snapshot_is_harmless(void **state)
+{
+    struct shop *shop = *state;
+    struct random random = check_random();
+
+    fill(shop);
+    struct request *read = ask_events(shop, 0, 100);
+    assert_outcome(read, OK);
+    assert_true(read->page.events.count > 5);
+    for (size_t i = 0; i < read->page.events.count; i++) {
+        struct buffer bytes = {0};
+        struct arena arena = {0};
+        format_write_snapshot(&bytes, read->page.events.at[i].subject);
+        for (size_t size = 0; size <= bytes.size; size++) {
+            assert_int_equal(format_read_snapshot((struct text){bytes.at, size}, &arena) != NULL,
+                             size == bytes.size);
+        }
+        for (int left = 2000; left > 0; left--) {
+            struct buffer mutant = check_mutate(&random, buffer_text(&bytes));
+            const struct record *record = format_read_snapshot(buffer_text(&mutant), &arena);
+            assert_true(record == NULL || record->kind < RECORD_KIND_COUNT);
+            buffer_free(&mutant);
+        }
+        arena_free(&arena);
+        buffer_free(&bytes);
+    }
+}
+
+static void head_reads_back_only_when_whole(void **state)
+{
+    struct shop *shop = *state;
+    struct buffer bytes = {0};
+    struct error error;
+
+    fill(shop);
+    struct head written = shop_head(shop), read;
+    format_write_head(&bytes, &written);
+    for (size_t size = 0; size <= bytes.size; size++) {
+        assert_int_equal(format_read_head((struct text){bytes.at, size}, &read, &error),
+                         size == bytes.size);
+    }
+    assert_memory_equal(&read, &shop->space.report.head, sizeof read);
+    buffer_free(&bytes);
+}
+
+static void newer_format_is_refused_with_advice(void **state)
+{
+    struct shop *shop = *state;
+    struct head head = shop_head(shop);
+    struct buffer bytes = {0};
+    struct error error;
+
+    format_write_head(&bytes, &head);
+    bytes.at[0] = 2 * (FORMAT_VERSION + 1); /* As a zigzag varint. */
+    assert_false(format_read_head(buffer_text(&bytes), &head, &error));
+    assert_non_null(strstr(error.message, "run the newer lapse"));
+    buffer_free(&bytes);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SHOP_TEST(stored_value_reads_back_and_a_damaged_one_is_harmless),
+        SHOP_TEST(damaged_snapshot_is_harmless),
+        SHOP_TEST(head_reads_back_only_when_whole),
+        SHOP_TEST(newer_format_is_refused_with_advice),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,722 @@
+#include "support/model.h"
+
+#include "base/invariant.h"
+
+static void emit(struct model *model, enum event_type type, char letter, int64_t index)
+{
+    INVARIANT(model->event_count < COUNT_OF(model->events));
+    model->events[model->event_count++] = (struct model_event){type, letter, index};
+    model->events_made++;
+}
+
+/* Counting */
+
+static bool is_among(const struct model_order *order, unsigned states, int64_t sale, int64_t buyer)
+{
+    return order->exists && (states >> order->state & 1) &&
+           (sale == ANY || sale == order->placed.sale) &&
+           (buyer == ANY || buyer == order->placed.buyer);
+}
+
+int64_t model_units(const struct model *model, int64_t sku, unsigned states, int64_t sale,
+                    int64_t buyer)
+{
+    int64_t units = 0;
+
+    for (const struct model_order *order = model->orders; order < model->orders + MODEL_ORDERS;
+         order++) {
+        if (is_among(order, states, sale, buyer)) {
+            /* Restocking frees no buyer's limit. */
+            units += order->placed.units[sku] - (buyer == ANY ? order->restocked[sku] : 0);
+        }
+    }
+    return units;
+}
+
+int64_t model_order_count(const struct model *model, unsigned states, int64_t sale, int64_t buyer)
+{
+    int64_t count = 0;
+
+    for (int64_t i = 0; i < MODEL_ORDERS; i++) {
+        count += is_among(&model->orders[i], states, sale, buyer);
+    }
+    return count;
+}
+
+static bool lasts(const struct model *model, int64_t sale)
+{
+    return sale != ABSENT && model->sales[sale].exists && !model->sales[sale].ended;
+}
+
+/* The units that a sale has not sold. */
+static int64_t unsold(const struct model *model, int64_t sale, int64_t sku)
+{
+    int64_t quantity = lasts(model, sale) ? model->sales[sale].offer.units[sku] : ABSENT;
+
+    return quantity == ABSENT ? 0 : quantity - model_units(model, sku, IN(PAID), sale, ANY);
+}
+
+int64_t model_sale_available(const struct model *model, int64_t sale, int64_t sku)
+{
+    return lasts(model, sale)
+               ? unsold(model, sale, sku) - model_units(model, sku, HOLDING, sale, ANY)
+               : 0;
+}
+
+int64_t model_allotted(const struct model *model, int64_t sku)
+{
+    int64_t units = 0;
+
+    for (int64_t sale = 0; sale < MODEL_SALES; sale++) {
+        units += model_sale_available(model, sale, sku);
+    }
+    return units;
+}
+
+int64_t model_available(const struct model *model, int64_t sku)
+{
+    return model->skus[sku].on_hand - model_units(model, sku, HOLDING, ANY, ANY) -
+           model_allotted(model, sku);
+}
+
+/* The verdict on taking units from a SKU itself. */
+static enum outcome sku_supply(const struct model *model, int64_t sku, int64_t units)
+{
+    int64_t outside_sales = model->skus[sku].on_hand;
+
+    for (int64_t sale = 0; sale < MODEL_SALES; sale++) {
+        outside_sales -= unsold(model, sale, sku);
+    }
+    if (!model->skus[sku].exists) {
+        return OUTCOME_UNKNOWN_SKU;
+    }
+    if (units > outside_sales) {
+        return OUTCOME_SOLD_OUT;
+    }
+    return units > model_available(model, sku) ? OUTCOME_ALL_HELD : OUTCOME_OK;
+}
+
+static enum outcome sale_supply(const struct model *model, int64_t sale, int64_t sku, int64_t units)
+{
+    if (model->sales[sale].offer.units[sku] == ABSENT) {
+        return OUTCOME_UNKNOWN_SKU;
+    }
+    if (units > unsold(model, sale, sku)) {
+        return OUTCOME_SOLD_OUT;
+    }
+    bool some_wait = model_units(model, sku, IN(QUEUED), sale, ANY) > 0;
+    return some_wait || units > model_sale_available(model, sale, sku) ? OUTCOME_ALL_HELD
+                                                                       : OUTCOME_OK;
+}
+
+/* Time and queues */
+
+static void move(struct model *model, struct model_order *order, enum order_state state)
+{
+    static const enum event_type events[ORDER_STATE_COUNT] = {
+        [ORDER_QUEUED] = EVENT_ORDER_QUEUED,   [ORDER_PENDING] = EVENT_ORDER_CREATED,
+        [ORDER_CLOSING] = EVENT_ORDER_CLOSING, [ORDER_PAID] = EVENT_ORDER_PAID,
+        [ORDER_EXPIRED] = EVENT_ORDER_EXPIRED, [ORDER_CANCELLED] = EVENT_ORDER_CANCELLED,
+        [ORDER_FAILED] = EVENT_ORDER_FAILED,
+    };
+
+    order->state = state;
+    order->touched_at_ms = model->now_ms;
+    emit(model, events[state], 'o', order - model->orders);
+}
+
+/* The order that has waited longest for a SKU, among those that want more than `units`. */
+static struct model_order *first_waiting(struct model *model, int64_t sale, int64_t sku,
+                                         int64_t units)
+{
+    struct model_order *first = NULL;
+
+    for (struct model_order *order = model->orders; order < model->orders + MODEL_ORDERS; order++) {
+        if (is_among(order, IN(QUEUED), sale, ANY) && order->placed.units[sku] > units &&
+            (first == NULL || order->number < first->number)) {
+            first = order;
+        }
+    }
+    return first;
+}
+
+static void serve_queues(struct model *model, int64_t sale)
+{
+    struct model_order *order;
+
+    for (int64_t sku = 0; sale != ABSENT && sku < MODEL_SKUS; sku++) {
+        while ((order = first_waiting(model, sale, sku, unsold(model, sale, sku))) != NULL) {
+            move(model, order, ORDER_FAILED);
+        }
+        while (!model->sales[sale].paused && (order = first_waiting(model, sale, sku, 0)) != NULL &&
+               order->placed.units[sku] <= model_sale_available(model, sale, sku)) {
+            order->expires_at_ms = model->now_ms + model->sales[sale].offer.length_ms;
+            move(model, order, ORDER_PENDING);
+        }
+    }
+}
+
+static void end_sale(struct model *model, int64_t index)
+{
+    model->sales[index].ended = true;
+    model->sales[index].ended_at_ms = model->now_ms;
+    emit(model, EVENT_SALE_ENDED, 's', index);
+    serve_queues(model, index);
+}
+
+static void settle_sale(struct model *model, int64_t index)
+{
+    if (!lasts(model, index)) {
+        return;
+    }
+    struct model_sale *sale = &model->sales[index];
+    if (!sale->started && sale->offer.at_ms <= model->now_ms) {
+        sale->started = true;
+        emit(model, EVENT_SALE_STARTED, 's', index);
+    }
+    if (sale->offer.ends_at_ms <= model->now_ms) {
+        end_sale(model, index);
+    }
+}
+
+void model_settle_order(struct model *model, int64_t index)
+{
+    struct model_order *order = &model->orders[index];
+    int64_t grace_ms = order->placed.length_ms;
+
+    if (is_among(order, IN(QUEUED), ANY, ANY)) {
+        settle_sale(model, order->placed.sale);
+    }
+    if (is_among(order, IN(PENDING), ANY, ANY) && grace_ms > 0 &&
+        order->expires_at_ms <= model->now_ms) {
+        settle_sale(model, order->placed.sale);
+        move(model, order, ORDER_CLOSING);
+    }
+    if (is_among(order, HOLDING, ANY, ANY) && order->expires_at_ms + grace_ms <= model->now_ms) {
+        settle_sale(model, order->placed.sale);
+        move(model, order, ORDER_EXPIRED);
+        serve_queues(model, order->placed.sale);
+    }
+}
+
+static struct model_task *open_task(struct model *model, int64_t index)
+{
+    struct model_task *task = &model->tasks[index];
+
+    if (task->exists && task->state == TASK_SCHEDULED && task->due_at_ms <= model->now_ms) {
+        task->state = TASK_FIRED;
+        task->closed_at_ms = model->now_ms;
+        emit(model, EVENT_TASK_DUE, 't', index);
+    }
+    return task;
+}
+
+void model_sweep(struct model *model)
+{
+    for (int64_t i = 0; i < MODEL_SALES; i++) {
+        settle_sale(model, i);
+    }
+    for (int64_t i = 0; i < MODEL_ORDERS; i++) {
+        model_settle_order(model, i);
+    }
+    for (int64_t i = 0; i < MODEL_TASKS; i++) {
+        open_task(model, i);
+    }
+}
+
+/* Stock */
+
+enum outcome model_put_stock(struct model *model, const struct command *command)
+{
+    struct model_sku *sku = &model->skus[command->subject];
+    bool existed = sku->exists;
+
+    if (command->expected != ABSENT && command->expected != sku->on_hand) {
+        return OUTCOME_STOCK_CHANGED;
+    }
+    if (command->amount < sku->on_hand - model_available(model, command->subject)) {
+        return OUTCOME_BELOW_HELD;
+    }
+    if (!existed || sku->on_hand != command->amount || sku->price != command->price) {
+        emit(model, EVENT_STOCK_CHANGED, 'k', command->subject);
+    }
+    sku->exists = true;
+    sku->on_hand = command->amount;
+    sku->price = command->price;
+    return existed ? OUTCOME_OK : OUTCOME_CREATED;
+}
+
+enum outcome model_adjust(struct model *model, const struct command *command)
+{
+    struct model_sku *sku = &model->skus[command->subject];
+
+    if (!sku->exists) {
+        return OUTCOME_NOT_FOUND;
+    }
+    if (sku->adjustments[command->id].delta != 0) {
+        return sku->adjustments[command->id].delta == command->amount ? OUTCOME_OK
+                                                                      : OUTCOME_ID_CONFLICT;
+    }
+    if (-command->amount > model_available(model, command->subject)) {
+        return OUTCOME_BELOW_HELD;
+    }
+    sku->adjustments[command->id].delta = command->amount;
+    sku->adjustments[command->id].at_ms = model->now_ms;
+    sku->on_hand += command->amount;
+    emit(model, EVENT_STOCK_CHANGED, 'k', command->subject);
+    return OUTCOME_OK;
+}
+
+/* Orders */
+
+static bool is_over_limit(const struct model *model, const struct command *order, bool opens)
+{
+    const struct command *offer = &model->sales[order->sale].offer;
+
+    for (int64_t sku = 0; sku < MODEL_SKUS; sku++) {
+        int64_t limit = number_or(sku == 0 ? offer->first_sku_limit : ABSENT, offer->limit);
+        if (order->units[sku] > 0 && offer->units[sku] != ABSENT &&
+            order->units[sku] +
+                    model_units(model, sku, OPEN | IN(PAID), order->sale, order->buyer) >
+                limit) {
+            return true;
+        }
+    }
+    return opens && offer->open_max != ABSENT &&
+           model_order_count(model, OPEN, order->sale, order->buyer) >= offer->open_max;
+}
+
+static enum outcome check_sale(struct model *model, const struct command *order, bool opens)
+{
+    const struct model_sale *sale = &model->sales[order->sale];
+
+    if (!lasts(model, order->sale)) {
+        return sale->exists ? OUTCOME_SALE_ENDED : OUTCOME_NOT_FOUND;
+    }
+    if (sale->paused || !sale->started) {
+        return sale->paused ? OUTCOME_SALE_PAUSED : OUTCOME_SALE_NOT_STARTED;
+    }
+    /* No overdue order may stand in its buyer's way. */
+    for (int64_t i = 0; i < MODEL_ORDERS; i++) {
+        if (is_among(&model->orders[i], OPEN, order->sale, order->buyer) &&
+            is_over_limit(model, order, opens)) {
+            model_settle_order(model, i);
+        }
+    }
+    return is_over_limit(model, order, opens) ? OUTCOME_LIMIT_REACHED : OUTCOME_OK;
+}
+
+static enum outcome admission(struct model *model, const struct command *order, bool opens)
+{
+    static const enum outcome refusals[] = {OUTCOME_UNKNOWN_SKU, OUTCOME_SOLD_OUT,
+                                            OUTCOME_ALL_HELD};
+    bool in_sale = order->sale != ABSENT;
+    enum outcome outcome = in_sale ? check_sale(model, order, opens) : OUTCOME_OK;
+
+    for (size_t i = 0; i < COUNT_OF(refusals) && outcome == OUTCOME_OK; i++) {
+        for (int64_t sku = 0; sku < MODEL_SKUS; sku++) {
+            int64_t units = order->units[sku];
+            if (units > 0 && refusals[i] == (in_sale ? sale_supply(model, order->sale, sku, units)
+                                                     : sku_supply(model, sku, units))) {
+                return refusals[i];
+            }
+        }
+    }
+    return outcome;
+}
+
+static bool queue_is_full(const struct model *model, const struct command *order)
+{
+    int64_t waiting = 0;
+
+    for (int64_t i = 0; i < MODEL_ORDERS; i++) {
+        for (int64_t sku = 0; sku < MODEL_SKUS; sku++) {
+            waiting += order->units[sku] > 0 && model->orders[i].placed.units[sku] > 0 &&
+                       is_among(&model->orders[i], IN(QUEUED), order->sale, ANY);
+        }
+    }
+    return waiting >= model->sales[order->sale].offer.queue_max;
+}
+
+static int64_t cost(const struct model *model, const struct command *order)
+{
+    int64_t total = 0;
+
+    for (int64_t sku = 0; sku < MODEL_SKUS; sku++) {
+        total +=
+            order->units[sku] * (order->sale == ABSENT ? model->skus[sku].price
+                                                       : model->sales[order->sale].offer.price);
+    }
+    return total > 0 ? total : ABSENT;
+}
+
+enum outcome model_place(struct model *model, const struct command *command)
+{
+    struct model_order *order = &model->orders[command->subject];
+
+    model_settle_order(model, command->subject);
+    settle_sale(model, command->sale);
+    if (order->exists) {
+        return order->placed.content == command->content ? OUTCOME_OK : OUTCOME_ID_CONFLICT;
+    }
+    enum outcome outcome = admission(model, command, true);
+    bool waits = outcome == OUTCOME_ALL_HELD && command->queue;
+    if (waits && queue_is_full(model, command)) {
+        return OUTCOME_QUEUE_FULL;
+    }
+    if (!waits && outcome != OUTCOME_OK) {
+        return outcome;
+    }
+    *order = (struct model_order){
+        .exists = true,
+        .placed = *command,
+        .number = model->orders_made++,
+        .amount = cost(model, command),
+        .expires_at_ms = command->at_ms,
+    };
+    if (command->sale != ABSENT) {
+        order->expires_at_ms =
+            waits ? ABSENT : model->now_ms + model->sales[command->sale].offer.length_ms;
+    }
+    move(model, order, waits ? ORDER_QUEUED : ORDER_PENDING);
+    model_settle_order(model, command->subject);
+    return waits ? OUTCOME_ACCEPTED : OUTCOME_CREATED;
+}
+
+enum outcome model_read(struct model *model, const struct command *command)
+{
+    model_settle_order(model, command->subject);
+    return model->orders[command->subject].exists ? OUTCOME_OK : OUTCOME_NOT_FOUND;
+}
+
+/* For a request that may move units. NULL if there is no such order. */
+static struct model_order *open_order(struct model *model, int64_t index)
+{
+    struct model_order *order = &model->orders[index];
+
+    if (!order->exists) {
+        return NULL;
+    }
+    settle_sale(model, order->placed.sale);
+    model_settle_order(model, index);
+    return order;
+}
+
+enum outcome model_cancel(struct model *model, const struct command *command)
+{
+    struct model_order *order = open_order(model, command->subject);
+
+    if (order == NULL) {
+        return OUTCOME_NOT_FOUND;
+    }
+    if (is_among(order, OPEN, ANY, ANY)) {
+        move(model, order, ORDER_CANCELLED);
+        serve_queues(model, order->placed.sale);
+    }
+    return order->state == ORDER_PAID ? OUTCOME_ALREADY_PAID : OUTCOME_OK;
+}
+
+enum outcome model_extend(struct model *model, const struct command *command)
+{
+    struct model_order *order = &model->orders[command->subject];
+
+    if (model_read(model, command) != OUTCOME_OK) {
+        return OUTCOME_NOT_FOUND;
+    }
+    if (order->state != ORDER_PENDING) {
+        return OUTCOME_NOT_PENDING;
+    }
+    if (command->at_ms > order->expires_at_ms) {
+        order->expires_at_ms = command->at_ms;
+        emit(model, EVENT_ORDER_EXTENDED, 'o', command->subject);
+    }
+    return OUTCOME_OK;
+}
+
+/* Money */
+
+bool model_is_owed(const struct model_refund *refund)
+{
+    return refund->reason == REFUND_REQUESTED ? refund->state == REFUND_DUE
+                                              : refund->state != REFUND_SUCCEEDED;
+}
+
+static void announce(struct model *model, struct model_order *order, enum refund_state state)
+{
+    static const enum event_type events[REFUND_STATE_COUNT] = {
+        [REFUND_DUE] = EVENT_REFUND_DUE,
+        [REFUND_SUCCEEDED] = EVENT_REFUND_SUCCEEDED,
+        [REFUND_FAILED] = EVENT_REFUND_FAILED,
+    };
+
+    order->touched_at_ms = model->now_ms;
+    emit(model, events[state], 'o', order - model->orders);
+}
+
+static void add_refund(struct model *model, struct model_order *order, struct model_refund refund)
+{
+    refund.state = refund.amount == 0 ? REFUND_SUCCEEDED : REFUND_DUE;
+    order->refunds[order->refund_count++] = refund;
+    model->refunds_made++;
+    announce(model, order, refund.state);
+}
+
+/* The verdict on a transaction that is known already; UNDECIDED for a new one. */
+static enum outcome earlier_payment(const struct model *model, const struct command *command)
+{
+    for (int64_t i = 0; i < MODEL_ORDERS; i++) {
+        for (size_t j = 0; j < model->orders[i].payment_count; j++) {
+            int64_t amount = model->orders[i].payments[j].amount;
+            if (model->orders[i].payments[j].id != command->id) {
+                continue;
+            }
+            if (i == command->subject && model->orders[i].payments[j].refunded) {
+                return OUTCOME_REFUND_DUE;
+            }
+            bool same = amount == ABSENT || number_or(command->amount, amount) == amount;
+            return i == command->subject && same ? OUTCOME_OK : OUTCOME_ID_CONFLICT;
+        }
+    }
+    return OUTCOME_UNDECIDED;
+}
+
+enum outcome model_pay(struct model *model, const struct command *command)
+{
+    struct model_order *order = open_order(model, command->subject);
+    enum outcome outcome = earlier_payment(model, command);
+
+    if (order == NULL || outcome != OUTCOME_UNDECIDED) {
+        return order == NULL ? OUTCOME_NOT_FOUND : outcome;
+    }
+    int64_t amount = number_or(command->amount, order->amount);
+    bool in_time = is_among(order, HOLDING, ANY, ANY) ||
+                   (order->state == ORDER_EXPIRED && order->placed.reserve &&
+                    admission(model, &order->placed, false) == OUTCOME_OK);
+    bool refunded = !in_time || number_or(order->amount, amount) != amount;
+
+    order->payments[order->payment_count].id = command->id;
+    order->payments[order->payment_count].amount = amount;
+    order->payments[order->payment_count++].refunded = refunded;
+    if (refunded) {
+        enum refund_reason reason = in_time ? REFUND_AMOUNT_MISMATCH : REFUND_LATE;
+        reason = order->state == ORDER_PAID ? REFUND_SECOND_PAYMENT : reason;
+        add_refund(model, order,
+                   (struct model_refund){.id = ABSENT, .amount = amount, .reason = reason});
+        return OUTCOME_REFUND_DUE;
+    }
+    for (int64_t sku = 0; sku < MODEL_SKUS; sku++) {
+        model->skus[sku].on_hand -= order->placed.units[sku];
+        model->skus[sku].sold += order->placed.units[sku];
+    }
+    order->paid = amount;
+    move(model, order, ORDER_PAID);
+    serve_queues(model, order->placed.sale);
+    return OUTCOME_OK;
+}
+
+static bool is_refundable(const struct model_order *order, int64_t amount)
+{
+    int64_t left = order->paid;
+
+    for (const struct model_refund *refund = order->refunds;
+         refund < order->refunds + order->refund_count; refund++) {
+        left -= refund->id != ABSENT && refund->state != REFUND_FAILED ? refund->amount : 0;
+    }
+    return order->paid == ABSENT || amount <= left;
+}
+
+/* The verdict on a refund whose id is known already; UNDECIDED for a new one. */
+static enum outcome earlier_refund(const struct model *model, const struct command *command)
+{
+    for (int64_t i = 0; i < MODEL_ORDERS; i++) {
+        for (size_t j = 0; j < model->orders[i].refund_count; j++) {
+            const struct model_refund *refund = &model->orders[i].refunds[j];
+            if (refund->id == command->id) {
+                return i == command->subject && refund->content == command->content
+                           ? OUTCOME_OK
+                           : OUTCOME_ID_CONFLICT;
+            }
+        }
+    }
+    return OUTCOME_UNDECIDED;
+}
+
+enum outcome model_refund(struct model *model, const struct command *command)
+{
+    struct model_order *order = open_order(model, command->subject);
+    enum outcome outcome = earlier_refund(model, command);
+
+    if (order == NULL || outcome != OUTCOME_UNDECIDED) {
+        return order == NULL ? OUTCOME_NOT_FOUND : outcome;
+    }
+    if (order->state != ORDER_PAID) {
+        return OUTCOME_NOT_PAID;
+    }
+    for (int64_t sku = 0; sku < MODEL_SKUS; sku++) {
+        if (order->restocked[sku] + command->units[sku] > order->placed.units[sku] ||
+            !is_refundable(order, command->amount)) {
+            return OUTCOME_REFUND_TOO_LARGE;
+        }
+    }
+    for (int64_t sku = 0; sku < MODEL_SKUS; sku++) {
+        order->restocked[sku] += command->units[sku];
+        model->skus[sku].on_hand += command->units[sku];
+    }
+    add_refund(model, order,
+               (struct model_refund){.id = command->id,
+                                     .content = command->content,
+                                     .amount = command->amount,
+                                     .reason = REFUND_REQUESTED});
+    serve_queues(model, order->placed.sale);
+    return OUTCOME_OK;
+}
+
+enum outcome model_resolve(struct model *model, const struct command *command)
+{
+    struct model_order *order = &model->orders[command->subject];
+    enum refund_state state = command->succeeded ? REFUND_SUCCEEDED : REFUND_FAILED;
+
+    if (command->id == ABSENT) {
+        return OUTCOME_NOT_FOUND;
+    }
+    struct model_refund *refund = &order->refunds[command->id];
+    model_settle_order(model, command->subject);
+    if (refund->state == state || refund->state == REFUND_SUCCEEDED) {
+        return refund->state == state ? OUTCOME_OK : OUTCOME_ALREADY_RESOLVED;
+    }
+    if (refund->id != ABSENT && refund->state == REFUND_FAILED &&
+        !is_refundable(order, refund->amount)) {
+        return OUTCOME_REFUND_TOO_LARGE;
+    }
+    refund->state = state;
+    announce(model, order, state);
+    return OUTCOME_OK;
+}
+
+/* Sales */
+
+static enum outcome check_offer(const struct model *model, const struct command *offer)
+{
+    const struct model_sale *sale = &model->sales[offer->subject];
+
+    for (int64_t sku = 0; sku < MODEL_SKUS; sku++) {
+        int64_t units = offer->units[sku], before = sale->exists ? sale->offer.units[sku] : ABSENT;
+        if (units == ABSENT) {
+            continue;
+        }
+        if (units == 0 && before == ABSENT) {
+            return OUTCOME_INVALID_REQUEST;
+        }
+        if (units < model_units(model, sku, HOLDING | IN(PAID), offer->subject, ANY)) {
+            return OUTCOME_BELOW_HELD;
+        }
+        enum outcome outcome = sku_supply(model, sku, units - number_or(before, 0));
+        if (outcome != OUTCOME_OK) {
+            return outcome;
+        }
+    }
+    for (int64_t sku = 0; sku < MODEL_SKUS; sku++) {
+        if (offer->units[sku] == ABSENT &&
+            model_units(model, sku, OPEN | IN(PAID), offer->subject, ANY) > 0) {
+            return OUTCOME_BELOW_HELD;
+        }
+    }
+    return OUTCOME_OK;
+}
+
+enum outcome model_offer(struct model *model, const struct command *command)
+{
+    struct model_sale *sale = &model->sales[command->subject];
+    bool existed = sale->exists;
+
+    settle_sale(model, command->subject);
+    if (existed && sale->offer.content == command->content) {
+        return OUTCOME_OK;
+    }
+    if (sale->ended || (sale->started && command->at_ms > model->now_ms)) {
+        return sale->ended ? OUTCOME_SALE_ENDED : OUTCOME_SALE_STARTED;
+    }
+    enum outcome outcome = check_offer(model, command);
+    if (outcome != OUTCOME_OK) {
+        return outcome;
+    }
+    sale->exists = true;
+    sale->offer = *command;
+    settle_sale(model, command->subject);
+    serve_queues(model, command->subject);
+    return existed ? OUTCOME_OK : OUTCOME_CREATED;
+}
+
+enum outcome model_pause(struct model *model, const struct command *command)
+{
+    settle_sale(model, command->subject);
+    if (!lasts(model, command->subject)) {
+        return model->sales[command->subject].exists ? OUTCOME_SALE_ENDED : OUTCOME_NOT_FOUND;
+    }
+    model->sales[command->subject].paused = command->paused;
+    serve_queues(model, command->subject);
+    return OUTCOME_OK;
+}
+
+enum outcome model_end(struct model *model, const struct command *command)
+{
+    settle_sale(model, command->subject);
+    if (lasts(model, command->subject)) {
+        end_sale(model, command->subject);
+    }
+    return model->sales[command->subject].exists ? OUTCOME_OK : OUTCOME_NOT_FOUND;
+}
+
+/* Tasks */
+
+enum outcome model_put_task(struct model *model, const struct command *command)
+{
+    struct model_task *task = open_task(model, command->subject);
+
+    if (task->exists && task->state == TASK_CANCELLED) {
+        return OUTCOME_TASK_CANCELLED;
+    }
+    if (task->exists) {
+        return task->content == command->content ? OUTCOME_OK : OUTCOME_ID_CONFLICT;
+    }
+    *task = (struct model_task){.exists = true,
+                                .state = TASK_SCHEDULED,
+                                .content = command->content,
+                                .number = model->tasks_made++,
+                                .due_at_ms = command->at_ms};
+    open_task(model, command->subject);
+    return OUTCOME_CREATED;
+}
+
+enum outcome model_reschedule(struct model *model, const struct command *command)
+{
+    struct model_task *task = open_task(model, command->subject);
+
+    if (!task->exists) {
+        return OUTCOME_NOT_FOUND;
+    }
+    if (task->state != TASK_SCHEDULED) {
+        return task->state == TASK_FIRED ? OUTCOME_ALREADY_FIRED : OUTCOME_TASK_CANCELLED;
+    }
+    if (command->expected != ABSENT && command->expected != task->due_at_ms &&
+        command->at_ms != task->due_at_ms) {
+        return OUTCOME_TASK_CHANGED;
+    }
+    task->due_at_ms = command->at_ms;
+    open_task(model, command->subject);
+    return OUTCOME_OK;
+}
+
+enum outcome model_cancel_task(struct model *model, const struct command *command)
+{
+    struct model_task *task = open_task(model, command->subject);
+
+    if (!task->exists || task->state == TASK_FIRED) {
+        return task->exists ? OUTCOME_ALREADY_FIRED : OUTCOME_NOT_FOUND;
+    }
+    if (task->state == TASK_SCHEDULED) {
+        task->state = TASK_CANCELLED;
+        task->closed_at_ms = model->now_ms;
+    }
+    return OUTCOME_OK;
+}

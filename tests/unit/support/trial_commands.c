@@ -1,0 +1,348 @@
+#include "support/trial.h"
+
+/* Times are mostly multiples of this, so that deadlines and requests often coincide. */
+#define TICK_MS 100
+
+/* Each draws the rest of a command, and submits it. */
+typedef struct request *asker(struct trial *trial, struct command *command);
+
+static const char *name(const struct trial *trial, const char *prefix, int64_t index)
+{
+    return index == ABSENT ? NULL : shop_id(trial->shop, prefix, index);
+}
+
+static int64_t any_of(struct trial *trial, int64_t count)
+{
+    return trial_between(trial, 0, count - 1);
+}
+
+static int64_t seldom(struct trial *trial, int64_t value)
+{
+    return trial_one_in(trial, 4) ? value : ABSENT;
+}
+
+static int64_t soon(struct trial *trial, int64_t ticks_max)
+{
+    return trial->shop->now_ms + trial_between(trial, -1, ticks_max) * TICK_MS;
+}
+
+/* Prefer an order in one of `states`, or an unused id if there are no states. */
+static int64_t any_order(struct trial *trial, unsigned states)
+{
+    int64_t index = any_of(trial, MODEL_ORDERS);
+
+    for (int64_t left = trial_one_in(trial, 5) ? 0 : MODEL_ORDERS; left > 0; left--) {
+        const struct model_order *order = &trial->model.orders[index];
+        if (order->exists ? states >> order->state & 1 : states == 0) {
+            break;
+        }
+        index = (index + 1) % MODEL_ORDERS;
+    }
+    return index;
+}
+
+/* An id that belongs to the command's order or, now and then, to the next one. */
+static int64_t any_money_id(struct trial *trial, const struct command *command)
+{
+    return command->subject * (MODEL_MONEY - 1) + any_of(trial, MODEL_MONEY);
+}
+
+static struct request *put_stock(struct trial *trial, struct command *command)
+{
+    command->subject = any_of(trial, MODEL_SKUS);
+    struct stock_put put =
+        stock_of(name(trial, "k", command->subject), trial_between(trial, 0, 25));
+
+    command->amount = put.on_hand;
+    command->price = put.price = trial_between(trial, 2, 4);
+    command->expected = put.expected_on_hand =
+        seldom(trial, trial->model.skus[command->subject].on_hand);
+    return ask_stock(trial->shop, put);
+}
+
+static struct request *adjust(struct trial *trial, struct command *command)
+{
+    command->subject = any_of(trial, MODEL_SKUS);
+    command->id = any_of(trial, MODEL_ADJUSTMENTS);
+    command->amount = trial_between(trial, -2, 2) * 2 + 1;
+    return ask_adjust(trial->shop, name(trial, "k", command->subject),
+                      name(trial, "a", command->id), command->amount);
+}
+
+/* Add `count` lines, some of which may share a SKU. */
+static void draw_lines(struct trial *trial, struct command *command, line_vector *lines,
+                       int64_t count)
+{
+    for (; count > 0; count--) {
+        int64_t sku = trial_one_in(trial, 2) ? 0 : any_of(trial, MODEL_SKUS);
+        int64_t quantity = trial_one_in(trial, 4) ? trial_between(trial, 2, 3) : 1;
+        add_line(trial->shop, lines, name(trial, "k", sku), quantity);
+        command->units[sku] += quantity;
+    }
+}
+
+/* Prefer a sale that has not ended. */
+static int64_t any_sale(struct trial *trial)
+{
+    int64_t index = 0;
+
+    while (index < MODEL_SALES - 1 && trial->model.sales[index].ended) {
+        index++;
+    }
+    return trial_one_in(trial, 5) ? any_of(trial, MODEL_SALES) : index;
+}
+
+static struct request *place(struct trial *trial, struct command *command)
+{
+    command->subject = any_order(trial, 0);
+    command->buyer = any_of(trial, MODEL_BUYERS);
+    command->sale = trial_one_in(trial, 4) ? ABSENT : any_sale(trial);
+    command->queue = command->sale != ABSENT && !trial_one_in(trial, 4);
+    command->reserve = trial_one_in(trial, 2);
+    command->at_ms = command->sale == ABSENT ? soon(trial, 15) : ABSENT;
+    command->length_ms = trial_one_in(trial, 4) ? 3 * TICK_MS : 0;
+
+    struct checkout_place place = {
+        .fingerprint = (uint64_t)command->content,
+        .id = text_of(name(trial, "o", command->subject)),
+        .buyer = text_of(name(trial, "b", command->buyer)),
+        .sale = text_of(name(trial, "s", command->sale)),
+        .expires_in_ms = ABSENT,
+        .expires_at_ms = command->at_ms,
+        .grace_ms = command->length_ms,
+        .amount = ABSENT,
+        .late_payment = command->reserve ? LATE_PAYMENT_RESERVE : ABSENT,
+        .queue = command->queue,
+    };
+    draw_lines(trial, command, &place.lines,
+               command->queue ? 1 : trial_between(trial, command->sale != ABSENT, 3));
+    return ask_order(trial->shop, place);
+}
+
+static struct request *read_one(struct trial *trial, struct command *command)
+{
+    command->subject = any_order(trial, OPEN);
+    return ask_read(trial->shop, RECORD_ORDER, name(trial, "o", command->subject));
+}
+
+static struct request *pay(struct trial *trial, struct command *command)
+{
+    command->subject = any_order(trial, trial_one_in(trial, 2) ? HOLDING : IN(EXPIRED) | IN(PAID));
+    command->id = any_money_id(trial, command);
+    command->amount = seldom(trial, trial_between(trial, 2, 4));
+    return ask_pay(trial->shop, name(trial, "o", command->subject), name(trial, "x", command->id),
+                   command->amount);
+}
+
+static struct request *cancel(struct trial *trial, struct command *command)
+{
+    command->subject = any_order(trial, OPEN);
+    return ask_cancel(trial->shop, name(trial, "o", command->subject));
+}
+
+static struct request *extend(struct trial *trial, struct command *command)
+{
+    command->subject = any_order(trial, HOLDING);
+    command->at_ms = soon(trial, 20);
+    return ask_extend(trial->shop, name(trial, "o", command->subject), command->at_ms);
+}
+
+static struct request *refund(struct trial *trial, struct command *command)
+{
+    command->subject = any_order(trial, IN(PAID));
+    command->id = any_money_id(trial, command);
+    command->amount = trial_between(trial, 0, 2);
+
+    struct refund_request request = {
+        .fingerprint = (uint64_t)command->content,
+        .order_id = text_of(name(trial, "o", command->subject)),
+        .id = text_of(name(trial, "r", command->id)),
+        .amount = command->amount,
+    };
+    draw_lines(trial, command, &request.restock, trial_between(trial, command->amount == 0, 1));
+    return ask_refund(trial->shop, request);
+}
+
+/* The engine makes up the ids of some refunds, so they are looked up in the store. */
+static struct request *resolve(struct trial *trial, struct command *command)
+{
+    struct text id = TEXT("unknown");
+    struct batch batch;
+
+    command->subject = any_order(trial, IN(PAID) | IN(EXPIRED));
+    command->id = ABSENT;
+    command->succeeded = trial_one_in(trial, 2);
+    shop_begin(trial->shop, &batch);
+    const struct order *order =
+        shop_stored(&batch, RECORD_ORDER, name(trial, "o", command->subject));
+    if (order->refunds.count > 0) {
+        command->id = any_of(trial, (int64_t)order->refunds.count);
+        id = arena_copy(&trial->shop->arena, order->refunds.at[command->id].id);
+    }
+    batch_end(&batch);
+    return ask_resolve(trial->shop, id, command->succeeded ? REFUND_SUCCEEDED : REFUND_FAILED);
+}
+
+static struct request *offer(struct trial *trial, struct command *command)
+{
+    command->subject = any_sale(trial);
+    const struct model_sale *sale = &trial->model.sales[command->subject];
+    struct offer offer = {.fingerprint = (uint64_t)command->content,
+                          .id = text_of(name(trial, "s", command->subject))};
+
+    command->at_ms = offer.starts_at_ms =
+        sale->exists && !trial_one_in(trial, 5) ? sale->offer.at_ms : soon(trial, 4);
+    int64_t ends_at_ms = soon(trial, 100);
+    command->ends_at_ms = offer.ends_at_ms = MAX(ends_at_ms, command->at_ms + 1);
+    command->length_ms = offer.expires_in_ms = trial_between(trial, 1, 15) * TICK_MS;
+    command->limit = offer.limit_per_buyer = trial_between(trial, 1, 6);
+    command->open_max = offer.max_open_per_buyer = seldom(trial, trial_between(trial, 1, 2));
+    command->queue_max = offer.queue_limit = trial_between(trial, 0, 10);
+    command->first_sku_limit = seldom(trial, 2);
+    command->price = trial_between(trial, 2, 4);
+
+    int64_t certain = any_of(trial, MODEL_SKUS);
+    for (int64_t sku = 0; sku < MODEL_SKUS; sku++) {
+        command->units[sku] = ABSENT;
+        if (sku == certain || !trial_one_in(trial, 5)) {
+            command->units[sku] = model_units(&trial->model, sku, IN(PAID), command->subject, ANY) +
+                                  trial_between(trial, 0, 4);
+            *ARENA_PUSH(&trial->shop->arena, offer.items) = (struct offer_item){
+                .sku = text_of(name(trial, "k", sku)),
+                .quantity = command->units[sku],
+                .price = command->price,
+                .limit_per_buyer = sku == 0 ? command->first_sku_limit : ABSENT,
+            };
+        }
+    }
+    return ask_offer(trial->shop, offer);
+}
+
+static struct request *pause_or_resume(struct trial *trial, struct command *command)
+{
+    command->subject = any_sale(trial);
+    command->paused = trial_one_in(trial, 4);
+    return ask_pause(trial->shop, name(trial, "s", command->subject), command->paused);
+}
+
+static struct request *end(struct trial *trial, struct command *command)
+{
+    command->subject = any_of(trial, MODEL_SALES);
+    return ask_end(trial->shop, name(trial, "s", command->subject));
+}
+
+static struct request *put_task(struct trial *trial, struct command *command)
+{
+    command->subject = any_of(trial, MODEL_TASKS);
+    struct task_put put = task_of(name(trial, "t", command->subject), ABSENT);
+
+    command->at_ms = put.due_at_ms = soon(trial, 40);
+    put.fingerprint = (uint64_t)command->content;
+    return ask_task(trial->shop, put);
+}
+
+static struct request *reschedule(struct trial *trial, struct command *command)
+{
+    command->subject = any_of(trial, MODEL_TASKS);
+    command->at_ms = soon(trial, 40);
+    int64_t due_at_ms = trial->model.tasks[command->subject].due_at_ms;
+    command->expected = seldom(trial, due_at_ms + trial_between(trial, 0, 1));
+    return ask_reschedule(trial->shop, name(trial, "t", command->subject), command->at_ms,
+                          command->expected);
+}
+
+static struct request *cancel_task(struct trial *trial, struct command *command)
+{
+    command->subject = any_of(trial, MODEL_TASKS);
+    return ask_cancel_task(trial->shop, name(trial, "t", command->subject));
+}
+
+static const struct verb {
+    const char *name;
+    int64_t weight;
+    asker *ask;
+    model_rule *rule;
+} verbs[] = {
+    {"put stock", 20, put_stock, model_put_stock},
+    {"adjust", 6, adjust, model_adjust},
+    {"place", 110, place, model_place},
+    {"read", 8, read_one, model_read},
+    {"pay", 30, pay, model_pay},
+    {"cancel", 12, cancel, model_cancel},
+    {"extend", 6, extend, model_extend},
+    {"refund", 18, refund, model_refund},
+    {"resolve", 20, resolve, model_resolve},
+    {"offer", 24, offer, model_offer},
+    {"pause", 10, pause_or_resume, model_pause},
+    {"end", 1, end, model_end},
+    {"put task", 8, put_task, model_put_task},
+    {"reschedule", 6, reschedule, model_reschedule},
+    {"cancel task", 2, cancel_task, model_cancel_task},
+};
+
+struct errand {
+    struct trial *trial;
+    const struct verb *verb;
+    struct command command;
+};
+
+/* Behind a late sweep, a request may settle more of a buyer's overdue orders than it has to. The
+ * model follows those: it still moves only what is overdue, and still demands what it needs. */
+static void follow_lapses(struct trial *trial, struct batch *batch,
+                          const struct model_order *subject, const struct command *command)
+{
+    const struct command *placed = command->sale != ABSENT ? command : &subject->placed;
+
+    for (int64_t i = 0; i < MODEL_ORDERS && placed->sale != ABSENT; i++) {
+        const struct model_order *expected = &trial->model.orders[i];
+        if (expected->exists && expected->placed.sale == placed->sale &&
+            expected->placed.buyer == placed->buyer) {
+            const struct order *order =
+                ledger_slot(&batch->ledger, RECORD_ORDER, text_of(name(trial, "o", i)));
+            if (order->record.exists && order->state != expected->state) {
+                model_settle_order(&trial->model, i);
+            }
+        }
+    }
+}
+
+static void compare_outcome(struct request *request, struct batch *batch)
+{
+    const struct errand *errand = request->context;
+    struct trial *trial = errand->trial;
+
+    if (trial->shop->sweep_held && (errand->verb->ask == place || errand->verb->ask == pay)) {
+        follow_lapses(trial, batch, &trial->model.orders[errand->command.subject],
+                      &errand->command);
+    }
+    enum outcome expected = errand->verb->rule(&trial->model, &errand->command);
+    if (request->job.outcome != expected) {
+        fail_msg("%s %d gave %s, and the model %s", errand->verb->name,
+                 (int)errand->command.subject, outcome_facts[request->job.outcome].code,
+                 outcome_facts[expected].code);
+    }
+    trial->outcome_counts[expected]++;
+
+    const struct record *record = request->verdict.record;
+    if (record != NULL && record->kind == RECORD_ORDER) {
+        assert_int_equal(((const struct order *)record)->state,
+                         trial->model.orders[errand->command.subject].state);
+    }
+}
+
+void trial_ask(struct trial *trial)
+{
+    struct errand *errand = ARENA_NEW(&trial->shop->arena, struct errand, 1);
+    int64_t total = 0;
+
+    errand->verb = verbs;
+    for (const struct verb *verb = verbs; verb < verbs + COUNT_OF(verbs); verb++) {
+        total += verb->weight;
+        errand->verb = any_of(trial, total) < verb->weight ? verb : errand->verb;
+    }
+    errand->trial = trial;
+    errand->command = (struct command){.content = any_of(trial, 4), .sale = ABSENT};
+    struct request *request = errand->verb->ask(trial, &errand->command);
+    request->observe = compare_outcome;
+    request->context = errand;
+}
