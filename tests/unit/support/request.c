@@ -117,8 +117,9 @@ static struct listing keep_listing(struct shop *shop, struct listing listing)
 {
     struct listing copy = {.next = arena_copy(&shop->arena, listing.next)};
 
+    copy.records.at = ARENA_NEW(&shop->arena, struct record *, listing.records.count);
     for (size_t i = 0; i < listing.records.count; i++) {
-        *ARENA_PUSH(&shop->arena, copy.records) = keep_record(shop, listing.records.at[i]);
+        copy.records.at[copy.records.count++] = keep_record(shop, listing.records.at[i]);
     }
     return copy;
 }

@@ -20,7 +20,7 @@ struct shop *shop_new(void)
 {
     struct shop *shop = memory_new(sizeof *shop);
 
-    log_configure(LOG_ERROR, LOG_TEXT);
+    log_configure(LOG_ERROR + 1, LOG_TEXT); /* Silence: the failures are our own doing. */
     shop->store = memory_store_new();
     shop->now_ms = SHOP_OPENS_AT_MS;
     shop->retention_ms = SHOP_RETENTION_MS;

@@ -214,15 +214,18 @@ void trial_check_state(struct trial *trial)
 static record_vector read_list(struct trial *trial, listing_function *list,
                                struct listing_query query)
 {
-    record_vector records = {0};
+    size_t capacity = MODEL_ORDERS * 2 * MODEL_MONEY;
+    record_vector records = {ARENA_NEW(&trial->shop->arena, struct record *, capacity), 0,
+                             capacity};
 
     query.limit = trial_between(trial, 1, 30);
     do {
         struct request *page = ask_list(trial->shop, list, query);
         assert_outcome(page, OK);
-        assert_in_range(page->listing.records.count, 0, query.limit);
+        assert_in_range(page->listing.records.count, 0,
+                        MIN((size_t)query.limit, capacity - records.count));
         for (size_t i = 0; i < page->listing.records.count; i++) {
-            *ARENA_PUSH(&trial->shop->arena, records) = page->listing.records.at[i];
+            records.at[records.count++] = page->listing.records.at[i];
         }
         query.after = page->listing.next;
     } while (query.after.at != NULL);
