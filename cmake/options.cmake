@@ -29,3 +29,8 @@ lapse_part(ROCKETMQ SOURCES delivery/targets/rocketmq.c)
 lapse_part(REDIS SOURCES delivery/targets/redis.c MODULES hiredis)
 lapse_part(MYSQL SOURCES delivery/targets/mysql.c MODULES libmariadb)
 lapse_part(POSTGRES SOURCES delivery/targets/postgres.c MODULES libpq)
+lapse_part(PAYMENTS
+  SOURCES payment/clerk.c payment/desk.c payment/transport.c payment/providers/alipay.c
+          payment/providers/dialect.c payment/providers/keyring.c payment/providers/sandbox.c
+          payment/providers/wechat_v2.c payment/providers/wechat_v3.c payment/providers/xml.c
+  MODULES libcurl expat libqrencode)

@@ -6,6 +6,7 @@
 #include "api/access.h"
 #include "engine/engine.h"
 #include "http/http.h"
+#include "payment/provider.h"
 
 /* Borrowed for as long as the API runs. The first namespace is the default one. */
 struct api_settings {
@@ -13,6 +14,8 @@ struct api_settings {
     struct access access;
     const struct space_settings *spaces;
     size_t space_count;
+    struct provider *const *providers;
+    size_t provider_count;
 };
 
 struct api {

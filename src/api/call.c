@@ -61,12 +61,15 @@ static enum outcome admit(struct call *call, const struct route *route)
     return OUTCOME_OK;
 }
 
-static enum outcome decode(struct call *call, const struct raw_fields *raw)
+static enum outcome decode(struct call *call, struct raw_fields *raw)
 {
     struct decoded decoded;
 
     if (call->endpoint->shape.fields == NULL) {
         return OUTCOME_OK; /* Probes and scrapers add what parameters they like. */
+    }
+    if (call->endpoint->path_only) {
+        raw->query = raw->body = TEXT_ABSENT;
     }
     if (!fields_decode(&call->endpoint->shape, raw, &call->exchange->arena, &decoded)) {
         const char *field = decoded.field ? decoded.field : "body";
@@ -145,15 +148,15 @@ void call_finish(struct call *call, enum outcome outcome)
         return;
     }
     exchange->status = outcome_facts[outcome].status;
-    if (!outcome_is_success(outcome)) {
-        problem_set_headers(exchange);
+    if (call->endpoint != NULL && call->endpoint->dress != NULL) {
+        call->endpoint->dress(call, outcome);
     }
     if (exchange->content_type == NULL) {
-        exchange->content_type = "application/json";
-    }
-    if (exchange->reply.size > 0 && exchange->reply.at[exchange->reply.size - 1] != '\n') {
+        exchange->content_type =
+            outcome_is_success(outcome) ? "application/json" : "application/problem+json";
         buffer_add_byte(&exchange->reply, '\n');
     }
+    problem_add_headers(exchange);
     http_reply(exchange);
 }
 

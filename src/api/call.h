@@ -45,6 +45,10 @@ struct endpoint {
     /* Optional: write a success. Without it, the reply is the verdict's record. */
     void (*render)(struct call *call, struct batch *batch);
 
+    /* Optional, on the network thread once the outcome is final: change the reply to something
+     * other than JSON, by setting the exchange's content type. */
+    void (*dress)(struct call *call, enum outcome outcome);
+
     /* In place of those, for an endpoint that the engine has no part in. It must see to it that
      * call_finish() is called, now or later. */
     void (*answer)(struct call *call);
@@ -56,6 +60,7 @@ struct endpoint {
     /* It saves money or frees stock, so it is let in, and goes first, when the server is busy. */
     bool urgent;
 
+    bool path_only;    /* Its query and body are not fields. */
     bool spans_spaces; /* It is about no one namespace. */
 };
 

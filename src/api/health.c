@@ -26,6 +26,7 @@ static void answer_readiness(struct call *call)
 static void answer_openapi(struct call *call)
 {
     buffer_add(call->out, (struct text){(const char *)embedded_openapi, embedded_openapi_size});
+    call->exchange->content_type = "application/json";
     call_finish(call, OUTCOME_OK);
 }
 

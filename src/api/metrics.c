@@ -28,6 +28,8 @@ static const struct number {
     {"tasks_scheduled", "", IN_REPORT(head.totals.tasks_scheduled), "gauge", "Tasks yet to fire."},
     {"refunds_due", "", IN_REPORT(head.totals.refunds_due), "gauge",
      "Refunds that nobody has resolved."},
+    {"refunds_processing", "", IN_REPORT(head.totals.refunds_processing), "gauge",
+     "Refunds that a provider has yet to confirm."},
     {"refunds_failed", "", IN_REPORT(head.totals.refunds_failed), "gauge",
      "Failed refunds of money that is still owed."},
     {"events_total", "", IN_REPORT(head.totals.events_made), "counter",
@@ -167,6 +169,31 @@ static void write_server(struct scrape *scrape, const struct api *api)
     buffer_format(scrape->out, "lapse_%s{version=\"%s\"} 1\n", scrape->name, LAPSE_VERSION);
 }
 
+static void write_pair(struct scrape *scrape, const struct provider *provider, const char *good,
+                       long long good_count, const char *bad, long long bad_count)
+{
+    buffer_format(scrape->out, "lapse_%s{provider=\"%s\",result=\"%s\"} %lld\n", scrape->name,
+                  provider->name, good, good_count);
+    buffer_format(scrape->out, "lapse_%s{provider=\"%s\",result=\"%s\"} %lld\n", scrape->name,
+                  provider->name, bad, bad_count);
+}
+
+static void write_providers(struct scrape *scrape, const struct api_settings *settings)
+{
+    begin(scrape, "notifications_total", "counter", "Notifications from payment providers.");
+    for (size_t i = 0; i < settings->provider_count; i++) {
+        struct provider *of = settings->providers[i];
+        write_pair(scrape, of, "accepted", atomic_load(&of->notices_accepted), "refused",
+                   atomic_load(&of->notices_refused));
+    }
+    begin(scrape, "provider_calls_total", "counter", "Calls to payment providers.");
+    for (size_t i = 0; i < settings->provider_count; i++) {
+        struct provider *of = settings->providers[i];
+        write_pair(scrape, of, "answered", atomic_load(&of->calls_answered), "unknown",
+                   atomic_load(&of->calls_unknown));
+    }
+}
+
 static void answer(struct call *call)
 {
     const struct api_settings *settings = call->api->settings;
@@ -187,6 +214,7 @@ static void answer(struct call *call)
         }
     }
     write_server(&scrape, call->api);
+    write_providers(&scrape, settings);
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         write_number(&scrape, &numbers[i]);
     }

@@ -31,6 +31,7 @@ static void render_particulars(struct buffer *out, const struct verdict *verdict
     render_if_present(out, "field", text_of(verdict->field));
     render_if_present(out, "sku", verdict->sku);
     render_if_present(out, "order", verdict->order);
+    render_if_present(out, "provider_error", verdict->provider_error);
     if (verdict->refund != NULL) {
         render_if_present(out, "refund", verdict->refund->record.id);
         render_if_present(out, "reason", text_of(refund_reason_names[verdict->refund->reason]));
@@ -64,9 +65,8 @@ void problem_render(const struct call *call, enum outcome outcome)
     json_close(out, '}');
 }
 
-void problem_set_headers(struct exchange *exchange)
+void problem_add_headers(struct exchange *exchange)
 {
-    exchange->content_type = "application/problem+json";
     if (exchange->status == 401) {
         exchange->extra_headers = TEXT("WWW-Authenticate: Bearer\r\n");
     } else if (exchange->status == 503) {

@@ -8,6 +8,6 @@
 void problem_render(const struct call *call, enum outcome outcome);
 
 /* Give an exchange whose status is an error the headers that go with it. */
-void problem_set_headers(struct exchange *exchange);
+void problem_add_headers(struct exchange *exchange);
 
 #endif

@@ -83,7 +83,7 @@ static enum outcome delete_it(struct call *call, struct batch *batch)
     *as_it_was = *subscription;
     call->verdict.record = &as_it_was->record;
     subscription_delete(&batch->ledger, subscription);
-    batch_stir(batch, &subscription->record);
+    ledger_stir(&batch->ledger, TEXT_ABSENT);
     return OUTCOME_OK;
 }
 
@@ -129,7 +129,7 @@ static enum outcome rewind_it(struct call *call, struct batch *batch)
         return outcome;
     }
     call->page.next = batch->ledger.totals.events_pruned; /* For a refusal to name. */
-    batch_stir(batch, &subscription->record);
+    ledger_stir(&batch->ledger, TEXT_ABSENT);
     return subscription_rewind(&batch->ledger, subscription, steering->sequence, &call->verdict);
 }
 

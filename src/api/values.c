@@ -130,9 +130,7 @@ static const char *decode_choice(const struct field *field, struct value value, 
     for (const char *const *choice = field->choices; *choice != NULL; choice++) {
         buffer_format(&advice, "%s %s", advice.size > 0 ? "," : "must be one of:", *choice);
     }
-    const char *copy = arena_copy(arena, buffer_text(&advice)).at;
-    buffer_free(&advice);
-    return copy;
+    return buffer_move(&advice, arena).at;
 }
 
 static const char *decode_choices(const struct field *field, struct value list, int64_t *bits,

@@ -52,6 +52,26 @@ void buffer_add_hex(struct buffer *buffer, uint64_t number)
     buffer->size += 16;
 }
 
+void buffer_add_markup(struct buffer *buffer, struct text text)
+{
+    static const char special[] = "&<>\"";
+    static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;"};
+
+    for (size_t i = 0; i < text.size; i++) {
+        const char *found = memchr(special, text.at[i], sizeof special - 1);
+        buffer_add(buffer,
+                   found ? text_of(entities[found - special]) : (struct text){text.at + i, 1});
+    }
+}
+
+struct text buffer_move(struct buffer *buffer, struct arena *arena)
+{
+    struct text copy = arena_copy(arena, buffer_text(buffer));
+
+    buffer_free(buffer);
+    return copy;
+}
+
 void buffer_format(struct buffer *buffer, const char *format, ...)
 {
     va_list arguments;

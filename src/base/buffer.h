@@ -2,6 +2,7 @@
 #ifndef LAPSE_BASE_BUFFER_H
 #define LAPSE_BASE_BUFFER_H
 
+#include "base/arena.h"
 #include "base/macros.h"
 #include "base/text.h"
 
@@ -47,6 +48,12 @@ void buffer_add_integer(struct buffer *buffer, int64_t number);
 
 /* Sixteen digits. */
 void buffer_add_hex(struct buffer *buffer, uint64_t number);
+
+/* Escaped, so that it stays text in XML or HTML. */
+void buffer_add_markup(struct buffer *buffer, struct text text);
+
+/* Copy the bytes to an arena, with a NUL after them, and free the buffer. */
+struct text buffer_move(struct buffer *buffer, struct arena *arena);
 
 void buffer_format(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 

@@ -301,6 +301,38 @@ struct text json_unquote(struct text value, struct arena *arena)
     return (struct text){out, size};
 }
 
+struct text json_or_absent(struct text unchecked)
+{
+    struct json_fault fault;
+    struct text value;
+
+    return json_check(unchecked, &value, &fault) ? value : TEXT_ABSENT;
+}
+
+struct text json_member(struct text object, const char *name)
+{
+    if (object.at == NULL || json_type_of(object) != JSON_OBJECT) {
+        return TEXT_ABSENT;
+    }
+    for (struct text quoted, value; json_next_member(&object, &quoted, &value);) {
+        if (text_equal((struct text){quoted.at + 1, quoted.size - 2}, text_of(name))) {
+            return value;
+        }
+    }
+    return TEXT_ABSENT;
+}
+
+struct text json_member_text(struct text object, const char *name, struct arena *arena)
+{
+    struct text value = json_member(object, name);
+    enum json_type type = value.at ? json_type_of(value) : JSON_NULL;
+
+    if (type == JSON_STRING) {
+        return json_unquote(value, arena);
+    }
+    return type == JSON_NUMBER ? value : TEXT_ABSENT;
+}
+
 uint64_t json_hash(struct text value, uint64_t seed, struct arena *arena)
 {
     enum json_type type = json_type_of(value);

@@ -38,6 +38,13 @@ bool json_next_member(struct text *rest, struct text *name, struct text *value);
 /* What a string value says. It borrows from `value` unless there are escapes to resolve. */
 struct text json_unquote(struct text value, struct arena *arena);
 
+/* For reading another server's JSON, where anything may be missing: each of these gives an absent
+ * text for what is not there or not of the right type, and takes one too. */
+struct text json_or_absent(struct text unchecked);
+struct text json_member(struct text object, const char *name);
+struct text json_member_text(struct text object, const char *name,
+                             struct arena *arena); /* A string's, or a number's. */
+
 /* A hash that ignores spacing, escaping and the order of members. It may be stored. */
 uint64_t json_hash(struct text value, uint64_t seed, struct arena *arena);
 

@@ -12,7 +12,7 @@ void url_split(struct text target, struct text *path, struct text *query)
     }
 }
 
-bool url_decode(struct text *text, bool plus_is_space, struct arena *arena)
+bool url_unescape(struct text *text, bool plus_is_space, struct arena *arena)
 {
     char *out = arena_alloc(arena, text->size);
     struct text decoded = {out, 0};
@@ -31,7 +31,15 @@ bool url_decode(struct text *text, bool plus_is_space, struct arena *arena)
         }
         out[decoded.size++] = (char)byte;
     }
-    if (!text_is_utf8(decoded)) {
+    *text = decoded;
+    return true;
+}
+
+bool url_decode(struct text *text, bool plus_is_space, struct arena *arena)
+{
+    struct text decoded = *text;
+
+    if (!url_unescape(&decoded, plus_is_space, arena) || !text_is_utf8(decoded)) {
         return false;
     }
     *text = decoded;

@@ -13,6 +13,9 @@ void url_split(struct text target, struct text *path, struct text *query);
 /* Resolve percent escapes. False, leaving `*text` alone, if one is bad or the result not UTF-8. */
 bool url_decode(struct text *text, bool plus_is_space, struct arena *arena);
 
+/* The same for bytes in any encoding. */
+bool url_unescape(struct text *text, bool plus_is_space, struct arena *arena);
+
 /* Percent-encode all but letters, digits and -._~ */
 void url_encode(struct buffer *out, struct text text);
 

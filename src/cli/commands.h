@@ -3,11 +3,13 @@
 #define LAPSE_CLI_COMMANDS_H
 
 enum exit_status {
+    EXIT_GO_ON = -1, /* Not a status: there is more to do. */
     EXIT_OK,
     EXIT_FAILED,
     EXIT_USAGE, /* The flags, variables or file are wrong: trying again will not help. */
 };
 
 int serve_main(int argc, char **argv);
+int check_main(int argc, char **argv);
 
 #endif

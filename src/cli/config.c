@@ -5,6 +5,7 @@
 
 #include "base/duration.h"
 #include "base/log.h"
+#include "cli/commands.h"
 #include "config/settings.h"
 
 #define KEYS_MAX 256
@@ -21,6 +22,8 @@ static const struct setting server_settings[] = {
     {"webhook", IN_CONFIG(webhook), SETTING_TEXT, NULL, .help = "URL to POST every event to"},
     {"webhook_secret", IN_CONFIG(webhook_secret), SETTING_TEXT, NULL,
      .help = "whsec_... to sign those requests with"},
+    {"sandbox", IN_CONFIG(sandbox), SETTING_FLAG, NULL,
+     .help = "Offer the payment provider \"sandbox\", which takes no money"},
     {"retention", IN_CONFIG(retention_ms), SETTING_DURATION, "30d",
      .help = "How long closed records and events are kept", SECOND_MS, DURATION_MS_MAX},
     {"max_connections", IN_CONFIG(api.http.connections_max), SETTING_COUNT, "10000",
@@ -114,6 +117,9 @@ static bool read_overrides(struct section *overrides, int argc, char **argv, str
             return error_set(error, "there is no flag %.*s. Try `lapse serve --help`.",
                              TEXT_ARGS(flag));
         }
+        if (value.at == NULL && strcmp(name, "sandbox") == 0) {
+            value = TEXT("true"); /* The one flag that is a switch. */
+        }
         if (value.at == NULL && i + 1 == argc) {
             return error_set(error, "%s needs a value", argv[i]);
         }
@@ -124,12 +130,12 @@ static bool read_overrides(struct section *overrides, int argc, char **argv, str
     return true;
 }
 
-void config_print_flags(FILE *out)
+static void print_flags(FILE *out)
 {
     struct arena arena = {0};
 
     fprintf(out, "  %-18s %s\n", "--config",
-            "INI file with these settings, namespaces, keys and subscriptions");
+            "INI file with these settings, namespaces, keys, subscriptions and providers");
     for (const struct setting *setting = server_settings; setting->name != NULL; setting++) {
         fprintf(out, "  %-18s %s", flag_of(&arena, setting->name), setting->help);
         fprintf(out, setting->fallback ? " (%s)\n" : "\n", setting->fallback);
@@ -147,16 +153,6 @@ static size_t space_index(const struct config *config, struct text name)
         index++;
     }
     return index;
-}
-
-static bool load_server(struct config *config, const struct section *section, struct error *error)
-{
-    if (!settings_apply(server_settings, section, config, error)) {
-        return false;
-    }
-    *ARENA_PUSH(&config->arena, config->spaces) =
-        (struct space_settings){TEXT("default"), config->retention_ms};
-    return true;
 }
 
 static bool load_space(struct config *config, const struct section *section, struct error *error)
@@ -241,15 +237,54 @@ static bool load_subscription(struct config *config, const struct section *secti
            settings_blame(section, "namespace", "is one that no [namespace] declares", error);
 }
 
+static bool load_provider(struct config *config, const struct section *section, struct error *error)
+{
+    if (config->sandbox && config->providers.count > 0 && strcmp(section->name, "sandbox") == 0) {
+        return error_set(error, "%s: the setting sandbox makes a provider of this name already",
+                         section->origin);
+    }
+    struct provider *provider = provider_open(section, &config->arena, error);
+
+    if (provider == NULL) {
+        return false;
+    }
+    *ARENA_PUSH(&config->arena, config->providers) = provider;
+    if (provider_is_real(provider) && config->keys.count == 0) {
+        return error_set(error,
+                         "%s: a provider that moves real money needs an API key: set "
+                         "LAPSE_ADMIN_KEY, or add a [key NAME] section",
+                         section->origin);
+    }
+    return true;
+}
+
+static bool load_server(struct config *config, const struct section *section, struct error *error)
+{
+    if (!settings_apply(server_settings, section, config, error)) {
+        return false;
+    }
+    *ARENA_PUSH(&config->arena, config->spaces) =
+        (struct space_settings){TEXT("default"), config->retention_ms};
+    if (config->sandbox) {
+        struct section sandbox = {"provider", "sandbox",
+                                  .origin = section_find(section, "sandbox")->origin};
+        override(&sandbox, (struct entry){"kind", "sandbox", sandbox.origin}, &config->arena);
+        if (!load_provider(config, &sandbox, error)) {
+            return false;
+        }
+    }
+    struct key_section admin = {config->admin_key, "*", ROLE_ADMIN - ROLE_READ};
+    return config->admin_key == NULL || add_key(config, section, "admin_key", admin, error);
+}
+
 /* In the order of loading: each may refer to those before it. */
 static const struct section_type {
     const char *name;
     bool (*load)(struct config *config, const struct section *section, struct error *error);
 } section_types[] = {
-    {"server", load_server},
-    {"namespace", load_space},
-    {"key", load_key},
-    {"subscription", load_subscription},
+    {"server", load_server},     {"namespace", load_space},
+    {"key", load_key},           {"subscription", load_subscription},
+    {"provider", load_provider},
 };
 
 static bool is_of_type(const struct section *section, const struct section_type *type)
@@ -268,8 +303,8 @@ static bool check_header(const section_vector *sections, const struct section *s
     }
     if (type == end || (size == 0) != (type == section_types)) {
         return error_set(error,
-                         "%s: [%s%s%s] is not one of [server], [namespace NAME], [key NAME] or "
-                         "[subscription NAME]",
+                         "%s: [%s%s%s] is not [server], or one of these with a name: namespace, "
+                         "key, subscription, provider",
                          section->origin, section->type, size > 0 ? " " : "", section->name);
     }
     if (size > 0 && !text_is_name(text_of(section->name))) {
@@ -346,11 +381,7 @@ static bool load_sections(struct config *config, const section_vector *sections,
 
 static bool secure(struct config *config, const struct section *server, struct error *error)
 {
-    struct key_section admin = {config->admin_key, "*", ROLE_ADMIN - ROLE_READ};
 
-    if (config->admin_key != NULL && !add_key(config, server, "admin_key", admin, error)) {
-        return false;
-    }
     if (config->keys.count == 0 && !address_is_loopback(&config->api.http.address)) {
         return settings_blame(server, "listen",
                               "is not a loopback address, so an API key is required: set "
@@ -380,11 +411,35 @@ bool config_load(struct config *config, int argc, char **argv, struct error *err
     }
     config->api.spaces = config->spaces.at;
     config->api.space_count = config->spaces.count;
+    config->api.providers = config->providers.at;
+    config->api.provider_count = config->providers.count;
     config->api.access = (struct access){config->keys.at, config->keys.count};
     return true;
 }
 
+int config_load_for_command(struct config *config, int argc, char **argv, const char *usage)
+{
+    struct error error;
+
+    *config = (struct config){0};
+    for (int i = 0; i < argc; i++) {
+        if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0) {
+            puts(usage);
+            print_flags(stdout);
+            return EXIT_OK;
+        }
+    }
+    if (config_load(config, argc, argv, &error)) {
+        return EXIT_GO_ON;
+    }
+    fprintf(stderr, "lapse: %s\n", error.message);
+    return EXIT_USAGE;
+}
+
 void config_free(struct config *config)
 {
+    for (size_t i = 0; i < config->providers.count; i++) {
+        provider_close(config->providers.at[i]);
+    }
     arena_free(&config->arena);
 }

@@ -11,17 +11,21 @@ struct config {
     struct api_settings api;
     const char *store, *admin_key, *webhook, *webhook_secret;
     int64_t retention_ms, log_level, log_format;
+    bool sandbox;
 
     struct arena arena; /* Holds all of the above. */
     VECTOR_OF(struct space_settings) spaces;
     VECTOR_OF(struct key) keys;
     VECTOR_OF(struct plan) plans;
+    VECTOR_OF(struct provider *) providers;
 };
 
 /* Free the config whatever the result. */
 bool config_load(struct config *config, int argc, char **argv, struct error *error);
 void config_free(struct config *config);
 
-void config_print_flags(FILE *out);
+/* The same for a command: answers --help with `usage` and the flags, and reports a failure. Returns
+ * an exit status, or EXIT_GO_ON. */
+int config_load_for_command(struct config *config, int argc, char **argv, const char *usage);
 
 #endif

@@ -18,6 +18,7 @@ static const struct command {
     int (*run)(int argc, char **argv);
 } commands[] = {
     {"serve", NULL, "Run the server", serve_main},
+    {"check", NULL, "Check the configuration and its keys, without starting", check_main},
     {"version", "--version", "Print the version", print_version},
     {"help", "--help", "Print this; for a command's flags, try `lapse serve --help`", print_help},
 };

@@ -3,9 +3,11 @@
 #include <sys/resource.h>
 
 #include "base/log.h"
+#include "base/parts.h"
 #include "cli/commands.h"
 #include "cli/config.h"
 #include "delivery/delivery.h"
+#include "payment/clerk.h"
 
 /* File descriptors kept from clients, so that the store can always open its files. */
 #define FILES_RESERVED 700
@@ -13,27 +15,37 @@
 struct service {
     struct api api;
     uv_signal_t signals[2];
+    const char *url;
+    VECTOR_OF(struct clerk *) clerks;
 };
 
-static void print_help(void)
-{
-    puts("Usage: lapse serve [FLAGS]\n\n"
-         "Run the server until SIGTERM or Ctrl-C. Each flag can also be a variable, such as\n"
-         "LAPSE_LOG_LEVEL, or a line under [server] in the file, such as log_level = debug.\n");
-    config_print_flags(stdout);
-}
+static struct clerk *(*const start_clerk)(struct engine *, size_t, struct provider *,
+                                          struct error *) = IF_BUILT(LAPSE_WITH_PAYMENTS,
+                                                                     clerk_start);
+static void (*const stop_clerk)(struct clerk *) = IF_BUILT(LAPSE_WITH_PAYMENTS, clerk_stop);
 
-static void fit_connections_to_files(struct http_settings *http)
+static void fit_connections_to_files(struct config *config)
 {
+    struct http_settings *http = &config->api.http;
+    int64_t reserved = FILES_RESERVED;
     struct rlimit files;
+
+    for (size_t i = 0; i < config->plans.count; i++) {
+        reserved += config->plans.at[i].target->concurrency;
+    }
+    for (size_t i = 0; i < config->providers.count; i++) {
+        reserved += provider_is_real(config->providers.at[i])
+                        ? 2 * config->providers.at[i]->concurrency
+                        : 0;
+    }
 
     if (getrlimit(RLIMIT_NOFILE, &files) != 0) {
         return;
     }
     files.rlim_cur = files.rlim_max;
     if (setrlimit(RLIMIT_NOFILE, &files) == 0 &&
-        files.rlim_cur < (rlim_t)http->connections_max + FILES_RESERVED) {
-        http->connections_max = MAX((int64_t)files.rlim_cur - FILES_RESERVED, 16);
+        files.rlim_cur < (rlim_t)(http->connections_max + reserved)) {
+        http->connections_max = MAX((int64_t)files.rlim_cur - reserved, 16);
         log_warn("the limit on open files (%llu) allows only %lld connections",
                  (unsigned long long)files.rlim_cur, (long long)http->connections_max);
     }
@@ -54,8 +66,6 @@ static void on_signal(uv_signal_t *handle, int number)
 static void announce(struct service *service, uv_loop_t *loop, const struct config *config)
 {
     static const int numbers[COUNT_OF(service->signals)] = {SIGINT, SIGTERM};
-    union address address = http_address(service->api.server);
-    struct buffer text = {0};
 
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         uv_signal_init(loop, &service->signals[i]);
@@ -64,26 +74,64 @@ static void announce(struct service *service, uv_loop_t *loop, const struct conf
     }
     log_info("lapse " LAPSE_VERSION ", with its store in %s and %s", config->store,
              config->keys.count > 0 ? "API keys required" : "no API key: local use only");
-    address_write(&text, &address);
-    log_info("listening on http://%.*s", TEXT_ARGS(buffer_text(&text)));
-    buffer_free(&text);
+    log_info("listening on %s", service->url);
 }
 
-static bool serve_requests(const struct config *config, struct engine *engine, struct error *error)
+static const char *url_of(const struct http_server *server, struct arena *arena)
+{
+    union address address = http_address(server);
+    struct buffer url = {0};
+
+    buffer_add(&url, TEXT("http://"));
+    address_write(&url, &address);
+    return buffer_move(&url, arena).at;
+}
+
+/* They start once we listen, because a sandbox's codes lead back here unless it says otherwise. */
+static bool start_clerks(struct service *service, struct config *config, struct error *error)
+{
+    for (size_t i = 0; i < config->providers.count; i++) {
+        struct provider *provider = config->providers.at[i];
+        provider->base_url = provider->base_url ? provider->base_url : service->url;
+        if (!provider_is_real(provider)) {
+            log_warn(
+                "provider %s is a sandbox: whoever has a trade's link can pay it with no money",
+                provider->name);
+        }
+        struct clerk *clerk =
+            start_clerk(service->api.engine, config->spaces.count, provider, error);
+        if (clerk == NULL) {
+            return false;
+        }
+        *ARENA_PUSH(&config->arena, service->clerks) = clerk;
+    }
+    return true;
+}
+
+static bool serve_requests(struct config *config, struct engine *engine, struct error *error)
 {
     uv_loop_t *loop = uv_default_loop();
-    struct service service;
+    struct service service = {0};
     bool started = api_start(&service.api, loop, &config->api, engine, error);
 
     if (started) {
-        announce(&service, loop, config);
+        service.url = url_of(service.api.server, &config->arena);
+        started = start_clerks(&service, config, error);
+        if (started) {
+            announce(&service, loop, config);
+        } else {
+            api_stop(&service.api);
+        }
     }
     uv_run(loop, UV_RUN_DEFAULT);
     uv_loop_close(loop);
+    for (size_t i = 0; i < service.clerks.count; i++) {
+        stop_clerk(service.clerks.at[i]);
+    }
     return started;
 }
 
-static bool serve(const struct config *config, struct error *error)
+static bool serve(struct config *config, struct error *error)
 {
     struct store *store = store_open(config->store, error);
     if (store == NULL) {
@@ -107,28 +155,20 @@ int serve_main(int argc, char **argv)
 {
     struct config config;
     struct error error;
-    int status = EXIT_OK;
+    int status = config_load_for_command(
+        &config, argc, argv,
+        "Usage: lapse serve [FLAGS]\n\n"
+        "Run the server until SIGTERM or Ctrl-C. Each flag can also be a variable, such as\n"
+        "LAPSE_LOG_LEVEL, or a line under [server] in the file, such as log_level = debug.\n");
 
-    for (int i = 0; i < argc; i++) {
-        if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0) {
-            print_help();
-            return EXIT_OK;
-        }
-    }
-    if (config_load(&config, argc, argv, &error)) {
+    if (status == EXIT_GO_ON) {
         log_configure((enum log_level)config.log_level, (enum log_format)config.log_format);
         signal(SIGPIPE, SIG_IGN); /* A client that has left, or */
         signal(SIGXFSZ, SIG_IGN); /* a file at its limit, is an error like any other. */
-        fit_connections_to_files(&config.api.http);
-        if (serve(&config, &error)) {
-            log_info("stopped");
-        } else {
-            log_error("%s", error.message);
-            status = EXIT_FAILED;
-        }
-    } else {
-        fprintf(stderr, "lapse: %s\n", error.message);
-        status = EXIT_USAGE;
+        fit_connections_to_files(&config);
+        status = serve(&config, &error) ? EXIT_OK : EXIT_FAILED;
+        log_write(status == EXIT_OK ? LOG_INFO : LOG_ERROR, "%s",
+                  status == EXIT_OK ? "stopped" : error.message);
     }
     config_free(&config);
     return status;

@@ -4,10 +4,12 @@
 #include "core/hold.h"
 #include "core/kinds.h"
 #include "core/limits.h"
+#include "core/payment.h"
 #include "core/queue.h"
 #include "core/roll.h"
 #include "core/sale.h"
 #include "core/stock.h"
+#include "core/trade.h"
 
 static enum outcome check_sale_fields(const struct checkout_place *place, struct verdict *verdict)
 {
@@ -181,9 +183,19 @@ enum outcome checkout_cancel(struct ledger *ledger, const struct checkout_cancel
     if (outcome != OUTCOME_OK) {
         return outcome;
     }
-    if (order_state_is_open(order->state)) {
+    if (order_state_is_open(order->state) && !order->cancelling) {
         order->cancel_reason = cancel->reason;
-        order_move(ledger, order, ORDER_CANCELLED, CAUSE_CANCELLED);
+        order->cancelling = trade_keeps_stock(order);
+        if (order->cancelling && order->state == ORDER_CLOSING) {
+            order_touch(ledger, order);
+            order_keep_time(ledger, order);
+        } else {
+            order_move(ledger, order, order->cancelling ? ORDER_CLOSING : ORDER_CANCELLED,
+                       CAUSE_CANCELLED);
+        }
+    }
+    if (order->state == ORDER_CLOSING) {
+        return OUTCOME_ACCEPTED;
     }
     return order->state == ORDER_PAID ? OUTCOME_ALREADY_PAID : OUTCOME_OK;
 }
@@ -201,6 +213,9 @@ enum outcome checkout_extend(struct ledger *ledger, const struct checkout_extend
         return OUTCOME_NOT_PENDING;
     }
     if (extend->expires_at_ms > order->expires_at_ms) {
+        if (payment_any_awaited(order)) {
+            return OUTCOME_TRADE_OPEN;
+        }
         order->expires_at_ms = extend->expires_at_ms;
         order_touch(ledger, order);
         ledger_schedule(ledger, LANE_ORDERS, order->expires_at_ms, &order->record);

@@ -9,6 +9,7 @@
 #include "core/stock.h"
 #include "core/subscription.h"
 #include "core/task.h"
+#include "core/trade.h"
 
 const struct kind kinds[RECORD_KIND_COUNT] = {
     [RECORD_STOCK] = {sizeof(struct stock), NULL, NULL},
@@ -16,7 +17,7 @@ const struct kind kinds[RECORD_KIND_COUNT] = {
     [RECORD_ORDER] = {sizeof(struct order), order_settle, order_prune},
     [RECORD_PURCHASE] = {sizeof(struct purchase), NULL, NULL},
     [RECORD_TRANSACTION] = {sizeof(struct transaction), NULL, NULL},
-    [RECORD_REFUND] = {sizeof(struct refund), NULL, NULL},
+    [RECORD_REFUND] = {sizeof(struct refund), NULL, refund_prune},
     [RECORD_TASK] = {sizeof(struct task), task_settle, task_prune},
     [RECORD_SALE] = {sizeof(struct sale), sale_settle, sale_prune},
     [RECORD_DISPLAY] = {sizeof(struct display), NULL, NULL},
@@ -27,6 +28,8 @@ const struct kind kinds[RECORD_KIND_COUNT] = {
     [RECORD_EVENTS] = {sizeof(struct pack), NULL, NULL},
     [RECORD_SUBSCRIPTION] = {sizeof(struct subscription), subscription_settle, NULL},
     [RECORD_DEAD_LETTER] = {sizeof(struct dead_letter), NULL, dead_letter_prune},
+    [RECORD_TRADE] = {sizeof(struct trade), NULL, NULL},
+    [RECORD_AGENDA_ENTRY] = {sizeof(struct agenda_entry), NULL, NULL},
 };
 
 void *record_open(struct ledger *ledger, enum record_kind kind, struct text id)

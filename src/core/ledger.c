@@ -96,6 +96,11 @@ void ledger_schedule(struct ledger *ledger, enum lane lane, int64_t at_ms,
         (struct deadline){at_ms, record->kind, record->id};
 }
 
+void ledger_stir(struct ledger *ledger, struct text name)
+{
+    *ARENA_PUSH(&ledger->arena, ledger->stirred) = name;
+}
+
 void ledger_emit(struct ledger *ledger, enum event_type type, struct text topic,
                  struct record *subject)
 {

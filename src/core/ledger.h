@@ -45,7 +45,7 @@ struct totals {
     int64_t orders_made, tasks_made, refunds_made; /* Ever; each is the next one's number. */
     int64_t orders_queued, orders_pending, orders_closing;
     int64_t tasks_scheduled;
-    int64_t refunds_due, refunds_failed;
+    int64_t refunds_due, refunds_processing, refunds_failed;
     int64_t events_made;   /* The last event's sequence number. */
     int64_t events_pruned; /* Events up to this number are gone. */
     int64_t subscriptions;
@@ -69,6 +69,7 @@ struct ledger {
     VECTOR_OF(struct deadline) deadlines[LANE_COUNT];
     VECTOR_OF(struct sale *) unserved; /* Sales whose queues can move; see queue.h. */
     size_t queue_steps;
+    VECTOR_OF(struct text) stirred;
 
     struct arena arena;
     struct ledger_entry *entries;
@@ -113,6 +114,10 @@ void ledger_delete(struct ledger *ledger, struct record *record);
 
 void ledger_schedule(struct ledger *ledger, enum lane lane, int64_t at_ms,
                      const struct record *record);
+
+/* Have whoever watches this name look again: an order's id, a buyer or a provider. Absent, it
+ * stands for the event log and the subscriptions. An event stirs what it concerns by itself. */
+void ledger_stir(struct ledger *ledger, struct text name);
 
 /* `topic` may be absent. */
 void ledger_emit(struct ledger *ledger, enum event_type type, struct text topic,

@@ -5,17 +5,19 @@
 #include "core/allowance.h"
 #include "core/hold.h"
 #include "core/kinds.h"
+#include "core/payment.h"
 #include "core/queue.h"
 #include "core/refund.h"
 #include "core/roll.h"
 #include "core/sale.h"
+#include "core/trade.h"
 
 const char *const order_state_names[ORDER_STATE_COUNT + 1] = {
     "queued", "pending", "closing", "paid", "expired", "cancelled", "failed",
 };
 const char *const order_cause_names[CAUSE_COUNT + 1] = {
     "placed",      "turn_came", "payment",  "late_payment", "deadline",
-    "grace_ended", "cancelled", "sold_out", "sale_ended",
+    "grace_ended", "cancelled", "sold_out", "sale_ended",   "payment_failed",
 };
 const char *const late_payment_names[LATE_PAYMENT_COUNT + 1] = {"refund", "reserve"};
 
@@ -70,6 +72,12 @@ static void gather_refunds(struct ledger *ledger, struct order *order)
 void order_gather(struct ledger *ledger, struct order *order)
 {
     gather_refunds(ledger, order);
+    for (size_t i = 0; i < order->payments.count; i++) {
+        struct payment *payment = &order->payments.at[i];
+        if (payment_is_awaited(payment)) {
+            payment->trade = ledger_get(ledger, RECORD_TRADE, payment->trade_id);
+        }
+    }
     for (size_t i = 0; i < order->lines.count; i++) {
         order->lines.at[i].stock = ledger_get(ledger, RECORD_STOCK, order->lines.at[i].sku);
     }
@@ -97,7 +105,13 @@ static bool holds_units(enum order_state state)
 
 static int64_t due_at_ms(const struct order *order)
 {
-    return order->expires_at_ms + (order->state == ORDER_CLOSING ? order->grace_ms : 0);
+    if (order->state != ORDER_CLOSING) {
+        return order->expires_at_ms;
+    }
+    int64_t closing_since_ms = order->history.at[order->history.count - 1].at_ms;
+    int64_t grace_end_ms = order->cancelling ? 0 : order->expires_at_ms + order->grace_ms;
+    return MAX(grace_end_ms,
+               trade_keeps_stock(order) ? closing_since_ms + order->close_limit_ms : 0);
 }
 
 static bool is_due(const struct ledger *ledger, const struct order *order)
@@ -138,16 +152,36 @@ void order_move(struct ledger *ledger, struct order *order, enum order_state sta
     if (order->sale != NULL) {
         allowance_follow(ledger, order, state);
     }
+    if (order->state == ORDER_PENDING) {
+        trade_close_all(ledger, order);
+    }
     count(&ledger->totals, order->state, -1);
     count(&ledger->totals, state, +1);
     order->state = state;
     *ARENA_PUSH(&ledger->arena, order->history) = (struct step){ledger->now_ms, state, cause};
     order_touch(ledger, order);
     ledger_emit(ledger, arrivals[state].event, order->topic, &order->record);
+    order_keep_time(ledger, order);
+}
 
+static void lapse(struct ledger *ledger, struct order *order)
+{
+    if (order->cancelling) {
+        order_move(ledger, order, ORDER_CANCELLED, CAUSE_CANCELLED);
+    } else if (order->state == ORDER_CLOSING) {
+        order_move(ledger, order, ORDER_EXPIRED,
+                   order->grace_ms > 0 ? CAUSE_GRACE_ENDED : CAUSE_DEADLINE);
+    } else {
+        bool must_wait = order->grace_ms > 0 || trade_keeps_stock(order);
+        order_move(ledger, order, must_wait ? ORDER_CLOSING : ORDER_EXPIRED, CAUSE_DEADLINE);
+    }
+}
+
+void order_keep_time(struct ledger *ledger, struct order *order)
+{
     if (is_due(ledger, order)) {
-        order_settle(ledger, &order->record);
-    } else if (holds_units(state)) {
+        lapse(ledger, order);
+    } else if (holds_units(order->state)) {
         ledger_schedule(ledger, LANE_ORDERS, due_at_ms(order), &order->record);
     }
 }
@@ -175,11 +209,8 @@ void order_settle(struct ledger *ledger, struct record *record)
     }
     if (order->state == ORDER_QUEUED) {
         queue_review(ledger, order);
-    } else if (order->state == ORDER_CLOSING) {
-        order_move(ledger, order, ORDER_EXPIRED, CAUSE_GRACE_ENDED);
     } else {
-        order_move(ledger, order, order->grace_ms > 0 ? ORDER_CLOSING : ORDER_EXPIRED,
-                   CAUSE_DEADLINE);
+        lapse(ledger, order);
     }
 }
 
@@ -199,21 +230,42 @@ void order_index(struct ledger *ledger, const struct order *order, bool present)
     }
 }
 
-static bool owes_money(const struct order *order)
+static void gather_money(struct ledger *ledger, struct order *order)
 {
-    for (size_t i = 0; i < order->refunds.count; i++) {
-        if (refund_is_owed(order->refunds.at[i].refund)) {
-            return true;
-        }
+    for (size_t i = 0; i < order->payments.count; i++) {
+        struct payment *payment = &order->payments.at[i];
+        payment->trade =
+            payment->trade_id.at ? ledger_get(ledger, RECORD_TRADE, payment->trade_id) : NULL;
     }
-    return false;
+    for (size_t i = 0; i < order->refunds.count; i++) {
+        refund_gather_for_deletion(ledger, order->refunds.at[i].refund);
+    }
+}
+
+static bool money_is_settled(const struct order *order)
+{
+    bool settled = true;
+
+    for (size_t i = 0; i < order->payments.count; i++) {
+        settled &=
+            order->payments.at[i].trade == NULL || trade_is_finished(order->payments.at[i].trade);
+    }
+    for (size_t i = 0; i < order->refunds.count; i++) {
+        settled &= !refund_is_owed(order->refunds.at[i].refund);
+    }
+    return settled;
 }
 
 static void delete_money(struct ledger *ledger, const struct order *order)
 {
     for (size_t i = 0; i < order->payments.count; i++) {
-        struct text id = order->payments.at[i].transaction_id;
-        ledger_delete(ledger, ledger_slot(ledger, RECORD_TRANSACTION, id));
+        const struct payment *payment = &order->payments.at[i];
+        if (payment->transaction_id.at != NULL) {
+            ledger_delete(ledger, ledger_slot(ledger, RECORD_TRANSACTION, payment->transaction_id));
+        }
+        if (payment->trade != NULL) {
+            ledger_delete(ledger, &payment->trade->record);
+        }
     }
     for (size_t i = 0; i < order->refunds.count; i++) {
         refund_delete(ledger, order->refunds.at[i].refund);
@@ -230,11 +282,9 @@ void order_prune(struct ledger *ledger, struct record *record)
     }
     order_gather(ledger, order);
     struct page *page = roll_page(ledger, ROLL_ORDERS, order->number);
-    for (size_t i = 0; i < order->refunds.count; i++) {
-        refund_gather_for_deletion(ledger, order->refunds.at[i].refund);
-    }
-    if (!ledger_ready(ledger) || owes_money(order)) {
-        return; /* Resolving the refund touches the order, which brings us back. */
+    gather_money(ledger, order);
+    if (!ledger_ready(ledger) || !money_is_settled(order)) {
+        return; /* The end of a trade or refund touches the order, which brings us back. */
     }
     if (order->state == ORDER_PAID && order->sale != NULL && !order->sale->ended) {
         /* It still counts against its buyer's limit. */

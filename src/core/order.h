@@ -29,6 +29,7 @@ enum order_cause {
     CAUSE_CANCELLED,
     CAUSE_SOLD_OUT,
     CAUSE_SALE_ENDED,
+    CAUSE_PAYMENT_FAILED,
     CAUSE_COUNT
 };
 
@@ -56,11 +57,25 @@ struct line {
 
 typedef VECTOR_OF(struct line) line_vector;
 
+enum payment_status {
+    PAYMENT_RECEIVED,
+    PAYMENT_OPENING, /* A trade that has no code yet. */
+    PAYMENT_OPEN,    /* A trade that could be paid at any moment. */
+    PAYMENT_CLOSED,
+    PAYMENT_STATUS_COUNT
+};
+
+/* Money that came for the order, or a trade through which some may come. */
 struct payment {
-    struct text transaction_id;
-    int64_t amount; /* ABSENT if neither the order nor the payment named one. */
+    enum payment_status status;
+    struct text provider, trade_id; /* Absent if the shop reported it from its own gateway. */
+    struct text transaction_id;     /* Absent until it is received. */
+    int64_t amount;                 /* ABSENT if neither the order nor the payment named one. */
+    struct text currency;           /* Absent for the order's. */
     int64_t at_ms;
     struct text refund_id; /* Present if the payment became a refund instead of paying. */
+
+    struct trade *trade; /* Gathered, while it is awaited. */
 };
 
 struct refund_link {
@@ -85,9 +100,11 @@ struct order {
     int64_t amount;
     int64_t expires_at_ms; /* ABSENT until it leaves the queue. */
     int64_t grace_ms;
-    int64_t touched_at_ms; /* Retention counts from here, once the order is finished. */
-    int64_t ticket;        /* Its number in the queue. */
-    int64_t position;      /* As of the last settling. */
+    int64_t close_limit_ms; /* How long it stays closing for the sake of a trade. */
+    bool cancelling;        /* It is closing because it was cancelled. */
+    int64_t touched_at_ms;  /* Retention counts from here, once the order is finished. */
+    int64_t ticket;         /* Its number in the queue. */
+    int64_t position;       /* As of the last settling. */
     line_vector lines;
     VECTOR_OF(struct payment) payments;
     VECTOR_OF(struct refund_link) refunds;
@@ -123,6 +140,9 @@ struct order *order_open(struct ledger *ledger, struct text id);
 /* The order must be gathered, the move allowed, and any units that it takes checked for. */
 void order_move(struct ledger *ledger, struct order *order, enum order_state state,
                 enum order_cause cause);
+
+/* Make the move of a gathered order that is due now, or else set its next deadline. */
+void order_keep_time(struct ledger *ledger, struct order *order);
 
 /* Note a change other than of state, which restarts a finished order's retention. */
 void order_touch(struct ledger *ledger, struct order *order);

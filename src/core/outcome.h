@@ -23,6 +23,10 @@
     X(BELOW_HELD,         "below_held",         409, "That would leave fewer units than are spoken for. See the figures given here.") \
     X(ALREADY_PAID,       "already_paid",       409, "The order is paid. Refund it instead.") \
     X(NOT_PENDING,        "not_pending",        409, "Only a pending order can be extended.") \
+    X(TRADE_OPEN,         "trade_open",         409, "The provider already has this order's deadline, and cannot change it. Extend before opening a trade.") \
+    X(AMOUNT_REQUIRED,    "amount_required",    409, "The order has no amount to pay. Give one when placing it, or give its SKUs prices.") \
+    X(AMOUNT_UNSUPPORTED, "amount_unsupported", 409, "This provider does not take the order's currency, or so large an amount.") \
+    X(REFUND_PROCESSING,  "refund_processing",  409, "The provider is handling this refund. It can be resolved by hand only if that fails.") \
     X(NOT_PAID,           "not_paid",           409, "Only a paid order can be refunded. Cancel it instead.") \
     X(REFUND_DUE,         "refund_due",         409, "The payment cannot pay this order, and is recorded as a refund. Return the money, then resolve the refund.") \
     X(REFUND_TOO_LARGE,   "refund_too_large",   409, "With earlier refunds, that is more than was paid.") \
@@ -43,6 +47,8 @@
     X(CURSOR_TOO_OLD,     "cursor_too_old",     410, "Events after this cursor are past retention. Reconcile from the lists, then resume from the `after` given here.") \
     X(TOO_LARGE,          "too_large",          413, "The body is larger than the server's max_body. Send less at a time.") \
     X(HEADERS_TOO_LARGE,  "headers_too_large",  431, "The request line and headers may take 16 KiB together.") \
+    X(PROVIDER_REFUSED,   "provider_refused",   502, "The provider refused to open the trade, for the reason given here. Check its settings.") \
+    X(PROVIDER_UNAVAILABLE, "provider_unavailable", 503, "The provider has not given a code yet. Repeat the request.") \
     X(OVERLOADED,         "overloaded",         503, "The server is at its limit, and did nothing. Repeat the request shortly.") \
     X(STORE_UNAVAILABLE,  "store_unavailable",  503, "The store did not answer, so the request may or may not have taken effect. Repeat it with the same id.")
 /* clang-format on */
@@ -78,7 +84,7 @@ struct verdict {
     /* The particulars of a refusal; each is left out where it does not apply. */
     const char *field;  /* What was invalid. `advice` then continues a sentence about it. */
     const char *advice; /* In place of the outcome's own. */
-    struct text sku, order;
+    struct text sku, order, provider_error;
     const struct refund *refund;
     const struct stock *stock;
     const struct sale_item *item;

@@ -4,12 +4,22 @@
 #include "core/checkout.h"
 #include "core/kinds.h"
 #include "core/limits.h"
-#include "core/refund.h"
+
+bool payment_any_awaited(const struct order *order)
+{
+    for (size_t i = 0; i < order->payments.count; i++) {
+        if (payment_is_awaited(&order->payments.at[i])) {
+            return true;
+        }
+    }
+    return false;
+}
 
 const struct payment *payment_that_paid(const struct order *order)
 {
     for (size_t i = 0; i < order->payments.count; i++) {
-        if (order->payments.at[i].refund_id.at == NULL) {
+        if (order->payments.at[i].status == PAYMENT_RECEIVED &&
+            order->payments.at[i].refund_id.at == NULL) {
             return &order->payments.at[i];
         }
     }
@@ -51,9 +61,20 @@ static bool may_revive(const struct order *order)
     return order->state == ORDER_EXPIRED && order->late_payment == LATE_PAYMENT_RESERVE;
 }
 
-/* Whether `amount` pays the order; if not, why it has to go back. */
-static bool can_honour(const struct order *order, int64_t amount, enum refund_reason *reason)
+struct transaction *payment_gather(struct ledger *ledger, struct order *order,
+                                   struct text transaction_id)
 {
+    refund_gather_for_creation(ledger);
+    if (order != NULL && may_revive(order)) {
+        allowance_settle_others(ledger, order);
+    }
+    return ledger_get(ledger, RECORD_TRANSACTION, transaction_id);
+}
+
+bool payment_can_honour(const struct order *order, const struct payment *payment,
+                        enum refund_reason *reason)
+{
+    struct text currency = text_or(order->currency, CURRENCY_DEFAULT);
     struct verdict unused;
 
     if (order->state == ORDER_PAID) {
@@ -61,7 +82,8 @@ static bool can_honour(const struct order *order, int64_t amount, enum refund_re
     } else if (order->state != ORDER_PENDING && order->state != ORDER_CLOSING &&
                !(may_revive(order) && checkout_admits(order, &unused) == OUTCOME_OK)) {
         *reason = REFUND_LATE;
-    } else if (order->amount != ABSENT && amount != order->amount) {
+    } else if (number_or(order->amount, payment->amount) != payment->amount ||
+               !text_equal(text_or(payment->currency, currency), currency)) {
         *reason = REFUND_AMOUNT_MISMATCH;
     } else {
         return true;
@@ -69,17 +91,27 @@ static bool can_honour(const struct order *order, int64_t amount, enum refund_re
     return false;
 }
 
+struct refund *payment_record(struct ledger *ledger, struct order *order, struct payment *payment,
+                              struct transaction *transaction, bool honoured,
+                              enum refund_reason reason)
+{
+    transaction->order_id = order->record.id;
+    ledger_save(ledger, &transaction->record);
+    if (!honoured) {
+        return refund_payment(ledger, order, payment, reason);
+    }
+    order_move(ledger, order, ORDER_PAID,
+               order->state == ORDER_EXPIRED ? CAUSE_LATE_PAYMENT : CAUSE_PAYMENT);
+    return NULL;
+}
+
 enum outcome payment_report(struct ledger *ledger, const struct payment_report *report,
                             struct verdict *verdict)
 {
     struct order *order = order_open(ledger, report->order_id);
-    struct transaction *transaction =
-        ledger_get(ledger, RECORD_TRANSACTION, report->transaction_id);
-    refund_gather_for_creation(ledger);
-    if (may_revive(order)) {
-        allowance_settle_others(ledger, order);
-    }
+    struct transaction *transaction = payment_gather(ledger, order, report->transaction_id);
     enum outcome outcome = record_found(ledger, &order->record, verdict);
+
     if (outcome != OUTCOME_OK) {
         return outcome;
     }
@@ -87,23 +119,20 @@ enum outcome payment_report(struct ledger *ledger, const struct payment_report *
         verdict->order = transaction->order_id;
         return repeat_verdict(order, report, verdict);
     }
-    int64_t amount = number_or(report->amount, order->amount);
+    struct payment received = {
+        .status = PAYMENT_RECEIVED,
+        .transaction_id = report->transaction_id,
+        .amount = number_or(report->amount, order->amount),
+        .at_ms = ledger->now_ms,
+    };
     enum refund_reason reason = REFUND_LATE;
-    bool honoured = can_honour(order, amount, &reason);
+    bool honoured = payment_can_honour(order, &received, &reason);
     if (!honoured && order->payments.count >= ORDER_PAYMENTS_MAX) {
         return OUTCOME_ORDER_FULL;
     }
-
-    transaction->order_id = order->record.id;
-    ledger_save(ledger, &transaction->record);
     struct payment *payment = ARENA_PUSH(&ledger->arena, order->payments);
-    *payment = (struct payment){report->transaction_id, amount, ledger->now_ms, TEXT_ABSENT};
-    if (!honoured) {
-        verdict->order = order->record.id;
-        verdict->refund = refund_payment(ledger, order, payment, reason);
-        return OUTCOME_REFUND_DUE;
-    }
-    order_move(ledger, order, ORDER_PAID,
-               order->state == ORDER_EXPIRED ? CAUSE_LATE_PAYMENT : CAUSE_PAYMENT);
-    return OUTCOME_OK;
+    *payment = received;
+    verdict->order = order->record.id;
+    verdict->refund = payment_record(ledger, order, payment, transaction, honoured, reason);
+    return honoured ? OUTCOME_OK : OUTCOME_REFUND_DUE;
 }

@@ -3,13 +3,12 @@
 #ifndef LAPSE_CORE_PAYMENT_H
 #define LAPSE_CORE_PAYMENT_H
 
-#include "core/order.h"
-#include "core/outcome.h"
+#include "core/refund.h"
 
 /* Ties a transaction id to the one order that it was reported for. */
 struct transaction {
     struct record record;
-    struct text order_id;
+    struct text order_id; /* Absent for money that came for a trade which is not known. */
 };
 
 struct payment_report {
@@ -19,6 +18,26 @@ struct payment_report {
 
 enum outcome payment_report(struct ledger *ledger, const struct payment_report *report,
                             struct verdict *verdict);
+
+/* Ask for all that receiving a transaction can touch. `order` is gathered, or NULL. */
+struct transaction *payment_gather(struct ledger *ledger, struct order *order,
+                                   struct text transaction_id);
+
+/* Whether the money pays the order; if not, why it has to go back. */
+bool payment_can_honour(const struct order *order, const struct payment *payment,
+                        enum refund_reason *reason);
+
+/* Act on that, for a payment that is among the order's. Returns the refund, if it became one. */
+struct refund *payment_record(struct ledger *ledger, struct order *order, struct payment *payment,
+                              struct transaction *transaction, bool honoured,
+                              enum refund_reason reason);
+
+static inline bool payment_is_awaited(const struct payment *payment)
+{
+    return payment->status == PAYMENT_OPENING || payment->status == PAYMENT_OPEN;
+}
+
+bool payment_any_awaited(const struct order *order);
 
 /* The payment that paid the order, or NULL. */
 const struct payment *payment_that_paid(const struct order *order);

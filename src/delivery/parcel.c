@@ -7,16 +7,6 @@
 #include "base/memory.h"
 #include "render/render.h"
 
-static struct text payload_of(struct text data)
-{
-    for (struct text name, value; json_next_member(&data, &name, &value);) {
-        if (text_equal(name, TEXT("\"data\""))) {
-            return value;
-        }
-    }
-    return TEXT("null");
-}
-
 struct parcel *parcel_new(const struct event *event, struct text space, enum parcel_body body,
                           struct buffer *scratch)
 {
@@ -35,7 +25,7 @@ struct parcel *parcel_new(const struct event *event, struct text space, enum par
         .data = {scratch->at + data_at, id_at - data_at - 1},
         .content_type = body == BODY_EVENT ? "application/cloudevents+json" : "application/json",
     };
-    draft.payload = payload_of(draft.data);
+    draft.payload = text_or(json_member(draft.data, "data"), TEXT("null"));
     struct text *texts[] = {[BODY_EVENT] = &draft.event,
                             [BODY_DATA] = &draft.data,
                             [BODY_PAYLOAD] = &draft.payload,

@@ -205,11 +205,6 @@ struct batch_scan batch_scan(struct batch *batch, enum record_kind kind, struct 
     return batch->failed ? (struct batch_scan){0} : scan;
 }
 
-void batch_stir(struct batch *batch, struct record *record)
-{
-    *ARENA_PUSH(&batch->ledger.arena, batch->subjects) = record;
-}
-
 bool batch_has_changes(const struct batch *batch)
 {
     return batch->ledger.changed.count > 0 || batch->head_changed;

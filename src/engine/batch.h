@@ -29,7 +29,6 @@ struct batch {
     bool failed;
     struct error error;
 
-    record_vector subjects;      /* Of this batch's events, and whatever else was stirred. */
     struct buffer open_pack;     /* Events that are not in the ledger yet; see feed.h. */
     struct buffer scratch;       /* For encoding one value. */
     VECTOR_OF(int64_t) fired_ms; /* When each deadline that fired here was due. */
@@ -63,9 +62,6 @@ struct batch_scan {
 /* The records of one kind whose ids are in `range`, as this batch has left them so far. An absent
  * `to` means no end. Those that the batch changed may take the count past the range's limit. */
 struct batch_scan batch_scan(struct batch *batch, enum record_kind kind, struct store_range range);
-
-/* Have the long polls that may care about this record look again. */
-void batch_stir(struct batch *batch, struct record *record);
 
 bool batch_has_changes(const struct batch *batch);
 

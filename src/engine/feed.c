@@ -1,6 +1,7 @@
 #include "engine/feed.h"
 
 #include "base/clock.h"
+#include "core/order.h"
 #include "engine/outbox.h"
 
 #define PACK_BYTES_MAX  (32 * KIB) /* Before its last event. */
@@ -30,7 +31,11 @@ void feed_append(struct batch *batch, enum event_type type, struct text topic,
     event.snapshot = buffer_text(&batch->scratch);
     format_code_event(&codec, &event);
 
-    batch_stir(batch, subject);
+    ledger_stir(ledger, TEXT_ABSENT);
+    if (subject->kind == RECORD_ORDER) {
+        ledger_stir(ledger, subject->id);
+        ledger_stir(ledger, ((const struct order *)subject)->buyer);
+    }
     if (batch->head.oldest_event_at_ms == NEVER) {
         batch->head.oldest_event_at_ms = ledger->now_ms;
     }

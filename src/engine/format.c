@@ -11,6 +11,7 @@
 #include "core/stock.h"
 #include "core/subscription.h"
 #include "core/task.h"
+#include "core/trade.h"
 
 static void code_stock(struct codec *codec, void *record)
 {
@@ -52,7 +53,11 @@ static void code_money(struct codec *codec, struct order *order)
     CODEC_VECTOR(codec, order->payments);
     for (size_t i = 0; i < order->payments.count; i++) {
         struct payment *payment = &order->payments.at[i];
+        payment->status = codec_choice(codec, payment->status, PAYMENT_STATUS_COUNT);
+        codec_text(codec, &payment->provider);
+        codec_text(codec, &payment->trade_id);
         codec_text(codec, &payment->transaction_id);
+        codec_text(codec, &payment->currency);
         codec_integer(codec, &payment->amount);
         codec_integer(codec, &payment->at_ms);
         codec_text(codec, &payment->refund_id);
@@ -90,6 +95,8 @@ static void code_order(struct codec *codec, void *record)
     order->late_payment = codec_choice(codec, order->late_payment, LATE_PAYMENT_COUNT);
     codec_integer(codec, &order->expires_at_ms);
     codec_integer(codec, &order->grace_ms);
+    codec_integer(codec, &order->close_limit_ms);
+    codec_flag(codec, &order->cancelling);
     codec_integer(codec, &order->touched_at_ms);
     codec_integer(codec, &order->ticket);
     codec_integer(codec, &order->position);
@@ -111,6 +118,42 @@ static void code_transaction(struct codec *codec, void *record)
     codec_text(codec, &((struct transaction *)record)->order_id);
 }
 
+static void code_errand(struct codec *codec, struct errand *errand)
+{
+    codec_text(codec, &errand->provider);
+    codec_flag(codec, &errand->is_set);
+    errand->kind = codec_choice(codec, errand->kind, ERRAND_KIND_COUNT);
+    errand->lane = codec_choice(codec, errand->lane, ERRAND_LANE_COUNT);
+    codec_integer(codec, &errand->at_ms);
+    codec_integer(codec, &errand->serial);
+    codec_integer(codec, &errand->tries);
+}
+
+static void code_trade(struct codec *codec, void *record)
+{
+    struct trade *trade = record;
+
+    trade->state = codec_choice(codec, trade->state, TRADE_STATE_COUNT);
+    code_errand(codec, &trade->errand);
+    codec_text(codec, &trade->order_id);
+    codec_text(codec, &trade->topic);
+    codec_text(codec, &trade->currency);
+    codec_text(codec, &trade->description);
+    codec_text(codec, &trade->scheme);
+    codec_text(codec, &trade->code_url);
+    codec_text(codec, &trade->qr);
+    codec_text(codec, &trade->error);
+    codec_flag(codec, &trade->refused);
+    codec_integer(codec, &trade->amount);
+    codec_integer(codec, &trade->created_at_ms);
+    codec_integer(codec, &trade->expires_at_ms);
+}
+
+static void code_nothing(struct codec *codec, void *record)
+{
+    (void)codec, (void)record;
+}
+
 static void code_refund(struct codec *codec, void *record)
 {
     struct refund *refund = record;
@@ -127,6 +170,12 @@ static void code_refund(struct codec *codec, void *record)
     codec_integer(codec, &refund->created_at_ms);
     codec_integer(codec, &refund->resolved_at_ms);
     code_lines(codec, &refund->restock);
+    code_errand(codec, &refund->errand);
+    codec_text(codec, &refund->trade_id);
+    codec_text(codec, &refund->reference);
+    codec_integer(codec, &refund->paid);
+    codec_text(codec, &refund->error);
+    codec_flag(codec, &refund->needs_person);
 }
 
 static void code_task(struct codec *codec, void *record)
@@ -329,6 +378,8 @@ static const struct layout {
     [RECORD_EVENTS] = {'e', "events", code_pack},
     [RECORD_SUBSCRIPTION] = {'u', "subscription", code_subscription},
     [RECORD_DEAD_LETTER] = {'l', "dead letter", code_dead_letter},
+    [RECORD_TRADE] = {'n', "trade", code_trade},
+    [RECORD_AGENDA_ENTRY] = {'j', "agenda entry", code_nothing},
 };
 
 static int64_t code_version(struct codec *codec)
@@ -350,6 +401,7 @@ static void code_head(struct codec *codec, struct head *head)
     codec_integer(codec, &head->totals.orders_closing);
     codec_integer(codec, &head->totals.tasks_scheduled);
     codec_integer(codec, &head->totals.refunds_due);
+    codec_integer(codec, &head->totals.refunds_processing);
     codec_integer(codec, &head->totals.refunds_failed);
     codec_integer(codec, &head->totals.events_made);
     codec_integer(codec, &head->totals.events_pruned);

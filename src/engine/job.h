@@ -35,9 +35,10 @@ struct job {
     /* As decided, or STORE_UNAVAILABLE if the batch failed: then what was described is void. */
     enum outcome outcome;
 
-    /* A job that is decided as WAITING is run again after an event about the order or buyer that
-     * it watches, or after any event if `watch` is absent. Once `wait_ms` is over, or its caller
-     * has left, WAITING counts as OK. */
+    /* A job that is decided as WAITING is run again when what it watches is stirred; see
+     * ledger_stir(). Once `wait_ms` is over, or its caller has left, it ends as
+     * `outcome_of_waiting`, which is OK unless set. */
+    enum outcome outcome_of_waiting;
     int64_t wait_ms;
     int64_t recheck_ms; /* If not 0, it is also run again after this long. */
     struct text watch;

@@ -50,7 +50,7 @@ static void bury(struct batch *batch, struct subscription *subscription)
     }
     if (buried > 0) {
         subscription_save(&batch->ledger, subscription);
-        batch_stir(batch, &subscription->record);
+        ledger_stir(&batch->ledger, TEXT_ABSENT);
     }
 }
 
@@ -75,7 +75,7 @@ static void go_on_replaying(struct batch *batch, struct subscription *subscripti
     subscription->replay_next =
         scan.reached.at ? key_number(scan.reached) + 1 : subscription->replay_end;
     subscription_save(ledger, subscription);
-    batch_stir(batch, &subscription->record);
+    ledger_stir(&batch->ledger, TEXT_ABSENT);
 }
 
 enum outcome outbox_open(struct batch *batch, struct text name, struct subscription **subscription,
@@ -179,7 +179,7 @@ enum outcome outbox_pull(struct batch *batch, struct subscription *subscription,
         subscription_save(&batch->ledger, subscription);
     }
     if (deliveries->count > 0) {
-        batch_stir(batch, &subscription->record); /* Other workers must watch these leases end. */
+        ledger_stir(&batch->ledger, TEXT_ABSENT); /* Other workers must watch these leases end. */
     }
     bool more =
         subscription->cursor < batch->ledger.totals.events_made && window_room(subscription) > 0;
@@ -198,7 +198,7 @@ void outbox_report(struct batch *batch, struct subscription *subscription, struc
 {
     subscription_report(&batch->ledger, subscription, attempts, count);
     bury(batch, subscription);
-    batch_stir(batch, &subscription->record);
+    ledger_stir(&batch->ledger, TEXT_ABSENT);
 }
 
 enum outcome outbox_replay(struct batch *batch, struct subscription *subscription, int64_t sequence,
@@ -220,7 +220,7 @@ enum outcome outbox_replay(struct batch *batch, struct subscription *subscriptio
         dead_letter_replay(&batch->ledger, subscription, letter);
     }
     subscription_save(&batch->ledger, subscription);
-    batch_stir(batch, &subscription->record);
+    ledger_stir(&batch->ledger, TEXT_ABSENT);
     return OUTCOME_OK;
 }
 
@@ -229,7 +229,7 @@ void outbox_pause(struct batch *batch, struct subscription *subscription, bool p
     if (subscription->paused != paused) {
         subscription->paused = paused;
         subscription_save(&batch->ledger, subscription);
-        batch_stir(batch, &subscription->record);
+        ledger_stir(&batch->ledger, TEXT_ABSENT);
     }
 }
 

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "core/order.h"
 #include "engine/deadlines.h"
 #include "engine/feed.h"
 #include "engine/outbox.h"
@@ -92,16 +91,6 @@ static void wake_all(struct space *space, struct list *woken)
     list_splice(woken, &space->feed_polls);
     for (size_t i = 0; i < WATCH_BUCKETS; i++) {
         list_splice(woken, &space->watches[i]);
-    }
-}
-
-/* Whole buckets are woken: a job that finds nothing new just waits again. */
-static void wake_watchers(struct space *space, const struct record *subject, struct list *woken)
-{
-    list_splice(woken, &space->feed_polls);
-    if (subject->kind == RECORD_ORDER) {
-        list_splice(woken, watchers_of(space, subject->id));
-        list_splice(woken, watchers_of(space, ((const struct order *)subject)->buyer));
     }
 }
 
@@ -218,7 +207,7 @@ static void run_job(struct space *space, struct batch *batch, struct job *job,
         return;
     }
     if (job->outcome == OUTCOME_WAITING) {
-        job->outcome = OUTCOME_OK;
+        job->outcome = job->outcome_of_waiting;
     }
     if (!batch->failed && job->describe != NULL) {
         job->describe(job, batch);
@@ -250,8 +239,9 @@ static void serve(struct space *space, struct batch *batch, struct step_lists *s
 
     do {
         run_jobs(space, batch, step, bytes_max);
-        for (; told < batch->subjects.count && space->report.polls_waiting > 0; told++) {
-            wake_watchers(space, batch->subjects.at[told], &step->undecided);
+        for (; told < batch->ledger.stirred.count && space->report.polls_waiting > 0; told++) {
+            /* A whole bucket is woken: a job that finds nothing new just waits again. */
+            list_splice(&step->undecided, watchers_of(space, batch->ledger.stirred.at[told]));
         }
     } while (!list_is_empty(&step->undecided) && batch->ledger.arena.used_bytes < bytes_max);
 }

@@ -72,6 +72,16 @@ bool http_next_header(struct text *rest, struct text *name, struct text *value)
     return true;
 }
 
+struct text http_header(struct text headers, const char *name)
+{
+    for (struct text found, value; http_next_header(&headers, &found, &value);) {
+        if (text_equal_caseless(found, text_of(name))) {
+            return value;
+        }
+    }
+    return TEXT_ABSENT;
+}
+
 void http_reply(struct exchange *exchange)
 {
     INVARIANT(exchange->dispatched && !exchange->answered);
@@ -104,6 +114,7 @@ const char *http_status_phrase(int status)
         {410, "Gone"},
         {413, "Content Too Large"},
         {431, "Request Header Fields Too Large"},
+        {502, "Bad Gateway"},
         {503, "Service Unavailable"},
     };
 

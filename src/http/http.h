@@ -91,6 +91,9 @@ struct http_load http_load(const struct http_server *server);
 /* Take the next header off `*rest`, which starts as an exchange's `headers`. */
 bool http_next_header(struct text *rest, struct text *name, struct text *value);
 
+/* The first header of this name, in any case; absent if there is none. */
+struct text http_header(struct text headers, const char *name);
+
 /* Bring the server's count of memory up to date with what the exchange holds now. */
 void http_charge(struct exchange *exchange);
 

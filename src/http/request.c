@@ -83,19 +83,6 @@ static void split_received(struct exchange *exchange)
     exchange->target = text_split(&exchange->headers, '\0');
 }
 
-static bool expects_continue(struct exchange *exchange)
-{
-    struct text name, value;
-
-    split_received(exchange);
-    for (struct text rest = exchange->headers; http_next_header(&rest, &name, &value);) {
-        if (text_equal_caseless(name, TEXT("Expect"))) {
-            return text_equal_caseless(value, TEXT("100-continue"));
-        }
-    }
-    return false;
-}
-
 static int on_headers_complete(llhttp_t *parser)
 {
     struct connection *connection = parser->data;
@@ -160,7 +147,9 @@ static void invite_body(struct connection *connection)
     if (exchange != NULL && !exchange->invited && !exchange->is_http_1_0 &&
         exchange->head_bytes > 0 && exchange->head_bytes == exchange->received.size) {
         exchange->invited = true;
-        exchange->wants_continue = expects_continue(exchange);
+        split_received(exchange);
+        exchange->wants_continue =
+            text_equal_caseless(http_header(exchange->headers, "Expect"), TEXT("100-continue"));
         connection_flush_soon(connection);
     }
 }

@@ -6,6 +6,8 @@
 #include "core/sale.h"
 #include "core/subscription.h"
 #include "core/task.h"
+#include "core/trade.h"
+#include "render/qr.h"
 
 static void json_name(struct buffer *out, const char *name)
 {
@@ -57,13 +59,13 @@ static void render_refund(struct buffer *out, const struct refund *refund)
     json_open(out, '{');
     json_string(json_key(out, "id"), refund->record.id);
     json_string(json_key(out, "order"), refund->order_id);
+    json_string(json_key(out, "provider"), refund->errand.provider);
     json_string(json_key(out, "transaction_id"), refund->transaction_id);
     json_count(json_key(out, "amount"), refund->amount);
     json_string(json_key(out, "currency"), text_or(refund->currency, CURRENCY_DEFAULT));
     json_name(json_key(out, "reason"), refund_reason_names[refund->reason]);
     json_name(json_key(out, "state"), refund_state_names[refund->state]);
-    json_string(json_key(out, "error"),
-                refund->state == REFUND_FAILED ? refund->note : TEXT_ABSENT);
+    json_string(json_key(out, "error"), refund->error);
     json_string(json_key(out, "note"), refund->note);
     render_lines(json_key(out, "restock"), &refund->restock);
     json_time(json_key(out, "created_at"), refund->created_at_ms);
@@ -71,8 +73,15 @@ static void render_refund(struct buffer *out, const struct refund *refund)
     json_close(out, '}');
 }
 
-static const char *payment_state_name(const struct refund *refund)
+static const char *payment_state_name(const struct order *order, const struct payment *payment)
 {
+    if (payment_is_awaited(payment)) {
+        return order->state == ORDER_PENDING ? "open" : "closing";
+    }
+    if (payment->status == PAYMENT_CLOSED) {
+        return "closed";
+    }
+    const struct refund *refund = payment_refund(order, payment);
     if (refund == NULL) {
         return "paid";
     }
@@ -85,11 +94,11 @@ static void render_money(struct buffer *out, const struct order *order)
     for (size_t i = 0; i < order->payments.count; i++) {
         const struct payment *payment = &order->payments.at[i];
         json_open(out, '{');
-        json_string(json_key(out, "id"), payment->transaction_id);
-        json_string(json_key(out, "provider"), TEXT_ABSENT);
+        json_string(json_key(out, "id"), text_or(payment->trade_id, payment->transaction_id));
+        json_string(json_key(out, "provider"), payment->provider);
         json_string(json_key(out, "transaction_id"), payment->transaction_id);
         json_count(json_key(out, "amount"), payment->amount);
-        json_name(json_key(out, "state"), payment_state_name(payment_refund(order, payment)));
+        json_name(json_key(out, "state"), payment_state_name(order, payment));
         json_time(json_key(out, "at"), payment->at_ms);
         json_close(out, '}');
     }
@@ -140,6 +149,24 @@ static void render_order(struct buffer *out, const struct order *order)
     render_history(out, order);
     render_money(out, order);
     json_close(out, '}');
+}
+
+static void render_trade(struct buffer *out, const struct trade *trade)
+{
+    struct buffer svg = {0};
+
+    qr_write_svg(&svg, trade->qr);
+    json_open(out, '{');
+    json_string(json_key(out, "id"), trade->record.id);
+    json_string(json_key(out, "provider"), trade->errand.provider);
+    json_string(json_key(out, "order"), trade->order_id);
+    json_count(json_key(out, "amount"), trade->amount);
+    json_string(json_key(out, "currency"), trade->currency);
+    json_time(json_key(out, "expires_at"), trade->expires_at_ms);
+    json_string(json_key(out, "code_url"), trade->code_url);
+    json_string(json_key(out, "qr_svg"), buffer_text(&svg));
+    json_close(out, '}');
+    buffer_free(&svg);
 }
 
 static void render_duration(struct buffer *out, int64_t duration_ms)
@@ -267,6 +294,9 @@ void render_record(struct buffer *out, const struct record *record, struct text 
         break;
     case RECORD_SALE:
         render_sale(out, (const struct sale *)record, now_ms);
+        break;
+    case RECORD_TRADE:
+        render_trade(out, (const struct trade *)record);
         break;
     case RECORD_SUBSCRIPTION:
         render_subscription(out, (const struct subscription *)record);

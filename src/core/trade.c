@@ -1,0 +1,389 @@
+#include "core/trade.h"
+
+#include "base/clock.h"
+#include "base/invariant.h"
+#include "core/kinds.h"
+#include "core/limits.h"
+#include "core/payment.h"
+#include "core/refund.h"
+
+/* A create that is repeated later than this could outlive the expiry that we count on. */
+#define CREATING_MS_MAX MINUTE_MS
+
+static struct payment *entry_of(const struct order *order, struct text trade_id)
+{
+    for (size_t i = 0; i < order->payments.count; i++) {
+        if (text_equal(order->payments.at[i].trade_id, trade_id)) {
+            return &order->payments.at[i];
+        }
+    }
+    INVARIANT(!"an order lists its trades");
+    return NULL;
+}
+
+bool trade_keeps_stock(const struct order *order)
+{
+    for (size_t i = 0; i < order->payments.count; i++) {
+        if (order->payments.at[i].status == PAYMENT_OPEN) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void next(struct ledger *ledger, struct trade *trade, enum errand_kind kind, int64_t at_ms)
+{
+    static const enum errand_lane lanes[TRADE_STATE_COUNT] = {
+        [TRADE_CREATING] = ERRANDS_OPENING,
+        [TRADE_OPEN] = ERRANDS_WATCHING,
+        [TRADE_CLOSING] = ERRANDS_CLOSING,
+        [TRADE_FORSAKEN] = ERRANDS_WATCHING,
+    };
+
+    errand_set(ledger, &trade->record, &trade->errand, kind, lanes[trade->state], at_ms);
+}
+
+static void set_state(struct ledger *ledger, struct trade *trade, enum trade_state state)
+{
+    trade->state = state;
+    trade->errand.tries = 0;
+    if (state != TRADE_OPEN) {
+        trade->code_url = trade->qr = TEXT_ABSENT;
+    }
+    errand_clear(ledger, &trade->record, &trade->errand);
+    ledger_stir(ledger, trade->order_id);
+}
+
+/* Opening */
+
+static struct trade *open_trade_at(const struct order *order, struct text provider)
+{
+    for (size_t i = 0; i < order->payments.count; i++) {
+        const struct payment *payment = &order->payments.at[i];
+        if (payment_is_awaited(payment) && payment->trade->state <= TRADE_OPEN &&
+            text_equal(payment->provider, provider)) {
+            return payment->trade;
+        }
+    }
+    return NULL;
+}
+
+static enum outcome check_payable(const struct order *order, const struct terms *terms)
+{
+    if (order->amount <= 0) {
+        return OUTCOME_AMOUNT_REQUIRED;
+    }
+    struct text currency = text_or(order->currency, CURRENCY_DEFAULT);
+    if (order->amount > terms->amount_max ||
+        !text_equal(text_or(terms->currency, currency), currency)) {
+        return OUTCOME_AMOUNT_UNSUPPORTED;
+    }
+    return order->payments.count < ORDER_PAYMENTS_MAX ? OUTCOME_OK : OUTCOME_ORDER_FULL;
+}
+
+static struct trade *create(struct ledger *ledger, struct order *order,
+                            const struct trade_request *request)
+{
+    const struct terms *terms = request->terms;
+    struct trade *trade = ledger_slot(ledger, RECORD_TRADE, request->new_id);
+    int64_t life_ms =
+        MAX(MIN(order->expires_at_ms - ledger->now_ms, terms->life_ms_max), terms->life_ms_min);
+
+    *trade = (struct trade){
+        .record = trade->record,
+        .state = TRADE_CREATING,
+        .errand.provider = terms->provider,
+        .order_id = order->record.id,
+        .topic = text_or(order->topic, TOPIC_DEFAULT),
+        .currency = text_or(order->currency, CURRENCY_DEFAULT),
+        .description = request->description,
+        .scheme = terms->scheme,
+        .amount = order->amount,
+        .created_at_ms = ledger->now_ms,
+        .expires_at_ms = ledger->now_ms + life_ms,
+    };
+    next(ledger, trade, ERRAND_CREATE, ledger->now_ms);
+    *ARENA_PUSH(&ledger->arena, order->payments) = (struct payment){
+        .status = PAYMENT_OPENING,
+        .provider = terms->provider,
+        .trade_id = trade->record.id,
+        .amount = trade->amount,
+        .at_ms = ledger->now_ms,
+        .trade = trade,
+    };
+    order->close_limit_ms = MAX(order->close_limit_ms, terms->close_limit_ms);
+    order_touch(ledger, order);
+    return trade;
+}
+
+enum outcome trade_open(struct ledger *ledger, struct trade_request *request,
+                        struct verdict *verdict)
+{
+    struct order *order = order_open(ledger, request->order_id);
+    struct text followed = text_of(request->followed);
+    struct trade *trade = followed.size > 0 ? ledger_get(ledger, RECORD_TRADE, followed) : NULL;
+    enum outcome outcome = record_found(ledger, &order->record, verdict);
+
+    if (outcome != OUTCOME_OK) {
+        return outcome;
+    }
+    if (order->state != ORDER_PENDING) {
+        verdict->advice = "Only a pending order can be paid through a provider.";
+        return OUTCOME_NOT_PENDING;
+    }
+    trade = trade ? trade : open_trade_at(order, request->terms->provider);
+    if (trade == NULL) {
+        outcome = check_payable(order, request->terms);
+        if (outcome != OUTCOME_OK) {
+            return outcome;
+        }
+        trade = create(ledger, order, request);
+    }
+    if (followed.size == 0) {
+        memcpy(request->followed, trade->record.id.at,
+               MIN(trade->record.id.size, sizeof request->followed - 1));
+    }
+    verdict->record = &trade->record;
+    if (trade->state == TRADE_OPEN) {
+        return text_equal(trade->record.id, request->new_id) ? OUTCOME_CREATED : OUTCOME_OK;
+    }
+    verdict->provider_error = trade->error;
+    if (trade->state == TRADE_CREATING) {
+        return OUTCOME_WAITING;
+    }
+    return trade->refused ? OUTCOME_PROVIDER_REFUSED : OUTCOME_PROVIDER_UNAVAILABLE;
+}
+
+/* Closing */
+
+/* A query comes first: an order that is paid already should not wait for a close to be refused. */
+static void start_closing(struct ledger *ledger, struct order *order, struct trade *trade)
+{
+    struct payment *entry = entry_of(order, trade->record.id);
+
+    if (entry->status == PAYMENT_OPENING) {
+        entry->status = PAYMENT_CLOSED; /* Nobody has seen its code, and nobody will. */
+        ledger_save(ledger, &order->record);
+    }
+    set_state(ledger, trade, TRADE_CLOSING);
+    next(ledger, trade, ERRAND_QUERY, ledger->now_ms);
+}
+
+void trade_close_all(struct ledger *ledger, struct order *order)
+{
+    for (size_t i = 0; i < order->payments.count; i++) {
+        const struct payment *payment = &order->payments.at[i];
+        if (payment_is_awaited(payment) && payment->trade->state <= TRADE_OPEN) {
+            start_closing(ledger, order, payment->trade);
+        }
+    }
+}
+
+/* The order need not wait for this trade any longer. */
+static void release(struct ledger *ledger, struct order *order, const struct trade *trade)
+{
+    struct payment *entry = entry_of(order, trade->record.id);
+
+    if (payment_is_awaited(entry)) {
+        entry->status = PAYMENT_CLOSED;
+    }
+    order_touch(ledger, order);
+    if (order->state == ORDER_CLOSING) {
+        order_keep_time(ledger, order);
+    }
+}
+
+static void finish_closed(struct ledger *ledger, struct order *order, struct trade *trade)
+{
+    set_state(ledger, trade, TRADE_CLOSED);
+    release(ledger, order, trade);
+}
+
+/* Answers to our own calls, by the state that the trade is in */
+
+static void hear_while_creating(struct ledger *ledger, struct order *order, struct trade *trade,
+                                const struct hearing *hearing)
+{
+    const struct finding *finding = &hearing->finding;
+
+    trade->error = finding->error;
+    trade->refused = finding->kind == FINDING_REFUSED;
+    if (finding->kind == FINDING_CREATED) {
+        set_state(ledger, trade, TRADE_OPEN);
+        trade->code_url = finding->code_url;
+        trade->qr = finding->qr;
+        entry_of(order, trade->record.id)->status = PAYMENT_OPEN;
+        ledger_save(ledger, &order->record);
+        next(ledger, trade, ERRAND_QUERY,
+             errand_backoff(ledger, &trade->errand, hearing->terms->query_after_ms));
+        return;
+    }
+    if (finding->kind <= FINDING_BUSY) {
+        int64_t retry_at_ms = errand_backoff(ledger, &trade->errand, hearing->terms->retry_ms);
+        if (retry_at_ms < MIN(trade->created_at_ms + CREATING_MS_MAX, trade->expires_at_ms)) {
+            next(ledger, trade, ERRAND_CREATE, retry_at_ms);
+            return;
+        }
+    }
+    /* The serial counts its setting and each lease: an earlier call may have made the trade. */
+    if (finding->kind == FINDING_REFUSED && hearing->serial == 2) {
+        finish_closed(ledger, order, trade);
+    } else {
+        start_closing(ledger, order, trade);
+    }
+}
+
+/* A code can expire before its order does. The shop may then open another trade. */
+static void hear_while_open(struct ledger *ledger, struct order *order, struct trade *trade,
+                            const struct terms *terms)
+{
+    if (ledger->now_ms >= trade->expires_at_ms) {
+        start_closing(ledger, order, trade);
+        return;
+    }
+    int64_t query_at_ms = errand_backoff(ledger, &trade->errand, terms->query_after_ms);
+    next(ledger, trade, ERRAND_QUERY, MIN(query_at_ms, trade->expires_at_ms));
+}
+
+/* "No such trade" proves nothing while a create could still land, or a code still be scanned. */
+static void hear_absent(struct ledger *ledger, struct order *order, struct trade *trade,
+                        const struct terms *terms)
+{
+    bool forsaken = trade->state == TRADE_FORSAKEN;
+    int64_t believed_at_ms =
+        forsaken ? trade->created_at_ms + terms->watch_ms : trade->expires_at_ms + terms->margin_ms;
+
+    if (ledger->now_ms < believed_at_ms) {
+        int64_t query_at_ms = errand_backoff(ledger, &trade->errand, terms->query_after_ms);
+        next(ledger, trade, ERRAND_QUERY, MIN(query_at_ms, believed_at_ms));
+    } else if (terms->exists_from_scan && !forsaken) {
+        /* This commits before the reversal is sent, since that may give money back. */
+        set_state(ledger, trade, TRADE_FORSAKEN);
+        next(ledger, trade, ERRAND_REVERSE, ledger->now_ms);
+        release(ledger, order, trade);
+    } else {
+        finish_closed(ledger, order, trade);
+    }
+}
+
+/* Only a close that succeeds is proof: "unpaid" is out of date by the time it arrives. */
+static void hear_while_closing(struct ledger *ledger, struct order *order, struct trade *trade,
+                               const struct hearing *hearing)
+{
+    enum finding_kind kind = hearing->finding.kind;
+    enum errand_kind asked = trade->errand.kind;
+
+    if (kind == FINDING_UNPAID && asked == ERRAND_QUERY) {
+        next(ledger, trade, ERRAND_CLOSE, trade->created_at_ms + hearing->terms->close_after_ms);
+    } else if (kind == FINDING_ABSENT && asked != ERRAND_CLOSE) {
+        hear_absent(ledger, order, trade, hearing->terms);
+    } else {
+        bool again = asked == ERRAND_REVERSE && kind <= FINDING_BUSY;
+        bool at_once = kind == FINDING_MOVED_ON && trade->errand.tries == 0;
+        int64_t at_ms = errand_backoff(ledger, &trade->errand, hearing->terms->retry_ms);
+        next(ledger, trade, again ? ERRAND_REVERSE : ERRAND_QUERY,
+             at_once ? ledger->now_ms : at_ms);
+    }
+}
+
+static void hear_answer(struct ledger *ledger, struct order *order, struct trade *trade,
+                        const struct hearing *hearing)
+{
+    if (trade->state == TRADE_CREATING) {
+        hear_while_creating(ledger, order, trade, hearing);
+    } else if (hearing->finding.kind == FINDING_CLOSED) {
+        finish_closed(ledger, order, trade);
+    } else if (trade->state == TRADE_OPEN) {
+        hear_while_open(ledger, order, trade, hearing->terms);
+    } else {
+        hear_while_closing(ledger, order, trade, hearing);
+    }
+}
+
+/* Notices, and money */
+
+/* The trade may still be payable, so it is closed all the same; but the stock does not wait. */
+static void hear_failure(struct ledger *ledger, struct order *order, struct trade *trade)
+{
+    if (trade->state > TRADE_OPEN) {
+        return;
+    }
+    start_closing(ledger, order, trade);
+    release(ledger, order, trade);
+    if (order->state == ORDER_PENDING && !payment_any_awaited(order)) {
+        order_move(ledger, order, ORDER_CANCELLED, CAUSE_PAYMENT_FAILED);
+    }
+}
+
+static struct payment payment_of(const struct ledger *ledger, const struct hearing *hearing)
+{
+    return (struct payment){
+        .status = PAYMENT_RECEIVED,
+        .provider = hearing->terms->provider,
+        .trade_id = hearing->subject,
+        .transaction_id = hearing->finding.transaction_id,
+        .amount = hearing->finding.amount,
+        .currency = hearing->finding.currency,
+        .at_ms = ledger->now_ms,
+    };
+}
+
+static void hear_money(struct ledger *ledger, struct order *order, struct trade *trade,
+                       struct transaction *transaction, const struct hearing *hearing)
+{
+    const struct finding *finding = &hearing->finding;
+    bool void_trade = trade->state == TRADE_FORSAKEN || trade->state == TRADE_CLOSED;
+
+    if (trade->state == TRADE_PAID && transaction->record.exists && finding->kind == FINDING_PAID) {
+        return; /* A repeat. */
+    }
+    set_state(ledger, trade, TRADE_PAID);
+    if (!transaction->record.exists) {
+        struct payment *entry = entry_of(order, trade->record.id);
+        if (entry->status == PAYMENT_RECEIVED) {
+            entry = ARENA_PUSH(&ledger->arena, order->payments);
+        }
+        *entry = payment_of(ledger, hearing);
+        enum refund_reason reason = REFUND_LATE;
+        bool honoured = !void_trade && finding->kind == FINDING_PAID &&
+                        payment_can_honour(order, entry, &reason);
+        payment_record(ledger, order, entry, transaction, honoured, reason);
+    }
+    if (finding->kind == FINDING_REVERSED) {
+        refund_reversed(ledger, order, finding->transaction_id);
+    }
+    release(ledger, order, trade);
+}
+
+enum outcome trade_hear(struct ledger *ledger, const struct hearing *hearing,
+                        struct verdict *verdict)
+{
+    const struct finding *finding = &hearing->finding;
+    struct trade *trade = ledger_get(ledger, RECORD_TRADE, hearing->subject);
+    bool known =
+        trade->record.exists && text_equal(trade->errand.provider, hearing->terms->provider);
+    struct order *order = known ? order_open(ledger, trade->order_id) : NULL;
+    struct transaction *transaction = NULL;
+
+    if (finding->kind == FINDING_PAID || finding->kind == FINDING_REVERSED) {
+        transaction = payment_gather(ledger, order, finding->transaction_id);
+    }
+    if (!ledger_ready(ledger)) {
+        return OUTCOME_UNDECIDED;
+    }
+    if (known && !text_equal(text_or(finding->scheme, trade->scheme), trade->scheme)) {
+        return verdict_invalid(verdict, NULL,
+                               "it is not signed in the way that its trade was opened with");
+    }
+    if (!known && transaction != NULL && !transaction->record.exists && !finding->is_echo) {
+        struct payment payment = payment_of(ledger, hearing);
+        refund_stray_payment(ledger, &payment, transaction);
+    } else if (known && transaction != NULL) {
+        hear_money(ledger, order, trade, transaction, hearing);
+    } else if (known && finding->kind == FINDING_FAILED) {
+        hear_failure(ledger, order, trade);
+    } else if (known && errand_is_answered_by(&trade->errand, hearing)) {
+        hear_answer(ledger, order, trade, hearing);
+    }
+    return OUTCOME_OK;
+}

@@ -1,0 +1,29 @@
+/* Taking a provider's errands that are due. Taking one moves it to the end of its lease, so if its
+ * answer never comes, it is simply due again. */
+#ifndef LAPSE_ENGINE_AGENDA_H
+#define LAPSE_ENGINE_AGENDA_H
+
+#include "core/errand.h"
+#include "engine/batch.h"
+
+/* One clerk's reading of one namespace's agenda. Zeroed, but for the first two, it is at the start.
+ */
+struct agenda {
+    struct text provider;
+    int64_t lease_ms;
+
+    /* No errand is set for the past, so each scan can start where the last one left off, clear of
+     * deleted entries. Now and then it starts from the beginning, in case a clock was set back. */
+    int64_t from_ms[ERRAND_LANE_COUNT];
+    int64_t restarted_at_ms;
+};
+
+/* Lease up to `limit` of a lane's errands, adding their trades and refunds to `taken`. Returns when
+ * the lane next has one due, looking no more than a second ahead. */
+int64_t agenda_take(struct batch *batch, struct agenda *agenda, enum errand_lane lane, size_t limit,
+                    record_vector *taken);
+
+/* The batch that last took from it may not have committed. */
+void agenda_restart(struct agenda *agenda);
+
+#endif

@@ -1,0 +1,147 @@
+#include "payment/provider.h"
+
+#include "base/clock.h"
+#include "base/parts.h"
+#include "base/url.h"
+#include "core/trade.h"
+#include "http/address.h"
+#include "payment/crypto.h"
+
+static const char *const kind_names[] = {"wechat-v2", "wechat-v3", "alipay", "sandbox", NULL};
+
+static const struct provider_driver *const drivers[] = {
+    IF_BUILT(LAPSE_WITH_PAYMENTS, &wechat_v2_driver),
+    IF_BUILT(LAPSE_WITH_PAYMENTS, &wechat_v3_driver),
+    IF_BUILT(LAPSE_WITH_PAYMENTS, &alipay_driver),
+    IF_BUILT(LAPSE_WITH_PAYMENTS, &sandbox_driver),
+};
+
+struct given {
+    struct provider provider;
+    int64_t kind;
+};
+
+#define IN_GIVEN(member) offsetof(struct given, provider.member)
+
+/* A setting without a default has the driver's. */
+static const struct setting common_settings[] = {
+    {"kind", offsetof(struct given, kind), SETTING_CHOICE, .choices = kind_names, .required = true},
+    {"base_url", IN_GIVEN(base_url), .type = SETTING_TEXT},
+    {"notify_url", IN_GIVEN(notify_url), .type = SETTING_TEXT},
+    {"description", IN_GIVEN(description), .type = SETTING_TEXT},
+    {"ca_file", IN_GIVEN(ca_file), .type = SETTING_FILE},
+    {"timeout", IN_GIVEN(timeout_ms), SETTING_DURATION, "10s", .min = 50, 2 * MINUTE_MS},
+    {"rate", IN_GIVEN(rate), SETTING_COUNT, "50", .min = 1, 100000},
+    {"refund_rate", IN_GIVEN(refund_rate), SETTING_COUNT, "5", .min = 1, 100000},
+    {"concurrency", IN_GIVEN(concurrency), SETTING_COUNT, "200", .min = 1, 1000},
+    {"close_limit", IN_GIVEN(terms.close_limit_ms), SETTING_DURATION, "10m", .min = 1, DAY_MS},
+    {"retry", IN_GIVEN(terms.retry_ms), SETTING_DURATION, "1s", .min = 1, HOUR_MS},
+    {"query_after", IN_GIVEN(terms.query_after_ms), SETTING_DURATION, "10s", .min = 1, DAY_MS},
+    {"refund_query_after", IN_GIVEN(terms.refund_query_after_ms), SETTING_DURATION, "10s", .min = 1,
+     DAY_MS},
+    {"margin", IN_GIVEN(terms.margin_ms), SETTING_DURATION, "1m", .min = 0, HOUR_MS},
+    {"min_life", IN_GIVEN(terms.life_ms_min), SETTING_DURATION, .min = 0, HOUR_MS},
+    {"close_after", IN_GIVEN(terms.close_after_ms), SETTING_DURATION, .min = 0, HOUR_MS},
+    {0},
+};
+
+/* The kind comes first, because it decides which other settings there are. */
+static const struct provider_driver *driver_for(const struct section *section, struct error *error)
+{
+    const struct entry *entry = section_find(section, "kind");
+    int kind = entry ? text_choice(text_of(entry->value), kind_names) : -1;
+
+    if (kind < 0) {
+        settings_blame(section, "kind", "must be one of: wechat-v2, wechat-v3, alipay, sandbox",
+                       error);
+        return NULL;
+    }
+    if (drivers[kind] == NULL) {
+        error_set(error, "needs a part that " PART_LEFT_OUT, "PAYMENTS");
+        settings_blame(section, "kind", error->message, error);
+    }
+    return drivers[kind];
+}
+
+static const char *check_url(const char *text, bool may_be_plain, struct arena *arena)
+{
+    struct url url;
+    const char *advice = text ? url_parse(text_of(text), &url, arena) : "is required";
+
+    if (advice != NULL) {
+        return advice;
+    }
+    bool plain = strcmp(url.scheme, "http") == 0 &&
+                 (may_be_plain || address_names_loopback(text_of(url.hosts)));
+    if (!plain && strcmp(url.scheme, "https") != 0) {
+        return "must start with https://";
+    }
+    return url.query || strlen(text) > 255 ? "must have no query, and at most 255 bytes" : NULL;
+}
+
+static bool check_common(struct provider *provider, const struct section *section,
+                         struct arena *arena, struct error *error)
+{
+    bool real = provider_is_real(provider);
+    const char *advice = provider->base_url ? check_url(provider->base_url, !real, arena) : NULL;
+
+    if (advice != NULL) {
+        return settings_blame(section, "base_url", advice, error);
+    }
+    advice = real ? check_url(provider->notify_url, false, arena) : NULL;
+    if (advice != NULL) {
+        return settings_blame(section, "notify_url", advice, error);
+    }
+    struct text description = text_of(provider->description), base = text_of(provider->base_url);
+    if (description.size > DESCRIPTION_BYTES_MAX || !text_is_utf8(description)) {
+        return settings_blame(section, "description", "must be at most 127 bytes of UTF-8", error);
+    }
+    base.size -= base.size > 0 && base.at[base.size - 1] == '/';
+    provider->base_url = arena_copy(arena, base).at;
+    return true;
+}
+
+struct provider *provider_open(const struct section *section, struct arena *arena,
+                               struct error *error)
+{
+    const struct provider_driver *driver = driver_for(section, error);
+    if (driver == NULL) {
+        return NULL;
+    }
+    struct provider *provider = arena_alloc(arena, driver->size);
+    struct given given = {
+        .provider = {driver, section->name, driver->terms, .base_url = driver->base_url}};
+
+    given.provider.terms.provider = text_of(section->name);
+    if (!settings_apply_both((const struct setting *[]){common_settings, driver->settings}, section,
+                             (void *[]){&given, provider}, error)) {
+        return NULL;
+    }
+    *provider = given.provider;
+    if (!check_common(provider, section, arena, error)) {
+        return NULL;
+    }
+    if (!driver->configure(provider, section, arena, error)) {
+        provider_close(provider);
+        return NULL;
+    }
+    return provider;
+}
+
+void provider_close(struct provider *provider)
+{
+    if (provider->driver->close != NULL) {
+        provider->driver->close(provider);
+    }
+}
+
+struct text provider_trade_tag(struct text space, struct arena *arena)
+{
+    return arena_format(arena, "%0*x", TRADE_TAG_BYTES, (unsigned)text_hash(space, 0));
+}
+
+struct text provider_new_trade_id(struct text space, struct arena *arena)
+{
+    return arena_format(arena, "%s%s", provider_trade_tag(space, arena).at,
+                        crypto_random_hex(TRADE_ID_BYTES - TRADE_TAG_BYTES, arena).at);
+}

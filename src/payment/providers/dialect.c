@@ -1,0 +1,241 @@
+#include "payment/providers/dialect.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "base/clock.h"
+#include "base/invariant.h"
+#include "base/url.h"
+#include "core/limits.h"
+
+#define BEIJING_OFFSET_S   (8 * 3600)
+#define NOTICE_AGE_MS_MAX  (2 * DAY_MS)
+#define NOTICE_LEAD_MS_MAX HOUR_MS
+#define WORDS_BYTES_MAX    200
+
+static struct text value_named(const struct params *params, struct text name)
+{
+    for (size_t i = 0; i < params->list.count; i++) {
+        if (text_equal(params->list.at[i].name, name)) {
+            return params->list.at[i].value;
+        }
+    }
+    return TEXT_ABSENT;
+}
+
+bool params_put(struct params *params, struct text name, struct text value)
+{
+    if (params->list.count == PARAMS_MAX || value_named(params, name).at != NULL) {
+        return false;
+    }
+    *ARENA_PUSH(params->arena, params->list) = (struct param){name, text_or(value, TEXT(""))};
+    return true;
+}
+
+void params_add(struct params *params, const char *name, struct text value)
+{
+    INVARIANT(value.size == 0 || params_put(params, text_of(name), value));
+}
+
+void params_add_number(struct params *params, const char *name, int64_t number)
+{
+    params_add(params, name, arena_format(params->arena, "%" PRId64, number));
+}
+
+struct text params_get(const struct params *params, const char *name)
+{
+    return value_named(params, text_of(name));
+}
+
+bool params_is(const struct params *params, const char *name, const char *value)
+{
+    return text_equal(params_get(params, name), text_of(value));
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return text_compare(((const struct param *)a)->name, ((const struct param *)b)->name);
+}
+
+static void add_pair(struct buffer *out, const struct param *param,
+                     void (*add)(struct buffer *, struct text))
+{
+    buffer_add(out, out->size > 0 ? TEXT("&") : TEXT(""));
+    add(out, param->name);
+    buffer_add_byte(out, '=');
+    add(out, param->value);
+}
+
+struct text params_join(struct params *params, const char *const *skipped, bool skip_empty)
+{
+    struct buffer joined = {0};
+
+    if (params->list.count > 0) {
+        qsort(params->list.at, params->list.count, sizeof *params->list.at, by_name);
+    }
+    for (size_t i = 0; i < params->list.count; i++) {
+        const struct param *param = &params->list.at[i];
+        if (text_choice(param->name, skipped) < 0 && (param->value.size > 0 || !skip_empty)) {
+            add_pair(&joined, param, buffer_add);
+        }
+    }
+    return buffer_move(&joined, params->arena);
+}
+
+bool params_read_form(struct params *params, struct text form)
+{
+    while (form.size > 0) {
+        struct text value = text_split(&form, '&'), name = text_split(&value, '=');
+        if (!url_unescape(&name, true, params->arena) ||
+            !url_unescape(&value, true, params->arena) || !params_put(params, name, value)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+struct text params_write_form(const struct params *params)
+{
+    struct buffer form = {0};
+
+    for (size_t i = 0; i < params->list.count; i++) {
+        add_pair(&form, &params->list.at[i], url_encode);
+    }
+    return buffer_move(&form, params->arena);
+}
+
+struct text beijing_time(int64_t time_ms, const char *pattern, struct arena *arena)
+{
+    time_t seconds = (time_ms + SECOND_MS - 1) / SECOND_MS + BEIJING_OFFSET_S;
+    char *text = arena_alloc(arena, 32);
+    struct tm parts;
+
+    return (struct text){text, strftime(text, 32, pattern, gmtime_r(&seconds, &parts))};
+}
+
+bool beijing_time_is_recent(struct text stamp, const char *pattern, int64_t now_ms,
+                            struct arena *arena)
+{
+    struct tm parts = {0};
+    const char *end = stamp.at ? strptime(arena_copy(arena, stamp).at, pattern, &parts) : NULL;
+    int64_t age_ms = now_ms - (timegm(&parts) - BEIJING_OFFSET_S) * SECOND_MS;
+
+    return end != NULL && *end == '\0' && age_ms <= NOTICE_AGE_MS_MAX &&
+           -age_ms <= NOTICE_LEAD_MS_MAX;
+}
+
+struct text plain_text(struct text text, const char *banned, size_t bytes_max, struct arena *arena)
+{
+    struct buffer plain = {0};
+
+    while (text.size > 0) {
+        size_t size = text_character_size(text);
+        unsigned char first = (unsigned char)text.at[0];
+        bool fit = size > 0 && size < 4 && first >= ' ' && strchr(banned, first) == NULL;
+        struct text character = fit ? (struct text){text.at, size} : TEXT(" ");
+        if (plain.size + character.size > bytes_max) {
+            break;
+        }
+        buffer_add(&plain, character);
+        text = text_after(text, MAX(size, 1));
+    }
+    return text_trim(buffer_move(&plain, arena));
+}
+
+static bool is_code(struct text code, const char *wanted)
+{
+    for (size_t i = 0; i < code.size; i++) {
+        wanted += strspn(wanted, "_");
+        if (code.at[i] != '_' && (*wanted == '\0' || code.at[i] != *wanted++)) {
+            return false;
+        }
+    }
+    return *wanted == '\0';
+}
+
+struct finding finding_of_error(const struct meaning *table, enum errand_kind errand,
+                                struct text code, struct text words, struct arena *arena)
+{
+    struct finding finding = {
+        FINDING_UNKNOWN,
+        .error = arena_format(arena, "%.*s: %.*s",
+                              TEXT_ARGS(plain_text(code, "", WORDS_BYTES_MAX, arena)),
+                              TEXT_ARGS(plain_text(words, "", WORDS_BYTES_MAX, arena)))};
+
+    for (; table->code != NULL; table++) {
+        if ((table->errands >> errand & 1) &&
+            (table->code[0] == '\0' || is_code(code, table->code))) {
+            finding.kind = table->kind;
+            break;
+        }
+    }
+    return finding;
+}
+
+struct finding finding_unknown(const char *cause)
+{
+    return (struct finding){FINDING_UNKNOWN, .error = text_of(cause)};
+}
+
+struct finding finding_paid(struct text transaction_id, int64_t amount, struct text currency)
+{
+    currency = currency.size > 0 ? currency : TEXT("CNY");
+    if (!text_is_name(transaction_id) || amount <= 0 || amount > AMOUNT_MAX || currency.size != 3 ||
+        !text_is_name(currency)) {
+        return finding_unknown("a payment lacks a sound transaction id, amount or currency");
+    }
+    return (struct finding){FINDING_PAID, .transaction_id = transaction_id, .currency = currency,
+                            .amount = amount};
+}
+
+struct finding finding_of_state(const struct state_word *table, struct text word,
+                                struct arena *arena)
+{
+    while (table->word != NULL && !text_equal(word, text_of(table->word))) {
+        table++;
+    }
+    struct finding finding = {.kind = table->kind};
+    if (finding.kind <= FINDING_REFUSED) {
+        finding.error = arena_format(arena, "the provider gives the state as \"%.*s\"",
+                                     TEXT_ARGS(plain_text(word, "", WORDS_BYTES_MAX, arena)));
+    }
+    return finding;
+}
+
+const struct state_word wechat_trade_states[] = {
+    {"SUCCESS", FINDING_PAID},   {"REFUND", FINDING_PAID},     {"CLOSED", FINDING_CLOSED},
+    {"REVOKED", FINDING_CLOSED}, {"NOTPAY", FINDING_UNPAID},   {"USERPAYING", FINDING_UNPAID},
+    {"ACCEPT", FINDING_UNPAID},  {"PAYERROR", FINDING_UNPAID}, {NULL, FINDING_UNKNOWN},
+};
+
+const struct state_word wechat_refund_states[] = {
+    {"SUCCESS", FINDING_REFUNDED},    {"PROCESSING", FINDING_PROCESSING},
+    {"REFUNDCLOSE", FINDING_REFUSED}, {"CLOSED", FINDING_REFUSED},
+    {"CHANGE", FINDING_REFUSED},      {"ABNORMAL", FINDING_REFUSED},
+    {NULL, FINDING_UNKNOWN},
+};
+
+/* A low balance, and any code that is not here, are tried again. */
+const struct meaning wechat_meanings[] = {
+    {"SYSTEM_ERROR", ON_ANY, FINDING_UNKNOWN},
+    {"FREQUENCY_LIMITED", ON_ANY, FINDING_BUSY},
+    {"INVALID_REQ_TOO_MUCH", ON_ANY, FINDING_BUSY},
+    {"ORDER_PAID", ON(CREATE) | ON(CLOSE), FINDING_MOVED_ON},
+    {"ORDER_CLOSED", ON(CLOSE), FINDING_CLOSED},
+    {"ORDER_CLOSED", ON(CREATE), FINDING_MOVED_ON},
+    {"OUT_TRADE_NO_USED", ON(CREATE), FINDING_MOVED_ON},
+    {"TRADE_STATE_ERROR", ON(CLOSE), FINDING_MOVED_ON},
+    {"ORDER_NOT_EXIST", ON(QUERY) | ON(CLOSE), FINDING_ABSENT},
+    {"ORDER_NOT_EXISTS", ON(QUERY) | ON(CLOSE), FINDING_ABSENT},
+    {"REFUND_NOT_EXIST", ON(REFUND_QUERY), FINDING_ABSENT},
+    {"RESOURCE_NOT_EXISTS", ON(QUERY) | ON(REFUND_QUERY), FINDING_ABSENT},
+    {"RESOURCE_NOT_EXISTS", ON(REFUND), FINDING_REFUSED},
+    {"ORDER_NOT_EXIST", ON(REFUND), FINDING_REFUSED},
+    {"TRADE_OVERDUE", ON(REFUND), FINDING_REFUSED},
+    {"USER_ACCOUNT_ABNORMAL", ON(REFUND), FINDING_REFUSED},
+    {"PARAM_ERROR", ON(REFUND), FINDING_REFUSED},
+    {"INVALID_REQUEST", ON(REFUND), FINDING_REFUSED},
+    {"", ON(CREATE), FINDING_REFUSED},
+    {0},
+};

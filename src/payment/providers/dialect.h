@@ -1,0 +1,79 @@
+/* What the providers' protocols have in common: flat lists of named values that are signed in
+ * order, Beijing time, and tables of error codes. */
+#ifndef LAPSE_PAYMENT_PROVIDERS_DIALECT_H
+#define LAPSE_PAYMENT_PROVIDERS_DIALECT_H
+
+#include "payment/provider.h"
+
+#define PARAMS_MAX 256
+
+struct param {
+    struct text name, value;
+};
+
+struct params {
+    struct arena *arena;
+    VECTOR_OF(struct param) list;
+};
+
+/* False if the name is there already, or there are too many. */
+bool params_put(struct params *params, struct text name, struct text value);
+
+/* For a message of ours. An empty value is left out, since providers differ on signing one. */
+void params_add(struct params *params, const char *name, struct text value);
+void params_add_number(struct params *params, const char *name, int64_t number);
+
+struct text params_get(const struct params *params, const char *name);
+bool params_is(const struct params *params, const char *name, const char *value);
+
+/* a=1&b=2 by name, unescaped, without the names in `skipped`, which ends with NULL. */
+struct text params_join(struct params *params, const char *const *skipped, bool skip_empty);
+
+/* A form's values are left in whatever encoding they came in. */
+bool params_read_form(struct params *params, struct text form);
+struct text params_write_form(const struct params *params);
+
+/* In UTC+8, by a strftime() pattern, rounded up to a second. */
+struct text beijing_time(int64_t time_ms, const char *pattern, struct arena *arena);
+
+/* Whether a notice dated `stamp` could still be one of the redeliveries, which last a day. */
+bool beijing_time_is_recent(struct text stamp, const char *pattern, int64_t now_ms,
+                            struct arena *arena);
+
+/* The shop's text as a provider will take it: cut to size, and with a space for each control
+ * character, each of `banned`, and each emoji or other character beyond 16 bits. */
+struct text plain_text(struct text text, const char *banned, size_t bytes_max, struct arena *arena);
+
+/* What an error code means in answer to some errands. */
+struct meaning {
+    const char *code; /* NULL ends a table; "" stands for any code. */
+    unsigned errands;
+    enum finding_kind kind;
+};
+
+#define ON(errand) (1U << ERRAND_##errand)
+#define ON_ANY     (~0U)
+
+/* The finding for an error. Underscores in a code do not count: sources disagree on them. */
+struct finding finding_of_error(const struct meaning *table, enum errand_kind errand,
+                                struct text code, struct text words, struct arena *arena);
+
+struct finding finding_unknown(const char *cause);
+
+/* PAID, if the transaction and the amount make sense. */
+struct finding finding_paid(struct text transaction_id, int64_t amount, struct text currency);
+
+/* A word of a provider's for a state, and what it means. */
+struct state_word {
+    const char *word; /* NULL ends a table. */
+    enum finding_kind kind;
+};
+
+struct finding finding_of_state(const struct state_word *table, struct text word,
+                                struct arena *arena);
+
+/* WeChat's two versions share these. */
+extern const struct state_word wechat_trade_states[], wechat_refund_states[];
+extern const struct meaning wechat_meanings[];
+
+#endif

@@ -1,0 +1,180 @@
+/* A provider played by the server itself, for trying the whole flow without an account. It keeps
+ * no state: every close and refund succeeds, and its page can send a notice at any time, which is
+ * how to try a late payment. Whoever has a trade's link can pay it, with no money. */
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "core/limits.h"
+#include "core/payment.h"
+#include "payment/crypto.h"
+#include "payment/providers/dialect.h"
+
+#define NOTICE_AGE_MS_MAX DAY_MS
+
+struct sandbox {
+    struct provider provider;
+    const char *secret;
+};
+
+static const struct setting settings[] = {
+    {"secret", offsetof(struct sandbox, secret), .type = SETTING_TEXT},
+    {0},
+};
+
+static bool configure(struct provider *provider, const struct section *section, struct arena *arena,
+                      struct error *error)
+{
+    struct sandbox *sandbox = (struct sandbox *)provider;
+
+    (void)section, (void)error;
+    sandbox->secret = sandbox->secret ? sandbox->secret : crypto_random_hex(64, arena).at;
+    return true;
+}
+
+static struct finding read_reply(struct provider *provider, const struct assignment *assignment,
+                                 const struct message *reply, struct arena *arena)
+{
+    (void)reply;
+    switch (assignment->kind) {
+    case ERRAND_CREATE:
+        return (struct finding){FINDING_CREATED,
+                                .code_url =
+                                    arena_format(arena, "%s/sandbox/%s/%.*s", provider->base_url,
+                                                 provider->name, TEXT_ARGS(assignment->trade_id))};
+    case ERRAND_QUERY:
+        return (struct finding){.kind = FINDING_UNPAID};
+    case ERRAND_CLOSE:
+        return (struct finding){.kind = FINDING_CLOSED};
+    default:
+        return (struct finding){.kind = FINDING_REFUNDED};
+    }
+}
+
+static struct text sign(const struct provider *provider, struct params *params)
+{
+    return crypto_hmac_sha256(text_of(((const struct sandbox *)provider)->secret),
+                              params_join(params, (const char *[]){"sign", NULL}, false),
+                              params->arena);
+}
+
+static struct finding verify(struct provider *provider, const struct message *notice,
+                             struct arena *arena)
+{
+    struct params params = {.arena = arena};
+    int64_t amount = 0, signed_at_ms = 0;
+
+    if (!params_read_form(&params, notice->body) ||
+        !crypto_equal(params_get(&params, "sign"), sign(provider, &params))) {
+        return finding_unknown("its signature is missing or wrong");
+    }
+    text_to_integer(params_get(&params, "amount"), &amount);
+    text_to_integer(params_get(&params, "time"), &signed_at_ms);
+    if (signed_at_ms < notice->received_at_ms - NOTICE_AGE_MS_MAX) {
+        return finding_unknown("it is more than a day old");
+    }
+    struct finding finding = params_is(&params, "result", "paid")
+                                 ? finding_paid(params_get(&params, "transaction_id"), amount,
+                                                params_get(&params, "currency"))
+                                 : (struct finding){.kind = FINDING_FAILED};
+    finding.trade_id = params_get(&params, "trade");
+    return finding;
+}
+
+static void write_form(struct buffer *out, const struct provider *provider,
+                       const struct trade *trade, const char *result, const char *label,
+                       int64_t now_ms)
+{
+    struct arena arena = {0};
+    struct params params = {.arena = &arena};
+
+    params_add(&params, "trade", trade->record.id);
+    params_add(&params, "result", text_of(result));
+    params_add(&params, "transaction_id",
+               arena_format(&arena, "sandbox_%.*s", TEXT_ARGS(trade->record.id)));
+    params_add_number(&params, "amount", trade->amount);
+    params_add(&params, "currency", trade->currency);
+    params_add_number(&params, "time", now_ms);
+    params_add(&params, "sign", sign(provider, &params));
+
+    /* The reply goes to a hidden frame, and this page looks again by itself. */
+    buffer_format(out, "<form method=\"post\" action=\"../../notify/%s\" target=\"reply\">",
+                  provider->name);
+    for (size_t i = 0; i < params.list.count; i++) {
+        buffer_format(out, "<input type=\"hidden\" name=\"%.*s\" value=\"%.*s\">",
+                      TEXT_ARGS(params.list.at[i].name), TEXT_ARGS(params.list.at[i].value));
+    }
+    buffer_format(out, "<button class=\"%s\">%s</button></form>\n", result, label);
+    arena_free(&arena);
+}
+
+/* Most currencies have two decimals, and the sandbox moves no money in any. */
+static void write_amount(struct buffer *out, const struct trade *trade)
+{
+    static const char *const whole[] = {"JPY", "KRW", "VND", NULL};
+
+    buffer_format(out, "<p class=\"amount\">%.*s ", TEXT_ARGS(trade->currency));
+    if (text_choice(trade->currency, whole) >= 0) {
+        buffer_format(out, "%" PRId64 "</p>\n", trade->amount);
+    } else {
+        buffer_format(out, "%" PRId64 ".%02" PRId64 "</p>\n", trade->amount / 100,
+                      trade->amount % 100);
+    }
+}
+
+static const char *status_of(const struct trade *trade, const struct order *order)
+{
+    if (trade->state == TRADE_PAID) {
+        const struct payment *payment = payment_that_paid(order);
+        return payment && text_equal(payment->trade_id, trade->record.id)
+                   ? "Paid. Thank you."
+                   : "This payment could not be honoured, and is refunded.";
+    }
+    return trade->state == TRADE_OPEN
+               ? "Waiting for payment."
+               : "This trade is closed. Pay all the same to see a late payment refunded.";
+}
+
+static void write_page(const struct provider *provider, const struct trade *trade,
+                       const struct order *order, int64_t now_ms, struct buffer *out)
+{
+    buffer_format(
+        out,
+        "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\"><title>Sandbox "
+        "payment</title>\n"
+        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">%s\n<style>\n"
+        ":root { color-scheme: light dark; font: 16px/1.5 system-ui, sans-serif }\n"
+        "main { max-width: 22rem; margin: 3rem auto; padding: 0 1rem; text-align: center; "
+        "overflow-wrap: anywhere }\n"
+        "h1 { font-size: 1.2rem; margin-bottom: 0 } small { opacity: .7 }\n"
+        ".amount { font-size: 2.4rem; font-weight: 600; margin: .5rem 0 }\n"
+        "button { width: 100%%; margin-top: .6rem; padding: .7rem; font: inherit; color: inherit; "
+        "cursor: pointer;\n"
+        "  background: none; border: 1px solid #8888; border-radius: .5rem }\n"
+        "button.paid { background: #0a7d45; border-color: #0a7d45; color: #fff; font-weight: 600 "
+        "}\n"
+        "</style>\n<main><small>lapse sandbox: no money moves</small>\n<h1>",
+        trade->state == TRADE_PAID ? "" : "<meta http-equiv=\"refresh\" content=\"2\">");
+    buffer_add_markup(out, trade->description);
+    buffer_add(out, TEXT("</h1>\n"));
+    write_amount(out, trade);
+    buffer_format(out, "<p role=\"status\">%s<br><small>Order ", status_of(trade, order));
+    buffer_add_markup(out, order->record.id);
+    buffer_format(out, " is %s.</small></p>\n", order_state_names[order->state]);
+    if (trade->state != TRADE_PAID) {
+        write_form(out, provider, trade, "paid", "Pay", now_ms);
+        write_form(out, provider, trade, "failed", "Fail the payment", now_ms);
+    }
+    buffer_add(out,
+               TEXT("<iframe name=\"reply\" title=\"Reply\" hidden></iframe></main></html>\n"));
+}
+
+const struct provider_driver sandbox_driver = {
+    .size = sizeof(struct sandbox),
+    .settings = settings,
+    .terms = {.amount_max = AMOUNT_MAX, .life_ms_max = 2 * HOUR_MS},
+    .receipts = {"text/plain; charset=utf-8", "success", "failure"},
+    .configure = configure,
+    .read = read_reply,
+    .verify = verify,
+    .write_page = write_page,
+};

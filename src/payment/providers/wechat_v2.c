@@ -1,0 +1,280 @@
+/* WeChat Pay API v2, Native: XML, signed with a shared key. */
+#include "payment/providers/wechat_v2.h"
+
+#include <ctype.h>
+
+#include "base/clock.h"
+#include "payment/crypto.h"
+#include "payment/providers/xml.h"
+
+#define TIME_PATTERN "%Y%m%d%H%M%S"
+
+struct wechat {
+    struct provider provider;
+    const char *app_id, *merchant_id, *api_key, *server_ip;
+    const char *certificate_file, *private_key_file;
+    int64_t scheme;
+};
+
+static const char *const scheme_names[] = {"HMAC-SHA256", "MD5", NULL};
+
+static const struct setting settings[] = {
+    {"app_id", offsetof(struct wechat, app_id), SETTING_TEXT, .required = true},
+    {"merchant_id", offsetof(struct wechat, merchant_id), SETTING_TEXT, .required = true},
+    {"api_key", offsetof(struct wechat, api_key), SETTING_TEXT, .required = true},
+    {"sign_type", offsetof(struct wechat, scheme), SETTING_CHOICE, .choices = scheme_names},
+    {"server_ip", offsetof(struct wechat, server_ip), SETTING_TEXT, .fallback = "127.0.0.1"},
+    {"certificate_file", offsetof(struct wechat, certificate_file), SETTING_FILE, .required = true},
+    {"private_key_file", offsetof(struct wechat, private_key_file), SETTING_FILE, .required = true},
+    {0},
+};
+
+static bool configure(struct provider *provider, const struct section *section, struct arena *arena,
+                      struct error *error)
+{
+    const struct wechat *wechat = (struct wechat *)provider;
+
+    (void)arena;
+    provider->terms.scheme = text_of(scheme_names[wechat->scheme]);
+    provider->client_certificate_file = wechat->certificate_file;
+    provider->client_key_file = wechat->private_key_file;
+    if (strlen(wechat->api_key) != 32) {
+        return settings_blame(section, "api_key", "must be the 32 characters of the API v2 key",
+                              error);
+    }
+    EVP_PKEY *key = crypto_read_private_key(section, "private_key_file", error);
+    STACK_OF(X509) *chain =
+        key ? crypto_read_certificates(section, "certificate_file", error) : NULL;
+    bool sound = chain != NULL && (X509_check_private_key(sk_X509_value(chain, 0), key) == 1 ||
+                                   settings_blame(section, "private_key_file",
+                                                  "is not the key of certificate_file", error));
+    sk_X509_pop_free(chain, X509_free);
+    EVP_PKEY_free(key);
+    return sound;
+}
+
+struct text wechat_v2_sign(struct params *params, struct text scheme, const char *api_key)
+{
+    struct arena *arena = params->arena;
+    struct text joined = params_join(params, (const char *[]){"sign", NULL}, true);
+    struct text keyed = arena_format(arena, "%.*s&key=%s", TEXT_ARGS(joined), api_key);
+    struct text hex = text_equal(scheme, TEXT("MD5"))
+                          ? crypto_md5(keyed, arena)
+                          : crypto_hmac_sha256(text_of(api_key), keyed, arena);
+
+    for (char *at = (char *)hex.at; *at != '\0'; at++) {
+        *at = (char)toupper((unsigned char)*at);
+    }
+    return hex;
+}
+
+/* A trade keeps the scheme that it was opened with, whatever the setting has become. */
+static struct text scheme_of(const struct provider *provider, const struct assignment *assignment)
+{
+    return text_or(assignment->scheme, provider->terms.scheme);
+}
+
+static void word_create(const struct wechat *wechat, const struct assignment *assignment,
+                        struct params *params)
+{
+    struct arena *arena = params->arena;
+    struct text description = plain_text(assignment->description, "", 128, arena);
+
+    params_add(params, "body", description.size > 0 ? description : assignment->trade_id);
+    params_add(params, "attach", plain_text(assignment->topic, "", 127, arena));
+    params_add_number(params, "total_fee", assignment->amount);
+    params_add(params, "time_expire", beijing_time(assignment->expires_at_ms, TIME_PATTERN, arena));
+    params_add(params, "spbill_create_ip", text_of(wechat->server_ip));
+    params_add(params, "notify_url", text_of(wechat->provider.notify_url));
+    params_add(params, "trade_type", TEXT("NATIVE"));
+    params_add(params, "product_id", assignment->trade_id);
+}
+
+static void word(struct provider *provider, const struct assignment *assignment, int64_t now_ms,
+                 struct provider_call *call, struct arena *arena)
+{
+    static const char *const paths[ERRAND_KIND_COUNT] = {
+        [ERRAND_CREATE] = "/pay/unifiedorder",      [ERRAND_QUERY] = "/pay/orderquery",
+        [ERRAND_CLOSE] = "/pay/closeorder",         [ERRAND_REFUND] = "/secapi/pay/refund",
+        [ERRAND_REFUND_QUERY] = "/pay/refundquery",
+    };
+    const struct wechat *wechat = (struct wechat *)provider;
+    struct params params = {.arena = arena};
+
+    (void)now_ms;
+    params_add(&params, "appid", text_of(wechat->app_id));
+    params_add(&params, "mch_id", text_of(wechat->merchant_id));
+    params_add(&params, "nonce_str", crypto_random_hex(32, arena));
+    params_add(&params, "sign_type", scheme_of(provider, assignment));
+    params_add(&params, "out_refund_no", assignment->reference);
+    if (assignment->kind != ERRAND_REFUND_QUERY) {
+        params_add(&params, "out_trade_no", assignment->trade_id);
+    }
+    if (assignment->kind == ERRAND_CREATE) {
+        word_create(wechat, assignment, &params);
+    } else if (assignment->kind == ERRAND_REFUND) {
+        params_add_number(&params, "total_fee", assignment->amount);
+        params_add_number(&params, "refund_fee", assignment->refund_amount);
+        call->with_client_certificate = true;
+    }
+    params_add(&params, "sign",
+               wechat_v2_sign(&params, scheme_of(provider, assignment), wechat->api_key));
+    call->path = text_of(paths[assignment->kind]);
+    call->body = xml_write(&params);
+    *ARENA_PUSH(arena, call->headers) = "Content-Type: text/xml; charset=utf-8";
+}
+
+static bool is_signed(const struct wechat *wechat, struct params *params, struct text scheme)
+{
+    return crypto_equal(params_get(params, "sign"),
+                        wechat_v2_sign(params, scheme, wechat->api_key));
+}
+
+static bool is_ours(const struct wechat *wechat, const struct params *params)
+{
+    return params_is(params, "appid", wechat->app_id) &&
+           params_is(params, "mch_id", wechat->merchant_id);
+}
+
+/* total_fee is the order's; cash_fee would be less any coupon. */
+static struct finding read_payment(const struct params *params)
+{
+    int64_t amount = 0;
+
+    text_to_integer(params_get(params, "total_fee"), &amount);
+    return finding_paid(params_get(params, "transaction_id"), amount,
+                        params_get(params, "fee_type"));
+}
+
+static struct finding read_refund_state(const struct params *params, struct text reference)
+{
+    for (size_t i = 0; i < params->list.count; i++) {
+        struct text index = params->list.at[i].name;
+        if (text_take(&index, TEXT("out_refund_no_")) &&
+            text_equal(params->list.at[i].value, reference)) {
+            const char *name =
+                arena_format(params->arena, "refund_status_%.*s", TEXT_ARGS(index)).at;
+            return finding_of_state(wechat_refund_states, params_get(params, name), params->arena);
+        }
+    }
+    return finding_unknown("the reply is about another refund");
+}
+
+static struct finding read_success(const struct params *params, const struct assignment *assignment)
+{
+    switch (assignment->kind) {
+    case ERRAND_CREATE:
+        return (struct finding){FINDING_CREATED, .code_url = params_get(params, "code_url")};
+    case ERRAND_CLOSE:
+        return (struct finding){.kind = FINDING_CLOSED};
+    case ERRAND_REFUND:
+        return (struct finding){.kind = FINDING_PROCESSING}; /* Accepted, and no more. */
+    case ERRAND_REFUND_QUERY:
+        return read_refund_state(params, assignment->reference);
+    default: {
+        struct finding finding =
+            finding_of_state(wechat_trade_states, params_get(params, "trade_state"), params->arena);
+        return finding.kind == FINDING_PAID ? read_payment(params) : finding;
+    }
+    }
+}
+
+static struct finding read_reply(struct provider *provider, const struct assignment *assignment,
+                                 const struct message *reply, struct arena *arena)
+{
+    static const struct meaning unsigned_meanings[] = {{0}};
+    const struct wechat *wechat = (struct wechat *)provider;
+    struct params params = {.arena = arena};
+
+    if (reply->status != 200 || !xml_read(reply->body, &params)) {
+        return finding_unknown(
+            arena_format(arena, "HTTP %d without WeChat's XML", reply->status).at);
+    }
+    if (!params_is(&params, "return_code", "SUCCESS")) {
+        return finding_of_error(unsigned_meanings, assignment->kind,
+                                params_get(&params, "return_code"),
+                                params_get(&params, "return_msg"), arena);
+    }
+    if (!is_signed(wechat, &params, scheme_of(provider, assignment))) {
+        return finding_unknown("the reply's signature is missing or wrong: check api_key");
+    }
+    if (!text_equal(text_or(params_get(&params, "out_trade_no"), assignment->trade_id),
+                    assignment->trade_id)) {
+        return finding_unknown("the reply is about another trade");
+    }
+    if (!params_is(&params, "result_code", "SUCCESS")) {
+        return finding_of_error(wechat_meanings, assignment->kind, params_get(&params, "err_code"),
+                                params_get(&params, "err_code_des"), arena);
+    }
+    return read_success(&params, assignment);
+}
+
+/* It is encrypted but not signed, so it proves nothing: refunds are followed by asking. */
+static struct finding verify_refund_notice(const struct wechat *wechat, const struct params *params)
+{
+    struct text key = crypto_md5(text_of(wechat->api_key), params->arena);
+    struct text xml = crypto_decrypt_ecb(key, params_get(params, "req_info"), params->arena);
+
+    if (!xml_read(text_or(xml, TEXT("")), &(struct params){.arena = params->arena})) {
+        return finding_unknown("req_info cannot be decrypted");
+    }
+    return (struct finding){.kind = FINDING_NOTHING};
+}
+
+static struct finding verify(struct provider *provider, const struct message *notice,
+                             struct arena *arena)
+{
+    const struct wechat *wechat = (struct wechat *)provider;
+    struct params params = {.arena = arena};
+
+    if (!xml_read(notice->body, &params) || !params_is(&params, "return_code", "SUCCESS")) {
+        return finding_unknown("it is not a flat XML notice with return_code SUCCESS");
+    }
+    if (!is_ours(wechat, &params)) {
+        return finding_unknown("it is for another merchant or app");
+    }
+    if (params_get(&params, "req_info").at != NULL) {
+        return verify_refund_notice(wechat, &params);
+    }
+    /* A notice does not name its scheme. The core holds this one against the trade's. */
+    struct text scheme = text_of(scheme_names[params_get(&params, "sign").size != 64]);
+    if (!is_signed(wechat, &params, scheme)) {
+        return finding_unknown("its signature is missing or wrong");
+    }
+    /* Replies to our calls are signed in the same way, and must not pass for notices. */
+    bool paid = params_is(&params, "result_code", "SUCCESS");
+    struct text ended = params_get(&params, "time_end");
+    if (params_get(&params, "trade_state").at != NULL ||
+        !(paid || params_is(&params, "result_code", "FAIL"))) {
+        return finding_unknown("it is not a payment notice");
+    }
+    if ((paid || ended.size > 0) &&
+        !beijing_time_is_recent(ended, TIME_PATTERN, notice->received_at_ms, arena)) {
+        return finding_unknown("its time_end is missing, or not within the last 48 hours");
+    }
+    struct finding finding =
+        paid ? read_payment(&params) : (struct finding){.kind = FINDING_FAILED};
+    finding.trade_id = params_get(&params, "out_trade_no");
+    finding.scheme = scheme;
+    return finding;
+}
+
+const struct provider_driver wechat_v2_driver = {
+    .size = sizeof(struct wechat),
+    .settings = settings,
+    .base_url = "https://api.mch.weixin.qq.com",
+    .terms = {.currency = TEXT_INIT("CNY"),
+              .amount_max = INT32_MAX,
+              .life_ms_min = 6 * MINUTE_MS,
+              .life_ms_max = 2 * HOUR_MS,
+              .close_after_ms = 5 * MINUTE_MS},
+    .receipts = {"text/xml; charset=utf-8",
+                 "<xml><return_code><![CDATA[SUCCESS]]></return_code><return_msg><![CDATA[OK]]></"
+                 "return_msg></xml>",
+                 "<xml><return_code><![CDATA[FAIL]]></return_code><return_msg><![CDATA[REFUSED]]></"
+                 "return_msg></xml>"},
+    .configure = configure,
+    .word = word,
+    .read = read_reply,
+    .verify = verify,
+};

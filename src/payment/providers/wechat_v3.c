@@ -1,0 +1,388 @@
+/* WeChat Pay API v3, Native: JSON, signed with RSA in the headers. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/json_reader.h"
+#include "base/json_writer.h"
+#include "http/http.h"
+#include "payment/providers/dialect.h"
+#include "payment/providers/keyring.h"
+
+#define SKEW_S_MAX 300
+#define REFRESH_MS HOUR_MS
+
+struct wechat {
+    struct provider provider;
+    const char *app_id, *merchant_id, *api_key, *serial;
+    const char *private_key_file, *public_key_file;
+    bool uses_certificates;
+    int64_t refresh_gap_ms;
+
+    EVP_PKEY *private_key;
+    struct keyring keyring;
+    atomic_bool met_unknown_serial;
+    bool refresh_failed;
+    int64_t refreshed_at_ms;
+};
+
+static const struct setting settings[] = {
+    {"app_id", offsetof(struct wechat, app_id), SETTING_TEXT, .required = true},
+    {"merchant_id", offsetof(struct wechat, merchant_id), SETTING_TEXT, .required = true},
+    {"api_v3_key", offsetof(struct wechat, api_key), SETTING_TEXT, .required = true},
+    {"private_key_file", offsetof(struct wechat, private_key_file), SETTING_FILE, .required = true},
+    {"certificate_serial", offsetof(struct wechat, serial), SETTING_TEXT, .required = true},
+    {"public_key_id", offsetof(struct wechat, keyring.public_key_id), .type = SETTING_TEXT},
+    {"public_key_file", offsetof(struct wechat, public_key_file), .type = SETTING_FILE},
+    {"platform_certificates", offsetof(struct wechat, uses_certificates), .type = SETTING_FLAG},
+    {"refresh_gap", offsetof(struct wechat, refresh_gap_ms), SETTING_DURATION, "1m", .min = 1,
+     HOUR_MS},
+    {0},
+};
+
+static bool configure(struct provider *provider, const struct section *section, struct arena *arena,
+                      struct error *error)
+{
+    static const char *const in_headers[] = {"merchant_id", "certificate_serial", "public_key_id"};
+    struct wechat *wechat = (struct wechat *)provider;
+    bool has_public_key = wechat->public_key_file != NULL;
+
+    (void)arena;
+    keyring_open(&wechat->keyring);
+    wechat->uses_certificates |= !has_public_key && !section_find(section, "platform_certificates");
+    wechat->refreshed_at_ms = -REFRESH_MS;
+    for (size_t i = 0; i < COUNT_OF(in_headers); i++) {
+        const struct entry *entry = section_find(section, in_headers[i]);
+        if (entry != NULL && !text_is_name(text_of(entry->value))) {
+            return settings_blame(section, in_headers[i], "must be " NAME_RULE, error);
+        }
+    }
+    if (strlen(wechat->api_key) != 32) {
+        return settings_blame(section, "api_v3_key", "must be the 32 characters of the APIv3 key",
+                              error);
+    }
+    if (has_public_key != (wechat->keyring.public_key_id != NULL) ||
+        !(has_public_key || wechat->uses_certificates)) {
+        return settings_blame(
+            section, "public_key_file",
+            "and public_key_id go together, and are required without platform_certificates", error);
+    }
+    wechat->private_key = crypto_read_private_key(section, "private_key_file", error);
+    if (wechat->private_key == NULL || !has_public_key) {
+        return wechat->private_key != NULL;
+    }
+    wechat->keyring.public_key = crypto_read_public_key(section, "public_key_file", error);
+    if (wechat->keyring.public_key != NULL &&
+        EVP_PKEY_eq(wechat->keyring.public_key, wechat->private_key) == 1) {
+        return settings_blame(section, "public_key_file",
+                              "is your own public key: it must be WeChat Pay's", error);
+    }
+    return wechat->keyring.public_key != NULL;
+}
+
+static void close_provider(struct provider *provider)
+{
+    struct wechat *wechat = (struct wechat *)provider;
+
+    EVP_PKEY_free(wechat->private_key);
+    keyring_close(&wechat->keyring);
+}
+
+static bool needs_refresh(struct provider *provider, int64_t steady_ms)
+{
+    struct wechat *wechat = (struct wechat *)provider;
+    bool eager = wechat->refresh_failed || atomic_load(&wechat->met_unknown_serial);
+
+    if (!wechat->uses_certificates ||
+        steady_ms - wechat->refreshed_at_ms < (eager ? wechat->refresh_gap_ms : REFRESH_MS)) {
+        return false;
+    }
+    atomic_store(&wechat->met_unknown_serial, false);
+    wechat->refreshed_at_ms = steady_ms;
+    wechat->refresh_failed = true; /* Until its reply has been read. */
+    return true;
+}
+
+/* Calls */
+
+static void word_create(const struct wechat *wechat, const struct assignment *assignment,
+                        struct buffer *out, struct arena *arena)
+{
+    struct text description = plain_text(assignment->description, "", 127, arena);
+    struct text attach = plain_text(assignment->topic, "", 128, arena);
+
+    json_string(json_key(out, "appid"), text_of(wechat->app_id));
+    json_string(json_key(out, "mchid"), text_of(wechat->merchant_id));
+    json_string(json_key(out, "description"),
+                description.size > 0 ? description : assignment->trade_id);
+    json_string(json_key(out, "out_trade_no"), assignment->trade_id);
+    json_string(json_key(out, "time_expire"),
+                beijing_time(assignment->expires_at_ms, "%Y-%m-%dT%H:%M:%S+08:00", arena));
+    json_string(json_key(out, "notify_url"), text_of(wechat->provider.notify_url));
+    if (attach.size > 0) {
+        json_string(json_key(out, "attach"), attach);
+    }
+}
+
+static struct text word_body(const struct wechat *wechat, const struct assignment *assignment,
+                             struct arena *arena)
+{
+    struct buffer out = {0};
+
+    json_open(&out, '{');
+    if (assignment->kind == ERRAND_CLOSE) {
+        json_string(json_key(&out, "mchid"), text_of(wechat->merchant_id));
+        json_close(&out, '}');
+        return buffer_move(&out, arena);
+    }
+    if (assignment->kind == ERRAND_CREATE) {
+        word_create(wechat, assignment, &out, arena);
+        json_open(json_key(&out, "amount"), '{');
+    } else {
+        json_string(json_key(&out, "out_trade_no"), assignment->trade_id);
+        json_string(json_key(&out, "out_refund_no"), assignment->reference);
+        json_open(json_key(&out, "amount"), '{');
+        json_count(json_key(&out, "refund"), assignment->refund_amount);
+    }
+    json_count(json_key(&out, "total"), assignment->amount);
+    json_string(json_key(&out, "currency"), assignment->currency);
+    json_close(&out, '}');
+    json_close(&out, '}');
+    return buffer_move(&out, arena);
+}
+
+static struct text word_path(const struct wechat *wechat, const struct assignment *assignment,
+                             struct arena *arena)
+{
+    switch (assignment->kind) {
+    case ERRAND_CREATE:
+        return TEXT("/v3/pay/transactions/native");
+    case ERRAND_CLOSE:
+        return arena_format(arena, "/v3/pay/transactions/out-trade-no/%.*s/close",
+                            TEXT_ARGS(assignment->trade_id));
+    case ERRAND_REFUND:
+        return TEXT("/v3/refund/domestic/refunds");
+    case ERRAND_REFUND_QUERY:
+        return arena_format(arena, "/v3/refund/domestic/refunds/%.*s",
+                            TEXT_ARGS(assignment->reference));
+    case ERRAND_REFRESH:
+        return TEXT("/v3/certificates");
+    default:
+        return arena_format(arena, "/v3/pay/transactions/out-trade-no/%.*s?mchid=%s",
+                            TEXT_ARGS(assignment->trade_id), wechat->merchant_id);
+    }
+}
+
+static void word(struct provider *provider, const struct assignment *assignment, int64_t now_ms,
+                 struct provider_call *call, struct arena *arena)
+{
+    const struct wechat *wechat = (struct wechat *)provider;
+    bool posts = (ON(CREATE) | ON(CLOSE) | ON(REFUND)) >> assignment->kind & 1;
+    const char *nonce = crypto_random_hex(32, arena).at;
+    int64_t now_s = now_ms / SECOND_MS;
+
+    call->path = word_path(wechat, assignment, arena);
+    call->body = posts ? word_body(wechat, assignment, arena) : TEXT_ABSENT;
+    struct text signed_text =
+        arena_format(arena, "%s\n%.*s\n%" PRId64 "\n%s\n%.*s\n", posts ? "POST" : "GET",
+                     TEXT_ARGS(call->path), now_s, nonce, TEXT_ARGS(call->body));
+    *ARENA_PUSH(arena, call->headers) =
+        arena_format(arena,
+                     "Authorization: WECHATPAY2-SHA256-RSA2048 "
+                     "mchid=\"%s\",nonce_str=\"%s\",timestamp=\"%" PRId64
+                     "\",serial_no=\"%s\",signature=\"%s\"",
+                     wechat->merchant_id, nonce, now_s, wechat->serial,
+                     crypto_sign(wechat->private_key, signed_text, arena).at)
+            .at;
+    *ARENA_PUSH(arena, call->headers) = "Accept: application/json";
+    *ARENA_PUSH(arena, call->headers) = "Content-Type: application/json";
+    if (wechat->keyring.public_key_id != NULL) {
+        *ARENA_PUSH(arena, call->headers) =
+            arena_format(arena, "Wechatpay-Serial: %s", wechat->keyring.public_key_id).at;
+    }
+}
+
+/* Replies and notices */
+
+/* NULL if WeChat Pay signed the message just now; if not, why. */
+static const char *check_signature(struct wechat *wechat, STACK_OF(X509) * candidates,
+                                   const struct message *message, struct arena *arena)
+{
+    struct text stamp = http_header(message->headers, "Wechatpay-Timestamp");
+    struct buffer signed_text = {0};
+    int64_t signed_at_s;
+
+    if (!text_to_integer(stamp, &signed_at_s) || signed_at_s < 0) {
+        return "it is not signed";
+    }
+    if (llabs(signed_at_s - message->received_at_ms / SECOND_MS) >= SKEW_S_MAX) {
+        return "its timestamp is 5 minutes or more from this server's clock";
+    }
+    EVP_PKEY *key = keyring_find(&wechat->keyring, candidates,
+                                 http_header(message->headers, "Wechatpay-Serial"));
+    if (key == NULL) {
+        atomic_store(&wechat->met_unknown_serial, true);
+        return "its Wechatpay-Serial names no key that we have";
+    }
+    buffer_format(&signed_text, "%.*s\n%.*s\n", TEXT_ARGS(stamp),
+                  TEXT_ARGS(http_header(message->headers, "Wechatpay-Nonce")));
+    buffer_add(&signed_text, message->body);
+    buffer_add_byte(&signed_text, '\n');
+    bool sound = crypto_verify(key, buffer_move(&signed_text, arena),
+                               http_header(message->headers, "Wechatpay-Signature"), arena);
+    EVP_PKEY_free(key);
+    return sound ? NULL : "its signature is wrong";
+}
+
+static struct text decrypt(const struct wechat *wechat, struct text resource, struct arena *arena)
+{
+    return crypto_decrypt_gcm(text_of(wechat->api_key), json_member_text(resource, "nonce", arena),
+                              json_member_text(resource, "associated_data", arena),
+                              json_member_text(resource, "ciphertext", arena), arena);
+}
+
+/* The list is signed with one of its own certificates. What vouches for those is the APIv3 key. */
+static struct finding read_certificates(struct wechat *wechat, const struct message *reply,
+                                        struct arena *arena)
+{
+    struct text list = json_member(json_or_absent(reply->body), "data"), entry;
+    bool is_list = list.at != NULL && json_type_of(list) == JSON_ARRAY;
+    STACK_OF(X509) *certificates = sk_X509_new_null();
+
+    while (is_list && json_next_element(&list, &entry)) {
+        X509 *certificate = crypto_parse_certificate(
+            decrypt(wechat, json_member(entry, "encrypt_certificate"), arena));
+        if (certificate != NULL) {
+            sk_X509_push(certificates, certificate);
+        }
+    }
+    const char *fault = sk_X509_num(certificates) > 0
+                            ? check_signature(wechat, certificates, reply, arena)
+                            : "no platform certificate could be decrypted: check api_v3_key";
+    if (fault != NULL) {
+        sk_X509_pop_free(certificates, X509_free);
+        return finding_unknown(fault);
+    }
+    keyring_replace(&wechat->keyring, certificates);
+    wechat->refresh_failed = false;
+    return (struct finding){.kind = FINDING_NOTHING};
+}
+
+/* `total` is the order's; `payer_total` would be less any coupon. */
+static struct finding read_transaction(const struct wechat *wechat, struct text transaction,
+                                       struct arena *arena)
+{
+    struct text amount = json_member(transaction, "amount");
+    struct finding finding = finding_of_state(
+        wechat_trade_states, json_member_text(transaction, "trade_state", arena), arena);
+    int64_t total = 0;
+
+    if (!text_equal(json_member_text(transaction, "mchid", arena), text_of(wechat->merchant_id)) ||
+        !text_equal(json_member_text(transaction, "appid", arena), text_of(wechat->app_id))) {
+        return finding_unknown("it is for another merchant or app");
+    }
+    if (finding.kind == FINDING_PAID) {
+        text_to_integer(json_member(amount, "total"), &total);
+        finding = finding_paid(json_member_text(transaction, "transaction_id", arena), total,
+                               json_member_text(amount, "currency", arena));
+    }
+    finding.trade_id = json_member_text(transaction, "out_trade_no", arena);
+    return finding;
+}
+
+static struct finding read_success(const struct wechat *wechat, const struct assignment *assignment,
+                                   struct text body, struct arena *arena)
+{
+    if (assignment->kind == ERRAND_CREATE) {
+        return (struct finding){FINDING_CREATED,
+                                .code_url = json_member_text(body, "code_url", arena)};
+    }
+    if (assignment->kind == ERRAND_QUERY) {
+        struct finding finding = read_transaction(wechat, body, arena);
+        return finding.kind == FINDING_UNKNOWN || text_equal(finding.trade_id, assignment->trade_id)
+                   ? finding
+                   : finding_unknown("the reply is about another trade");
+    }
+    if (assignment->kind == ERRAND_CLOSE ||
+        !text_equal(json_member_text(body, "out_refund_no", arena), assignment->reference)) {
+        return finding_unknown("the reply is not the one that the call has");
+    }
+    return finding_of_state(wechat_refund_states, json_member_text(body, "status", arena), arena);
+}
+
+static struct finding read_reply(struct provider *provider, const struct assignment *assignment,
+                                 const struct message *reply, struct arena *arena)
+{
+    struct wechat *wechat = (struct wechat *)provider;
+    struct text body = json_or_absent(reply->body);
+
+    if (assignment->kind == ERRAND_REFRESH && reply->status == 200) {
+        return read_certificates(wechat, reply, arena);
+    }
+    const char *fault = check_signature(wechat, NULL, reply, arena);
+    if (reply->status == 200 || reply->status == 204) {
+        if (fault != NULL) {
+            return finding_unknown(arena_format(arena, "the reply is not believed: %s", fault).at);
+        }
+        /* Only a 204 closes: a 202 means that the buyer is paying. */
+        bool closed = assignment->kind == ERRAND_CLOSE && reply->status == 204;
+        return closed ? (struct finding){.kind = FINDING_CLOSED}
+                      : read_success(wechat, assignment, body, arena);
+    }
+    struct text code = text_or(json_member_text(body, "code", arena),
+                               arena_format(arena, "HTTP %d", reply->status));
+    struct finding finding = finding_of_error(wechat_meanings, assignment->kind, code,
+                                              json_member_text(body, "message", arena), arena);
+    if (reply->status == 429) {
+        finding.kind = FINDING_BUSY;
+    } else if (fault != NULL || reply->status < 400 || reply->status >= 500) {
+        finding.kind = FINDING_UNKNOWN;
+    }
+    return finding;
+}
+
+static struct finding verify(struct provider *provider, const struct message *notice,
+                             struct arena *arena)
+{
+    struct wechat *wechat = (struct wechat *)provider;
+    const char *fault = check_signature(wechat, NULL, notice, arena);
+
+    if (fault != NULL) {
+        return finding_unknown(fault);
+    }
+    struct text body = json_or_absent(notice->body),
+                event = json_member_text(body, "event_type", arena);
+    struct text resource = json_or_absent(decrypt(wechat, json_member(body, "resource"), arena));
+    if (resource.at == NULL) {
+        return finding_unknown("its resource cannot be decrypted: check api_v3_key");
+    }
+    if (!text_take(&event, TEXT("TRANSACTION."))) {
+        return (struct finding){.kind = FINDING_NOTHING};
+    }
+    struct finding finding = read_transaction(wechat, resource, arena);
+    if (finding.kind == FINDING_CLOSED || finding.kind == FINDING_UNPAID) {
+        bool failed =
+            finding.kind == FINDING_CLOSED ||
+            text_equal(json_member_text(resource, "trade_state", arena), TEXT("PAYERROR"));
+        finding.kind = failed ? FINDING_FAILED : FINDING_NOTHING;
+    }
+    return finding;
+}
+
+const struct provider_driver wechat_v3_driver = {
+    .size = sizeof(struct wechat),
+    .settings = settings,
+    .base_url = "https://api.mch.weixin.qq.com",
+    .terms = {.currency = TEXT_INIT("CNY"),
+              .amount_max = INT32_MAX,
+              .life_ms_min = MINUTE_MS,
+              .life_ms_max = 2 * HOUR_MS},
+    .receipts = {"application/json", "{\"code\":\"SUCCESS\"}",
+                 "{\"code\":\"FAIL\",\"message\":\"refused\"}"},
+    .configure = configure,
+    .close = close_provider,
+    .word = word,
+    .read = read_reply,
+    .verify = verify,
+    .needs_refresh = needs_refresh,
+};
