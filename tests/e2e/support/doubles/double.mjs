@@ -1,0 +1,145 @@
+// What the doubles of all payment providers share: a loopback server, faults, hooks and a ledger.
+//
+// A subclass speaks the protocol:
+// - `read(request, text)` checks a request with assertions, which fail the test, and gives
+//   `{call, tradeId, ...}`. The calls are create, query, close, refund and refund_query.
+// - `act(asked, ledger)` does that to the ledger it is given, and gives an answer of any form.
+// - `write(answer, signing, asked)` gives `{status, headers, body}`. `signing` is `signed`,
+//   `unsigned` or `forged`.
+// - `notice(tradeId, overrides)` and `failureNotice(tradeId)` give `{headers, body}`. Overrides:
+//   `at` (milliseconds), `merchantId`, `signing`, and `altered` (changed after it was signed).
+// - `isAck(status, text)`, and `settings`: the lines of its `[provider]` section.
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import http from 'node:http';
+import https from 'node:https';
+
+import { Ledger } from './ledger.mjs';
+
+export const FAULTS = ['timeout', 'lost', '5xx', 'unsigned', 'forged'];
+
+export class Double {
+  #faults = new Map();
+  #hooks = new Map();
+  #problems = [];
+
+  ledger = new Ledger();
+  /** What `read` gave for each request, with the real time `at` which it came and its `fault`. */
+  calls = [];
+  /** Replaced by the server's clock when a test steps that. */
+  clock = Date;
+
+  /** Serves until the test ends, over HTTPS if `tls` has its options. Gives the base URL. */
+  async listen(test, tls) {
+    const serve = (request, response) =>
+      this.#serve(request, response).catch((error) => {
+        this.#problems.push(error);
+        response.destroy();
+      });
+    const server = tls ? https.createServer(tls, serve) : http.createServer(serve);
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    test.after(() => {
+      server.close().closeAllConnections();
+      // The runner drops the error if the test has failed already, most likely because of it.
+      this.#problems.slice(0, 1).forEach((error) => test.diagnostic(error.stack));
+      assert.ifError(this.#problems[0]);
+    });
+    return `${tls ? 'https' : 'http'}://127.0.0.1:${server.address().port}`;
+  }
+
+  async #serve(request, response) {
+    const chunks = await request.toArray().catch(() => null);
+    if (!chunks) {
+      return; // The caller was killed, or gave up, in the middle of its request.
+    }
+    const asked = this.read(request, Buffer.concat(chunks).toString());
+    const fault = this.#takeFault(asked.call);
+    this.calls.push({ ...asked, fault, at: Date.now() });
+    await this.#hooks.get(asked.call)?.shift()?.(asked);
+
+    if (fault === 'lost') {
+      this.act(asked, this.ledger);
+      response.destroy();
+    } else if (fault !== 'timeout') {
+      const { status, headers, body } = this.#reply(asked, fault);
+      response.writeHead(status, headers).end(body);
+    }
+  }
+
+  #reply(asked, fault) {
+    if (fault === undefined) {
+      return this.write(this.act(asked, this.ledger), 'signed', asked);
+    }
+    if (fault === '5xx') {
+      return { status: 502, headers: { 'content-type': 'text/html' }, body: '<h1>Bad Gateway' };
+    }
+    if (fault === 'unsigned' || fault === 'forged') {
+      return this.write(this.#lie(asked), fault, asked);
+    }
+    return this.write(fault, 'signed', asked);
+  }
+
+  /** Good news from a copy of the ledger, so that believing it puts the money wrong. */
+  #lie(asked) {
+    const ledger = this.ledger.copy();
+    ledger.settleRefunds();
+    if (asked.call === 'query' && ledger.trades.get(asked.tradeId)?.state === 'open') {
+      ledger.pay(asked.tradeId, this.clock.now(), { force: true });
+    }
+    return this.act(asked, ledger);
+  }
+
+  #takeFault(call) {
+    const fault = this.#faults.get(call);
+    return fault && fault.left-- > 0 ? fault.kind : undefined;
+  }
+
+  /**
+   * Spoils the next `count` such calls, in place of any earlier fault. Of `FAULTS`, only `lost`
+   * acts. `kind` may also be an answer, such as a refusal, to sign and send without acting.
+   */
+  fault(call, kind, count = 1) {
+    assert.ok(typeof kind === 'object' || FAULTS.includes(kind), `no such fault: ${kind}`);
+    this.#faults.set(call, { kind, left: count });
+  }
+
+  heal(call) {
+    this.#faults.delete(call);
+  }
+
+  /** Awaits `hook(asked)` once, when such a call has arrived and before it is acted on. */
+  before(call, hook) {
+    this.#hooks.set(call, [...(this.#hooks.get(call) ?? []), hook]);
+  }
+
+  callsTo(call) {
+    return this.calls.filter((it) => it.call === call);
+  }
+
+  /** The buyer scans the code. It matters only where that is what makes the trade. */
+  scan() {}
+
+  /** The buyer pays, and nobody is told. `force` pays a trade that has closed or expired. */
+  pay(tradeId, options) {
+    return this.ledger.pay(tradeId, this.clock.now(), options);
+  }
+
+  /** `open`, `closed` or `paid`; undefined for a trade that was never created. */
+  state(tradeId) {
+    return this.ledger.trades.get(tradeId)?.state;
+  }
+
+  /** Keeps new refunds unfinished until `settleRefunds`, so that they have to be queried. */
+  holdRefunds() {
+    this.ledger.holdsRefunds = true;
+  }
+
+  settleRefunds(state) {
+    this.ledger.settleRefunds(state);
+  }
+
+  /** Fen taken, less fen refunded. */
+  balance() {
+    return this.ledger.balance();
+  }
+}

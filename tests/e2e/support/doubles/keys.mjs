@@ -1,0 +1,73 @@
+// Keys and certificates from the openssl command. Each name is made once in a process.
+import { execFileSync } from 'node:child_process';
+import { X509Certificate, createPrivateKey, createPublicKey, randomBytes } from 'node:crypto';
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+
+const folder = mkdtempSync(join(tmpdir(), 'lapse-keys-'));
+process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
+
+export const keyPath = (name) => join(folder, name);
+
+export const openssl = (...args) =>
+  execFileSync('openssl', args, { cwd: folder, encoding: 'utf8', stdio: 'pipe' });
+
+/** Writes a file beside the keys, and gives its path. */
+export function keyFile(name, text) {
+  writeFileSync(keyPath(name), text);
+  return keyPath(name);
+}
+
+const ALGORITHMS = {
+  rsa: ['-algorithm', 'RSA', '-pkeyopt', 'rsa_keygen_bits:2048'],
+  ec: ['-algorithm', 'EC', '-pkeyopt', 'ec_paramgen_curve:P-256'],
+};
+
+/** The files are PEM: PKCS#8 and SubjectPublicKeyInfo. */
+export function keyPair(name, algorithm = 'rsa') {
+  const privateKeyFile = keyPath(`${name}.key`);
+  const publicKeyFile = keyPath(`${name}.pub`);
+  if (!existsSync(privateKeyFile)) {
+    openssl('genpkey', ...ALGORITHMS[algorithm], '-out', privateKeyFile);
+    openssl('pkey', '-in', privateKeyFile, '-pubout', '-out', publicKeyFile);
+  }
+  const privateKey = createPrivateKey(readFileSync(privateKeyFile));
+  return { privateKey, publicKey: createPublicKey(privateKey), privateKeyFile, publicKeyFile };
+}
+
+/**
+ * A key pair with its `certificateFile`, `pem` and hex `serial`. With no `issuer` (another result
+ * of this function) it is a self-signed authority.
+ */
+export function certificate(name, options = {}) {
+  const { issuer, algorithm, subject = `/CN=${name}`, extensions = [], days = 1825 } = options;
+  const keys = keyPair(name, algorithm);
+  const certificateFile = keyPath(`${name}.crt`);
+  if (!existsSync(certificateFile)) {
+    const constraints = `basicConstraints=critical,CA:${issuer ? 'FALSE' : 'TRUE'}`;
+    openssl(
+      ...['req', '-x509', '-config', keyFile('empty.cnf', ''), '-key', keys.privateKeyFile],
+      ...['-subj', subject, '-days', `${days}`, '-out', certificateFile],
+      ...['-set_serial', `0x5A${randomBytes(19).toString('hex')}`],
+      ...(issuer ? ['-CA', issuer.certificateFile, '-CAkey', issuer.privateKeyFile] : []),
+      ...[constraints, ...extensions].flatMap((extension) => ['-addext', extension]),
+    );
+  }
+  const pem = readFileSync(certificateFile, 'utf8');
+  return { ...keys, certificateFile, pem, serial: new X509Certificate(pem).serialNumber };
+}
+
+/** The authority behind the doubles' HTTPS, and behind the client certificates they accept. */
+export const authority = () => certificate('authority', { algorithm: 'ec' });
+
+/** Options for an HTTPS server on loopback that asks for a client certificate, but needs none. */
+export function loopbackTls() {
+  const { pem, privateKeyFile } = certificate('loopback', {
+    issuer: authority(),
+    algorithm: 'ec',
+    extensions: ['subjectAltName=IP:127.0.0.1'],
+  });
+  const key = readFileSync(privateKeyFile);
+  return { key, cert: pem, ca: authority().pem, requestCert: true, rejectUnauthorized: false };
+}

@@ -1,0 +1,76 @@
+// The trades and the money of a provider's double, in fen and in no provider's words.
+import assert from 'node:assert/strict';
+import { randomInt } from 'node:crypto';
+
+import { times } from '../helpers.mjs';
+
+const digits = (count) => times(count, () => randomInt(10)).join('');
+
+const total = (records) => records.reduce((sum, { amount }) => sum + amount, 0);
+
+export class Ledger {
+  /** `{id, amount, expiresAt, state: open | closed | paid}`; once paid, `transactionId, paidAt`. */
+  trades = new Map();
+  /** `{id, providerId, tradeId, amount, state}`; see `settleRefunds` for the states. */
+  refunds = new Map();
+  holdsRefunds = false;
+
+  copy() {
+    return Object.assign(new Ledger(), structuredClone({ ...this }));
+  }
+
+  /** `fields` has the `amount`, `expiresAt` in milliseconds, and whatever else is worth keeping. */
+  open(id, fields) {
+    assert.ok(!this.trades.has(id), `trade ${id} exists`);
+    this.trades.set(id, { id, state: 'open', ...fields });
+    return this.trades.get(id);
+  }
+
+  pay(id, now, { amount, force = false } = {}) {
+    const trade = this.trades.get(id);
+    assert.ok(trade, `the provider has no trade ${id}`);
+    assert.notEqual(trade.state, 'paid', `trade ${id} is paid already`);
+    assert.ok(force || (trade.state === 'open' && now < trade.expiresAt), `${id} is not payable`);
+    return Object.assign(trade, {
+      state: 'paid',
+      amount: amount ?? trade.amount,
+      transactionId: `42${digits(26)}`,
+      paidAt: now,
+    });
+  }
+
+  refundsOf(tradeId) {
+    return [...this.refunds.values()].filter((refund) => refund.tradeId === tradeId);
+  }
+
+  /** Refunds once for each `id`. To ask for more than was paid, or to change a refund, is a bug. */
+  refund(id, tradeId, amount) {
+    if (!this.refunds.has(id)) {
+      const trade = this.trades.get(tradeId);
+      const live = this.refundsOf(tradeId).filter(({ state }) => state !== 'closed');
+      assert.equal(trade?.state, 'paid', `refund ${id} is for a trade that was not paid`);
+      assert.ok(amount > 0 && amount + total(live) <= trade.amount, `refund ${id} of ${amount}`);
+      const state = this.holdsRefunds ? 'processing' : 'succeeded';
+      this.refunds.set(id, { id, providerId: `50${digits(27)}`, tradeId, amount, state });
+    }
+    const refund = this.refunds.get(id);
+    assert.deepEqual([tradeId, amount], [refund.tradeId, refund.amount], `refund ${id} changed`);
+    return refund;
+  }
+
+  /** Ends those that are `processing` as `succeeded`, `closed` (not refunded) or `abnormal`. */
+  settleRefunds(state = 'succeeded') {
+    this.holdsRefunds = false;
+    for (const refund of this.refunds.values()) {
+      if (refund.state === 'processing') {
+        refund.state = state;
+      }
+    }
+  }
+
+  balance() {
+    const taken = [...this.trades.values()].filter(({ state }) => state === 'paid');
+    const returned = [...this.refunds.values()].filter(({ state }) => state === 'succeeded');
+    return total(taken) - total(returned);
+  }
+}

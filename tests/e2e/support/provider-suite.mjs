@@ -1,0 +1,468 @@
+// The tests that every payment provider passes. doubles/double.mjs says what a double provides.
+import assert from 'node:assert/strict';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+
+import { assertChangesNothing } from './audit.mjs';
+import { line } from './client.mjs';
+import { FAULTS } from './doubles/double.mjs';
+import {
+  DAY,
+  HOUR,
+  MINUTE,
+  SECOND,
+  assertFields,
+  assertNotBefore,
+  fromNow,
+  ids,
+  inParallel,
+  iso,
+  tally,
+  times,
+  until,
+} from './helpers.mjs';
+import { ON_HAND, PRICE, PROVIDER, paymentSuite, scenariosOn } from './shop.mjs';
+
+const QUERYING = { settings: { query_after: '20ms' } };
+const TWO_PROVIDERS = { providers: [PROVIDER, 'other'] };
+
+const statesOf = (records) => records.map(({ state }) => state);
+
+function opening(scenario) {
+  scenario('a repeat gives the same trade and the same code', async (shop, double) => {
+    await shop.place('a');
+    const trades = await inParallel(4, () => shop.openTrade('a'));
+    const [trade] = trades;
+    assertFields(trade, { provider: PROVIDER, order: 'a', amount: PRICE, currency: 'CNY' });
+    assert.match(trade.id, /^\w{6,32}$/);
+    assert.match(trade.qr_svg, /<svg/);
+    trades.forEach((other) => assert.deepEqual(other, trade));
+
+    const creates = double.callsTo('create').length;
+    await shop.crashAndRestart();
+    await shop.askForTrade('a').gives(200, trade);
+    assert.equal(double.callsTo('create').length, creates);
+    const { payments } = await shop.assertOrder('a', { state: 'pending' });
+    assert.deepEqual(ids(payments), [trade.id]);
+    assertFields(payments[0], { provider: PROVIDER, state: 'open', transaction_id: null });
+    await shop.post('/v1/orders/a/extend', { expires_at: fromNow(HOUR) }).isRefused('trade_open');
+  });
+
+  scenario('an order that cannot be paid never reaches the provider', async (shop, double) => {
+    await shop.order('unpriced').gives(201);
+    await shop.askForTrade('unpriced').isRefused('amount_required');
+    await shop.place('dollars', { currency: 'USD' });
+    await shop.askForTrade('dollars').isRefused('amount_unsupported');
+    await shop.place('huge', { amount: Number.MAX_SAFE_INTEGER });
+    await shop.askForTrade('huge').isRefused('amount_unsupported');
+    await shop.place('a');
+    await shop.askForTrade('a', { provider: 'unknown' }).isInvalid('provider');
+    await shop.cancel('a').gives(200);
+    await shop.askForTrade('a').isRefused('not_pending');
+    await shop.askForTrade('unknown').isNotFound();
+    assert.deepEqual(double.callsTo('create'), []);
+  });
+
+  scenario('a slow create that lands after "no such trade" is closed', async (shop, double) => {
+    let released = false;
+    double.before('create', async () => {
+      double.fault('create', 'timeout', Infinity);
+      await until('the create may land', () => released);
+    });
+    await shop.place('a');
+    await shop.askForTrade('a').gives(503, { code: 'provider_unavailable' });
+    await shop.cancel('a').gives(200, { state: 'cancelled' });
+    await shop.assertStock('tea', { held: 0 });
+    await shop.awaitCalls('query', 1);
+
+    released = true;
+    const { tradeId } = double.callsTo('create')[0];
+    await until('the create has landed', () => double.state(tradeId));
+    shop.passDeadline();
+    await until('the trade is closed', () => double.state(tradeId) === 'closed');
+  });
+}
+
+function paying(scenario) {
+  scenario('a notification pays the order once, however often it comes', async (shop, double) => {
+    const trade = await shop.checkOut('a');
+    const { transactionId } = double.pay(trade);
+    const notice = double.notice(trade);
+    await inParallel(8, () => shop.accepts(notice));
+    await shop.accepts(double.notice(trade));
+
+    const { payments } = await shop.assertOrder('a', { state: 'paid', refunds: [] });
+    assert.deepEqual(ids(payments), [trade]);
+    assertFields(payments[0], { state: 'paid', amount: PRICE, transaction_id: transactionId });
+    assert.equal((await shop.events({ type: 'order.paid' })).length, 1);
+    assert.equal(await shop.notifications('accepted'), 9);
+    await shop.assertStock('tea', { held: 0, sold: 1 });
+    await shop.cancel('a').isRefused('already_paid');
+  });
+
+  scenario('a query finds a payment that was not notified', QUERYING, async (shop, double) => {
+    const trade = await shop.checkOut('a');
+    await shop.awaitCalls('query', 2);
+    double.pay(trade);
+    await shop.assertEnds('a', { state: 'paid' });
+    await assertChangesNothing(shop, () => shop.accepts(double.notice(trade)));
+  });
+
+  scenario('a failure notice cancels the order and returns its stock', async (shop, double) => {
+    const notice = double.failureNotice(await shop.checkOut('a'));
+    await shop.accepts(notice);
+    await shop.assertEnds('a', { state: 'cancelled', close_reason: 'payment_failed' });
+    await shop.assertStock('tea', { available: ON_HAND });
+    await shop.auditMoney();
+    await assertChangesNothing(shop, () => shop.accepts(notice));
+  });
+
+  scenario('a failure notice leaves a paid order alone', async (shop, double) => {
+    const trade = await shop.buy('a');
+    await assertChangesNothing(shop, () => shop.accepts(double.failureNotice(trade)));
+  });
+
+  scenario('a failure notice spares another open trade', TWO_PROVIDERS, async (shop, double) => {
+    const failed = await shop.checkOut('a');
+    const other = await shop.openTrade('a', { provider: 'other' });
+    await shop.accepts(double.failureNotice(failed));
+    await shop.assertOrder('a', { state: 'pending' });
+    double.pay(other.id);
+    await shop.accepts(double.notice(other.id), 'other');
+    await shop.assertOrder('a', { state: 'paid', refunds: [] });
+  });
+
+  scenario('a bad notification is refused, counted and changes nothing', async (shop, double) => {
+    const trade = await shop.checkOut('a');
+    double.pay(trade);
+    const good = double.notice(trade);
+    const bad = {
+      forged: double.notice(trade, { signing: 'forged' }),
+      unsigned: double.notice(trade, { signing: 'unsigned' }),
+      altered: double.notice(trade, { altered: true }),
+      stale: double.notice(trade, { at: Date.now() - 3 * DAY }),
+      early: double.notice(trade, { at: Date.now() + 2 * HOUR }),
+      foreign: double.notice(trade, { merchantId: '1900009999' }),
+      truncated: { ...good, body: good.body.slice(0, good.body.length / 2) },
+      empty: { ...good, body: '' },
+      binary: { ...good, body: Buffer.from([0, 0xff, 0xfe, 0x3c, 0x7b, 0x25]) },
+    };
+    await assertChangesNothing(shop, async () => {
+      for (const [what, notice] of Object.entries(bad)) {
+        await shop.refuses(notice, `the ${what} notification`);
+      }
+      await shop.notify({ ...good, body: good.body.padEnd(64 * 1024 + 1) }).gives(413);
+      await shop.notify(good, 'unknown').isNotFound();
+    });
+    assert.equal(await shop.notifications('refused'), Object.keys(bad).length + 1);
+    assert.equal(await shop.notifications('accepted'), 0);
+    await shop.accepts(good);
+    await shop.assertOrder('a', { state: 'paid' });
+  });
+}
+
+const ENDINGS = {
+  expired: (shop) => shop.passDeadline(),
+  cancelled: (shop) => shop.cancel('a').gives(202, { state: 'closing' }),
+};
+
+function closing(scenario) {
+  for (const [state, end] of Object.entries(ENDINGS)) {
+    scenario(`an order is ${state} only once its trade is closed`, async (shop, double) => {
+      const trade = await shop.checkOut('a');
+      double.fault('close', '5xx', Infinity);
+      await end(shop);
+      await shop.awaitCalls('close', 2);
+      await shop.assertOrder('a', { state: 'closing' });
+      await shop.assertStock('tea', { held: 1 });
+      await shop.askForTrade('a').isRefused('not_pending');
+
+      double.heal('close');
+      const { history, payments } = await shop.assertEnds('a', { state });
+      assert.equal(double.state(trade), 'closed');
+      assert.deepEqual(statesOf(history), ['pending', 'closing', state]);
+      assert.deepEqual(statesOf(payments), ['closed']);
+      await shop.assertStock('tea', { available: ON_HAND });
+    });
+
+    scenario(`a payment between query and close is not ${state}`, async (shop, double) => {
+      const trade = await shop.checkOut('a');
+      double.before('close', () => double.pay(trade, { force: true }));
+      await end(shop);
+      await shop.assertEnds('a', { state: 'paid', refunds: [] });
+    });
+  }
+
+  scenario('the query at the deadline finds a payment', async (shop, double) => {
+    double.pay(await shop.checkOut('a'));
+    shop.passDeadline();
+    await shop.assertEnds('a', { state: 'paid', refunds: [] });
+    assert.deepEqual(double.callsTo('close'), []);
+  });
+
+  scenario('paying one trade closes the other', TWO_PROVIDERS, async (shop, double) => {
+    const trade = await shop.checkOut('a');
+    const other = await shop.openTrade('a', { provider: 'other' });
+    double.pay(trade);
+    await shop.accepts(double.notice(trade));
+    await until('the other trade is closed', () => double.state(other.id) === 'closed');
+  });
+
+  const limited = { settings: { close_limit: '1m' } };
+  scenario(
+    'after close_limit the stock returns; closing goes on',
+    limited,
+    async (shop, double) => {
+      await inParallel(2, (n) => shop.place(`order-${n}`));
+      const [unpaid, paid] = await inParallel(2, (n) => shop.openTrade(`order-${n}`));
+      double.fault('query', '5xx', Infinity);
+      double.fault('close', '5xx', Infinity);
+      double.pay(paid.id);
+      const limit = iso(shop.clock.now() + MINUTE);
+      await inParallel(2, (n) => shop.cancel(`order-${n}`).gives(202));
+      shop.clock.step(MINUTE);
+      const orders = await inParallel(2, (n) =>
+        shop.assertEnds(`order-${n}`, { state: 'cancelled' }),
+      );
+      orders.forEach((order) => assertNotBefore(order.closed_at, limit));
+      await shop.assertStock('tea', { available: ON_HAND });
+
+      double.heal('query');
+      double.heal('close');
+      await until('the unpaid trade is closed', () => double.state(unpaid.id) === 'closed');
+      await shop.assertRefund({ order: 'order-1', reason: 'late', state: 'succeeded' });
+    },
+  );
+
+  const [rate, count] = [20, 30];
+  scenario('a mass expiry keeps within the rate', { settings: { rate } }, async (shop, double) => {
+    await inParallel(count, (n) => shop.checkOut(`order-${n}`));
+    const start = Date.now();
+    shop.passDeadline();
+    await shop.awaitEvents('order.expired', count);
+
+    // A second's worth may go at once. A slow machine only makes the calls later.
+    const calls = double.calls.filter(({ call }) => call === 'query' || call === 'close');
+    assert.ok(calls.length >= 2 * count);
+    calls.forEach(({ at }, index) => {
+      const earliest = ((index - rate) * SECOND) / rate;
+      assert.ok(at - start >= earliest, `call ${index} came after only ${at - start} ms`);
+    });
+  });
+}
+
+function refunding(scenario) {
+  scenario('a late payment is refunded once', async (shop, double) => {
+    const trade = await shop.checkOut('a');
+    shop.passDeadline();
+    await shop.assertEnds('a', { state: 'expired' });
+    double.pay(trade, { force: true });
+    const notice = double.notice(trade);
+    await inParallel(3, () => shop.accepts(notice));
+    await shop.assertRefund({ reason: 'late', state: 'succeeded', provider: PROVIDER });
+
+    await assertChangesNothing(shop, () => shop.accepts(notice));
+    const { payments } = await shop.assertOrder('a', { state: 'expired' });
+    assert.deepEqual(statesOf(payments), ['refunded']);
+    assert.equal(double.balance(), 0);
+  });
+
+  scenario('of two payments, the second is refunded', TWO_PROVIDERS, async (shop, double) => {
+    const first = await shop.checkOut('a');
+    const second = (await shop.openTrade('a', { provider: 'other' })).id;
+    double.pay(first);
+    const { transactionId } = double.pay(second);
+    const notice = double.notice(second);
+    await shop.accepts(double.notice(first));
+    await shop.accepts(notice, 'other');
+    await shop.assertRefund({
+      reason: 'second_payment',
+      state: 'succeeded',
+      provider: 'other',
+      transaction_id: transactionId,
+    });
+    assert.equal(double.balance(), PRICE);
+  });
+
+  for (const amount of [1, PRICE + 1]) {
+    scenario(`a payment of ${amount} fen for ${PRICE} is refunded`, async (shop, double) => {
+      const trade = await shop.checkOut('a');
+      double.pay(trade, { amount });
+      await shop.accepts(double.notice(trade));
+      await shop.assertRefund({ reason: 'amount_mismatch', state: 'succeeded', amount });
+      await shop.assertStock('tea', { sold: 0 });
+      assert.equal(double.balance(), 0);
+    });
+  }
+
+  scenario('the shop refunds in parts, and never more than was paid', async (shop, double) => {
+    await shop.buy('a');
+    await inParallel(3, () => shop.askForRefund('a', '退款 #1', 500));
+    await shop.assertRefund({ id: '退款 #1', reason: 'requested', state: 'succeeded' });
+    assert.equal(double.balance(), PRICE - 500);
+
+    await shop.askForRefund('a', 'too-much', PRICE - 499).gives(409);
+    await shop.askForRefund('a', 'rest', PRICE - 500);
+    await shop.askForRefund('a', 'goods', 0, { restock: [line('tea')] });
+    assert.deepEqual(tally(statesOf(await shop.awaitRefunds(3))), { succeeded: 3 });
+    assert.equal(double.balance(), 0);
+    await shop.assertStock('tea', { available: ON_HAND });
+  });
+
+  scenario('a refund is processing until the provider has finished', async (shop, double) => {
+    const gauge = async () =>
+      (await shop.metrics()).get('lapse_refunds_processing{namespace="default"}');
+    await shop.buy('a');
+    double.holdRefunds();
+    await shop.askForRefund('a', 'r', PRICE);
+    await shop.awaitCalls('refund_query', 2);
+    await shop.get('/v1/refunds/r').gives(200, { state: 'processing', resolved_at: null });
+    await shop.post('/v1/refunds/r/resolve', { outcome: 'failed' }).isRefused('refund_processing');
+    assert.equal(await gauge(), 1);
+
+    double.settleRefunds();
+    await shop.assertRefund({ state: 'succeeded', error: null });
+    assert.equal(await gauge(), 0);
+  });
+
+  scenario('money for a trade that was lost waits for an operator', async (shop, double) => {
+    const trade = await shop.checkOut('a');
+    await shop.stop();
+    rmSync(join(shop.folder, 'store'), { recursive: true });
+    await shop.start();
+
+    const { transactionId } = double.pay(trade);
+    await inParallel(3, () => shop.accepts(double.notice(trade)));
+    await shop.assertRefund({
+      reason: 'unknown_trade',
+      state: 'due',
+      order: null,
+      amount: PRICE,
+      transaction_id: transactionId,
+    });
+    assert.deepEqual(double.callsTo('refund'), []);
+  });
+}
+
+/**
+ * For each call, a story that makes it. `upset` arms the trouble, and `recover` waits until that
+ * has happened. Each story must end as it would have without.
+ */
+const STORIES = {
+  async create(shop, double, { upset, recover }) {
+    await shop.place('a');
+    upset();
+    await Promise.all([shop.askForTrade('a').catch(() => 'the server was killed'), recover()]);
+    const { id } = await shop.openTrade('a');
+    assert.deepEqual([...double.ledger.trades.keys()], [id]);
+    double.pay(id);
+    await shop.accepts(double.notice(id));
+    await shop.assertOrder('a', { state: 'paid' });
+  },
+
+  query: (...args) => STORIES.close(...args),
+
+  async close(shop, double, { upset, recover }) {
+    const trade = await shop.checkOut('a');
+    upset();
+    shop.passDeadline();
+    await recover();
+    await shop.assertEnds('a', { state: 'expired', refunds: [] });
+    assert.equal(double.state(trade), 'closed');
+  },
+
+  async refund(shop, double, { upset, recover }) {
+    await shop.buy('a');
+    upset();
+    const asking = shop.askForRefund('a', 'r', 500).catch(() => 'the server was killed');
+    await Promise.all([asking, recover()]);
+    await shop.assertRefund({ state: 'succeeded' });
+    assert.equal(double.balance(), PRICE - 500);
+  },
+
+  async refund_query(shop, double, { upset, recover }) {
+    await shop.buy('a');
+    double.holdRefunds();
+    upset();
+    const asking = shop.askForRefund('a', 'r', 500).catch(() => 'the server was killed');
+    await Promise.all([asking, recover()]);
+    await shop.awaitCalls('refund_query', 2);
+    await shop.get('/v1/refunds/r').gives(200, { state: 'processing' });
+    double.settleRefunds();
+    await shop.assertRefund({ state: 'succeeded' });
+  },
+};
+
+function faults(scenario) {
+  for (const [call, story] of Object.entries(STORIES)) {
+    for (const kind of FAULTS) {
+      scenario(`${call}: ${kind} is an unknown outcome`, async (shop, double) => {
+        await story(shop, double, {
+          upset: () => double.fault(call, kind),
+          recover: () => shop.awaitCalls(call, 1),
+        });
+        const series = `lapse_provider_calls_total{provider="${PROVIDER}",result="unknown"}`;
+        assert.ok((await shop.metrics()).get(series) >= 1);
+      });
+    }
+  }
+}
+
+function crashes(scenario) {
+  for (const [call, story] of Object.entries(STORIES)) {
+    for (const acts of call.endsWith('query') ? [true] : [true, false]) {
+      const name = `kill -9 during a ${call} that the provider ${acts ? 'carries out' : 'drops'}`;
+      scenario(name, async (shop, double) => {
+        let killing;
+        await story(shop, double, {
+          upset() {
+            double.fault(call, acts ? 'lost' : 'timeout');
+            double.before(call, () => (killing = shop.kill()));
+          },
+          async recover() {
+            await until('the server is killed', () => killing);
+            await shop.start();
+          },
+        });
+      });
+    }
+  }
+
+  scenario('kill -9 just after an acknowledgement loses no payment', async (shop, double) => {
+    const trade = await shop.checkOut('a');
+    double.pay(trade);
+    await shop.accepts(double.notice(trade));
+    await shop.crashAndRestart();
+    await shop.assertOrder('a', { state: 'paid' });
+  });
+
+  scenario('kill -9 just after a late payment loses no refund', async (shop, double) => {
+    const trade = await shop.checkOut('a');
+    await shop.cancel('a').gives(202);
+    await shop.assertEnds('a', { state: 'cancelled' });
+    double.pay(trade, { force: true });
+    await shop.accepts(double.notice(trade));
+    await shop.crashAndRestart();
+    await shop.assertRefund({ reason: 'late', state: 'succeeded' });
+  });
+
+  scenario('a payment and a deadline while the server is down both count', async (shop, double) => {
+    const paid = await shop.checkOut('paid');
+    await shop.checkOut('unpaid');
+    await shop.kill();
+    double.pay(paid);
+    shop.passDeadline();
+    await shop.start();
+    await shop.assertEnds('paid', { state: 'paid' });
+    await shop.assertEnds('unpaid', { state: 'expired' });
+  });
+}
+
+/** `startDouble(test)` resolves to a `Double` that is listening. */
+export function providerSuite(title, startDouble) {
+  paymentSuite(title, () => {
+    for (const part of [crashes, opening, paying, closing, refunding, faults]) {
+      part(scenariosOn(startDouble));
+    }
+  });
+}

@@ -1,0 +1,204 @@
+// A server that takes payments through the double of a provider, and the steps of a purchase.
+import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, it } from 'node:test';
+
+import { auditAcrossCrash } from './audit.mjs';
+import { Client, line } from './client.mjs';
+import { MINUTE, assertFields, until } from './helpers.mjs';
+import { Server, runLapse } from './server.mjs';
+
+export const PROVIDER = 'pay';
+export const PRICE = 1999;
+export const ON_HAND = 100;
+
+/** Longer than a test may wait, and shorter than the age at which a signature is refused. */
+export const ORDER_LIFE_MS = 2 * MINUTE;
+
+const KEY = 'the-admin-key-of-the-payment-tests';
+
+/** Retries are quick. An open trade is not queried unless a test asks for that. */
+const PACE = {
+  timeout: '1s',
+  retry: '20ms',
+  query_after: '1h',
+  refund_query_after: '20ms',
+  refund_rate: 50,
+  min_life: '1s',
+  close_after: '0s',
+  margin: '100ms',
+};
+
+/** The options of a `Server` with these providers, by name. An undefined setting is left out. */
+export function withProviders(providers) {
+  const lines = Object.entries(providers).flatMap(([name, settings]) => [
+    `[provider ${name}]`,
+    // Nothing calls the notify URL: tests deliver the notifications themselves.
+    ...Object.entries({ notify_url: `http://127.0.0.1/notify/${name}`, ...PACE, ...settings })
+      .filter(([, value]) => value !== undefined)
+      .map((setting) => setting.join(' = ')),
+  ]);
+  const config = [`[key admin]\nsecret = ${KEY}\nrole = admin`, ...lines, ''].join('\n');
+  return { key: KEY, config };
+}
+
+/** Runs `lapse check` on a provider's settings. What it refuses, `serve` must refuse too. */
+export async function checkSettings(test, settings) {
+  const options = withProviders({ [PROVIDER]: settings });
+  const server = new Server(test, options);
+  const file = join(server.folder, 'lapse.ini');
+  writeFileSync(file, options.config);
+  const checked = await runLapse('check', '--config', file);
+  if (checked.code !== 0) {
+    assert.equal(checked.code, 2, checked.stderr);
+    assert.match(checked.stderr, /lapse\.ini:\d+/);
+    const cause = /lapse\.ini:.*/.exec(checked.stderr)[0];
+    assert.ok((await server.failToStart()).includes(cause), `serve does not say: ${cause}`);
+  }
+  return checked;
+}
+
+const total = (records) => records.reduce((sum, { amount }) => sum + amount, 0);
+
+export class Shop extends Server {
+  /** `settings` change the provider's. `providers` names the sections, all on the one double. */
+  constructor(test, double, { settings, providers = [PROVIDER] } = {}) {
+    const sections = providers.map((name) => [name, { ...double.settings, ...settings }]);
+    super(test, { ...withProviders(Object.fromEntries(sections)), steppedClock: true });
+    this.double = double;
+    double.clock = this.clock;
+  }
+
+  place(id, fields = {}) {
+    const body = { expires_in: `${ORDER_LIFE_MS}ms`, ...fields };
+    return this.order(id, [line('tea')], body).gives(201);
+  }
+
+  askForTrade(id, fields = {}) {
+    return this.post(`/v1/orders/${id}/payments`, { provider: PROVIDER, ...fields });
+  }
+
+  /** Asks until the provider has answered, as a shop is told to, and has the buyer scan. */
+  async openTrade(id, fields) {
+    const reply = await until(`order ${id} has a trade`, async () => {
+      const attempt = await this.askForTrade(id, fields);
+      return attempt.status !== 503 && attempt;
+    });
+    assert.ok(reply.status === 200 || reply.status === 201, reply.text);
+    this.double.scan(reply.body.id);
+    return reply.body;
+  }
+
+  /** Places an order, and gives the number of its open trade. */
+  async checkOut(id, fields) {
+    await this.place(id, fields);
+    return (await this.openTrade(id)).id;
+  }
+
+  /** Places an order and pays for it. Gives the trade's number. */
+  async buy(id, fields) {
+    const trade = await this.checkOut(id, fields);
+    this.double.pay(trade);
+    await this.accepts(this.double.notice(trade));
+    await this.assertOrder(id, { state: 'paid' });
+    return trade;
+  }
+
+  notify({ headers, body }, provider = PROVIDER) {
+    return new Client(this.endpoint, headers).post(`/notify/${provider}`, body);
+  }
+
+  async accepts(notice, provider) {
+    const { status, text } = await this.notify(notice, provider);
+    assert.ok(this.double.isAck(status, text), `not acknowledged: ${status} ${text}`);
+  }
+
+  async refuses(notice, what = 'the notification') {
+    const { status, text } = await this.notify(notice);
+    assert.equal(status, 400, `${what} gave ${status}: ${text}`);
+    assert.ok(!this.double.isAck(200, text), `the refusal of ${what} reads as an acknowledgement`);
+  }
+
+  async notifications(result) {
+    const series = `lapse_notifications_total{provider="${PROVIDER}",result="${result}"}`;
+    return (await this.metrics()).get(series);
+  }
+
+  passDeadline() {
+    this.clock.step(ORDER_LIFE_MS);
+  }
+
+  /** Waits until the order is neither pending nor closing, and asserts its fields. */
+  async assertEnds(id, fields) {
+    await this.awaitOrder(id, 'pending');
+    const order = await this.awaitOrder(id, 'closing');
+    assertFields(order, fields);
+    return order;
+  }
+
+  askForRefund(order, id, amount, fields = {}) {
+    return this.post(`/v1/orders/${order}/refunds`, { id, amount, ...fields });
+  }
+
+  /** Waits until there are `count` refunds and none is processing, and returns them. */
+  awaitRefunds(count = 1) {
+    return until(`${count} refunds have ended`, async () => {
+      const refunds = await this.list('refunds');
+      const ended = refunds.length >= count && refunds.every((it) => it.state !== 'processing');
+      return ended && refunds;
+    });
+  }
+
+  async assertRefund(fields) {
+    const refunds = await this.awaitRefunds();
+    assert.equal(refunds.length, 1);
+    assertFields(refunds[0], fields);
+    return refunds[0];
+  }
+
+  awaitCalls(call, count) {
+    return until(`${count} ${call} calls came`, () => this.double.callsTo(call).length >= count);
+  }
+
+  /** Once all is quiet: only a pending order can be paid, and the provider holds what it should. */
+  async auditMoney() {
+    const orders = await until('the trades of finished orders have ended', async () => {
+      const all = await this.list('orders');
+      const finished = all.filter(({ state }) => state !== 'pending');
+      const trades = finished.flatMap(({ payments }) => payments);
+      return trades.every(({ state }) => state !== 'open' && state !== 'closing') && all;
+    });
+    for (const { id } of orders.flatMap((it) => (it.state === 'pending' ? [] : it.payments))) {
+      assert.notEqual(this.double.state(id), 'open', `trade ${id} was left open at the provider`);
+    }
+
+    const refunds = await this.awaitRefunds(0);
+    const sold = orders.filter(({ state }) => state === 'paid');
+    const returned = refunds.filter((it) => it.reason === 'requested' && it.state === 'succeeded');
+    const owed = refunds.filter((it) => it.reason !== 'requested' && it.state !== 'succeeded');
+    assert.equal(this.double.balance(), total(sold) - total(returned) + total(owed));
+  }
+}
+
+/** These tests wait more than most, for timeouts and leases. */
+export const paymentSuite = (name, body) => describe(name, { concurrency: 5 }, body);
+
+/**
+ * Gives a `scenario(name, options?, body)` whose body gets `(shop, double, test)`, and after which
+ * the money and the records are audited. The options are those of `Shop`.
+ */
+export const scenariosOn =
+  (startDouble) =>
+  (name, ...rest) => {
+    const [options, body] = rest.length === 1 ? [{}, ...rest] : rest;
+    it(name, async (test) => {
+      const double = await startDouble(test);
+      const shop = await new Shop(test, double, options).start();
+      await shop.addStock('tea', ON_HAND, { price: PRICE });
+      await body(shop, double, test);
+      await shop.auditMoney();
+      await auditAcrossCrash(shop);
+      await shop.stop(); // Before the double's port is free for another test to take.
+    });
+  };
