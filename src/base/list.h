@@ -11,9 +11,11 @@ struct list {
 };
 
 /* The body may remove `link`, but no other. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `link` is a name being declared. */
 #define LIST_EACH(link, ring)                                                                      \
     for (struct list *link = (ring)->next, *link##_next = link->next; link != (ring);              \
          link = link##_next, link##_next = link->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline void list_init(struct list *list)
 {

@@ -11,6 +11,9 @@
 #define RETRY_MS       SECOND_MS /* After a failure, requests are refused for this long. */
 #define CLOCK_STEP_MS  SECOND_MS /* The least change that is taken for a step. */
 
+/* A clock that was wrong from the start shows no step, so every start is treated as one. */
+#define PRUNE_AFTER_START_MS HOUR_MS
+
 static void ring(struct timer *timer)
 {
     OWNER_OF(timer, struct space, alarm)->alarm_rang = true;
@@ -25,6 +28,7 @@ void space_init(struct space *space, struct workshop *workshop, struct space_set
         .settings = settings,
         .token = random_next(&workshop->random), /* Matches no head, so the first batch commits. */
         .skew_us = now.wall_us - now.steady_us,
+        .prune_from_ms = now.steady_us / 1000 + MIN(PRUNE_AFTER_START_MS, settings.retention_ms),
         .alarm_rang = true,
     };
     timer_init(&space->alarm, ring);

@@ -1,0 +1,94 @@
+// What must hold after anything at all, checked through the public API.
+import assert from 'node:assert/strict';
+
+import { assertFields, ids, times } from './helpers.mjs';
+
+const HOLDING_STATES = ['pending', 'closing'];
+
+const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+
+const assertUnique = (values, what) =>
+  assert.equal(new Set(values).size, values.length, `${what} repeat`);
+
+function unitsOf(sku, orders, states) {
+  const lines = orders.filter((order) => states.includes(order.state)).flatMap((it) => it.items);
+  return sum(lines.filter((item) => item.sku === sku).map((item) => item.quantity));
+}
+
+/** Everything that the namespace holds. It is consistent only while no deadline is near. */
+export async function snapshot(api) {
+  const sales = await api.list('sales');
+  return {
+    stock: await api.list('stock'),
+    orders: await api.list('orders'),
+    refunds: await api.list('refunds'),
+    tasks: await api.list('tasks'),
+    sales: sales.map((sale) => ({ ...sale, now: null })),
+    events: await api.events(),
+  };
+}
+
+function assertStockAddsUp({ stock, orders, sales }) {
+  const onSale = sales.filter((sale) => sale.state !== 'ended').flatMap((sale) => sale.items);
+  for (const item of stock) {
+    assertFields(item, {
+      sku: item.sku,
+      on_hand: item.available + item.held + item.allotted,
+      held: unitsOf(item.sku, orders, HOLDING_STATES),
+      sold: unitsOf(item.sku, orders, ['paid']),
+      allotted: sum(onSale.filter(({ sku }) => sku === item.sku).map((it) => it.available)),
+    });
+  }
+  for (const sale of sales) {
+    const own = orders.filter((order) => order.sale === sale.id);
+    for (const item of sale.items) {
+      assertFields(item, { sku: item.sku, held: unitsOf(item.sku, own, HOLDING_STATES) });
+    }
+  }
+}
+
+function assertLogMatchesRecords({ events, orders, tasks }) {
+  const sequences = events.map((event) => event.sequence);
+  assert.deepEqual(
+    sequences,
+    times(events.length, (index) => index + 1),
+  );
+  assertUnique(ids(events), 'event ids');
+
+  const transitions = events.filter(({ type }) => /^(order\.(?!extended)|task\.)/.test(type));
+  assertUnique(
+    transitions.map(({ type, subject }) => `${type} ${subject}`),
+    'transitions',
+  );
+
+  const statesOf = (prefix) =>
+    new Map(
+      transitions
+        .filter(({ type }) => type.startsWith(prefix))
+        .map((it) => [it.subject, it.data.state]),
+    );
+  const statesIn = (records) => new Map(records.map(({ id, state }) => [id, state]));
+  assert.deepEqual(statesOf('order.'), statesIn(orders));
+  assert.deepEqual(statesOf('task.'), statesIn(tasks.filter(({ state }) => state === 'fired')));
+}
+
+/** Checks that stock, records and the event log agree with each other, and returns them. */
+export async function audit(api) {
+  const state = await snapshot(api);
+  assertStockAddsUp(state);
+  assertLogMatchesRecords(state);
+  return state;
+}
+
+/** Checks that the stock adds up, and that kill -9 and a restart change nothing. */
+export async function auditAcrossCrash(server) {
+  const before = await audit(server);
+  await server.crashAndRestart();
+  assert.deepEqual(await snapshot(server), before);
+}
+
+export async function assertChangesNothing(api, action) {
+  const before = await snapshot(api);
+  await action();
+  assert.deepEqual(await snapshot(api), before);
+}

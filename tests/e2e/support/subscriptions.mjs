@@ -1,0 +1,48 @@
+// What the tests of subscriptions share: configuring one, making events, and watching it.
+import { assertFields, times, until } from './helpers.mjs';
+
+/** The INI text of a subscription. Settings that are `undefined` are left out. */
+export function section(name, settings) {
+  const given = Object.entries(settings).filter(([, value]) => value !== undefined);
+  return `[subscription ${name}]\n${given.map((entry) => `${entry.join(' = ')}\n`).join('')}`;
+}
+
+/** Makes one `order.created` event each for the orders `PREFIX-0`, `PREFIX-1` and so on. */
+export async function makeEvents(api, prefix, count, fields = {}) {
+  const calls = times(count, (n) => ['POST', '/v1/orders', { id: `${prefix}-${n}`, ...fields }]);
+  for (const response of await api.batch(calls)) {
+    assertFields(response, { status: 201 });
+  }
+}
+
+/** Polls until `holds` is true of the subscription, and returns it. */
+export async function awaitSubscription(api, name, what, holds) {
+  let last;
+  const probe = async () => {
+    last = await api.get(`/v1/subscriptions/${name}`).gives(200);
+    return holds(last) && last;
+  };
+  return until(`subscription ${name} ${what}`, probe).catch((error) => {
+    throw new Error(`${error.message}; it was ${JSON.stringify(last)}`, { cause: error });
+  });
+}
+
+/** Waits until every event so far is delivered or dead, and checks the subscription's fields. */
+export async function awaitCaughtUp(api, name, fields = { dead: 0 }) {
+  const subscription = await awaitSubscription(api, name, 'has no lag', (it) => it.lag === 0);
+  assertFields(subscription, fields);
+  return subscription;
+}
+
+/** Waits until the subscription has reported failures at `count` different times. */
+export function awaitFailures(api, name, count) {
+  const seen = new Set();
+  return awaitSubscription(
+    api,
+    name,
+    `has failed ${count} times`,
+    (it) => it.failing && seen.add(it.last_error_at).size >= count,
+  );
+}
+
+export const bySequence = (events) => [...events].sort((a, b) => a.sequence - b.sequence);
