@@ -42,6 +42,8 @@ void *arena_grow(struct arena *arena, void *array, size_t count, size_t *capacit
         size_t count, capacity;                                                                    \
     }
 
+typedef VECTOR_OF(struct text) text_vector;
+
 /* Both results are followed by a NUL, so they also serve as C strings. Absent stays absent. */
 struct text arena_copy(struct arena *arena, struct text text);
 struct text arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -298,8 +298,32 @@ static void rocks_close(struct store *store)
     free(rocks);
 }
 
+/* A head is its namespace's first key, so each seek finds one. */
+static bool rocks_spaces(struct store *store, text_vector *names, struct arena *arena,
+                         struct error *error)
+{
+    struct rocks *rocks = rocks_of(store);
+    char *failure = NULL;
+
+    if (rocks->db == NULL && !open_db(rocks, error)) {
+        return false;
+    }
+    rocksdb_iterator_t *iterator = rocksdb_create_iterator(rocks->db, rocks->get_options);
+    for (rocksdb_iter_seek_to_first(iterator); rocksdb_iter_valid(iterator);) {
+        struct text key;
+        key.at = rocksdb_iter_key(iterator, &key.size);
+        struct text name = arena_copy(arena, text_split(&key, '\0'));
+        struct text beyond = arena_format(arena, "%s\x01", name.at);
+        *ARENA_PUSH(arena, *names) = name;
+        rocksdb_iter_seek(iterator, beyond.at, beyond.size);
+    }
+    rocksdb_iter_get_error(iterator, &failure);
+    rocksdb_iter_destroy(iterator);
+    return succeeded(rocks, failure, error);
+}
+
 static const struct store_driver driver = {
-    rocks_begin, rocks_get, rocks_scan, rocks_commit, rocks_end, rocks_close,
+    rocks_begin, rocks_get, rocks_scan, rocks_commit, rocks_end, rocks_close, rocks_spaces,
 };
 
 struct store *rocksdb_store_open(const char *folder, struct error *error)

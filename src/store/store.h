@@ -57,6 +57,10 @@ struct store_driver {
 
     void (*end)(struct store *store);
     void (*close)(struct store *store);
+
+    /* Add the name of every namespace that has a head. Not between `begin` and `end`. */
+    bool (*spaces)(struct store *store, text_vector *names, struct arena *arena,
+                   struct error *error);
 };
 
 /* Open the store that the `store` setting names. NULL on failure. */
