@@ -37,7 +37,7 @@ add_custom_command(
 # Everything but main(), so that the tests can link it.
 file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS src/*.c)
 list(REMOVE_ITEM SOURCES ${PROJECT_SOURCE_DIR}/src/cli/main.c)
-list(FILTER SOURCES EXCLUDE REGEX "/src/(delivery/targets/|payment/(providers/|clerk|desk|transport))")
+list(FILTER SOURCES EXCLUDE REGEX "/src/(link/|delivery/targets/|payment/(providers/|clerk|desk))")
 add_library(lapse_parts STATIC ${SOURCES} openapi.c)
 target_include_directories(lapse_parts PUBLIC src)
 target_include_directories(lapse_parts SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})

@@ -5,8 +5,7 @@ function(lapse_part name)
   cmake_parse_arguments(PART "" "" "SOURCES;MODULES" ${ARGN})
   option(LAPSE_WITH_${name} "Build ${PART_SOURCES}" ON)
   list(TRANSFORM PART_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/src/)
-  list(GET PART_SOURCES 0 first)
-  if(NOT LAPSE_WITH_${name} OR NOT EXISTS ${first})
+  if(NOT LAPSE_WITH_${name})
     target_compile_definitions(lapse_parts PRIVATE LAPSE_WITH_${name}=0)
     return()
   endif()
@@ -21,16 +20,18 @@ function(lapse_part name)
   target_compile_definitions(lapse_parts PRIVATE LAPSE_WITH_${name}=1)
 endfunction()
 
-lapse_part(WEBHOOK SOURCES delivery/targets/webhook.c MODULES libcurl)
+lapse_part(WEBHOOK SOURCES delivery/targets/webhook.c link/transfer.c MODULES libcurl)
 lapse_part(AMQP SOURCES delivery/targets/amqp.c MODULES librabbitmq)
-lapse_part(STOMP SOURCES delivery/targets/stomp.c)
+lapse_part(STOMP SOURCES delivery/targets/stomp.c delivery/targets/stomp_frame.c link/wire.c
+  MODULES libssl)
 lapse_part(KAFKA SOURCES delivery/targets/kafka.c MODULES rdkafka)
-lapse_part(ROCKETMQ SOURCES delivery/targets/rocketmq.c)
-lapse_part(REDIS SOURCES delivery/targets/redis.c MODULES hiredis)
-lapse_part(MYSQL SOURCES delivery/targets/mysql.c MODULES libmariadb)
-lapse_part(POSTGRES SOURCES delivery/targets/postgres.c MODULES libpq)
+lapse_part(ROCKETMQ SOURCES delivery/targets/rocketmq.c delivery/targets/remoting.c link/wire.c
+  MODULES libssl)
+lapse_part(REDIS SOURCES delivery/targets/redis.c link/redis.c link/wire.c MODULES hiredis libssl)
+lapse_part(MYSQL SOURCES delivery/targets/mysql.c link/mysql.c MODULES libmariadb)
+lapse_part(POSTGRES SOURCES delivery/targets/postgres.c link/postgres.c MODULES libpq)
 lapse_part(PAYMENTS
-  SOURCES payment/clerk.c payment/desk.c payment/transport.c payment/providers/alipay.c
+  SOURCES payment/clerk.c payment/desk.c link/transfer.c payment/providers/alipay.c
           payment/providers/dialect.c payment/providers/keyring.c payment/providers/sandbox.c
           payment/providers/wechat_v2.c payment/providers/wechat_v3.c payment/providers/xml.c
   MODULES libcurl expat libqrencode)

@@ -107,5 +107,36 @@ const char *url_parse(struct text text, struct url *url, struct arena *arena)
     bool sound = decode_part(user, &url->user, arena) &&
                  decode_part(password, &url->password, arena) &&
                  decode_part(text_or(path, TEXT("")), &url->path, arena);
+    while (sound && text.size > 0) {
+        struct text value = text_split(&text, '&'), name = text_split(&value, '=');
+        struct url_option *option = ARENA_PUSH(arena, url->options);
+        sound = decode_part(name, &option->name, arena) &&
+                decode_part(text_or(value, TEXT("")), &option->value, arena);
+    }
     return sound ? NULL : URL_ADVICE ": write a percent sign as %25";
+}
+
+const char *url_option(const struct url *url, const char *name)
+{
+    for (size_t i = 0; i < url->options.count; i++) {
+        if (strcmp(url->options.at[i].name, name) == 0) {
+            return url->options.at[i].value;
+        }
+    }
+    return NULL;
+}
+
+/* The option is not quoted: it could be the rest of a password that has a ? in it. */
+bool url_check_options(const struct url *url, const char *const *names, struct error *error)
+{
+    for (size_t i = 0; i < url->options.count; i++) {
+        if (text_choice(text_of(url->options.at[i].name), names) < 0) {
+            error_set(error, *names ? "may have no option after its ? but:" : "must have no query");
+            for (; *names != NULL; names++) {
+                error_set(error, "%s %s", error->message, *names);
+            }
+            return false;
+        }
+    }
+    return true;
 }

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/error.h"
 
 #define URL_ADVICE "must be percent-encoded UTF-8"
 
@@ -19,6 +20,10 @@ bool url_unescape(struct text *text, bool plus_is_space, struct arena *arena);
 /* Percent-encode all but letters, digits and -._~ */
 void url_encode(struct buffer *out, struct text text);
 
+struct url_option {
+    const char *name, *value;
+};
+
 /* scheme://user:password@host:port/path, as C strings. */
 struct url {
     const char *scheme;
@@ -28,10 +33,18 @@ struct url {
     int port;                    /* The first's; 0 if left out. */
     const char *path;            /* Decoded, without its first slash; may be empty. */
     const char *query;           /* As written; NULL if left out. */
+    VECTOR_OF(struct url_option) options; /* The same, decoded. */
 };
 
 /* Returns NULL, or what is wrong as the rest of a sentence about the URL. */
 const char *url_parse(struct text text, struct url *url, struct arena *arena);
+
+/* NULL if the query does not have it. */
+const char *url_option(const struct url *url, const char *name);
+
+/* Whether each option is among `names`, which end with NULL. An error continues a sentence about
+ * the URL. */
+bool url_check_options(const struct url *url, const char *const *names, struct error *error);
 
 /* Take HOST:PORT or [IPV6]:PORT apart. `*port` is absent if there is none. */
 struct text url_split_host(struct text text, struct text *port);

@@ -15,7 +15,8 @@
 #define QUIET_MS_MAX 5000
 #define BURST_US     20000 /* How much unused rate may be made up for. */
 #define POLL_MS      MINUTE_MS
-#define GOODBYE_MS   2000 /* For what is in flight at a stop. */
+#define GOODBYE_MS   2000      /* For what is in flight at a stop. */
+#define IDLE_MS_MAX  MINUTE_MS /* Servers and firewalls drop idle connections, often in silence. */
 #define LOG_GAP_MS   (10 * SECOND_MS)
 
 struct courier {
@@ -45,7 +46,7 @@ struct courier {
 
     bool connected;
     int strikes; /* Rounds of failure since the last success. */
-    int64_t quiet_until_ms, next_send_us, logged_at_ms;
+    int64_t quiet_until_ms, next_send_us, used_at_ms, logged_at_ms;
 };
 
 static int64_t now_ms(void)
@@ -304,8 +305,13 @@ static void send_flight(struct courier *courier)
 {
     struct target *target = courier->target;
     struct error error = {""};
-    bool sound = courier->connected || target->driver->connect(target, &error);
     size_t still_flying = 0;
+
+    if (courier->flight[0]->number == 0 && now_ms() - courier->used_at_ms > IDLE_MS_MAX) {
+        disconnect(courier);
+    }
+    courier->used_at_ms = now_ms();
+    bool sound = courier->connected || target->driver->connect(target, &error);
 
     courier->connected = true;
     if (!sound ||

@@ -57,6 +57,16 @@ void parcel_fail(struct parcel *parcel, enum attempt_result result, const char *
     va_end(arguments);
 }
 
+struct parcel *parcel_find(struct parcel **parcels, size_t count, struct text id)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (text_equal(parcels[i]->id, id)) {
+            return parcels[i];
+        }
+    }
+    return NULL;
+}
+
 const char *parcel_check_destination(const char *destination)
 {
     for (const char *at = destination; (at = strchr(at, '{')) != NULL; at++) {

@@ -28,7 +28,7 @@ struct parcel {
     enum attempt_result result;
     int64_t retry_after_ms; /* How long the target asked to be left alone, if it did. */
     char error[ATTEMPT_ERROR_BYTES_MAX + 1];
-    void *handle;
+    uint64_t number; /* 0 until the driver marks it, as sent for instance. */
 
     /* The courier's. */
     struct list link;
@@ -43,6 +43,9 @@ struct parcel *parcel_new(const struct event *event, struct text space, enum par
  * must hold no secret. */
 void parcel_fail(struct parcel *parcel, enum attempt_result result, const char *format, ...)
     PRINTF_LIKE(3, 4);
+
+/* The parcel with this id, or NULL. */
+struct parcel *parcel_find(struct parcel **parcels, size_t count, struct text id);
 
 /* A destination is text in which {topic} and {type} stand for the parcel's. Returns NULL, or what
  * is wrong with one as the rest of a sentence about it. */

@@ -49,6 +49,17 @@ struct target_driver {
  * there is none or it was left out of this build. */
 const struct target_driver *target_driver_for(const char *scheme, struct error *error);
 
+/* Checks for `configure`. Each passes a setting that is not given. */
+bool target_check_options(const struct target *target, const struct section *section,
+                          const char *const *options, struct error *error);
+bool target_check_destination(const struct section *section, const char *setting,
+                              struct error *error);
+
+/* For a broker whose names have only ASCII letters, digits and some marks. */
+bool target_is_name(struct text name, const char *marks, size_t bytes_max);
+bool target_check_name(const struct section *section, const char *setting, const char *marks,
+                       size_t bytes_max, struct error *error);
+
 extern const struct target_driver webhook_driver, amqp_driver, stomp_driver, kafka_driver,
     rocketmq_driver, redis_driver, mysql_driver, postgres_driver;
 

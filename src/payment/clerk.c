@@ -141,7 +141,19 @@ static void launch(struct clerk *clerk, struct chore *chore)
     }
     provider->driver->word(provider, &chore->assignment, clock_wall_us() / 1000, &chore->call,
                            &chore->arena);
-    transfer_start(clerk->multi, &chore->transfer, provider, &chore->call, &chore->arena);
+    const struct provider_call *call = &chore->call;
+    struct transfer_request request = {
+        .url = arena_format(&chore->arena, "%s%.*s", provider->base_url, TEXT_ARGS(call->path)).at,
+        .headers = call->headers.at,
+        .header_count = call->headers.count,
+        .body = call->body,
+        .timeout_ms = provider->timeout_ms,
+        .ca_file = provider->ca_file,
+        .certificate_file =
+            call->with_client_certificate ? provider->client_certificate_file : NULL,
+        .key_file = call->with_client_certificate ? provider->client_key_file : NULL,
+    };
+    transfer_start(clerk->multi, &chore->transfer, &request);
 }
 
 static void refresh_if_needed(struct clerk *clerk)
@@ -294,9 +306,7 @@ struct clerk *clerk_start(struct engine *engine, size_t space_count, struct prov
     clerk->calls.rate = provider->rate;
     clerk->refunds.rate = provider->refund_rate;
     clerk->logged_at_ms = -LOG_GAP_MS;
-    clerk->multi = curl_multi_init();
-    INVARIANT(clerk->multi != NULL);
-    curl_multi_setopt(clerk->multi, CURLMOPT_MAXCONNECTS, (long)(2 * provider->concurrency));
+    clerk->multi = transfer_pool_new(2 * provider->concurrency);
     mailbox_init(&clerk->mailbox, ring);
     list_init(&clerk->flying);
 

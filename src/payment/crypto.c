@@ -1,11 +1,11 @@
 #include "payment/crypto.h"
 
-#include <ctype.h>
 #include <openssl/err.h>
 #include <openssl/hmac.h>
 #include <openssl/pem.h>
 #include <openssl/rand.h>
 
+#include "base/base64.h"
 #include "base/invariant.h"
 
 #define KEY_FILE_BYTES_MAX (256 * KIB)
@@ -57,39 +57,21 @@ bool crypto_equal(struct text a, struct text b)
     return a.size == b.size && CRYPTO_memcmp(bytes_of(a), bytes_of(b), a.size) == 0;
 }
 
-struct text crypto_unbase64(struct text base64, struct arena *arena)
-{
-    unsigned char *packed = arena_alloc(arena, base64.size + 1),
-                  *bytes = arena_alloc(arena, base64.size + 1);
-    int packed_size = 0, padding = 0;
-
-    for (size_t i = 0; i < base64.size; i++) {
-        if (!isspace((unsigned char)base64.at[i])) {
-            packed[packed_size++] = (unsigned char)base64.at[i];
-            padding += base64.at[i] == '=';
-        }
-    }
-    int size = EVP_DecodeBlock(bytes, packed, packed_size) - padding; /* It decodes padding too. */
-    return size > 0 && padding <= 2 ? (struct text){(const char *)bytes, (size_t)size}
-                                    : TEXT_ABSENT;
-}
-
 struct text crypto_sign(EVP_PKEY *key, struct text data, struct arena *arena)
 {
     size_t size = (size_t)EVP_PKEY_size(key);
-    unsigned char *signature = arena_alloc(arena, size), *base64 = arena_alloc(arena, 2 * size);
+    unsigned char *signature = arena_alloc(arena, size);
     EVP_MD_CTX *context = EVP_MD_CTX_new();
 
     INVARIANT(EVP_DigestSignInit(context, NULL, EVP_sha256(), NULL, key) == 1 &&
               EVP_DigestSign(context, signature, &size, bytes_of(data), data.size) == 1);
     EVP_MD_CTX_free(context);
-    return (struct text){(const char *)base64,
-                         (size_t)EVP_EncodeBlock(base64, signature, (int)size)};
+    return base64_encode(signature, size, arena);
 }
 
 bool crypto_verify(EVP_PKEY *key, struct text data, struct text signature, struct arena *arena)
 {
-    struct text bytes = crypto_unbase64(signature, arena);
+    struct text bytes = base64_decode(signature, arena);
     EVP_MD_CTX *context = EVP_MD_CTX_new();
     bool sound =
         EVP_DigestVerifyInit(context, NULL, EVP_sha256(), NULL, key) == 1 &&
@@ -121,7 +103,7 @@ static struct text finish_decrypting(EVP_CIPHER_CTX *context, bool ready, struct
 struct text crypto_decrypt_gcm(struct text key, struct text nonce, struct text associated,
                                struct text base64, struct arena *arena)
 {
-    struct text sealed = crypto_unbase64(base64, arena);
+    struct text sealed = base64_decode(base64, arena);
     int ignored;
 
     if (key.size != 32 || nonce.size != 12 || sealed.size < GCM_TAG_BYTES) {
@@ -143,7 +125,7 @@ struct text crypto_decrypt_ecb(struct text key, struct text base64, struct arena
     bool ready = key.size == 32 &&
                  EVP_DecryptInit_ex(context, EVP_aes_256_ecb(), NULL, bytes_of(key), NULL) == 1;
 
-    return finish_decrypting(context, ready, crypto_unbase64(base64, arena), arena);
+    return finish_decrypting(context, ready, base64_decode(base64, arena), arena);
 }
 
 static struct text read_file(const struct section *section, const char *setting,
@@ -177,7 +159,7 @@ static EVP_PKEY *read_key(const struct section *section, const char *setting, bo
         key = (is_private ? PEM_read_bio_PrivateKey : PEM_read_bio_PUBKEY)(pem, NULL, NULL, "");
         BIO_free(pem);
     } else {
-        struct text der = crypto_unbase64(text, &arena);
+        struct text der = base64_decode(text, &arena);
         const unsigned char *at = bytes_of(der);
         key = (is_private ? d2i_AutoPrivateKey : d2i_PUBKEY)(NULL, &at, (long)der.size);
     }

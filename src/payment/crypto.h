@@ -18,8 +18,6 @@ struct text crypto_hmac_sha256(struct text key, struct text data, struct arena *
 /* In constant time. */
 bool crypto_equal(struct text a, struct text b);
 
-struct text crypto_unbase64(struct text base64, struct arena *arena);
-
 /* RSA PKCS#1 v1.5 with SHA-256; the signature is in Base64. */
 struct text crypto_sign(EVP_PKEY *key, struct text data, struct arena *arena);
 bool crypto_verify(EVP_PKEY *key, struct text data, struct text signature, struct arena *arena);

@@ -5,7 +5,8 @@
 
 #include "engine/agenda.h"
 #include "engine/engine.h"
-#include "payment/transport.h"
+#include "link/transfer.h"
+#include "payment/provider.h"
 
 /* One errand in the clerk's hands. */
 struct chore {

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import net from 'node:net';
 import { after, before, describe, it } from 'node:test';
 
+import { authority, certificate } from './doubles/keys.mjs';
 import { assertFields, until } from './helpers.mjs';
 import { serve } from './server.mjs';
 import {
@@ -143,6 +144,7 @@ function deliveryTests(subscribe) {
     const { lapse, destination } = await subscribe(test, { ...PATIENT, body: 'payload' });
     const payload = '{"user":9223372036854775807,"price":19.90}';
     await lapse.post('/v1/orders', `{"id":"o","data":${payload}}`).gives(201);
+    await awaitCaughtUp(lapse, NAME);
     assert.deepEqual(await awaitBodies(destination, 1), [payload]);
   });
 
@@ -168,7 +170,7 @@ function outageTests(subscribe, target) {
   });
 
   it('starts while the target is down, keeps the backlog, and shows no secret', async (test) => {
-    const destination = await target().open();
+    const destination = await target().open({});
     const url = destination.settings.url
       .replace(URL_PORT, await deadPort(test))
       .replace(URL_PASSWORD, 'not-for-the-log');
@@ -217,15 +219,33 @@ function outageTests(subscribe, target) {
   });
 }
 
+/** `trusting(file)` gives the settings for TLS with that file of authorities. */
+export function tlsTest(subscribe, trusting) {
+  it('delivers over TLS, but not to a server that it does not trust', async (test) => {
+    const stranger = certificate('stranger', { algorithm: 'ec' });
+    const { lapse: wary } = await subscribe(test, trusting(stranger.certificateFile));
+    await makeEvents(wary, 'order', 1);
+    const failing = await awaitFailures(wary, NAME, 1);
+    assert.match(failing.last_error, /certificate|SSL|TLS/);
+    assertFields(failing, { delivered: 0 });
+
+    const { lapse } = await subscribe(test, trusting(authority().certificateFile));
+    await makeEvents(lapse, 'order', 20);
+    await awaitCaughtUp(lapse, NAME, { dead: 0, delivered: 20 });
+  });
+}
+
 /**
  * `startTarget()` runs once, and resolves to a real server:
- * - `open()` gives a fresh destination, `{ settings, received() }`: the subscription's settings,
+ * - `open(settings)` gives a fresh destination, `{ settings, received() }`: the subscription's settings,
  *   whose `url` has a port, and every message body so far, as strings, with repeats kept.
  * - `restart()` kills the server, and starts it again on the same port and data.
  * - `stall()` and `unstall()` freeze and thaw it, so that its sockets stay open.
  * - `stop()` ends it.
+ *
+ * `ownTests(subscribe, target)` adds the tests that only this target has.
  */
-export function targetSuite(title, startTarget) {
+export function targetSuite(title, startTarget, ownTests) {
   describe(title, () => {
     let target;
     before(async () => {
@@ -234,12 +254,13 @@ export function targetSuite(title, startTarget) {
     after(() => target?.stop());
 
     async function subscribe(test, settings) {
-      const destination = await target.open();
+      const destination = await target.open(settings);
       const config = section(NAME, { ...destination.settings, ...settings });
       return { lapse: await serve(test, { config }), destination };
     }
 
     deliveryTests(subscribe);
+    ownTests(subscribe, () => target);
     outageTests(subscribe, () => target);
   });
 }

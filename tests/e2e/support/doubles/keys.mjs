@@ -61,13 +61,36 @@ export function certificate(name, options = {}) {
 /** The authority behind the doubles' HTTPS, and behind the client certificates they accept. */
 export const authority = () => certificate('authority', { algorithm: 'ec' });
 
-/** Options for an HTTPS server on loopback that asks for a client certificate, but needs none. */
-export function loopbackTls() {
-  const { pem, privateKeyFile } = certificate('loopback', {
+export const loopbackCertificate = () =>
+  certificate('loopback', {
     issuer: authority(),
     algorithm: 'ec',
-    extensions: ['subjectAltName=IP:127.0.0.1'],
+    subject: '/CN=127.0.0.1',
+    extensions: ['subjectAltName=IP:127.0.0.1,DNS:localhost'],
   });
+
+/** The same, for a Java server. */
+export function loopbackKeyStore() {
+  const { certificateFile, privateKeyFile } = loopbackCertificate();
+  const [file, password] = [keyPath('loopback.p12'), 'key-store'];
+  openssl(
+    'pkcs12',
+    '-export',
+    '-in',
+    certificateFile,
+    '-inkey',
+    privateKeyFile,
+    '-out',
+    file,
+    '-passout',
+    `pass:${password}`,
+  );
+  return { file, password };
+}
+
+/** Options for an HTTPS server on loopback that asks for a client certificate, but needs none. */
+export function loopbackTls() {
+  const { pem, privateKeyFile } = loopbackCertificate();
   const key = readFileSync(privateKeyFile);
   return { key, cert: pem, ca: authority().pem, requestCert: true, rejectUnauthorized: false };
 }

@@ -1,6 +1,7 @@
-#include "payment/transport.h"
+#include "link/transfer.h"
 
 #include <stdio.h>
+#include <uv.h>
 
 #include "base/invariant.h"
 
@@ -26,21 +27,28 @@ static size_t on_header(char *bytes, size_t one, size_t size, void *context)
     return transfer->headers.size <= REPLY_BYTES_MAX ? size : 0;
 }
 
-void transfer_start(CURLM *multi, struct transfer *transfer, const struct provider *provider,
-                    const struct provider_call *call, struct arena *arena)
+static void start_library(void)
 {
-    CURL *easy = transfer->easy = curl_easy_init();
+    INVARIANT(curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK);
+}
+
+CURLM *transfer_pool_new(int64_t connections_max)
+{
+    static uv_once_t once = UV_ONCE_INIT;
+
+    uv_once(&once, start_library);
+    CURLM *multi = curl_multi_init();
+    INVARIANT(multi != NULL);
+    curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, (long)connections_max);
+    return multi;
+}
+
+static CURL *easy_new(struct transfer *transfer)
+{
+    CURL *easy = curl_easy_init();
 
     INVARIANT(easy != NULL);
-    transfer->header_list = curl_slist_append(NULL, "Expect:");
-    for (size_t i = 0; i < call->headers.count; i++) {
-        transfer->header_list = curl_slist_append(transfer->header_list, call->headers.at[i]);
-    }
-    curl_easy_setopt(easy, CURLOPT_URL,
-                     arena_format(arena, "%s%.*s", provider->base_url, TEXT_ARGS(call->path)).at);
-    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->header_list);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "lapse/" LAPSE_VERSION);
-    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)provider->timeout_ms);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->error);
@@ -48,16 +56,31 @@ void transfer_start(CURLM *multi, struct transfer *transfer, const struct provid
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
     curl_easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
-    if (call->body.at != NULL) {
-        curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE, (long)call->body.size);
-        curl_easy_setopt(easy, CURLOPT_POSTFIELDS, call->body.at);
+    return easy;
+}
+
+void transfer_start(CURLM *multi, struct transfer *transfer, const struct transfer_request *request)
+{
+    CURL *easy = transfer->easy = transfer->easy ? transfer->easy : easy_new(transfer);
+
+    transfer->headers.size = transfer->body.size = 0;
+    curl_slist_free_all(transfer->header_list);
+    transfer->header_list = curl_slist_append(NULL, "Expect:");
+    for (size_t i = 0; i < request->header_count; i++) {
+        transfer->header_list = curl_slist_append(transfer->header_list, request->headers[i]);
     }
-    if (provider->ca_file != NULL) {
-        curl_easy_setopt(easy, CURLOPT_CAINFO, provider->ca_file);
+    curl_easy_setopt(easy, CURLOPT_URL, request->url);
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->header_list);
+    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)request->timeout_ms);
+    curl_easy_setopt(easy, CURLOPT_SSLCERT, request->certificate_file);
+    curl_easy_setopt(easy, CURLOPT_SSLKEY, request->key_file);
+    curl_easy_setopt(easy, CURLOPT_HTTPGET, 1L);
+    if (request->body.at != NULL) {
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE, (long)request->body.size);
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request->body.at);
     }
-    if (call->with_client_certificate) {
-        curl_easy_setopt(easy, CURLOPT_SSLCERT, provider->client_certificate_file);
-        curl_easy_setopt(easy, CURLOPT_SSLKEY, provider->client_key_file);
+    if (request->ca_file != NULL) {
+        curl_easy_setopt(easy, CURLOPT_CAINFO, request->ca_file);
     }
     INVARIANT(curl_multi_add_handle(multi, easy) == CURLM_OK);
 }
@@ -82,6 +105,7 @@ struct transfer *transfer_next_ended(CURLM *multi)
         snprintf(transfer->error, sizeof transfer->error, "%s",
                  curl_easy_strerror(news->data.result));
     }
+    curl_multi_remove_handle(multi, transfer->easy);
     return transfer;
 }
 

@@ -1,0 +1,220 @@
+/* A POST for each event, signed as Standard Webhooks says. Any 2xx confirms it. */
+#include <inttypes.h>
+#include <openssl/hmac.h>
+#include <stdlib.h>
+
+#include "base/base64.h"
+#include "base/clock.h"
+#include "base/invariant.h"
+#include "base/memory.h"
+#include "delivery/target.h"
+#include "link/transfer.h"
+
+#define WEBHOOK_KEY_BYTES_MIN 16
+#define POLL_MS               10
+
+struct post {
+    struct transfer transfer;
+    struct parcel *parcel; /* NULL while it is free. */
+};
+
+struct webhook {
+    struct target target;
+    const char *secrets[2], *authorization, *ca_file;
+    struct text keys[2];
+
+    CURLM *multi;
+    struct post *posts; /* As many as the concurrency. */
+    struct buffer scratch;
+};
+
+static const struct setting settings[] = {
+    {"secret", offsetof(struct webhook, secrets[0]), .type = SETTING_TEXT},
+    {"previous_secret", offsetof(struct webhook, secrets[1]), .type = SETTING_TEXT},
+    {"authorization", offsetof(struct webhook, authorization), .type = SETTING_TEXT},
+    {"ca_file", offsetof(struct webhook, ca_file), .type = SETTING_FILE},
+    {0},
+};
+
+static bool configure(struct target *target, const struct section *section, struct arena *arena,
+                      struct error *error)
+{
+    struct webhook *webhook = (struct webhook *)target;
+
+    for (size_t i = 0; i < COUNT_OF(webhook->secrets); i++) {
+        struct text secret = text_of(webhook->secrets[i]);
+        text_take(&secret, TEXT("whsec_"));
+        webhook->keys[i] = base64_decode(secret, arena);
+        if (secret.at != NULL && webhook->keys[i].size < WEBHOOK_KEY_BYTES_MIN) {
+            return settings_blame(section, settings[i].name,
+                                  "must be whsec_ and the Base64 of 16 bytes or more. Make one "
+                                  "with `echo whsec_$(openssl rand -base64 32)`.",
+                                  error);
+        }
+    }
+    if (webhook->authorization != NULL && strpbrk(webhook->authorization, "\r\n") != NULL) {
+        return settings_blame(section, "authorization", "must be one line", error);
+    }
+    /* A topic comes from an API caller, who must not choose where the server connects. */
+    if (strpbrk(target->url.hosts, "{, ") != NULL) {
+        return settings_blame(section, "url", "must have one host, with no placeholder in it",
+                              error);
+    }
+    return target_check_destination(section, "url", error);
+}
+
+static bool connect_webhook(struct target *target, struct error *error)
+{
+    struct webhook *webhook = (struct webhook *)target;
+
+    (void)error;
+    webhook->multi = transfer_pool_new(target->concurrency);
+    webhook->posts = memory_new((size_t)target->concurrency * sizeof *webhook->posts);
+    return true;
+}
+
+static const char *signature_header(struct webhook *webhook, const struct parcel *parcel,
+                                    int64_t now_s, struct arena *arena)
+{
+    struct text header = TEXT("webhook-signature:");
+    struct buffer *content = &webhook->scratch;
+
+    content->size = 0;
+    buffer_format(content, "%s.%" PRId64 ".", parcel->id.at, now_s);
+    buffer_add(content, parcel->body);
+    for (const struct text *key = webhook->keys; key < webhook->keys + 2; key++) {
+        unsigned char digest[EVP_MAX_MD_SIZE];
+        unsigned size = 0;
+        if (key->at != NULL) {
+            INVARIANT(HMAC(EVP_sha256(), key->at, (int)key->size, (unsigned char *)content->at,
+                           content->size, digest, &size));
+            header =
+                arena_format(arena, "%s v1,%s", header.at, base64_encode(digest, size, arena).at);
+        }
+    }
+    return header.at; /* libcurl leaves out a header that has no value. */
+}
+
+static void start(struct webhook *webhook, struct post *post)
+{
+    const struct parcel *parcel = post->parcel;
+    int64_t storage[256], now_s = clock_wall_us() / 1000000;
+    struct arena arena = arena_over(storage, sizeof storage);
+    const char *headers[] = {
+        arena_format(&arena, "Content-Type: %s", parcel->content_type).at,
+        arena_format(&arena, "webhook-id: %s", parcel->id.at).at,
+        arena_format(&arena, "webhook-timestamp: %" PRId64, now_s).at,
+        arena_format(&arena, "Lapse-Event-Type: %s", parcel->type.at).at,
+        signature_header(webhook, parcel, now_s, &arena),
+        arena_format(&arena, "Authorization: %.*s", TEXT_ARGS(text_of(webhook->authorization))).at,
+    };
+    struct transfer_request request = {
+        .url =
+            parcel_destination(parcel, webhook->target.address, url_encode, &webhook->scratch).at,
+        .headers = headers,
+        .header_count = COUNT_OF(headers) - (webhook->authorization == NULL),
+        .body = parcel->body,
+        .timeout_ms = webhook->target.timeout_ms,
+        .ca_file = webhook->ca_file,
+    };
+
+    transfer_start(webhook->multi, &post->transfer, &request);
+    arena_free(&arena);
+}
+
+static enum attempt_result result_of(int status)
+{
+    switch (status) {
+    case 413:
+    case 422:
+        return ATTEMPT_REJECTED;
+    case 0:
+    case 408:
+    case 429:
+    case 502:
+    case 503:
+    case 504:
+        return ATTEMPT_UNAVAILABLE;
+    default:
+        return status / 100 == 2 ? ATTEMPT_DELIVERED : ATTEMPT_FAILED;
+    }
+}
+
+static void finish(struct post *post)
+{
+    struct parcel *parcel = post->parcel;
+    int status = post->transfer.status < 200 ? 0 : post->transfer.status;
+    curl_off_t retry_after_s = 0;
+
+    post->parcel = NULL;
+    parcel->result = result_of(status);
+    if (status == 0) {
+        parcel_fail(parcel, parcel->result, "%s", post->transfer.error);
+    } else if (parcel->result != ATTEMPT_DELIVERED) {
+        curl_easy_getinfo(post->transfer.easy, CURLINFO_RETRY_AFTER, &retry_after_s);
+        parcel->retry_after_ms = MIN(MAX(retry_after_s, 0), INT32_MAX) * SECOND_MS;
+        parcel_fail(parcel, parcel->result, "HTTP %d%s", status,
+                    status / 100 == 3 ? ": redirects are not followed" : "");
+    }
+}
+
+/* No escaping keeps a server from reading these as steps in the path. */
+static bool leaves_the_path(const struct target *target, const struct parcel *parcel)
+{
+    return text_choice(parcel->topic, (const char *[]){".", "..", NULL}) >= 0 &&
+           strstr(target->url.path, "{topic}") != NULL;
+}
+
+static size_t finish_ended(CURLM *multi)
+{
+    size_t count = 0;
+    int running;
+
+    curl_multi_perform(multi, &running);
+    for (struct transfer *ended; (ended = transfer_next_ended(multi)) != NULL; count++) {
+        finish(OWNER_OF(ended, struct post, transfer));
+    }
+    return count;
+}
+
+static bool deliver(struct target *target, struct parcel **parcels, size_t count,
+                    struct error *error)
+{
+    struct webhook *webhook = (struct webhook *)target;
+    struct post *post = webhook->posts;
+
+    (void)error;
+    for (size_t i = 0; i < count; i++) {
+        if (leaves_the_path(target, parcels[i])) {
+            parcel_fail(parcels[i], ATTEMPT_REJECTED, "its topic cannot stand in a URL's path");
+        } else if (parcels[i]->number == 0) {
+            while (post->parcel != NULL) {
+                post++;
+            }
+            post->parcel = parcels[i];
+            parcels[i]->number = 1;
+            start(webhook, post);
+        }
+    }
+    if (finish_ended(webhook->multi) == 0) {
+        curl_multi_poll(webhook->multi, NULL, 0, POLL_MS, NULL);
+        finish_ended(webhook->multi);
+    }
+    return true;
+}
+
+static void disconnect(struct target *target)
+{
+    struct webhook *webhook = (struct webhook *)target;
+
+    for (int64_t i = 0; i < target->concurrency; i++) {
+        transfer_free(webhook->multi, &webhook->posts[i].transfer);
+    }
+    curl_multi_cleanup(webhook->multi);
+    free(webhook->posts);
+    buffer_free(&webhook->scratch);
+}
+
+const struct target_driver webhook_driver = {
+    sizeof(struct webhook), settings, 16, configure, connect_webhook, deliver, disconnect,
+};

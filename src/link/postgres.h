@@ -1,0 +1,30 @@
+/* Connecting to PostgreSQL, and waiting for it no longer than a timeout. */
+#ifndef LAPSE_LINK_POSTGRES_H
+#define LAPSE_LINK_POSTGRES_H
+
+#include <libpq-fe.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+/* Whether libpq can read the URL. Its own complaint would quote the password. */
+bool link_postgres_reads(const char *address);
+
+#define POSTGRES_URL_ADVICE "must be a URL that libpq takes, with none but libpq's options"
+
+/* A connection in UTF-8 whose sends do not block. NULL on failure. */
+PGconn *link_postgres(const char *address, int64_t timeout_ms, struct error *error);
+
+/* Wait until PQgetResult() will not block. Once this fails, the connection must be closed. */
+bool link_postgres_await(PGconn *connection, int64_t timeout_ms, struct error *error);
+
+/* The last result of what was sent, or the first that is an error; then `error` has its message.
+ * NULL if the connection is lost or stalled. */
+PGresult *link_postgres_result(PGconn *connection, int64_t timeout_ms, struct error *error);
+
+static inline bool link_postgres_succeeded(const PGresult *result)
+{
+    return PQresultStatus(result) == PGRES_COMMAND_OK || PQresultStatus(result) == PGRES_TUPLES_OK;
+}
+
+#endif

@@ -1,0 +1,81 @@
+#include "link/redis.h"
+
+bool redis_open(struct redis *redis, const struct url *url, int64_t timeout_ms, struct error *error)
+{
+    struct wire_route route = {url->host, url->port ? url->port : REDIS_PORT, timeout_ms,
+                               strncmp(url->scheme, "rediss", 6) == 0, url_option(url, "ca_file")};
+    struct text user = text_of(url->user), password = text_of(url->password);
+
+    redis->reader = redisReaderCreate();
+    if (!wire_open(&redis->wire, &route, error)) {
+        return false;
+    }
+    if (user.size > 0 && password.size > 0) {
+        REDIS_QUEUE(redis, TEXT("AUTH"), user, password);
+    } else if (user.size + password.size > 0) {
+        REDIS_QUEUE(redis, TEXT("AUTH"), password.size > 0 ? password : user);
+    }
+    if (user.size + password.size > 0 && !redis_success(redis, error)) {
+        return false;
+    }
+    if (url->path[0] != '\0') {
+        REDIS_QUEUE(redis, TEXT("SELECT"), text_of(url->path));
+    }
+    return url->path[0] == '\0' || redis_success(redis, error);
+}
+
+void redis_close(struct redis *redis)
+{
+    freeReplyObject(redis->reply);
+    redisReaderFree(redis->reader);
+    wire_close(&redis->wire);
+    *redis = (struct redis){0};
+}
+
+static void add_size(struct buffer *out, char mark, size_t size)
+{
+    buffer_add_byte(out, mark);
+    buffer_add_integer(out, (int64_t)size);
+    buffer_add(out, TEXT("\r\n"));
+}
+
+void redis_queue(struct redis *redis, const struct text *words, size_t count)
+{
+    add_size(&redis->wire.out, '*', count);
+    for (size_t i = 0; i < count; i++) {
+        add_size(&redis->wire.out, '$', words[i].size);
+        buffer_add(&redis->wire.out, words[i]);
+        buffer_add(&redis->wire.out, TEXT("\r\n"));
+    }
+}
+
+const redisReply *redis_reply(struct redis *redis, struct error *error)
+{
+    void *reply = NULL;
+
+    freeReplyObject(redis->reply);
+    redis->reply = NULL;
+    while (redisReaderGetReply(redis->reader, &reply) == REDIS_OK) {
+        if (reply != NULL) {
+            return redis->reply = reply;
+        }
+        if (!wire_receive(&redis->wire, error)) {
+            return NULL;
+        }
+        redisReaderFeed(redis->reader, redis->wire.unread.at, redis->wire.unread.size);
+        redis->wire.unread.size = 0;
+    }
+    error_set(error, "the server does not speak Redis: %s", redis->reader->errstr);
+    return NULL;
+}
+
+const redisReply *redis_success(struct redis *redis, struct error *error)
+{
+    const redisReply *reply = redis_reply(redis, error);
+
+    if (reply != NULL && reply->type == REDIS_REPLY_ERROR) {
+        error_set(error, "Redis says: %s", reply->str);
+        return NULL;
+    }
+    return reply;
+}

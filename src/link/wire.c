@@ -1,0 +1,127 @@
+#include "link/wire.h"
+
+#include <errno.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <openssl/err.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/invariant.h"
+
+#define READ_BYTES (64 * KIB)
+
+static const char *last_cause(void)
+{
+    const char *tls_cause = ERR_reason_error_string(ERR_get_error());
+
+    ERR_clear_error();
+    if (tls_cause != NULL || errno == 0) {
+        return tls_cause ? tls_cause : "the server closed the connection";
+    }
+    return errno == EAGAIN || errno == EINPROGRESS ? "the server did not answer in time"
+                                                   : strerror(errno);
+}
+
+/* A socket, or -1 with the cause in errno. The timeout for sending covers connecting too. */
+static int connect_to(const struct addrinfo *address, int64_t timeout_ms)
+{
+    struct timeval timeout = {timeout_ms / 1000, timeout_ms % 1000 * 1000};
+    int socket_fd = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+    if (socket_fd < 0) {
+        return -1;
+    }
+    setsockopt(socket_fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
+    setsockopt(socket_fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
+    setsockopt(socket_fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    if (connect(socket_fd, address->ai_addr, address->ai_addrlen) != 0) {
+        close(socket_fd);
+        return -1;
+    }
+    return socket_fd;
+}
+
+static bool secure(struct wire *wire, const struct wire_route *route)
+{
+    SSL_CTX *context = SSL_CTX_new(TLS_client_method());
+    SSL *session = NULL;
+
+    INVARIANT(context != NULL);
+    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
+    bool trusting = route->ca_file ? SSL_CTX_load_verify_file(context, route->ca_file)
+                                   : SSL_CTX_set_default_verify_paths(context);
+    wire->bio = BIO_push(BIO_new_ssl(context, true), wire->bio);
+    SSL_CTX_free(context);
+    BIO_get_ssl(wire->bio, &session);
+    return trusting && SSL_set1_host(session, route->host) &&
+           SSL_set_tlsext_host_name(session, route->host) && BIO_do_handshake(wire->bio) == 1;
+}
+
+bool wire_open(struct wire *wire, const struct wire_route *route, struct error *error)
+{
+    struct addrinfo *addresses;
+    char port[8];
+    int socket_fd = -1;
+
+    snprintf(port, sizeof port, "%d", route->port);
+    int status =
+        getaddrinfo(route->host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &addresses);
+    if (status != 0) {
+        return error_set(error, "cannot find %s: %s", route->host, gai_strerror(status));
+    }
+    for (const struct addrinfo *at = addresses; at != NULL && socket_fd < 0; at = at->ai_next) {
+        socket_fd = connect_to(at, route->timeout_ms);
+    }
+    freeaddrinfo(addresses);
+    wire->bio = socket_fd < 0 ? NULL : BIO_new_socket(socket_fd, BIO_CLOSE);
+    return (wire->bio != NULL && (!route->tls || secure(wire, route))) ||
+           error_set(error, "cannot connect to %s:%s: %s", route->host, port, last_cause());
+}
+
+void wire_close(struct wire *wire)
+{
+    SSL *session = NULL;
+
+    if (wire->bio != NULL && BIO_get_ssl(wire->bio, &session) > 0) {
+        SSL_set_quiet_shutdown(session, true); /* A farewell to a stalled server could block. */
+    }
+    BIO_free_all(wire->bio);
+    buffer_free(&wire->out);
+    buffer_free(&wire->in);
+    *wire = (struct wire){0};
+}
+
+bool wire_send(struct wire *wire, struct error *error)
+{
+    for (size_t sent = 0, some = 0; sent < wire->out.size; sent += some) {
+        if (!BIO_write_ex(wire->bio, wire->out.at + sent, wire->out.size - sent, &some) &&
+            errno != EINTR) {
+            return error_set(error, "cannot send: %s", last_cause());
+        }
+    }
+    wire->out.size = 0;
+    return true;
+}
+
+bool wire_receive(struct wire *wire, struct error *error)
+{
+    size_t some = 0;
+
+    if (!wire_send(wire, error)) {
+        return false;
+    }
+    if (wire->unread.size > WIRE_BYTES_MAX) {
+        return error_set(error, "the server sent a reply of more than 16 MiB");
+    }
+    if (wire->unread.size > 0) {
+        memmove(wire->in.at, wire->unread.at, wire->unread.size);
+    }
+    wire->in.size = wire->unread.size;
+    errno = 0;
+    bool sound = BIO_read_ex(wire->bio, buffer_reserve(&wire->in, READ_BYTES), READ_BYTES, &some) ||
+                 errno == EINTR;
+    wire->in.size += some;
+    wire->unread = buffer_text(&wire->in);
+    return sound || error_set(error, "%s", last_cause());
+}

@@ -1,0 +1,165 @@
+import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
+import { it } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+import { HTTP } from 'cloudevents';
+import { Webhook } from 'standardwebhooks';
+
+import { assertFields, until } from './support/helpers.mjs';
+import { Receiver } from './support/receiver.mjs';
+import { serve } from './support/server.mjs';
+import { awaitCaughtUp, awaitFailures, makeEvents } from './support/subscriptions.mjs';
+import { targetSuite, tlsTest } from './support/target-suite.mjs';
+
+const newSecret = () => `whsec_${randomBytes(32).toString('base64')}`;
+
+async function start() {
+  const receiver = await new Receiver().start();
+  let count = 0;
+  receiver.open = (_, name = `hook${++count}`) => ({
+    settings: { url: `${receiver.url}/${name}`, secret: newSecret() },
+    received: () => receiver.under(name).map(({ body }) => body),
+    requests: () => receiver.under(name),
+    answer: (answer) => (receiver.answers[name] = answer),
+  });
+  return receiver;
+}
+
+function protocolTests(subscribe, receiver) {
+  tlsTest(subscribe, (ca_file) => ({ url: `${receiver().tlsUrl}/secure`, ca_file }));
+
+  it('sends a CloudEvent, signed with both secrets during a rotation', async (test) => {
+    const secrets = { secret: newSecret(), previous_secret: newSecret() };
+    const { lapse, destination } = await subscribe(test, { ...secrets, authorization: 'Bearer t' });
+    await makeEvents(lapse, '订单', 1);
+    await awaitCaughtUp(lapse, 'shop');
+    const [[event], [{ headers, body }]] = [await lapse.events(), destination.requests()];
+
+    for (const secret of Object.values(secrets)) {
+      assert.deepEqual(new Webhook(secret).verify(body, headers), event);
+    }
+    assert.throws(() => new Webhook(newSecret()).verify(body, headers), /No matching signature/);
+    assertFields(headers, { 'webhook-id': event.id, authorization: 'Bearer t' });
+    const parsed = HTTP.toEvent({ headers, body });
+    assert.ok(parsed.validate());
+    assertFields(parsed, { id: event.id, type: 'order.created', subject: '订单-0' });
+  });
+
+  it('is set up by one flag', async (test) => {
+    const lapse = await serve(test, { args: ['--webhook', `${receiver().url}/flag`] });
+    await makeEvents(lapse, 'order', 3);
+    await awaitCaughtUp(lapse, 'webhook', { delivered: 3 });
+    assert.equal(receiver().under('flag')[0].headers['webhook-signature'], undefined);
+  });
+
+  it('keeps a topic within its place in the URL', async (test) => {
+    const url = `${receiver().url}/by/{topic}?type={type}`;
+    const { lapse } = await subscribe(test, { url, max_attempts: 1 });
+    await makeEvents(lapse, 'up', 1, { topic: '..' });
+    await makeEvents(lapse, 'odd', 1, { topic: '../a?b#\r\n' });
+    await awaitCaughtUp(lapse, 'shop', { dead: 1, delivered: 1 });
+    assert.deepEqual(
+      receiver()
+        .under('by')
+        .map(({ path }) => path),
+      ['/by/..%2Fa%3Fb%23%0D%0A?type=order.created'],
+    );
+  });
+
+  it('follows no redirect', async (test) => {
+    const { lapse, destination } = await subscribe(test, {});
+    destination.answer(() => [307, { location: `${receiver().url}/elsewhere` }]);
+    await makeEvents(lapse, 'order', 1);
+    assert.match((await awaitFailures(lapse, 'shop', 1)).last_error, /307: redirects are not/);
+    assert.deepEqual(receiver().under('elsewhere'), []);
+  });
+
+  it('honours Retry-After', async (test) => {
+    const { lapse, destination } = await subscribe(test, { backoff: '1ms' });
+    destination.answer(() =>
+      destination.requests().length > 1 ? [200] : [429, { 'retry-after': 2 }],
+    );
+    await makeEvents(lapse, 'order', 1);
+    await awaitCaughtUp(lapse, 'shop');
+    const [refused, taken] = destination.requests();
+    assert.ok(taken.at - refused.at >= 1990, `it came back after ${taken.at - refused.at} ms`);
+  });
+}
+
+function mechanismTests(subscribe) {
+  it('buries an event that always fails, lets the rest flow, and replays it', async (test) => {
+    const { lapse, destination } = await subscribe(test, { max_attempts: 3, backoff: '5ms' });
+    destination.answer(({ body }) => [/"order-[27]"/.test(body) ? 500 : 200]);
+    await makeEvents(lapse, 'order', 50);
+    await awaitCaughtUp(lapse, 'shop', { dead: 2, delivered: 48 });
+    const { dead } = await lapse.get('/v1/subscriptions/shop/dead').gives(200);
+    assertFields(dead[0], { sequence: 3, error: 'HTTP 500', event: (await lapse.events())[2] });
+    const series = 'lapse_subscription_dead_letters{namespace="default",subscription="shop"}';
+    assert.equal((await lapse.metrics()).get(series), 2);
+
+    destination.answer(() => [200]);
+    await lapse.crashAndRestart();
+    await lapse.post('/v1/subscriptions/shop/replay', { sequence: 8 }).gives(200);
+    await awaitCaughtUp(lapse, 'shop', { dead: 1, delivered: 49 });
+    await lapse.post('/v1/subscriptions/shop/replay', {}).gives(200);
+    await awaitCaughtUp(lapse, 'shop', { dead: 0, delivered: 50 });
+  });
+
+  it('makes no dead letters while every event fails', async (test) => {
+    const { lapse, destination } = await subscribe(test, { max_attempts: 4, backoff: '50ms' });
+    destination.answer(() => [500]);
+    await makeEvents(lapse, 'order', 100);
+    assertFields(await awaitFailures(lapse, 'shop', 6), { dead: 0, lag: 100 });
+    destination.answer(() => [200]);
+    await awaitCaughtUp(lapse, 'shop', { dead: 0, delivered: 100 });
+  });
+
+  it('keeps within its concurrency', async (test) => {
+    const { lapse, destination } = await subscribe(test, { concurrency: 3 });
+    let [open, most] = [0, 0];
+    destination.answer(async () => {
+      most = Math.max(most, ++open);
+      await until('three are open', () => most >= 3);
+      await sleep(5);
+      open--;
+    });
+    await makeEvents(lapse, 'order', 60);
+    await awaitCaughtUp(lapse, 'shop');
+    assert.equal(most, 3);
+  });
+
+  it('keeps within its rate', async (test) => {
+    const { lapse, destination } = await subscribe(test, { rate: 50 });
+    const began = Date.now();
+    await makeEvents(lapse, 'order', 50);
+    await awaitCaughtUp(lapse, 'shop');
+    destination
+      .requests()
+      .forEach(({ at }, n) => assert.ok(at - began >= (n - 2) * 20, `${n} was early`));
+  });
+
+  it('sends nothing while it is paused', async (test) => {
+    const { lapse, destination } = await subscribe(test, {});
+    await lapse.post('/v1/subscriptions/shop/pause').gives(200, { paused: true });
+    await makeEvents(lapse, 'order', 5);
+    await lapse.crashAndRestart();
+    await lapse.get('/v1/subscriptions/shop').gives(200, { paused: true, lag: 5, in_flight: 0 });
+    assert.deepEqual(destination.received(), []);
+    await lapse.post('/v1/subscriptions/shop/resume').gives(200);
+    await awaitCaughtUp(lapse, 'shop', { delivered: 5 });
+  });
+
+  it('cannot be pulled, changed or deleted through the API', async (test) => {
+    const { lapse } = await subscribe(test, {});
+    await lapse.post('/v1/subscriptions/shop/pull', {}).isRefused('push_subscription');
+    await lapse.put('/v1/subscriptions/shop', {}).isRefused('push_subscription');
+    await lapse.delete('/v1/subscriptions/shop').isRefused('push_subscription');
+    await lapse.put('/v1/subscriptions/new', { url: 'http://127.0.0.1/' }).isInvalid('url');
+  });
+}
+
+targetSuite('webhooks', start, (subscribe, receiver) => {
+  protocolTests(subscribe, receiver);
+  mechanismTests(subscribe);
+});

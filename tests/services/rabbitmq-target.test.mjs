@@ -1,0 +1,89 @@
+import assert from 'node:assert/strict';
+import { it } from 'node:test';
+
+import amqp from 'amqplib';
+
+import { line, liveSale } from '../e2e/support/client.mjs';
+import { assertFields } from '../e2e/support/helpers.mjs';
+import { serve } from '../e2e/support/server.mjs';
+import {
+  awaitCaughtUp,
+  awaitFailures,
+  makeEvents,
+  section,
+} from '../e2e/support/subscriptions.mjs';
+import { targetSuite, tlsTest } from '../e2e/support/target-suite.mjs';
+import { startRabbitMq } from './support/rabbitmq.mjs';
+import { freshName } from './support/service.mjs';
+
+async function withChannel(rabbit, use) {
+  const connection = await amqp.connect(rabbit.url, { noDelay: true });
+  return use(await connection.createChannel()).finally(() => connection.close());
+}
+
+/** Nothing is acknowledged, so the messages go back to the queue. */
+const messages = (rabbit, queue) =>
+  withChannel(rabbit, async (channel) => {
+    const all = [];
+    for (let message; (message = await channel.get(queue));) {
+      all.push(message);
+    }
+    await channel.recover();
+    return all;
+  });
+
+async function start() {
+  const rabbit = await startRabbitMq();
+  rabbit.open = (queue = freshName()) => ({
+    settings: { url: rabbit.url, declare_queue: queue },
+    received: async () => (await messages(rabbit, queue)).map(({ content }) => `${content}`),
+  });
+  return rabbit;
+}
+
+targetSuite('RabbitMQ', start, (subscribe, rabbit) => {
+  tlsTest(subscribe, (ca_file) => ({ url: rabbit().tlsUrl, ca_file }));
+
+  it('sends ordinary and flash-sale orders to two queues, by topic', async (test) => {
+    const route = (topic) =>
+      section(topic, {
+        ...{ url: rabbit().url, types: 'order.created', topics: topic },
+        ...{ exchange: 'orders', declare_exchange: 'direct', routing_key: 'routing.{topic}' },
+        ...{ declare_queue: `queue.${topic}`, binding_key: `routing.${topic}` },
+      });
+    const lapse = await serve(test, { config: route('default') + route('seckill') });
+    await lapse.addStock('tea', 9);
+    await lapse.put('/v1/sales/s', liveSale([line('tea')], { topic: 'seckill' })).gives(201);
+    await lapse.order('plain', [line('tea')]).gives(201);
+    await lapse.order('flash\n"1"', [line('tea')], { sale: 's', buyer: 'b' }).gives(201);
+
+    for (const { id, subject, topic } of await lapse.events({ type: 'order.created' })) {
+      await awaitCaughtUp(lapse, topic, { delivered: 1 });
+      const [message, ...others] = await messages(rabbit(), `queue.${topic}`);
+      assert.deepEqual(others, []);
+      assertFields(message.fields, { exchange: 'orders', routingKey: `routing.${topic}` });
+      assertFields(message.properties, {
+        ...{ messageId: id, type: 'order.created', headers: { subject, topic } },
+        ...{ deliveryMode: 2, contentType: 'application/cloudevents+json' },
+      });
+    }
+  });
+
+  it('does not count an unroutable message as delivered', async (test) => {
+    const { lapse } = await subscribe(test, {
+      ...{ declare_queue: 'routed', routing_key: '{topic}', max_attempts: 2, backoff: '1ms' },
+    });
+    await makeEvents(lapse, 'lost', 1, { topic: 'nowhere' });
+    await makeEvents(lapse, 'kept', 9, { topic: 'routed' });
+    const { last_error } = await awaitCaughtUp(lapse, 'shop', { dead: 1, delivered: 9 });
+    assert.match(last_error, /no queue is bound/);
+  });
+
+  it('waits for an exchange that does not exist yet', async (test) => {
+    const { lapse } = await subscribe(test, { exchange: 'later', binding_key: '#' });
+    await makeEvents(lapse, 'order', 5);
+    assert.match((await awaitFailures(lapse, 'shop', 1)).last_error, /no exchange 'later'/);
+    await withChannel(rabbit(), (channel) => channel.assertExchange('later', 'topic'));
+    await awaitCaughtUp(lapse, 'shop', { dead: 0, delivered: 5 });
+  });
+});

@@ -1,0 +1,122 @@
+import assert from 'node:assert/strict';
+import { it } from 'node:test';
+
+import { awaitCaughtUp, awaitFailures, makeEvents } from '../e2e/support/subscriptions.mjs';
+import { targetSuite, tlsTest } from '../e2e/support/target-suite.mjs';
+import { startMariaDb } from './support/mariadb.mjs';
+import { startPostgres } from './support/postgres.mjs';
+import { freshName } from './support/service.mjs';
+
+const DIALECTS = {
+  MariaDB: {
+    start: startMariaDb,
+    text: 'MEDIUMTEXT',
+    time: 'DATETIME(3)',
+    hex: (column) => `HEX(${column})`,
+    procedure: `DELIMITER //
+      CREATE PROCEDURE note(what TEXT) BEGIN SELECT 1; INSERT INTO notes VALUES (what); END //`,
+  },
+  PostgreSQL: {
+    start: startPostgres,
+    text: 'TEXT',
+    time: 'TIMESTAMP(3)',
+    hex: (column) => `encode(convert_to(${column}, 'UTF8'), 'hex')`,
+    procedure: `CREATE PROCEDURE note(what TEXT) LANGUAGE SQL AS 'INSERT INTO notes VALUES (what)'`,
+  },
+};
+
+async function texts(database, dialect, column, table) {
+  const rows = await database.sql(`SELECT ${dialect.hex(column)} FROM ${table}`);
+  return rows.map(([hex]) => Buffer.from(hex, 'hex').toString());
+}
+
+const starter = (dialect) => async () => {
+  const database = await dialect.start();
+  database.open = async ({ body = 'event' }) => {
+    const table = freshName();
+    await database.sql(`CREATE TABLE ${table} (body ${dialect.text})`);
+    return {
+      settings: { url: database.url, statement: `INSERT INTO ${table} VALUES (:${body})` },
+      received: () => texts(database, dialect, 'body', table),
+    };
+  };
+  return database;
+};
+
+function sqlTests(dialect, subscribe, database) {
+  const sql = (text) => database().sql(text);
+
+  it("closes unpaid orders in the shop's table, telling 19-digit ids apart", async (test) => {
+    const ids = ['9223372036854775805', '9223372036854775806', '9223372036854775807'];
+    await sql(`CREATE TABLE orders (id BIGINT PRIMARY KEY, status TEXT, closed_at ${dialect.time});
+      INSERT INTO orders (id, status) VALUES (${ids[0]}, 'unpaid'), (${ids[1]}, 'unpaid'), (${ids[2]}, 'paid')`);
+    const { lapse } = await subscribe(test, {
+      types: 'order.expired',
+      statement:
+        "UPDATE orders SET status='closed', closed_at=:time WHERE id=:subject AND status='unpaid'",
+    });
+    await lapse.order(ids[1], [], { expires_in: '1ms' }).gives(201);
+    await lapse.order(ids[2], [], { expires_in: '1ms' }).gives(201);
+    const [{ time }] = await lapse.awaitEvents('order.expired', 2);
+    await awaitCaughtUp(lapse, 'shop', { delivered: 2 });
+    const rows = await sql('SELECT status, closed_at FROM orders ORDER BY id');
+    assert.deepEqual(
+      rows.map(([status]) => status),
+      ['unpaid', 'closed', 'paid'],
+    );
+    assert.equal(Date.parse(`${rows[1][1]}Z`), Date.parse(time));
+  });
+
+  it('calls a procedure, with an id that stays text', async (test) => {
+    await sql(`CREATE TABLE notes (what TEXT)`);
+    await sql(dialect.procedure);
+    const { lapse } = await subscribe(test, { statement: 'CALL note(:subject)' });
+    const ids = ["'); DROP TABLE notes; --\n", '订单 🧧 \\'];
+    await lapse.batch(ids.map((id) => ['POST', '/v1/orders', { id }]));
+    await awaitCaughtUp(lapse, 'shop', { delivered: 2 });
+    assert.deepEqual(await texts(database(), dialect, 'what', 'notes'), ids);
+  });
+
+  it('applies each event exactly once with a dedupe table', async (test) => {
+    await sql('CREATE TABLE seen (id VARCHAR(64) PRIMARY KEY)');
+    const { lapse, destination } = await subscribe(test, { dedupe_table: 'seen', rate: 1000 });
+    for (let round = 0; round < 3; round++) {
+      await makeEvents(lapse, `round${round}`, 100);
+      await lapse.crashAndRestart();
+    }
+    await awaitCaughtUp(lapse, 'shop');
+    await lapse.post('/v1/subscriptions/shop/rewind', { sequence: 1 }).gives(200);
+    await awaitCaughtUp(lapse, 'shop', { delivered: 600 });
+    assert.equal((await destination.received()).length, 300);
+  });
+
+  it('buries the one event that breaks a constraint, and applies the rest once', async (test) => {
+    await sql("CREATE TABLE picky (id TEXT CHECK (id <> 'order-7'))");
+    const { lapse } = await subscribe(test, {
+      ...{ statement: 'INSERT INTO picky VALUES (:subject)', max_attempts: 2, backoff: '1ms' },
+    });
+    await makeEvents(lapse, 'order', 20);
+    await awaitCaughtUp(lapse, 'shop', { dead: 1, delivered: 19 });
+    assert.deepEqual(await sql('SELECT COUNT(*) FROM picky'), [['19']]);
+  });
+
+  it('keeps the backlog while the table is missing', async (test) => {
+    const { lapse } = await subscribe(test, {
+      statement: 'INSERT INTO later VALUES (:id)',
+      max_attempts: 1,
+    });
+    await makeEvents(lapse, 'order', 5);
+    assert.match((await awaitFailures(lapse, 'shop', 2)).last_error, /later.* exist/);
+    await sql('CREATE TABLE later (id TEXT)');
+    await awaitCaughtUp(lapse, 'shop', { dead: 0, delivered: 5 });
+  });
+}
+
+for (const [name, dialect] of Object.entries(DIALECTS)) {
+  targetSuite(name, starter(dialect), (subscribe, database) => {
+    sqlTests(dialect, subscribe, database);
+    if (name === 'MariaDB') {
+      tlsTest(subscribe, (ca) => ({ url: `${database().url}?ca_file=${ca}` }));
+    }
+  });
+}
