@@ -14,7 +14,7 @@ async function start() {
   const jars = '/usr/share/activemq/lib/*';
   reader = javaReader('tests/services/activemq/Reader.java', jars, [broker.jmsUrl, PASSWORD]);
   broker.companions.push(reader);
-  broker.open = (queue = freshName(), bodies = []) => ({
+  broker.open = (_, queue = freshName(), bodies = []) => ({
     settings: { url: broker.url, destination: `/queue/${queue}` },
     async received() {
       bodies.push(...(await reader.read(queue)).map(([body]) => body));

@@ -58,7 +58,7 @@ async function start() {
   return Object.assign(kafka, {
     address: `127.0.0.1:${plain}`,
     secureUrl: `kafka://shop:${URL_PASSWORD}@127.0.0.1:${secure}`,
-    open: (topic = freshName()) => ({
+    open: (_, topic = freshName()) => ({
       settings: { url: `kafka://127.0.0.1:${plain}`, topic },
       received: async () => (await records(kafka, topic)).map(({ payload }) => payload),
     }),

@@ -34,7 +34,7 @@ const messages = (rabbit, queue) =>
 
 async function start() {
   const rabbit = await startRabbitMq();
-  rabbit.open = (queue = freshName()) => ({
+  rabbit.open = (_, queue = freshName()) => ({
     settings: { url: rabbit.url, declare_queue: queue },
     received: async () => (await messages(rabbit, queue)).map(({ content }) => `${content}`),
   });

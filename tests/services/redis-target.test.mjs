@@ -14,7 +14,7 @@ async function entries(redis, stream) {
 
 async function start() {
   const redis = await startRedis();
-  redis.open = (stream = freshName()) => ({
+  redis.open = (_, stream = freshName()) => ({
     settings: { url: redis.url, stream },
     received: async () => (await entries(redis, stream)).map(({ body }) => body),
   });

@@ -63,6 +63,23 @@ function opening(scenario) {
     assert.deepEqual(double.callsTo('create'), []);
   });
 
+  scenario('the topic and the description travel as text', async (shop, double) => {
+    await shop.place('a', { topic: '秒杀 <&"]]>' });
+    await shop.openTrade('a', { description: '绿茶 <b> ]]> 🧧' });
+    assertFields(double.callsTo('create')[0], { attach: '秒杀 <&"]]>', description: '绿茶 <b> ]]>' });
+  });
+
+  scenario("a refused create gives the provider's words, and holds nothing up", async (shop, double) => {
+    await shop.place('a');
+    double.fault('create', { error: 'NOAUTH' }, Infinity);
+    const refusal = await until('it is refused', async () => {
+      const { body } = await shop.askForTrade('a');
+      return body.code === 'provider_refused' && body;
+    });
+    assert.match(refusal.provider_error, /NOAUTH/);
+    await shop.cancel('a').gives(200, { state: 'cancelled' });
+  });
+
   scenario('a slow create that lands after "no such trade" is closed', async (shop, double) => {
     let released = false;
     double.before('create', async () => {
@@ -458,10 +475,33 @@ function crashes(scenario) {
   });
 }
 
-/** `startDouble(test)` resolves to a `Double` that is listening. */
-export function providerSuite(title, startDouble) {
+/** What both versions of WeChat Pay's API do. */
+export function wechatTests(scenario) {
+  for (const state of ['closed', 'abnormal']) {
+    scenario(`a refund that ends ${state} waits for a person`, async (shop, double) => {
+      await shop.buy('a');
+      double.holdRefunds();
+      await shop.askForRefund('a', 'r', PRICE);
+      await shop.awaitCalls('refund_query', 1);
+      double.settleRefunds(state);
+      const { error } = await shop.assertRefund({ state: 'failed' });
+      assert.match(error, /CLOSE|CHANGE|ABNORMAL/);
+    });
+  }
+
+  scenario('a refund waits out a low balance', async (shop, double) => {
+    await shop.buy('a');
+    double.fault('refund', { error: 'NOT_ENOUGH' }, 2);
+    await shop.askForRefund('a', 'r', PRICE);
+    await shop.assertRefund({ state: 'succeeded' });
+    assert.equal(new Set(double.callsTo('refund').map(({ refundId }) => refundId)).size, 1);
+  });
+}
+
+/** `startDouble(test)` resolves to a `Double` that is listening. `own(scenario)` adds tests. */
+export function providerSuite(title, startDouble, own) {
   paymentSuite(title, () => {
-    for (const part of [crashes, opening, paying, closing, refunding, faults]) {
+    for (const part of [crashes, opening, paying, closing, refunding, faults, own]) {
       part(scenariosOn(startDouble));
     }
   });

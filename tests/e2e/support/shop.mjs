@@ -59,6 +59,14 @@ export async function checkSettings(test, settings) {
   return checked;
 }
 
+/** Each case is some changes to sound settings, and the complaint that they bring. */
+export async function assertRefusesSettings(test, settings, cases) {
+  assert.equal((await checkSettings(test, settings)).code, 0);
+  for (const [changes, complaint] of cases) {
+    assert.match((await checkSettings(test, { ...settings, ...changes })).stderr, complaint);
+  }
+}
+
 const total = (records) => records.reduce((sum, { amount }) => sum + amount, 0);
 
 export class Shop extends Server {
@@ -170,7 +178,7 @@ export class Shop extends Server {
       return trades.every(({ state }) => state !== 'open' && state !== 'closing') && all;
     });
     for (const { id } of orders.flatMap((it) => (it.state === 'pending' ? [] : it.payments))) {
-      assert.notEqual(this.double.state(id), 'open', `trade ${id} was left open at the provider`);
+      await until(`the provider has closed ${id}`, () => this.double.state(id) !== 'open');
     }
 
     const refunds = await this.awaitRefunds(0);

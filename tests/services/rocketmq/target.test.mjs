@@ -79,7 +79,7 @@ async function start() {
   broker.companions.push(reader);
   return Object.assign(broker, {
     url: `rocketmq://lapse-shop:${URL_PASSWORD}@${address}`,
-    open: (topic = freshName()) => ({
+    open: (_, topic = freshName()) => ({
       settings: { url: broker.url, topic },
       received: async () => (await reader.read(topic)).map(([body]) => body),
     }),

@@ -1,0 +1,126 @@
+// WeChat Pay API v3. Signing and encryption are wechatpay-axios-plugin's.
+import assert from 'node:assert/strict';
+
+import { Aes, Formatter, Rsa } from 'wechatpay-axios-plugin';
+
+import { authority, certificate, keyPair } from './keys.mjs';
+import { APP_ID, MERCHANT_ID, WeChatDouble, codeUrl, nonce } from './wechat.mjs';
+
+const API_KEY = 'a7cde1ZJB1kG2e7VfTs3jQzaWizur8Gb';
+export const PUBLIC_KEY_ID = 'PUB_KEY_ID_0110000100';
+
+const CALLS = {
+  create: /^POST \/v3\/pay\/transactions\/native$/,
+  query: /^GET \/v3\/pay\/transactions\/out-trade-no\/(?<tradeId>\w+)\?mchid=\d+$/,
+  close: /^POST \/v3\/pay\/transactions\/out-trade-no\/(?<tradeId>\w+)\/close$/,
+  refund: /^POST \/v3\/refund\/domestic\/refunds$/,
+  refund_query: /^GET \/v3\/refund\/domestic\/refunds\/(?<refundId>\w+)$/,
+  certificates: /^GET \/v3\/certificates$/,
+};
+const REFUND_STATES = { processing: 'PROCESSING', succeeded: 'SUCCESS', closed: 'CLOSED', abnormal: 'ABNORMAL' };
+const STATUSES = { ORDER_NOT_EXIST: 404, RESOURCE_NOT_EXISTS: 404, NOT_ENOUGH: 403, USERPAYING: 202, FREQUENCY_LIMITED: 429 };
+
+const merchant = () => certificate('merchant', { issuer: authority() });
+export const platformCertificate = (name) => certificate(name, { issuer: authority() });
+export const publicKeySigner = () => ({ ...keyPair('wechat'), serial: PUBLIC_KEY_ID });
+
+function encrypt(text, associated_data) {
+  const iv = nonce(12);
+  const ciphertext = Aes.AesGcm.encrypt(text, API_KEY, iv, associated_data);
+  return { algorithm: 'AEAD_AES_256_GCM', nonce: iv, associated_data, ciphertext };
+}
+
+class WeChatV3 extends WeChatDouble {
+  /** What signs now: a `privateKey` and its `serial`. */
+  signer = publicKeySigner();
+  certificates = [];
+
+  read({ method, url, headers }, text) {
+    const [, parameters] = /^WECHATPAY2-SHA256-RSA2048 (.*)$/.exec(headers.authorization);
+    const given = Object.fromEntries([...parameters.matchAll(/(\w+)="([^"]*)"/g)].map(([, ...pair]) => pair));
+    const signed = Formatter.request(method, url, given.timestamp, given.nonce_str, text);
+    assert.ok(Rsa.verify(signed, given.signature, merchant().publicKey), 'the signature is wrong');
+    assert.deepEqual([given.mchid, given.serial_no], [MERCHANT_ID, merchant().serial]);
+    assert.ok(Math.abs(given.timestamp - this.clock.now() / 1000) < 300 && headers['user-agent']);
+
+    const call = Object.keys(CALLS).find((name) => CALLS[name].test(`${method} ${url}`));
+    const body = JSON.parse(text || '{}');
+    if (call === 'create') {
+      assert.deepEqual([body.appid, body.mchid, body.amount.currency], [APP_ID, MERCHANT_ID, 'CNY']);
+      assert.ok(body.description && body.notify_url);
+    }
+    return {
+      ...{ call, tradeId: body.out_trade_no, refundId: body.out_refund_no },
+      ...{ amount: body.amount?.total, refundAmount: body.amount?.refund },
+      ...{ description: body.description, attach: body.attach, expiresAt: Date.parse(body.time_expire) },
+      ...CALLS[call].exec(`${method} ${url}`).groups,
+    };
+  }
+
+  act(asked, ledger) {
+    return asked.call === 'certificates' ? {} : super.act(asked, ledger);
+  }
+
+  #signed(body, { signing = 'signed', at = this.clock.now(), signer = this.signer }) {
+    const [timestamp, salt] = [Math.floor(at / 1000), nonce()];
+    const { privateKey } = signing === 'forged' ? keyPair('forger') : signer;
+    const signature = {
+      'wechatpay-timestamp': timestamp,
+      'wechatpay-nonce': salt,
+      'wechatpay-serial': signer.serial,
+      'wechatpay-signature': Rsa.sign(Formatter.response(timestamp, salt, body), privateKey),
+    };
+    return { headers: { 'content-type': 'application/json', ...(signing !== 'unsigned' && signature) }, body };
+  }
+
+  #transaction(trade, mchid = MERCHANT_ID) {
+    const amount = { total: trade.amount, payer_total: 1, currency: 'CNY' };
+    const paid = trade.state === 'paid' && { transaction_id: trade.transactionId, amount };
+    return { appid: APP_ID, mchid, out_trade_no: trade.id, trade_state: this.tradeState(trade), ...paid };
+  }
+
+  #body({ trade, refund }, call) {
+    if (refund) {
+      return { out_refund_no: refund.id, refund_id: refund.providerId, status: REFUND_STATES[refund.state] };
+    }
+    const list = this.certificates.map(({ serial, pem }) => ({ serial_no: serial, encrypt_certificate: encrypt(pem, 'certificate') }));
+    return { create: () => ({ code_url: codeUrl(trade) }), query: () => this.#transaction(trade), certificates: () => ({ data: list }) }[call]?.();
+  }
+
+  write(answer, signing, { call }) {
+    const code = answer.error === 'REFUND_NOT_EXIST' ? 'RESOURCE_NOT_EXISTS' : answer.error;
+    const body = code ? { code, message: '错误' } : this.#body(answer, call);
+    const status = code ? (STATUSES[code] ?? 400) : body ? 200 : 204;
+    return { status, ...this.#signed(JSON.stringify(body) ?? '', { signing }) };
+  }
+
+  #notice(transaction, options) {
+    const resource = encrypt(JSON.stringify(transaction), 'transaction');
+    return this.#signed(JSON.stringify({ id: nonce(), event_type: 'TRANSACTION.SUCCESS', resource }), options);
+  }
+
+  notice(tradeId, { merchantId, altered, ...options } = {}) {
+    const transaction = this.#transaction(this.ledger.trades.get(tradeId), merchantId);
+    const { headers, body } = this.#notice({ ...transaction, trade_state: 'SUCCESS' }, options);
+    return { headers, body: altered ? body.replace('"id":"', '"id":"1') : body };
+  }
+
+  failureNotice(id) {
+    return this.#notice({ ...this.#transaction({ id }), trade_state: 'PAYERROR' }, {});
+  }
+
+  isAck(status, text) {
+    return status === 200 && !text.includes('FAIL');
+  }
+}
+
+export async function startWeChatV3(test) {
+  const double = new WeChatV3();
+  double.settings = {
+    ...{ kind: 'wechat-v3', app_id: APP_ID, merchant_id: MERCHANT_ID, api_v3_key: API_KEY },
+    ...{ private_key_file: merchant().privateKeyFile, certificate_serial: merchant().serial },
+    ...{ public_key_id: PUBLIC_KEY_ID, public_key_file: double.signer.publicKeyFile },
+    base_url: await double.listen(test),
+  };
+  return double;
+}

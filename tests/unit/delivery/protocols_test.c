@@ -1,0 +1,71 @@
+#include "delivery/sql.h"
+#include "delivery/targets/remoting.h"
+#include "delivery/targets/stomp_frame.h"
+#include "support/check.h"
+
+static void assert_rewritten(const char *given, bool is_mysql, const char *expected, size_t count)
+{
+    struct arena arena = {0};
+    struct sql_statement statement;
+
+    assert_true(sql_parse(given, is_mysql, &statement, &arena, &(struct error){""}));
+    assert_string_equal(statement.text, expected);
+    assert_int_equal(statement.count, count);
+    arena_free(&arena);
+}
+
+static void parameters_are_found_only_outside_quotes_comments_and_casts(void **state)
+{
+    (void)state;
+    assert_rewritten("CALL p(:id, ':id\\' :x', `:x`, @a := :id) # :x", true,
+                     "CALL p(?, ':id\\' :x', `:x`, @a := ?) # :x", 2);
+    assert_rewritten("SELECT :data::jsonb ? 'a\\', $q$:x$q$, \":x\" /* :x */, :time --:x", false,
+                     "SELECT $1::jsonb ? 'a\\', $q$:x$q$, \":x\" /* :x */, $2 --:x", 2);
+}
+
+static void a_stomp_frame_is_taken_only_when_it_is_whole(void **state)
+{
+    struct text whole = TEXT("\n\r\nERROR\r\ncontent-length:3\nmessage:a:b\nmessage:c\n\nx\0y\0");
+    struct stomp_frame frame;
+
+    (void)state;
+    for (size_t size = 0; size < whole.size; size++) {
+        struct text part = {whole.at, size};
+        assert_false(stomp_take_frame(&part, &frame));
+        assert_int_equal(part.size, size);
+    }
+    assert_true(stomp_take_frame(&whole, &frame));
+    assert_int_equal(whole.size, 0);
+    assert_true(text_equal(frame.command, TEXT("ERROR")));
+    assert_true(text_equal(stomp_header(&frame, "message"), TEXT("a:b")));
+}
+
+static void an_old_name_servers_route_gives_only_writable_queues_with_a_master(void **state)
+{
+    struct text body = TEXT("{\"brokerDatas\":["
+                            "{\"brokerName\":\"a\",\"brokerAddrs\":{1:\"r:1\",0:\"m:1\"}},"
+                            "{\"brokerName\":\"b\",\"brokerAddrs\":{1:\"r:2\"}},"
+                            "{\"brokerName\":\"c\",\"brokerAddrs\":{0:\"m:3\"}}],\"queueDatas\":["
+                            "{\"brokerName\":\"a\",\"perm\":6,\"writeQueueNums\":8},"
+                            "{\"brokerName\":\"b\",\"perm\":6,\"writeQueueNums\":8},"
+                            "{\"brokerName\":\"c\",\"perm\":4,\"writeQueueNums\":8}]}");
+    struct arena arena = {0};
+    remoting_route route = remoting_read_route(body, 4, &arena);
+
+    (void)state;
+    assert_int_equal(route.count, 4);
+    assert_true(text_equal(route.at[3].address, TEXT("m:1")));
+    assert_int_equal(route.at[3].id, 3);
+    arena_free(&arena);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(parameters_are_found_only_outside_quotes_comments_and_casts),
+        cmocka_unit_test(a_stomp_frame_is_taken_only_when_it_is_whole),
+        cmocka_unit_test(an_old_name_servers_route_gives_only_writable_queues_with_a_master),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
