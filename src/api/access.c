@@ -37,6 +37,8 @@ enum outcome access_identify(const struct access *access, const struct credentia
     if (!is_bearer || secret.size == 0 || secret.size > SECRET_BYTES_MAX) {
         return OUTCOME_UNAUTHORIZED;
     }
+    /* Every byte of every key is compared, so the time tells nothing of a key's length, of how much
+     * of it was guessed, or of which one matched. */
     char padded[SECRET_BYTES_MAX] = {0};
     memcpy(padded, secret.at, secret.size);
     for (size_t i = 0; i < access->key_count; i++) {

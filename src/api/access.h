@@ -19,7 +19,7 @@ enum role {
 struct key {
     char secret[SECRET_BYTES_MAX]; /* Padded with NULs, so that comparing takes constant time. */
     enum role role;
-    bool spaces[SPACES_MAX]; /* By index. */
+    bool spaces[SPACES_MAX]; /* By index. A key for all of them has the unused ones set too. */
 };
 
 struct access {
@@ -29,7 +29,7 @@ struct access {
 
 /* The headers that bear on access; each is absent if it was not sent. */
 struct credentials {
-    struct text authorization, host, origin;
+    struct text authorization, host, origin, space;
 };
 
 /* On success `*key` is the caller's, or NULL on a server without keys, where all is allowed. */

@@ -2,51 +2,78 @@
 
 #include "api/call.h"
 
-static void read_headers(const struct exchange *exchange, struct credentials *credentials,
-                         struct text *space)
+/* A proxy and this server could each believe a different copy of a header, so one that is given
+ * twice is returned, to be refused. */
+static const char *read_credentials(const struct exchange *exchange, struct credentials *into)
 {
+    const struct {
+        struct text name, *value;
+    } wanted[] = {
+        {TEXT("Host"), &into->host},
+        {TEXT("Origin"), &into->origin},
+        {TEXT("Authorization"), &into->authorization},
+        {TEXT("Lapse-Namespace"), &into->space},
+    };
     struct text name, value;
 
+    *into = (struct credentials){0};
     for (struct text rest = exchange->headers; http_next_header(&rest, &name, &value);) {
-        if (text_equal_caseless(name, TEXT("Host"))) {
-            credentials->host = value;
-        } else if (text_equal_caseless(name, TEXT("Origin"))) {
-            credentials->origin = value;
-        } else if (text_equal_caseless(name, TEXT("Authorization"))) {
-            credentials->authorization = value;
-        } else if (text_equal_caseless(name, TEXT("Lapse-Namespace"))) {
-            *space = value;
+        for (size_t i = 0; i < COUNT_OF(wanted); i++) {
+            if (!text_equal_caseless(name, wanted[i].name)) {
+                continue;
+            }
+            if (wanted[i].value->at != NULL) {
+                return wanted[i].name.at;
+            }
+            *wanted[i].value = value;
         }
     }
+    return NULL;
 }
 
-enum outcome api_identify(struct call *call)
+static enum outcome enter_space(struct call *call, struct text name)
 {
     const struct api_settings *settings = call->api->settings;
-    struct credentials credentials = {0};
-    struct text name = settings->spaces[0].name;
+    size_t space = name.at ? api_space_index(settings, name) : 0;
 
-    read_headers(call->exchange, &credentials, &name);
-    enum outcome outcome =
-        access_identify(&settings->access, &credentials, &call->key, &call->verdict);
-    if (outcome != OUTCOME_OK || (call->endpoint != NULL && call->endpoint->spans_spaces)) {
-        return outcome;
-    }
-    size_t space = 0;
-    while (space < settings->space_count && !text_equal(name, settings->spaces[space].name)) {
-        space++;
+    /* First, so that a key learns nothing of the namespaces that are not its own. */
+    if (!access_allows_space(call->key, space)) {
+        call->verdict.advice = "This key is not for this namespace. Check Lapse-Namespace.";
+        return OUTCOME_FORBIDDEN;
     }
     if (space == settings->space_count) {
         call->verdict.advice = "No namespace has the name in Lapse-Namespace. Declare it in the "
                                "configuration file, as [namespace NAME].";
         return OUTCOME_NOT_FOUND;
     }
-    if (!access_allows_space(call->key, space)) {
-        call->verdict.advice = "This key is not for this namespace. Check Lapse-Namespace.";
-        return OUTCOME_FORBIDDEN;
-    }
     call->job.space = space;
     return OUTCOME_OK;
+}
+
+enum outcome api_identify(struct call *call)
+{
+    struct credentials credentials;
+    const char *repeated = read_credentials(call->exchange, &credentials);
+
+    if (repeated != NULL) {
+        return verdict_invalid(&call->verdict, repeated, "is a header that may be given only once");
+    }
+    enum outcome outcome =
+        access_identify(&call->api->access, &credentials, &call->key, &call->verdict);
+    if (outcome != OUTCOME_OK || (call->endpoint != NULL && call->endpoint->spans_spaces)) {
+        return outcome;
+    }
+    return enter_space(call, credentials.space);
+}
+
+size_t api_space_index(const struct api_settings *settings, struct text name)
+{
+    size_t space = 0;
+
+    while (space < settings->space_count && !text_equal(name, settings->spaces[space].name)) {
+        space++;
+    }
+    return space;
 }
 
 static void on_request(void *context, struct exchange *exchange)
@@ -84,6 +111,24 @@ static void on_hurry(void *context, struct exchange *exchange)
     }
 }
 
+/* The call is the engine's for now, so the question is put to a stand-in. */
+static void hurry_if_barred(void *context, struct exchange *exchange)
+{
+    const struct call *call = exchange->context;
+    struct call stand_in = {.api = context, .exchange = exchange, .endpoint = call->endpoint};
+
+    if (call->is_long_poll &&
+        (api_identify(&stand_in) != OUTCOME_OK || !access_allows_role(stand_in.key, call->role))) {
+        on_hurry(context, exchange);
+    }
+}
+
+void api_set_access(struct api *api, struct access access)
+{
+    api->access = access;
+    http_visit(api->server, hurry_if_barred);
+}
+
 static void on_lull(void *context)
 {
     struct api *api = context;
@@ -118,7 +163,8 @@ static void on_jobs_done(uv_async_t *handle)
 bool api_start(struct api *api, uv_loop_t *loop, const struct api_settings *settings,
                struct engine *engine, struct error *error)
 {
-    *api = (struct api){.settings = settings, .engine = engine, .random = random_new()};
+    *api = (struct api){
+        .settings = settings, .access = settings->access, .engine = engine, .random = random_new()};
     list_init(&api->jobs);
     mailbox_init(&api->mailbox, ring);
     int status = uv_async_init(loop, &api->jobs_done, on_jobs_done);

@@ -20,11 +20,13 @@ struct api_settings {
 
 struct api {
     const struct api_settings *settings;
+    struct access access; /* The keys in force: at first, those of the settings. */
     struct engine *engine;
     struct http_server *server;
     struct mailbox mailbox;
     uv_async_t jobs_done;
-    struct list jobs; /* Decoded in this turn of the loop, and not yet submitted. */
+    struct list jobs;             /* Decoded in this turn of the loop, and not yet submitted. */
+    atomic_size_t rendered_bytes; /* Of long replies that the HTTP server has yet to be given. */
     struct random random;
     int64_t outcome_counts[OUTCOME_COUNT];
 };
@@ -33,8 +35,15 @@ struct api {
 bool api_start(struct api *api, uv_loop_t *loop, const struct api_settings *settings,
                struct engine *engine, struct error *error);
 
+/* Use these keys from now on, and let go of the earlier ones. A long poll that they would not
+ * let in ends at once; every other call in progress runs its course. */
+void api_set_access(struct api *api, struct access access);
+
 /* Answer the requests in progress, then leave the loop. */
 void api_stop(struct api *api);
+
+/* The count of namespaces, if none has the name. */
+size_t api_space_index(const struct api_settings *settings, struct text name);
 
 /* Find the key and the namespace of a call from its headers. */
 struct call;

@@ -17,7 +17,8 @@ struct bundle {
     VECTOR_OF(struct part) parts;
     struct call *whole;
     size_t unfinished;
-    size_t reply_bytes;
+    size_t request_bytes, reply_bytes;
+    bool overloaded;
 };
 
 static const struct field part_fields[] = {
@@ -33,15 +34,16 @@ static const struct field bundle_fields[] = {
           .element = &part_shape),
 };
 
-bool bundle_is_full(const struct bundle *bundle, struct verdict *verdict)
+enum outcome bundle_check_room(struct bundle *bundle, size_t held_bytes, struct verdict *verdict)
 {
-    if (bundle->reply_bytes < REPLY_BYTES_MAX) {
-        return false;
+    if (bundle->reply_bytes >= REPLY_BYTES_MAX) {
+        verdict->advice = "This call was not made, because the batch's replies had reached 16 MiB. "
+                          "Send it in another batch.";
+        return OUTCOME_TOO_LARGE;
     }
-    verdict->advice =
-        "This call was not made, because the batch's replies had reached 16 MiB. Send "
-        "it in another batch.";
-    return true;
+    /* Its own size is not held against it, or a large one would be refused by an idle server. */
+    bundle->overloaded |= held_bytes > HTTP_POOL_BYTES_ORDINARY + bundle->request_bytes;
+    return bundle->overloaded ? OUTCOME_OVERLOADED : OUTCOME_OK;
 }
 
 void bundle_count_reply(struct bundle *bundle, size_t bytes)
@@ -49,10 +51,11 @@ void bundle_count_reply(struct bundle *bundle, size_t bytes)
     bundle->reply_bytes += bytes;
 }
 
-void bundle_finish_one(struct bundle *bundle)
+void bundle_finish_one(struct bundle *bundle, size_t rendered_bytes)
 {
     struct buffer *out = bundle->whole->out;
 
+    bundle->whole->rendered_bytes += rendered_bytes;
     if (--bundle->unfinished > 0) {
         return;
     }
@@ -90,8 +93,8 @@ static void start(struct call *whole)
         part->call.out = &part->reply;
         call_start(&part->call, part->method, part->path, part->body);
     }
-    http_charge(whole->exchange);
-    bundle_finish_one(bundle);
+    bundle->request_bytes = http_charge(whole->exchange);
+    bundle_finish_one(bundle, 0);
 }
 
 const struct endpoint api_batch = {SHAPE(struct bundle, bundle_fields), .answer = start};

@@ -6,9 +6,6 @@
 #include "base/url.h"
 #include "render/render.h"
 
-/* Ordinary calls are refused from here on; the rest of the server's memory is for urgent ones. */
-#define ORDINARY_HELD_BYTES_MAX (HTTP_HELD_BYTES_MAX / 4 * 3)
-
 const struct field id_fields[1] = {{.name = "id", 0, FIELD_ID, IN_PATH}};
 
 static struct call *call_of(struct job *job)
@@ -16,15 +13,31 @@ static struct call *call_of(struct job *job)
     return OWNER_OF(job, struct call, job);
 }
 
+/* From either thread: the pool, and the replies that are still on their way to it. */
+static size_t held_bytes(const struct api *api)
+{
+    return http_pool_bytes(api->server) +
+           atomic_load_explicit(&api->rendered_bytes, memory_order_relaxed);
+}
+
+static enum outcome check_room(const struct call *call)
+{
+    size_t bytes_max = call->endpoint->urgent ? HTTP_POOL_BYTES_URGENT : HTTP_POOL_BYTES_ORDINARY;
+
+    return held_bytes(call->api) <= bytes_max ? OUTCOME_OK : OUTCOME_OVERLOADED;
+}
+
+/* Short requests can have long replies, so room at the door proves nothing here. */
 static enum outcome decide(struct job *job, struct batch *batch)
 {
     struct call *call = call_of(job);
 
     call->verdict = (struct verdict){0};
-    if (call->bundle != NULL && bundle_is_full(call->bundle, &call->verdict)) {
-        return OUTCOME_TOO_LARGE;
-    }
-    return call->endpoint->decide(call, batch);
+    enum outcome outcome =
+        call->bundle != NULL
+            ? bundle_check_room(call->bundle, held_bytes(call->api), &call->verdict)
+            : check_room(call);
+    return outcome == OUTCOME_OK ? call->endpoint->decide(call, batch) : outcome;
 }
 
 static void describe(struct job *job, struct batch *batch)
@@ -41,10 +54,15 @@ static void describe(struct job *job, struct batch *batch)
     if (call->bundle != NULL) {
         bundle_count_reply(call->bundle, call->out->size);
     }
+    if (call->out->on_heap) {
+        call->rendered_bytes = call->out->size;
+        atomic_fetch_add(&call->api->rendered_bytes, call->rendered_bytes);
+    }
 }
 
 static enum outcome admit(struct call *call, const struct route *route)
 {
+    call->role = route->role;
     if (!access_allows_role(call->key, route->role)) {
         call->verdict.advice = route->role == ROLE_ADMIN
                                    ? "This call needs a key with the role admin."
@@ -54,11 +72,11 @@ static enum outcome admit(struct call *call, const struct route *route)
     if (call->bundle != NULL && route->endpoint->answer != NULL) {
         return verdict_invalid(&call->verdict, "path", "cannot be called within a batch");
     }
-    if (call->bundle == NULL && !route->endpoint->urgent &&
-        http_load(call->api->server).held_bytes > ORDINARY_HELD_BYTES_MAX) {
-        return OUTCOME_OVERLOADED;
+    if (call->bundle != NULL) {
+        return OUTCOME_OK; /* The whole was let in. */
     }
-    return OUTCOME_OK;
+    return call->exchange->from_guest && !route->endpoint->urgent ? OUTCOME_OVERLOADED
+                                                                  : check_room(call);
 }
 
 static enum outcome decode(struct call *call, struct raw_fields *raw)
@@ -131,6 +149,7 @@ void call_start(struct call *call, struct text method, struct text target, struc
         call->job.mailbox = &call->api->mailbox;
         call->job.decide = decide;
         call->job.describe = describe;
+        http_charge(call->exchange); /* For what was decoded. */
         list_append(&call->api->jobs, &call->job.link);
     }
 }
@@ -144,8 +163,11 @@ void call_finish(struct call *call, enum outcome outcome)
         call->api->outcome_counts[outcome]++;
     }
     if (call->bundle != NULL) {
-        bundle_finish_one(call->bundle);
+        bundle_finish_one(call->bundle, call->rendered_bytes);
         return;
+    }
+    if (call->rendered_bytes > 0) {
+        atomic_fetch_sub(&call->api->rendered_bytes, call->rendered_bytes); /* The pool's now. */
     }
     exchange->status = outcome_facts[outcome].status;
     if (call->endpoint != NULL && call->endpoint->dress != NULL) {

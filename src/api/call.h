@@ -18,8 +18,9 @@ struct call {
     struct api *api;
     struct exchange *exchange; /* Whose arena the call is in. */
     struct bundle *bundle;     /* The /v1/batch request that it is part of, if any. */
-    const struct key *key;
+    const struct key *key;     /* Only while call_start() runs: a reload frees it. */
     const struct endpoint *endpoint;
+    enum role role; /* That its route needs. */
     bool is_long_poll;
 
     void *input;
@@ -31,6 +32,7 @@ struct call {
         struct feed_page page;
     };
     struct buffer *out;
+    size_t rendered_bytes; /* Its part of the API's. */
 };
 
 struct endpoint {

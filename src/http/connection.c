@@ -4,13 +4,6 @@
 
 #include "base/memory.h"
 
-/* Closing a socket that has unread input resets it, and the client may lose our last reply. So we
- * close our side first, and read on for a moment. */
-#define LINGER_MS 2000
-
-/* Connections over the limit that are being told so. Beyond these, they are just closed. */
-#define REFUSALS_MAX 64
-
 #define WRITE_BYTES_MAX (256 * KIB) /* Before the last reply of one write. */
 
 static uv_stream_t *stream_of(struct connection *connection)
@@ -23,20 +16,13 @@ static bool is_closed(struct connection *connection)
     return uv_is_closing((uv_handle_t *)&connection->socket);
 }
 
-static struct exchange *oldest_exchange(const struct connection *connection)
-{
-    return connection->exchange_count > 0
-               ? OWNER_OF(connection->exchanges.next, struct exchange, link)
-               : NULL;
-}
-
-/* Replace what a connection keeps for later, and count it against the server's memory. */
+/* Replace what a connection keeps for later, and count it against the pool. */
 static void keep(struct connection *connection, struct buffer *kept, struct text bytes)
 {
     struct buffer copy = {0};
 
     buffer_add(&copy, bytes);
-    connection->server->load.held_bytes += bytes.size - kept->size;
+    pool_recount(connection->server, kept->size, bytes.size);
     buffer_free(kept);
     *kept = copy;
 }
@@ -47,30 +33,35 @@ static void on_closed(uv_handle_t *handle)
 
     keep(connection, &connection->unparsed, TEXT_ABSENT);
     keep(connection, &connection->unsent, TEXT_ABSENT);
-    connection->server->load.connections--;
+    connection->server->socket_count--;
     free(connection);
+}
+
+void connection_visit(struct connection *connection,
+                      void (*visit)(void *context, struct exchange *exchange))
+{
+    LIST_EACH (link, &connection->exchanges) {
+        struct exchange *exchange = OWNER_OF(link, struct exchange, link);
+        if (exchange->dispatched && !exchange->answered) {
+            visit(connection->server->handler.context, exchange);
+        }
+    }
 }
 
 void connection_finish(struct connection *connection)
 {
-    const struct http_handler *handler = &connection->server->handler;
-
     connection->finishing = true;
     if (connection->receiving != NULL) {
         exchange_free(connection->receiving);
     }
-    LIST_EACH (link, &connection->exchanges) {
-        struct exchange *exchange = OWNER_OF(link, struct exchange, link);
-        if (!exchange->answered) {
-            handler->hurry(handler->context, exchange);
-        }
-    }
+    connection_visit(connection, connection->server->handler.hurry);
     connection_flush_soon(connection);
 }
 
-/* What the handler still has goes on without us, and is freed when it is answered. */
-static void close_now(struct connection *connection)
+void connection_close(struct connection *connection)
 {
+    struct http_server *server = connection->server;
+
     if (is_closed(connection)) {
         return;
     }
@@ -79,7 +70,9 @@ static void close_now(struct connection *connection)
         struct exchange *exchange = OWNER_OF(link, struct exchange, link);
         (exchange->answered ? exchange_free : exchange_detach)(exchange);
     }
+    --*(connection->is_guest ? &server->guest_count : &server->member_count);
     list_remove(&connection->flush_link);
+    list_remove(&connection->guest_link);
     list_remove(&connection->link);
     uv_close((uv_handle_t *)&connection->socket, on_closed);
 }
@@ -120,31 +113,58 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
         connection->peer_done = true; /* It may still be reading: answer what it has sent. */
         connection_finish(connection);
     } else if (size < 0) {
-        close_now(connection);
+        connection_close(connection);
     }
 }
 
-void connection_accept(struct http_server *server)
+void connection_read_now(struct connection *connection)
+{
+    char *input = connection->server->input;
+    uv_os_fd_t fd;
+
+    if (!connection->paused && uv_fileno((uv_handle_t *)&connection->socket, &fd) == 0) {
+        ssize_t size = recv(fd, input, sizeof connection->server->input, MSG_DONTWAIT);
+        if (size > 0) {
+            take_input(connection, (struct text){input, (size_t)size});
+        }
+    }
+}
+
+static void enrol(struct connection *connection, struct http_server *server)
+{
+    connection->server = server;
+    connection->is_guest = server->member_count >= server->settings.connections_max;
+    server->socket_count++;
+    list_append(&server->connections, &connection->link);
+    list_init(&connection->guest_link);
+    if (connection->is_guest) {
+        list_append(&server->guests, &connection->guest_link);
+        server->guest_count++;
+        server->turned_away = true;
+    } else {
+        server->member_count++;
+    }
+}
+
+struct connection *connection_new(struct http_server *server)
 {
     struct connection *connection = memory_new(sizeof *connection);
-    int64_t excess = ++server->load.connections - server->settings.connections_max;
 
+    enrol(connection, server);
     uv_tcp_init(server->listener.loop, &connection->socket);
     connection->socket.data = connection;
-    connection->server = server;
     connection->active_at_ms = uv_now(server->listener.loop);
-    list_append(&server->connections, &connection->link);
     list_init(&connection->flush_link);
     list_init(&connection->exchanges);
     llhttp_init(&connection->parser, HTTP_REQUEST, &server->parser_settings);
     connection->parser.data = connection;
+    return connection;
+}
 
-    if (uv_accept((uv_stream_t *)&server->listener, stream_of(connection)) != 0 ||
-        excess > REFUSALS_MAX || uv_tcp_nodelay(&connection->socket, true) != 0 ||
-        uv_read_start(stream_of(connection), lend_input, on_read) != 0) {
-        close_now(connection);
-    } else if (excess > 0) {
-        request_fail(connection, HTTP_OVERLOADED, NULL);
+void connection_start(struct connection *connection)
+{
+    if (uv_read_start(stream_of(connection), lend_input, on_read) != 0) {
+        connection_close(connection);
     }
 }
 
@@ -162,7 +182,7 @@ static void on_written(uv_write_t *write, int status)
     keep(connection, &connection->unsent, TEXT_ABSENT);
     connection->active_at_ms = uv_now(connection->socket.loop);
     if (status != 0) {
-        close_now(connection);
+        connection_close(connection);
     }
     connection_flush_soon(connection);
 }
@@ -188,7 +208,7 @@ static void gather_replies(struct connection *connection, struct buffer *out)
 {
     struct exchange *exchange;
 
-    while ((exchange = oldest_exchange(connection)) != NULL && exchange->answered) {
+    while ((exchange = connection_oldest(connection)) != NULL && exchange->answered) {
         if (out->size >= WRITE_BYTES_MAX) {
             connection_flush_soon(connection);
             return;
@@ -203,14 +223,16 @@ static void gather_replies(struct connection *connection, struct buffer *out)
     }
 }
 
+/* Closing a socket that has unread input resets it, and the client may lose our last reply. So we
+ * close our side first, and read on for a moment. */
 static void say_goodbye(struct connection *connection, bool just_replied)
 {
     if (connection->peer_done || (connection->server->stopping && !just_replied)) {
-        close_now(connection);
+        connection_close(connection);
     } else if (!connection->lingering) {
         connection->lingering = true;
         if (uv_shutdown(&connection->shutdown, stream_of(connection), NULL) != 0) {
-            close_now(connection);
+            connection_close(connection);
         }
     }
 }
@@ -225,7 +247,7 @@ void connection_flush(struct connection *connection)
     out->size = 0;
     gather_replies(connection, out);
     if (out->size > 0 && !send_bytes(connection, buffer_text(out))) {
-        close_now(connection);
+        connection_close(connection);
         return;
     }
     if (connection->paused &&
@@ -237,22 +259,5 @@ void connection_flush(struct connection *connection)
     }
     if (out->capacity > 4 * WRITE_BYTES_MAX) {
         buffer_free(out);
-    }
-}
-
-void connection_check_time(struct connection *connection, uint64_t now_ms)
-{
-    const struct exchange *oldest = oldest_exchange(connection);
-    bool our_turn = oldest != NULL && oldest->dispatched && connection->unsent.size == 0;
-    bool leaving = connection->lingering || connection->server->stopping;
-    uint64_t limit_ms = leaving ? LINGER_MS : (uint64_t)connection->server->settings.idle_ms;
-
-    if (our_turn || now_ms - connection->active_at_ms < limit_ms) {
-        return;
-    }
-    if (connection->receiving != NULL && connection->unsent.size == 0) {
-        request_fail(connection, HTTP_TOO_SLOW, NULL);
-    } else {
-        close_now(connection);
     }
 }

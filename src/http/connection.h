@@ -3,11 +3,18 @@
 #define LAPSE_HTTP_CONNECTION_H
 
 #include <llhttp.h>
+#include <stdatomic.h>
 
 #include "http/http.h"
 
 /* Requests of one connection in progress. At this many, it is not read until some are answered. */
 #define PIPELINE_MAX 128
+
+/* A request up to this size is read however busy the server is, so that payments get through. */
+#define SMALL_REQUEST_BYTES (8 * KIB)
+
+/* What a connection may hold without drawing on the pool. */
+#define SHARE_BYTES (SMALL_REQUEST_BYTES + 4 * KIB)
 
 struct http_server {
     uv_tcp_t listener;
@@ -19,9 +26,14 @@ struct http_server {
     struct http_settings settings;
     struct http_handler handler;
     llhttp_settings_t parser_settings;
-    struct http_load load;
+    atomic_size_t pool_bytes;
     size_t exchange_count;
+    int64_t socket_count; /* Connections, and those that libuv has yet to finish closing. */
+    int64_t member_count, guest_count;
+    bool turned_away; /* Since the last tick, for want of memory or of a connection. */
+    uint64_t next_complaint_ms;
     struct list connections;
+    struct list guests;   /* The connections over the limit, oldest first. */
     struct list to_flush; /* Connections that may have something to send. */
 
     /* Shared by all connections, so that an idle one holds no buffer. */
@@ -35,7 +47,7 @@ struct connection {
     uv_write_t write;
     uv_shutdown_t shutdown;
     struct http_server *server;
-    struct list link, flush_link;
+    struct list link, guest_link, flush_link;
 
     llhttp_t parser;
     struct list exchanges; /* Oldest first. */
@@ -45,18 +57,56 @@ struct connection {
     struct buffer unsent;       /* What the socket would not take at once. */
     uint64_t active_at_ms;
 
+    bool is_guest;  /* It is over the limit, and may make one request. */
     bool paused;    /* The pipeline is full. */
     bool finishing; /* It takes no more requests, and closes after the last reply. */
     bool peer_done; /* The client has closed its side. */
     bool lingering; /* We have closed ours. */
 };
 
+static inline void pool_recount(struct http_server *server, size_t was_bytes, size_t is_bytes)
+{
+    if (is_bytes != was_bytes) {
+        atomic_fetch_add_explicit(&server->pool_bytes, is_bytes - was_bytes, memory_order_relaxed);
+    }
+}
+
+static inline struct exchange *connection_oldest(const struct connection *connection)
+{
+    return connection->exchange_count > 0
+               ? OWNER_OF(connection->exchanges.next, struct exchange, link)
+               : NULL;
+}
+
 /* connection.c */
-void connection_accept(struct http_server *server);
+
+/* The caller gives it its socket, and then starts it or closes it. */
+struct connection *connection_new(struct http_server *server);
+void connection_start(struct connection *connection);
+
 void connection_flush_soon(struct connection *connection);
 void connection_flush(struct connection *connection);
-void connection_check_time(struct connection *connection, uint64_t now_ms);
+
+/* Take what has arrived, without waiting for the loop to say so. */
+void connection_read_now(struct connection *connection);
+
+/* Call `visit` for each of its exchanges that the handler has. */
+void connection_visit(struct connection *connection,
+                      void (*visit)(void *context, struct exchange *exchange));
+
+/* Take no more requests, and close after the last reply. */
 void connection_finish(struct connection *connection);
+
+/* What the handler still has goes on without it, and is freed when it is answered. */
+void connection_close(struct connection *connection);
+
+/* shedding.c */
+
+/* Drop the clients that have kept us waiting for too long. */
+void shed_stalled(struct http_server *server, uint64_t now_ms);
+
+/* If there are too many guests, drop one. */
+void shed_guest(struct http_server *server);
 
 /* request.c */
 void request_init_settings(llhttp_settings_t *settings);

@@ -17,7 +17,8 @@ struct exchange *exchange_new(struct connection *connection)
     struct exchange_block *block = memory_resize(NULL, sizeof *block);
 
     block->exchange = (struct exchange){
-        .pipelined = connection->exchange_count > 0,
+        .pipelined = connection->exchange_count > 0 || connection->unsent.size > 0,
+        .from_guest = connection->is_guest,
         .arena = arena_over(block->arena, sizeof block->arena),
         .reply = buffer_over(block->reply, sizeof block->reply),
         .server = connection->server,
@@ -30,7 +31,7 @@ struct exchange *exchange_new(struct connection *connection)
     return &block->exchange;
 }
 
-void exchange_detach(struct exchange *exchange)
+static void unlink_exchange(struct exchange *exchange)
 {
     struct connection *connection = exchange->connection;
 
@@ -42,24 +43,38 @@ void exchange_detach(struct exchange *exchange)
     }
 }
 
+/* The share goes with the connection, or sending and leaving would be a way to hold any amount. */
+void exchange_detach(struct exchange *exchange)
+{
+    unlink_exchange(exchange);
+    pool_recount(exchange->server, 0, exchange->own_bytes);
+    exchange->pool_bytes += exchange->own_bytes;
+    exchange->own_bytes = 0;
+}
+
 void exchange_free(struct exchange *exchange)
 {
-    exchange_detach(exchange);
+    unlink_exchange(exchange);
     exchange->server->exchange_count--;
-    exchange->server->load.held_bytes -= exchange->charged_bytes;
+    pool_recount(exchange->server, exchange->pool_bytes, 0);
     buffer_free(&exchange->reply);
     buffer_free(&exchange->received);
     arena_free(&exchange->arena);
     free(exchange);
 }
 
-void http_charge(struct exchange *exchange)
+size_t http_charge(struct exchange *exchange)
 {
     size_t bytes = sizeof(struct exchange_block) + exchange->received.size +
                    exchange->arena.used_bytes + exchange->reply.size;
+    /* A fault is a connection's last word. Refusing many must not itself fill the pool. */
+    bool has_share =
+        exchange->connection != NULL && (!exchange->pipelined || exchange->fault != HTTP_SOUND);
 
-    exchange->server->load.held_bytes += bytes - exchange->charged_bytes;
-    exchange->charged_bytes = bytes;
+    exchange->own_bytes = has_share ? MIN(bytes, SHARE_BYTES) : 0;
+    pool_recount(exchange->server, exchange->pool_bytes, bytes - exchange->own_bytes);
+    exchange->pool_bytes = bytes - exchange->own_bytes;
+    return bytes;
 }
 
 bool http_next_header(struct text *rest, struct text *name, struct text *value)

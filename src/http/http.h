@@ -1,7 +1,10 @@
 /* An HTTP/1.1 server on one libuv loop. It knows the wire protocol and no route.
  *
  * Each request becomes an exchange, which the handler answers exactly once, at any later time and
- * whether or not the client is still there. Replies leave in the order of their requests. */
+ * whether or not the client is still there. Replies leave in the order of their requests.
+ *
+ * Memory is bounded by a share for each connection, enough for one small request and its reply, and
+ * one pool for all the rest. As the pool fills, the least valuable work is refused first. */
 #ifndef LAPSE_HTTP_HTTP_H
 #define LAPSE_HTTP_HTTP_H
 
@@ -13,8 +16,13 @@
 
 #define HTTP_HEAD_BYTES_MAX (16 * KIB)
 
-/* The memory of all requests and replies in progress. Past it, only small requests are read. */
-#define HTTP_HELD_BYTES_MAX (64 * MIB)
+#define HTTP_BODY_BYTES_MAX (32 * MIB) /* The most that the setting can be. */
+
+/* How full the pool may be for each kind of work to be taken on. The gaps leave room for the last
+ * one that was let in, whose size is not known beforehand. */
+#define HTTP_POOL_BYTES_LARGE    (40 * MIB) /* Reading a request that is not small. */
+#define HTTP_POOL_BYTES_ORDINARY (48 * MIB) /* Pipelining, and any call that is not urgent. */
+#define HTTP_POOL_BYTES_URGENT   (96 * MIB)
 
 /* Why a request could not be read. The handler words the reply, and the connection then closes. */
 enum http_fault {
@@ -32,7 +40,8 @@ struct exchange {
     enum http_fault fault;
     const char *fault_cause; /* If it was malformed. */
     struct text method, target, headers, body;
-    bool pipelined; /* An earlier request on its connection was still unanswered. */
+    bool pipelined;  /* An earlier request on its connection was still unanswered. */
+    bool from_guest; /* Its connection is over the limit, and is let in only for what is urgent. */
 
     /* The handler's. The arena lives as long as the exchange. */
     struct arena arena;
@@ -49,7 +58,8 @@ struct exchange {
     struct http_server *server;
     struct connection *connection; /* NULL once it has closed. */
     struct buffer received;        /* The target, the headers and the body. */
-    size_t head_bytes, charged_bytes;
+    size_t head_bytes;
+    size_t own_bytes, pool_bytes; /* What it holds of its connection's share, and of the pool. */
     bool dispatched, answered, invited, wants_continue, keep_alive, is_http_1_0;
 };
 
@@ -57,7 +67,8 @@ struct http_handler {
     void *context;
     void (*request)(void *context, struct exchange *exchange);
 
-    /* The client has stopped sending, or the server is stopping: do not keep this one waiting. */
+    /* The client has stopped sending, or the server is stopping or short of memory: do not keep
+     * this one waiting. It may be said more than once. */
     void (*hurry)(void *context, struct exchange *exchange);
 
     /* All the requests that had arrived have been passed to `request`. */
@@ -75,7 +86,7 @@ struct http_settings {
 
 struct http_load {
     int64_t connections;
-    size_t held_bytes;
+    size_t held_bytes; /* Of the pool. */
 };
 
 /* NULL on failure. Either way, the loop must be run until it has nothing left. */
@@ -88,14 +99,22 @@ void http_stop(struct http_server *server);
 union address http_address(const struct http_server *server);
 struct http_load http_load(const struct http_server *server);
 
+/* What is held of the pool. It alone may be asked from any thread. */
+size_t http_pool_bytes(const struct http_server *server);
+
+/* Call `visit` with the handler's context for each exchange whose client awaits the handler. */
+void http_visit(struct http_server *server,
+                void (*visit)(void *context, struct exchange *exchange));
+
 /* Take the next header off `*rest`, which starts as an exchange's `headers`. */
 bool http_next_header(struct text *rest, struct text *name, struct text *value);
 
 /* The first header of this name, in any case; absent if there is none. */
 struct text http_header(struct text headers, const char *name);
 
-/* Bring the server's count of memory up to date with what the exchange holds now. */
-void http_charge(struct exchange *exchange);
+/* Bring the server's count of memory up to date with what the exchange holds now, which it returns.
+ */
+size_t http_charge(struct exchange *exchange);
 
 /* Send the reply that has been filled in. The exchange is no longer the handler's. */
 void http_reply(struct exchange *exchange);

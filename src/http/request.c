@@ -2,9 +2,6 @@
  * value, all ended by NULs, and then the body. */
 #include "http/connection.h"
 
-/* A request up to this size is read however busy the server is, so that payments get through. */
-#define SMALL_REQUEST_BYTES (4 * KIB)
-
 static void dispatch(struct connection *connection)
 {
     struct exchange *exchange = connection->receiving;
@@ -22,29 +19,45 @@ void request_fail(struct connection *connection, enum http_fault fault, const ch
     if (connection->receiving == NULL) {
         connection->receiving = exchange_new(connection);
     }
-    connection->receiving->fault = fault;
-    connection->receiving->fault_cause = cause;
-    connection->receiving->keep_alive = false; /* We no longer know where a request starts. */
+    struct exchange *exchange = connection->receiving;
+
+    exchange->fault = fault;
+    exchange->fault_cause = cause;
+    exchange->keep_alive = false; /* We no longer know where a request starts. */
+
+    /* At once, so that of many large requests that compete for the pool, some get through. */
+    buffer_free(&exchange->received);
+    exchange->target = exchange->headers = exchange->body = TEXT_ABSENT;
     dispatch(connection);
 }
 
 static int refuse(struct connection *connection, enum http_fault fault)
 {
+    connection->server->turned_away |= fault == HTTP_OVERLOADED;
     request_fail(connection, fault, NULL);
     return -1;
+}
+
+static bool has_room(const struct exchange *exchange, size_t more_bytes)
+{
+    if (exchange->received.size + more_bytes > SMALL_REQUEST_BYTES) {
+        return http_pool_bytes(exchange->server) + more_bytes <= HTTP_POOL_BYTES_LARGE;
+    }
+    return !exchange->pipelined || http_pool_bytes(exchange->server) <= HTTP_POOL_BYTES_ORDINARY;
 }
 
 static int gather(struct connection *connection, const char *at, size_t size)
 {
     struct exchange *exchange = connection->receiving;
 
-    buffer_add(&exchange->received, (struct text){at, size});
-    if (exchange->received.size <= SMALL_REQUEST_BYTES) {
-        return 0;
+    if (!has_room(exchange, size)) {
+        return refuse(connection, HTTP_OVERLOADED);
     }
-    http_charge(exchange);
-    bool overloaded = connection->server->load.held_bytes > HTTP_HELD_BYTES_MAX;
-    return overloaded ? refuse(connection, HTTP_OVERLOADED) : 0;
+    buffer_add(&exchange->received, (struct text){at, size});
+    if (exchange->received.on_heap) {
+        http_charge(exchange);
+    }
+    return 0;
 }
 
 static int on_message_begin(llhttp_t *parser)
@@ -52,7 +65,10 @@ static int on_message_begin(llhttp_t *parser)
     struct connection *connection = parser->data;
 
     connection->receiving = exchange_new(connection);
-    connection->active_at_ms = uv_now(connection->socket.loop);
+    if (!connection->receiving->pipelined) {
+        /* Otherwise, a trickle of requests would excuse a client from reading its replies. */
+        connection->active_at_ms = uv_now(connection->socket.loop);
+    }
     return 0;
 }
 
@@ -101,7 +117,7 @@ static int on_headers_complete(llhttp_t *parser)
     if (parser->content_length > (uint64_t)connection->server->settings.body_bytes_max) {
         return refuse(connection, HTTP_BODY_TOO_LARGE);
     }
-    return 0;
+    return has_room(exchange, parser->content_length) ? 0 : refuse(connection, HTTP_OVERLOADED);
 }
 
 static int on_body(llhttp_t *parser, const char *at, size_t size)
@@ -121,7 +137,7 @@ static int on_message_complete(llhttp_t *parser)
     struct connection *connection = parser->data;
 
     split_received(connection->receiving);
-    connection->receiving->keep_alive = llhttp_should_keep_alive(parser);
+    connection->receiving->keep_alive = llhttp_should_keep_alive(parser) && !connection->is_guest;
     dispatch(connection);
     return connection->finishing || connection->exchange_count >= PIPELINE_MAX ? HPE_PAUSED : 0;
 }

@@ -1,11 +1,18 @@
+#include <netinet/tcp.h>
 #include <stdlib.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "http/connection.h"
 
-#define TICK_MS 250
+#define TICK_MS    250
+#define LOG_GAP_MS (10 * SECOND_MS)
+
+/* What the kernel holds for a client that does not read. Left to itself, it would take megabytes.
+ */
+#define KERNEL_UNSENT_BYTES_MAX (64 * KIB)
 
 static void on_handle_closed(uv_handle_t *handle)
 {
@@ -31,11 +38,38 @@ static void close_handles(struct http_server *server)
     close_handle(&server->ticker);
 }
 
+/* Trouble comes in floods, and the log must not. */
+static bool may_complain(struct http_server *server)
+{
+    uint64_t now_ms = uv_now(server->ticker.loop);
+
+    if (now_ms < server->next_complaint_ms) {
+        return false;
+    }
+    server->next_complaint_ms = now_ms + LOG_GAP_MS;
+    return true;
+}
+
+static void accept_one(struct http_server *server)
+{
+    struct connection *connection = connection_new(server);
+
+    if (uv_accept((uv_stream_t *)&server->listener, (uv_stream_t *)&connection->socket) != 0 ||
+        uv_tcp_nodelay(&connection->socket, true) != 0) {
+        connection_close(connection);
+        return;
+    }
+    connection_start(connection);
+    shed_guest(server);
+}
+
 static void on_connection(uv_stream_t *listener, int status)
 {
+    struct http_server *server = listener->data;
+
     if (status == 0) {
-        connection_accept(listener->data);
-    } else {
+        accept_one(server);
+    } else if (may_complain(server)) {
         log_warn("cannot accept a connection: %s", uv_strerror(status));
     }
 }
@@ -52,7 +86,7 @@ static void on_before_poll(uv_prepare_t *handle)
     }
     server->handler.lull(server->handler.context); /* Flushing lets full pipelines go on. */
 
-    if (server->stopping && server->load.connections == 0 && server->exchange_count == 0) {
+    if (server->stopping && server->socket_count == 0 && server->exchange_count == 0) {
         close_handles(server);
         server->handler.stopped(server->handler.context);
     }
@@ -66,8 +100,25 @@ static void on_tick(uv_timer_t *ticker)
 
     strftime(server->date, sizeof server->date, "%a, %d %b %Y %H:%M:%S GMT",
              gmtime_r(&now, &parts));
-    LIST_EACH (link, &server->connections) {
-        connection_check_time(OWNER_OF(link, struct connection, link), uv_now(ticker->loop));
+    server->turned_away |= http_pool_bytes(server) > HTTP_POOL_BYTES_LARGE;
+    if (server->turned_away && may_complain(server)) {
+        log_warn(
+            "overloaded: %lld of %lld connections are open, and requests and replies hold %zu MiB",
+            (long long)server->member_count, (long long)server->settings.connections_max,
+            http_pool_bytes(server) / MIB);
+    }
+    shed_stalled(server, uv_now(ticker->loop));
+    server->turned_away = false;
+}
+
+/* Connections inherit it. It is only an economy, so a system that lacks it is no error. */
+static void limit_kernel_buffers(uv_tcp_t *listener)
+{
+    uv_os_fd_t fd;
+
+    if (uv_fileno((uv_handle_t *)listener, &fd) == 0) {
+        setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){KERNEL_UNSENT_BYTES_MAX},
+                   sizeof(int));
     }
 }
 
@@ -80,6 +131,7 @@ struct http_server *http_listen(uv_loop_t *loop, const struct http_settings *set
     server->handler = handler;
     request_init_settings(&server->parser_settings);
     list_init(&server->connections);
+    list_init(&server->guests);
     list_init(&server->to_flush);
     uv_tcp_init(loop, &server->listener);
     uv_prepare_init(loop, &server->before_poll);
@@ -89,6 +141,7 @@ struct http_server *http_listen(uv_loop_t *loop, const struct http_settings *set
 
     int status = uv_tcp_bind(&server->listener, &settings->address.any, 0);
     if (status == 0) {
+        limit_kernel_buffers(&server->listener);
         status = uv_listen((uv_stream_t *)&server->listener, SOMAXCONN, on_connection);
     }
     if (status != 0) {
@@ -123,5 +176,17 @@ union address http_address(const struct http_server *server)
 
 struct http_load http_load(const struct http_server *server)
 {
-    return server->load;
+    return (struct http_load){server->member_count + server->guest_count, http_pool_bytes(server)};
+}
+
+size_t http_pool_bytes(const struct http_server *server)
+{
+    return atomic_load_explicit(&server->pool_bytes, memory_order_relaxed);
+}
+
+void http_visit(struct http_server *server, void (*visit)(void *context, struct exchange *exchange))
+{
+    LIST_EACH (link, &server->connections) {
+        connection_visit(OWNER_OF(link, struct connection, link), visit);
+    }
 }

@@ -4,26 +4,75 @@ import { it } from 'node:test';
 import { assertChangesNothing, audit } from './support/audit.mjs';
 import { Client, line, liveSale } from './support/client.mjs';
 import { operations } from './support/contract.mjs';
+import { times } from './support/helpers.mjs';
 import { scenario, suite } from './support/scenario.mjs';
 import { Server, serve } from './support/server.mjs';
+import { Connection } from './support/wire.mjs';
 
 const ROLES = ['read', 'write', 'admin'];
 
 const secret = (name) => `${name}-secret-for-the-tests`;
 
+/** Every role, for all namespaces and for each alone. */
+const KEYS = ROLES.flatMap((role) =>
+  ['*', 'default', 'outlet'].map((scope) => {
+    return { role, scope, name: scope === '*' ? role : `${role}-${scope}` };
+  }),
+);
+
 const KEYED = {
   key: secret('admin'),
   config: [
     '[namespace outlet]',
-    'retention = 30d',
-    ...ROLES.map((role) => `[key ${role}]\nsecret = ${secret(role)}\nrole = ${role}`),
-    `[key outlet]\nsecret = ${secret('outlet')}\nrole = admin\nnamespaces = outlet`,
+    ...KEYS.map(
+      ({ name, role, scope }) =>
+        `[key ${name}]\nsecret = ${secret(name)}\nrole = ${role}\nnamespaces = ${scope}`,
+    ),
   ].join('\n'),
 };
 
-/** Makes the call with an unknown field, so that it is harmless if it is let in. */
-const callOperation = (api, { method, template }) =>
-  api.call(method, `${template.replace(/\{\w+\}/g, 'x')}?unknown=1`);
+/** The call with an unknown field, so that it is harmless if it is let in. */
+const harmless = ({ method, template }) => [
+  method,
+  `${template.replace(/\{\w+\}/g, 'x')}?unknown=1`,
+];
+
+/** What the rules of access say of a call: the code of its refusal, or `let in`. */
+function ruling(operation, key, space = 'default') {
+  const needed = ROLES.indexOf(operation['x-role']);
+  if (needed < 0) {
+    return 'let in';
+  }
+  if (!key) {
+    return 'unauthorized';
+  }
+  const spansSpaces = operation.template === '/metrics';
+  if (!spansSpaces && key.scope !== '*' && key.scope !== space) {
+    return 'forbidden';
+  }
+  if (!spansSpaces && space === 'undeclared') {
+    return 'no such namespace';
+  }
+  return ROLES.indexOf(key.role) < needed ? 'forbidden' : 'let in';
+}
+
+function rulingIn({ status, body }) {
+  if (status === 404 && /No namespace/.test(body.detail)) {
+    return 'no such namespace';
+  }
+  return status === 401 || status === 403 ? body.code : 'let in';
+}
+
+function assertRulings(replies, rule, caller) {
+  const named = (give) =>
+    operations.map((it, index) => `${caller} ${it.operationId}: ${give(it, index)}`);
+  assert.deepEqual(
+    named((_, index) => rulingIn(replies[index])),
+    named(rule),
+  );
+}
+
+const callEach = (api) => Promise.all(operations.map((it) => api.call(...harmless(it))));
 
 suite('namespaces', () => {
   const options = { config: '[namespace outlet]\nretention = 30d\n' };
@@ -52,19 +101,73 @@ suite('namespaces', () => {
 });
 
 suite('keys', () => {
-  scenario('each call needs the role that the OpenAPI file gives it', KEYED, async (lapse) => {
+  scenario('every route, with every role, in every namespace', KEYED, async (lapse) => {
     const anonymous = new Client(lapse.endpoint);
-    for (const operation of operations) {
-      const needed = ROLES.indexOf(operation['x-role']);
-      const { status } = await callOperation(anonymous, operation);
-      assert.equal(status, needed < 0 ? 200 : 401, operation.operationId);
-
-      for (const [rank, role] of ROLES.entries()) {
-        const reply = await callOperation(anonymous.withKey(secret(role)), operation);
-        assert.notEqual(reply.status, 401);
-        assert.equal(reply.status === 403, rank < needed, `${operation.operationId} as ${role}`);
+    const callers = [
+      ['no key', anonymous],
+      ['a wrong key', anonymous.withKey(secret('wrong'))],
+      ...KEYS.map((key) => [key.name, anonymous.withKey(secret(key.name)), key]),
+    ];
+    for (const [name, client, key] of callers) {
+      for (const space of [undefined, 'default', 'outlet', 'undeclared']) {
+        const replies = await callEach(space ? client.inNamespace(space) : client);
+        assertRulings(replies, (it) => ruling(it, key, space), `${name} in ${space}`);
       }
     }
+  });
+
+  scenario('every route within a batch, with every role', KEYED, async (lapse) => {
+    for (const key of KEYS) {
+      const space = key.scope === '*' ? 'outlet' : key.scope;
+      const api = lapse.withKey(secret(key.name)).inNamespace(space);
+      const replies = await api.batch(operations.map(harmless));
+      assertRulings(replies, (it) => ruling(it, key, space), key.name);
+    }
+  });
+
+  scenario('without one, nothing under /v1 is even said to exist', KEYED, async (lapse) => {
+    const stranger = new Client(lapse.endpoint);
+    for (const { method, template } of operations.filter((it) => it.template.startsWith('/v1/'))) {
+      await stranger.call(...harmless({ method, template })).gives(401);
+    }
+    await stranger.get('/v1/no-such-route').gives(401);
+    await stranger.delete('/v1/orders').gives(401);
+  });
+
+  scenario('the metrics show a key only its own namespaces', KEYED, async (lapse) => {
+    const spacesSeen = async (name) => {
+      const { text } = await lapse.withKey(secret(name)).get('/metrics');
+      return new Set(text.match(/(?<=namespace=")\w+/g));
+    };
+    assert.deepEqual(await spacesSeen('read'), new Set(['default', 'outlet']));
+    assert.deepEqual(await spacesSeen('admin-outlet'), new Set(['outlet']));
+  });
+
+  scenario('a header that bears on access is refused if given twice', KEYED, async (lapse) => {
+    const wire = await Connection.open(lapse);
+    const once = {
+      Host: 'lapse.example',
+      Origin: 'https://shop.example',
+      Authorization: `Bearer ${secret('admin')}`,
+      'Lapse-Namespace': 'outlet',
+    };
+    for (const [name, value] of Object.entries(once)) {
+      const headers = { ...once, [name.toLowerCase()]: value };
+      const { status, body } = await wire.call('GET', '/v1/orders', undefined, headers);
+      assert.deepEqual([status, body.field], [400, name]);
+    }
+    assert.equal((await wire.call('GET', '/v1/orders', undefined, once)).status, 200);
+    wire.close();
+  });
+
+  it('every byte of the longest one counts', async (test) => {
+    const key = 'k'.repeat(128);
+    const lapse = await serve(test, { key, env: { LAPSE_ADMIN_KEY: key } });
+    const near = times(128, (at) => `${key.slice(0, at)}j${key.slice(at + 1)}`);
+    for (const wrong of [...near, key.slice(1), `${key}k`]) {
+      await lapse.withKey(wrong).get('/v1/orders').gives(401);
+    }
+    await lapse.get('/v1/orders').gives(200);
   });
 
   scenario('a wrong or malformed one is refused, and is not logged', KEYED, async (lapse) => {
@@ -105,7 +208,7 @@ suite('keys', () => {
   });
 
   scenario('one works only in its namespaces', KEYED, async (lapse) => {
-    const outletKey = lapse.withKey(secret('outlet'));
+    const outletKey = lapse.withKey(secret('admin-outlet'));
     await outletKey.get('/v1/orders').gives(403, { code: 'forbidden' });
     await outletKey.inNamespace('outlet').order('a').gives(201);
   });
@@ -141,6 +244,13 @@ suite('without a key', () => {
       await lapse.withHeaders(headers).get('/v1/orders').gives(403);
     }
     assert.deepEqual(await lapse.list('orders'), []);
+  });
+
+  scenario('a web page can call no route that would need a key', async (lapse) => {
+    const rule = (operation) => (operation['x-role'] === 'none' ? 'let in' : 'forbidden');
+    for (const headers of [{ origin: 'https://shop.example' }, { host: 'shop.example' }]) {
+      assertRulings(await callEach(lapse.withHeaders(headers)), rule, JSON.stringify(headers));
+    }
   });
 
   scenario("the server's own names are accepted", async (lapse) => {
