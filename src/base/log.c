@@ -12,8 +12,8 @@ const char *const log_level_names[] = {"debug", "info", "warn", "error", NULL};
 const char *const log_format_names[] = {"text", "json", NULL};
 
 /* Standard error is one per process, and so is the way to write to it. */
-static enum log_level lowest_level = LOG_INFO;
-static enum log_format line_format = LOG_TEXT;
+static _Atomic enum log_level lowest_level = LOG_INFO;
+static _Atomic enum log_format line_format = LOG_TEXT;
 
 void log_configure(enum log_level level, enum log_format format)
 {

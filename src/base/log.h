@@ -18,7 +18,7 @@ enum log_format {
 extern const char *const log_level_names[];
 extern const char *const log_format_names[];
 
-/* Call before any other thread starts. Until then: info, as text. */
+/* From any thread, at any time. Until it is first called: info, as text. */
 void log_configure(enum log_level level, enum log_format format);
 
 void log_write(enum log_level level, const char *format, ...) PRINTF_LIKE(2, 3);
