@@ -21,6 +21,8 @@ elseif(NOT LAPSE_TESTS AND NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
   check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
 endif()
 
+include(cmake/hardening.cmake)
+
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libuv inih libcrypto)

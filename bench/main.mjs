@@ -9,6 +9,7 @@ import { lateness } from './scenarios/lateness.mjs';
 import { memory } from './scenarios/memory.mjs';
 import { orders } from './scenarios/orders.mjs';
 import { sale } from './scenarios/sale.mjs';
+import { soak } from './scenarios/soak.mjs';
 import { soldOut } from './scenarios/sold-out.mjs';
 
 /** @import { Options, Row, Scenario } from './lib/scenario.mjs' */
@@ -42,7 +43,7 @@ function parseCount(option, text) {
 
 /** @param {string} name */
 function findScenario(name) {
-  const scenario = SCENARIOS.find((candidate) => candidate.name === name);
+  const scenario = [...SCENARIOS, soak].find((candidate) => candidate.name === name);
   if (!scenario) {
     throw new Error(`there is no scenario "${name}"; bench/run --help lists them`);
   }

@@ -38,12 +38,20 @@ async function send(port, method, path, body) {
 /**
  * @template T
  * @param {(lapse: Server) => Promise<T>} use
+ * @param {string[]} [flags]
  */
-export function withLapse(use) {
+export function withLapse(use, flags = []) {
   return withServer(
     {
       command: process.env.LAPSE_BIN ?? 'build/lapse',
-      args: (port, dir) => ['serve', '--listen', `${HOST}:${port}`, '--store', join(dir, 'store')],
+      args: (port, dir) => [
+        'serve',
+        '--listen',
+        `${HOST}:${port}`,
+        '--store',
+        join(dir, 'store'),
+        ...flags,
+      ],
       probe: (port) => send(port, 'GET', '/readyz'),
     },
     use,

@@ -12,7 +12,7 @@ export const HOST = '127.0.0.1';
 const START_MS_MAX = 30_000;
 const STOP_MS_MAX = 30_000;
 
-/** @typedef {{ port: number, pid: number }} Server */
+/** @typedef {{ port: number, pid: number, folder: string }} Server */
 
 /**
  * @typedef {object} Recipe
@@ -75,7 +75,7 @@ export function withServer(recipe, use) {
     const program = start(recipe.command, recipe.args(port, folder));
     try {
       await waitUntilReady(recipe, port, program.child);
-      return await use({ port, pid: Number(program.child.pid) });
+      return await use({ port, pid: Number(program.child.pid), folder });
     } finally {
       await stop(program);
     }

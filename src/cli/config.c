@@ -29,7 +29,7 @@ static const struct setting server_settings[] = {
     {"max_connections", IN_CONFIG(api.http.connections_max), SETTING_COUNT, "10000",
      .help = "Most connections at once", 1, 1000000},
     {"max_body", IN_CONFIG(api.http.body_bytes_max), SETTING_SIZE, "8MiB",
-     .help = "Largest request body", KIB, HTTP_HELD_BYTES_MAX / 2},
+     .help = "Largest request body", KIB, HTTP_BODY_BYTES_MAX},
     {"idle_timeout", IN_CONFIG(api.http.idle_ms), SETTING_DURATION, "2m",
      .help = "How long a connection may be idle, or take over one request", 100, DAY_MS},
     {"log_level", IN_CONFIG(log_level), SETTING_CHOICE, "info",
@@ -396,7 +396,7 @@ bool config_load(struct config *config, int argc, char **argv, struct error *err
     struct section overrides = {0};
     section_vector sections = {0};
 
-    *config = (struct config){0};
+    *config = (struct config){.argc = argc, .argv = argv};
     if (!read_overrides(&overrides, argc, argv, &config->arena, error)) {
         return false;
     }
@@ -409,6 +409,7 @@ bool config_load(struct config *config, int argc, char **argv, struct error *err
     if (!load_sections(config, &sections, error) || !secure(config, &server, error)) {
         return false;
     }
+    config->sections = sections;
     config->api.spaces = config->spaces.at;
     config->api.space_count = config->spaces.count;
     config->api.providers = config->providers.at;

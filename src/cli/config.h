@@ -14,6 +14,9 @@ struct config {
     bool sandbox;
 
     struct arena arena; /* Holds all of the above. */
+    int argc;           /* What it was loaded with, and from, for a reload. */
+    char **argv;
+    section_vector sections;
     VECTOR_OF(struct space_settings) spaces;
     VECTOR_OF(struct key) keys;
     VECTOR_OF(struct plan) plans;

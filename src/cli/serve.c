@@ -6,6 +6,7 @@
 #include "base/parts.h"
 #include "cli/commands.h"
 #include "cli/config.h"
+#include "cli/reload.h"
 #include "delivery/delivery.h"
 #include "payment/clerk.h"
 
@@ -14,6 +15,7 @@
 
 struct service {
     struct api api;
+    struct reload reload;
     uv_signal_t signals[2];
     const char *url;
     VECTOR_OF(struct clerk *) clerks;
@@ -60,6 +62,7 @@ static void on_signal(uv_signal_t *handle, int number)
     for (size_t i = 0; i < COUNT_OF(service->signals); i++) {
         uv_close((uv_handle_t *)&service->signals[i], NULL);
     }
+    reload_stop(&service->reload);
     api_stop(&service->api);
 }
 
@@ -72,6 +75,7 @@ static void announce(struct service *service, uv_loop_t *loop, const struct conf
         service->signals[i].data = service;
         uv_signal_start(&service->signals[i], on_signal, numbers[i]);
     }
+    reload_start(&service->reload, loop, config, &service->api);
     log_info("lapse " LAPSE_VERSION ", with its store in %s and %s", config->store,
              config->keys.count > 0 ? "API keys required" : "no API key: local use only");
     log_info("listening on %s", service->url);
@@ -125,6 +129,7 @@ static bool serve_requests(struct config *config, struct engine *engine, struct 
     }
     uv_run(loop, UV_RUN_DEFAULT);
     uv_loop_close(loop);
+    reload_free(&service.reload);
     for (size_t i = 0; i < service.clerks.count; i++) {
         stop_clerk(service.clerks.at[i]);
     }
@@ -165,6 +170,7 @@ int serve_main(int argc, char **argv)
         log_configure((enum log_level)config.log_level, (enum log_format)config.log_format);
         signal(SIGPIPE, SIG_IGN); /* A client that has left, or */
         signal(SIGXFSZ, SIG_IGN); /* a file at its limit, is an error like any other. */
+        signal(SIGHUP, SIG_IGN);  /* Until there is something to reload. */
         fit_connections_to_files(&config);
         status = serve(&config, &error) ? EXIT_OK : EXIT_FAILED;
         log_write(status == EXIT_OK ? LOG_INFO : LOG_ERROR, "%s",

@@ -226,6 +226,10 @@ static void run_jobs(struct space *space, struct batch *batch, struct step_lists
 {
     while (batch_scout(batch)) {
         LIST_EACH (link, &step->undecided) {
+            /* Scouting takes room too. If it took all, no job would be decided, now or ever. */
+            if (batch->ledger.arena.used_bytes >= LEDGER_BYTES_MAX / 2) {
+                break;
+            }
             decide_job(batch, job_of(link));
         }
     }
@@ -331,6 +335,25 @@ static void take_jobs(struct space *space, struct list *taken)
     }
 }
 
+/* What did not fit goes first in its own queue, where it cannot hold up a payment that comes later.
+ */
+static void put_back(struct space *space, struct list *jobs)
+{
+    struct list urgent;
+
+    list_init(&urgent);
+    LIST_EACH (link, jobs) {
+        if (job_of(link)->urgent) {
+            list_remove(link);
+            list_append(&urgent, link);
+        }
+    }
+    list_splice(&urgent, &space->urgent);
+    list_splice(&space->urgent, &urgent);
+    list_splice(jobs, &space->ordinary);
+    list_splice(&space->ordinary, jobs);
+}
+
 static void set_ready(struct space *space, bool ready)
 {
     struct workshop *workshop = space->workshop;
@@ -371,9 +394,6 @@ void space_step(struct space *space)
         --*(job->home ? &space->report.polls_waiting : &space->report.jobs_waiting);
     }
     list_splice(&workshop->finished, &step.decided);
-
-    /* What did not fit goes first next time. */
-    list_splice(&step.undecided, &space->urgent);
-    list_splice(&space->urgent, &step.undecided);
+    put_back(space, &step.undecided);
     space_watch_clock(space, workshop->now(workshop));
 }

@@ -11,8 +11,14 @@ import { Client } from './client.mjs';
 import { SteppedClock } from './clock.mjs';
 import { until } from './helpers.mjs';
 
-const BINARY = resolve(
+export const BINARY = resolve(
   process.env.LAPSE_BIN ?? fileURLToPath(new URL('../../../build/lapse', import.meta.url)),
+);
+
+/** Built as it is shipped, for the tests that a sanitizer would falsify. */
+export const RELEASE_BINARY = resolve(
+  process.env.LAPSE_RELEASE_BIN ??
+    fileURLToPath(new URL('../../../build/werror/lapse', import.meta.url)),
 );
 
 const SANITIZER_REPORT = /Sanitizer|runtime error:/;
@@ -29,8 +35,8 @@ class Process {
   stderr = '';
   ended = null;
 
-  constructor(args, { cwd, env }) {
-    this.#child = spawn(BINARY, args, { cwd, env: { ...SANITIZER_ENV, ...env } });
+  constructor(args, { cwd, env, command: [program, ...first] = [BINARY] }) {
+    this.#child = spawn(program, [...first, ...args], { cwd, env: { ...SANITIZER_ENV, ...env } });
     this.#child.stdout.setEncoding('utf8').on('data', (text) => (this.stdout += text));
     this.#child.stderr.setEncoding('utf8').on('data', (text) => (this.stderr += text));
     this.#child.on('error', (error) => (this.stderr += `${error.message}; set LAPSE_BIN\n`));
@@ -64,6 +70,7 @@ export class Server extends Client {
   /**
    * The test's end stops the server, and fails unless the stop is clean. Options:
    * - `args`: more flags. `listen` and `store` replace the usual two; `null` leaves one out.
+   * - `command`: what to run in place of `[BINARY]`.
    * - `env`: environment variables.
    * - `config`: the text of an INI file.
    * - `key`: the API key that this client sends.
@@ -107,7 +114,11 @@ export class Server extends Client {
       value ? [`--${name}`, value] : [],
     );
     const env = { ...this.clock?.env, ...options.env };
-    return new Process(['serve', ...args, ...(options.args ?? [])], { cwd: this.folder, env });
+    return new Process(['serve', ...args, ...(options.args ?? [])], {
+      cwd: this.folder,
+      env,
+      command: options.command,
+    });
   }
 
   async start(overrides) {
