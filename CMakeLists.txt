@@ -39,7 +39,7 @@ add_custom_command(
 # Everything but main(), so that the tests can link it.
 file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS src/*.c)
 list(REMOVE_ITEM SOURCES ${PROJECT_SOURCE_DIR}/src/cli/main.c)
-list(FILTER SOURCES EXCLUDE REGEX "/src/(link/|delivery/targets/|payment/(providers/|clerk|desk))")
+list(FILTER SOURCES EXCLUDE REGEX "/src/(client/|demo/|link/|delivery/targets/|payment/(providers/|clerk|desk))")
 add_library(lapse_parts STATIC ${SOURCES} openapi.c)
 target_include_directories(lapse_parts PUBLIC src)
 target_include_directories(lapse_parts SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
@@ -50,6 +50,7 @@ target_compile_options(lapse_parts PUBLIC
 target_link_libraries(lapse_parts PUBLIC PkgConfig::LIBRARIES ${ROCKSDB} llhttp Threads::Threads)
 
 include(cmake/options.cmake)
+include(cmake/client.cmake)
 
 include(CheckSymbolExists)
 set(CMAKE_REQUIRED_LIBRARIES PkgConfig::LIBRARIES)

@@ -3,6 +3,7 @@
 
 #include "base/macros.h"
 #include "cli/commands.h"
+#include "client/entry.h"
 
 static int print_help(int argc, char **argv);
 
@@ -15,10 +16,18 @@ static int print_version(int argc, char **argv)
 
 static const struct command {
     const char *name, *flag, *summary;
-    int (*run)(int argc, char **argv);
+    int (*run)(int argc, char **argv); /* NULL for a group of the client's. */
 } commands[] = {
     {"serve", NULL, "Run the server", serve_main},
     {"check", NULL, "Check the configuration and its keys, without starting", check_main},
+    {"demo", NULL, "Watch a flash sale on a throwaway server, and buy from it", NULL},
+    {"stock", NULL, "List, set, adjust, import and export a running server's stock", NULL},
+    {"orders", NULL, "Find, place, cancel, extend, refund, import and export its orders", NULL},
+    {"sales", NULL, "Set up, watch, pause and end its sales", NULL},
+    {"tasks", NULL, "Find, add, reschedule and cancel its tasks", NULL},
+    {"events", NULL, "Print or follow its event log", NULL},
+    {"subscriptions", NULL, "See its subscriptions' lag and dead letters, and steer them", NULL},
+    {"refunds", NULL, "List, resolve and export its refunds", NULL},
     {"version", "--version", "Print the version", print_version},
     {"help", "--help", "Print this; for a command's flags, try `lapse serve --help`", print_help},
 };
@@ -29,7 +38,7 @@ static void print_usage(FILE *out)
           "Usage: lapse COMMAND [FLAGS]\n\n",
           out);
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
+        fprintf(out, "  %-14s %s\n", commands[i].name, commands[i].summary);
     }
 }
 
@@ -51,7 +60,8 @@ int main(int argc, char **argv)
          command++) {
         if (strcmp(word, command->name) == 0 ||
             (command->flag && strcmp(word, command->flag) == 0)) {
-            return command->run(argc - 2, argv + 2);
+            return command->run ? command->run(argc - 2, argv + 2)
+                                : client_main(command->name, argc - 2, argv + 2);
         }
     }
     fprintf(stderr, "lapse: there is no command \"%s\". Try `lapse help`.\n", word);

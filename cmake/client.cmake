@@ -1,0 +1,39 @@
+# The commands that are clients of a server, and the demo. They need libcurl. CSV needs libcsv too,
+# importing from a database needs that database's part, and the demo needs the payments'.
+target_sources(lapse_parts PRIVATE src/client/entry.c)
+
+file(GLOB client_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src
+     src/client/*.c src/client/import/*.c)
+list(FILTER client_sources EXCLUDE REGEX "/(entry|export|csv|text_file|mysql|postgres)\\.c$")
+lapse_part(CLIENT SOURCES ${client_sources} MODULES libcurl)
+if(NOT LAPSE_WITH_CLIENT)
+  return()
+endif()
+
+lapse_part(CSV SOURCES client/export.c client/import/csv.c client/import/text_file.c)
+if(LAPSE_WITH_CSV)
+  find_library(LIBCSV csv) # It has no pkg-config file.
+  if(NOT LIBCSV)
+    message(FATAL_ERROR "Install libcsv, or configure with -DLAPSE_WITH_CSV=OFF")
+  endif()
+  find_package(Iconv REQUIRED)
+  target_link_libraries(lapse_parts PUBLIC ${LIBCSV} Iconv::Iconv)
+endif()
+
+target_sources(lapse_parts PRIVATE
+  $<$<BOOL:${LAPSE_WITH_MYSQL}>:${PROJECT_SOURCE_DIR}/src/client/import/mysql.c>
+  $<$<BOOL:${LAPSE_WITH_POSTGRES}>:${PROJECT_SOURCE_DIR}/src/client/import/postgres.c>)
+
+if(LAPSE_WITH_PAYMENTS)
+  file(GLOB demo_sources CONFIGURE_DEPENDS src/demo/*.c)
+  target_sources(lapse_parts PRIVATE ${demo_sources})
+  foreach(kind html css js)
+    set(input ${PROJECT_SOURCE_DIR}/src/demo/storefront.${kind})
+    add_custom_command(
+      OUTPUT storefront_${kind}.c
+      COMMAND ${CMAKE_COMMAND} -DINPUT=${input} -DOUTPUT=storefront_${kind}.c
+              -DNAME=storefront_${kind} -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+      DEPENDS ${input} cmake/embed.cmake)
+    target_sources(lapse_parts PRIVATE storefront_${kind}.c)
+  endforeach()
+endif()

@@ -1,0 +1,14 @@
+/* Keeping text as text on its way through a spreadsheet, which runs =A1 as a formula and turns
+ * 00123 into 123. The first is written '=A1 and the second ="00123". Taking the armour off gives
+ * back exactly the text that it was put on. */
+#ifndef LAPSE_CLIENT_ARMOUR_H
+#define LAPSE_CLIENT_ARMOUR_H
+
+#include "base/arena.h"
+
+struct text armour_put_on(struct text text, struct arena *arena);
+
+/* Also drops the blanks around a cell, which armour would have kept if they were meant. */
+struct text armour_take_off(struct text cell, struct arena *arena);
+
+#endif

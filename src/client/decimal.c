@@ -1,0 +1,157 @@
+#include "client/decimal.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "core/limits.h"
+
+#define NOT_A_NUMBER "is not a plain number"
+#define TOO_LARGE    "is too large"
+
+/* What may stand between thousands. A spreadsheet's space is a no-break one. */
+static const struct text separators[] = {
+    TEXT_INIT(","), TEXT_INIT("."),      TEXT_INIT(" "),
+    TEXT_INIT("'"), TEXT_INIT("\u00A0"), TEXT_INIT("\u202F"),
+};
+
+static struct text take_digits(struct text *text)
+{
+    struct text digits = {text->at, 0};
+
+    while (digits.size < text->size && isdigit((unsigned char)text->at[digits.size])) {
+        digits.size++;
+    }
+    *text = text_after(*text, digits.size);
+    return digits;
+}
+
+/* The last '.' or ',' is the decimal mark, unless it is repeated. Returns 0 for a number like
+ * 1,200, which is read one way in London and another in Berlin. */
+static char find_mark(struct text text)
+{
+    size_t last = text.size;
+
+    while (last > 0 && text.at[last - 1] != '.' && text.at[last - 1] != ',') {
+        last--;
+    }
+    if (last-- == 0) {
+        return '.';
+    }
+    if (memchr(text.at, text.at[last], last) != NULL) {
+        return text.at[last] == '.' ? ',' : '.';
+    }
+    if (text.size - last == 4 && last >= 1 && last <= 3 && text.at[0] != '0') {
+        return 0;
+    }
+    return text.at[last];
+}
+
+static bool take_separator(struct text *text, char mark)
+{
+    for (size_t i = 0; i < COUNT_OF(separators); i++) {
+        if (separators[i].at[0] != mark && text_take(text, separators[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Once past AMOUNT_MAX, the number stays just past it. */
+static int64_t append(int64_t number, struct text digits)
+{
+    for (size_t i = 0; i < digits.size; i++) {
+        number = MIN(number * 10 + (digits.at[i] - '0'), AMOUNT_MAX + 1);
+    }
+    return number;
+}
+
+static bool take_whole_part(struct text *text, char mark, int64_t *number)
+{
+    struct text first = take_digits(text);
+
+    *number = append(0, first);
+    while (take_separator(text, mark)) {
+        struct text group = take_digits(text);
+        if (*number == 0 || first.size > 3 || group.size != 3) {
+            return false;
+        }
+        *number = append(*number, group);
+    }
+    return first.size > 0;
+}
+
+const char *decimal_parse(struct text text, char mark, int places, struct decimal *decimal)
+{
+    char used = (char)(mark ? mark : find_mark(text));
+    char tried = (char)(used ? used : '.');
+    bool negative = text_take(&text, TEXT("-"));
+
+    if (!take_whole_part(&text, tried, &decimal->scaled)) {
+        return NOT_A_NUMBER;
+    }
+    decimal->has_fraction = text_take(&text, (struct text){&tried, 1});
+    struct text fraction = take_digits(&text);
+    if (text.size > 0) {
+        return NOT_A_NUMBER;
+    }
+    if (negative) {
+        return "is negative";
+    }
+    if (used == 0) {
+        return "could have thousands or decimals: pass --decimal point or --decimal comma";
+    }
+    for (size_t i = 0; i < MAX((size_t)places, fraction.size); i++) {
+        struct text digit = i < fraction.size ? (struct text){fraction.at + i, 1} : TEXT("0");
+        if (i < (size_t)places) {
+            decimal->scaled = append(decimal->scaled, digit);
+        } else if (digit.at[0] != '0') {
+            return places == 0 ? "is not a whole number" : "has more decimals than its currency";
+        }
+    }
+    return decimal->scaled > AMOUNT_MAX ? TOO_LARGE : NULL;
+}
+
+void decimal_write(struct buffer *out, int64_t scaled, int places)
+{
+    int64_t unit = 1;
+
+    for (int i = 0; i < places; i++) {
+        unit *= 10;
+    }
+    buffer_add_integer(out, scaled / unit);
+    if (places > 0) {
+        buffer_format(out, ".%0*" PRId64, places, scaled % unit);
+    }
+}
+
+int decimal_places_of(struct text currency)
+{
+    static const struct {
+        int places;
+        const char *codes;
+    } unusual[] = {
+        {0, "BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX UYI VND VUV XAF XOF XPF"},
+        {3, "BHD IQD JOD KWD LYD OMR TND"},
+        {4, "CLF UYW"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(unusual); i++) {
+        for (struct text rest = text_of(unusual[i].codes); rest.at != NULL;) {
+            if (text_equal_caseless(text_split(&rest, ' '), currency)) {
+                return unusual[i].places;
+            }
+        }
+    }
+    return 2;
+}
+
+bool decimal_is_currency(struct text code)
+{
+    size_t letters = 0;
+
+    while (letters < code.size && (code.at[letters] | 0x20) >= 'a' &&
+           (code.at[letters] | 0x20) <= 'z') {
+        letters++;
+    }
+    return letters == 3 && code.size == 3;
+}

@@ -1,0 +1,24 @@
+/* Numbers and money as people write them. The API counts minor units; a person reads 19.99. */
+#ifndef LAPSE_CLIENT_DECIMAL_H
+#define LAPSE_CLIENT_DECIMAL_H
+
+#include "base/buffer.h"
+
+struct decimal {
+    int64_t scaled; /* The number, times ten for each of the places asked for. */
+    bool has_fraction;
+};
+
+/* Read a number that is not negative, with up to `places` decimals that are not zero, and perhaps
+ * with its thousands grouped. `mark` is the decimal mark, '.' or ',', or 0 to accept either where
+ * the number itself shows which. Returns NULL, or the rest of a sentence about the value. */
+const char *decimal_parse(struct text text, char mark, int places, struct decimal *decimal);
+
+void decimal_write(struct buffer *out, int64_t scaled, int places);
+
+/* The places of a currency's minor unit, by ISO 4217. */
+int decimal_places_of(struct text currency);
+
+bool decimal_is_currency(struct text code);
+
+#endif

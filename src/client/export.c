@@ -1,0 +1,83 @@
+/* lapse stock|orders|refunds export: CSV as Excel expects it, in UTF-8 with a byte order mark. */
+#include <csv.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/json_reader.h"
+#include "client/armour.h"
+#include "client/compose.h"
+#include "client/pages.h"
+#include "client/run.h"
+#include "client/terminal.h"
+
+struct exporting {
+    struct table table;
+    struct progress progress;
+};
+
+static void write_headings(const struct column *view)
+{
+    fputs("\uFEFF", stdout);
+    for (const struct column *column = view; column->member && !column->view; column++) {
+        printf("%s%s", column == view ? "" : ",", column->member);
+    }
+    fputs("\r\n", stdout);
+}
+
+static void write_cell(const struct column *column, struct text record, struct text currency,
+                       struct arena *arena)
+{
+    /* A time is left as the API gives it, with its milliseconds and its zone. */
+    struct text text = column->look == LOOK_TIME ? json_member_text(record, column->member, arena)
+                                                 : view_cell(column, record, currency, arena);
+
+    if (column->look != LOOK_COUNT && column->look != LOOK_MONEY) {
+        text = armour_put_on(text, arena);
+    }
+    if (text.size > 0) {
+        csv_fwrite(stdout, text.at, text.size);
+    }
+}
+
+/* The headings wait for the first reply, so that a failure to connect writes nothing. */
+static bool write_row(void *context, struct text record)
+{
+    struct exporting *exporting = context;
+    const struct column *view = exporting->table.view;
+    struct arena arena = {0};
+
+    if (exporting->table.count++ == 0) {
+        write_headings(view);
+    }
+    for (const struct column *column = view; column->member && !column->view; column++) {
+        fputs(column == view ? "" : ",", stdout);
+        write_cell(column, record, exporting->table.currency, &arena);
+    }
+    fputs("\r\n", stdout);
+    arena_free(&arena);
+    if (exporting->progress.doing != NULL) {
+        progress_add(&exporting->progress, 1);
+    }
+    return !ferror(stdout);
+}
+
+int run_export(struct invocation *invocation)
+{
+    struct exporting exporting = {invocation_table(invocation),
+                                  {.doing = isatty(STDOUT_FILENO) ? NULL : "Exporting"}};
+    struct pages pages = {.records_max = INT64_MAX, .take = write_row, .context = &exporting};
+    struct text body;
+
+    if (exporting.table.as_json) {
+        return run_list(invocation);
+    }
+    if (!compose_request(invocation, &pages.path, &body)) {
+        return EXIT_USAGE;
+    }
+    int status = pages_read(&invocation->remote, &pages, &invocation->error);
+    if (status == EXIT_OK && exporting.table.count == 0) {
+        write_headings(exporting.table.view);
+    }
+    progress_clear();
+    return status;
+}

@@ -1,0 +1,59 @@
+/* The checking half of an import. A source pushes its rows in; the importer takes each row's values
+ * out, by the index of their heading. A bad value is reported with its row and the reading goes on,
+ * so that one run shows all there is to mend. */
+#ifndef LAPSE_CLIENT_IMPORT_INTAKE_H
+#define LAPSE_CLIENT_IMPORT_INTAKE_H
+
+#include "client/import/headings.h"
+#include "client/invocation.h"
+#include "client/terminal.h"
+
+struct intake {
+    struct headings headings;
+    void (*take_row)(struct intake *);
+
+    struct invocation *invocation;
+    char decimal_mark; /* 0 if it is not known. */
+    int money_unit;    /* Negative if it is not known. */
+    size_t width;      /* Of the row of headings. */
+
+    int64_t row; /* Its number, as a spreadsheet would show it. */
+    struct cells cells;
+    struct arena arena; /* Lasts for the row. */
+
+    int64_t faults, remarks;
+    int64_t first_money_row;
+    bool has_money_fraction;
+    struct progress progress;
+};
+
+/* Read the flags that all imports share. */
+bool intake_start(struct intake *intake, struct invocation *invocation);
+
+/* For a source. An empty cell and an absent one are both blank. */
+bool intake_headings(struct intake *intake, struct cells row, struct error *error);
+void intake_row(struct intake *intake, int64_t number, struct cells row);
+
+/* Report on a row: a fault stops the import before it changes anything, and a remark does not. */
+void intake_fault(struct intake *intake, int64_t row, const char *format, ...) PRINTF_LIKE(3, 4);
+void intake_remark(struct intake *intake, int64_t row, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* A fault in one value of the present row; `advice` is the rest of a sentence about it. */
+void intake_refuse(struct intake *intake, size_t field, const char *advice);
+
+/* Each gives an absent text, or ABSENT, for a value that is blank or has a fault. */
+struct text intake_text(struct intake *intake, size_t field, size_t bytes_max);
+struct text intake_id(struct intake *intake, size_t field);
+int64_t intake_quantity(struct intake *intake, size_t field);
+int64_t intake_money(struct intake *intake, size_t field, struct text currency);
+int64_t intake_time(struct intake *intake, size_t field);
+
+bool intake_is_blank(const struct intake *intake, size_t field);
+
+/* After the last row: report what only the whole can show. */
+void intake_finish(struct intake *intake);
+
+/* EXIT_OK if there has been no fault. */
+int intake_verdict(struct intake *intake);
+
+#endif

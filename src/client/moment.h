@@ -1,0 +1,19 @@
+/* Times as people, spreadsheets and databases write them. Nothing is guessed: a time without a
+ * zone is read only once one has been named. */
+#ifndef LAPSE_CLIENT_MOMENT_H
+#define LAPSE_CLIENT_MOMENT_H
+
+#include "base/buffer.h"
+
+/* Make a zone the process's own: a name such as Asia/Shanghai, or an offset such as +08:00. */
+bool moment_use_zone(struct text name);
+
+/* Read a date that starts with its year, and a time of day; or Unix seconds or milliseconds.
+ * `zone_is_named` lets the process's zone stand in for a missing one. Returns NULL, or the rest of
+ * a sentence about the value. */
+const char *moment_parse(struct text text, bool zone_is_named, int64_t *time_ms);
+
+/* To the second, in the process's zone, which it names. */
+void moment_write(struct buffer *out, int64_t time_ms);
+
+#endif
