@@ -85,6 +85,33 @@ static void clock_that_is_briefly_years_ahead_prunes_nothing(void **state)
     assert_outcome(ask_read(shop, RECORD_TASK, "a"), OK);
 }
 
+static void pruning_waits_an_hour_after_a_start(void **state)
+{
+    struct shop *shop = *state;
+
+    assert_outcome(ask_task(shop, task_of("a", 0)), CREATED);
+    shop->now_ms += 1000 * DAY_MS; /* While it is down, so that it sees no step. */
+    shop_restart(shop);
+    shop_pass(shop, HOUR_MS - 1);
+    assert_outcome(ask_read(shop, RECORD_TASK, "a"), OK);
+    shop_pass(shop, 1);
+    assert_int_equal(shop->store->rows, 1);
+}
+
+static void pruning_waits_no_longer_than_retention_after_a_start(void **state)
+{
+    struct shop *shop = *state;
+
+    assert_outcome(ask_task(shop, task_of("a", 0)), CREATED);
+    shop_advance(shop, DAY_MS);
+    shop->retention_ms = MINUTE_MS;
+    shop_restart(shop);
+    shop_pass(shop, MINUTE_MS - 1);
+    assert_outcome(ask_read(shop, RECORD_TASK, "a"), OK);
+    shop_pass(shop, 1);
+    assert_int_equal(shop->store->rows, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -93,6 +120,8 @@ int main(void)
         SHOP_TEST(only_the_head_and_the_stock_outlast_retention),
         SHOP_TEST(clock_step_pauses_pruning_for_as_long_as_the_step),
         SHOP_TEST(clock_that_is_briefly_years_ahead_prunes_nothing),
+        SHOP_TEST(pruning_waits_an_hour_after_a_start),
+        SHOP_TEST(pruning_waits_no_longer_than_retention_after_a_start),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -280,7 +280,7 @@ static const struct verb {
     {"cancel task", 2, cancel_task, model_cancel_task},
 };
 
-struct errand {
+struct turn {
     struct trial *trial;
     const struct verb *verb;
     struct command command;
@@ -308,41 +308,39 @@ static void follow_lapses(struct trial *trial, struct batch *batch,
 
 static void compare_outcome(struct request *request, struct batch *batch)
 {
-    const struct errand *errand = request->context;
-    struct trial *trial = errand->trial;
+    const struct turn *turn = request->context;
+    struct trial *trial = turn->trial;
 
-    if (trial->shop->sweep_held && (errand->verb->ask == place || errand->verb->ask == pay)) {
-        follow_lapses(trial, batch, &trial->model.orders[errand->command.subject],
-                      &errand->command);
+    if (trial->shop->sweep_held && (turn->verb->ask == place || turn->verb->ask == pay)) {
+        follow_lapses(trial, batch, &trial->model.orders[turn->command.subject], &turn->command);
     }
-    enum outcome expected = errand->verb->rule(&trial->model, &errand->command);
+    enum outcome expected = turn->verb->rule(&trial->model, &turn->command);
     if (request->job.outcome != expected) {
-        fail_msg("%s %d gave %s, and the model %s", errand->verb->name,
-                 (int)errand->command.subject, outcome_facts[request->job.outcome].code,
-                 outcome_facts[expected].code);
+        fail_msg("%s %d gave %s, and the model %s", turn->verb->name, (int)turn->command.subject,
+                 outcome_facts[request->job.outcome].code, outcome_facts[expected].code);
     }
     trial->outcome_counts[expected]++;
 
     const struct record *record = request->verdict.record;
     if (record != NULL && record->kind == RECORD_ORDER) {
         assert_int_equal(((const struct order *)record)->state,
-                         trial->model.orders[errand->command.subject].state);
+                         trial->model.orders[turn->command.subject].state);
     }
 }
 
 void trial_ask(struct trial *trial)
 {
-    struct errand *errand = ARENA_NEW(&trial->shop->arena, struct errand, 1);
+    struct turn *turn = ARENA_NEW(&trial->shop->arena, struct turn, 1);
     int64_t total = 0;
 
-    errand->verb = verbs;
+    turn->verb = verbs;
     for (const struct verb *verb = verbs; verb < verbs + COUNT_OF(verbs); verb++) {
         total += verb->weight;
-        errand->verb = any_of(trial, total) < verb->weight ? verb : errand->verb;
+        turn->verb = any_of(trial, total) < verb->weight ? verb : turn->verb;
     }
-    errand->trial = trial;
-    errand->command = (struct command){.content = any_of(trial, 4), .sale = ABSENT};
-    struct request *request = errand->verb->ask(trial, &errand->command);
+    turn->trial = trial;
+    turn->command = (struct command){.content = any_of(trial, 4), .sale = ABSENT};
+    struct request *request = turn->verb->ask(trial, &turn->command);
     request->observe = compare_outcome;
-    request->context = errand;
+    request->context = turn;
 }
