@@ -1,0 +1,265 @@
+#include "audit.h"
+
+#include <inttypes.h>
+
+#include "call.h"
+#include "consumers.h"
+#include "vault.h"
+
+struct audit *audit_new(struct sim *sim)
+{
+    struct audit *audit = ARENA_NEW(&sim->arena, struct audit, 1);
+
+    audit->sim = sim;
+    audit->next_due_ms = NEVER;
+    return audit;
+}
+
+void audit_past_retention(const struct audit *audit, struct text id, int64_t closed_at_ms)
+{
+    REQUIRE(closed_at_ms + audit->sim->plan.retention_ms <= audit->now_ms,
+            "P5: %.*s is forgotten, or made again, within its retention", TEXT_ARGS(id));
+}
+
+void audit_nothing_overdue(const struct audit *audit, int64_t now_ms)
+{
+    REQUIRE(now_ms < audit->next_due_ms, "P4: a deadline is left %" PRId64 " ms overdue",
+            now_ms - audit->next_due_ms);
+}
+
+/* The log and its subscriptions */
+
+static void audit_subscription_record(struct audit *audit, const struct record *record)
+{
+    struct told_subscription *told = &audit->subscriptions[sim_number(record->id)];
+
+    REQUIRE(record->exists, "P6: subscription %.*s is gone", TEXT_ARGS(record->id));
+    if (told->stored == NULL) {
+        told->settled = audit->events_pruned;
+    }
+    told->stored = (const struct subscription *)record;
+}
+
+static void audit_dead_letter_record(struct audit *audit, const struct record *record)
+{
+    const struct dead_letter *letter = (const struct dead_letter *)record;
+
+    if (record->exists) {
+        consumers_recognise(audit->sim, &letter->event);
+        audit->events.at[letter->event.sequence - 1].buried[sim_number(letter->subscription)] =
+            true;
+        sim_saw(audit->sim, SIGHT_DEAD_LETTER);
+    }
+}
+
+static bool is_in_window(const struct subscription *subscription, int64_t sequence)
+{
+    for (size_t i = 0; i < subscription->window.count; i++) {
+        if (subscription->window.at[i].sequence == sequence) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void audit_cursor(struct audit *audit, int index)
+{
+    struct told_subscription *told = &audit->subscriptions[index];
+
+    for (int64_t sequence = told->settled + 1; sequence <= told->stored->cursor; sequence++) {
+        const struct told_event *event = &audit->events.at[sequence - 1];
+        bool done = !consumers_want(index, event) || event->handled[index] || event->buried[index];
+        REQUIRE(done || is_in_window(told->stored, sequence),
+                "P6: subscription %d has dropped event %" PRId64, index, sequence);
+        told->settled += done && told->settled == sequence - 1;
+    }
+    REQUIRE(audit->events_pruned <= told->settled,
+            "P6: events that subscription %d needs are pruned", index);
+}
+
+static void audit_log(struct audit *audit, const struct totals *totals)
+{
+    REQUIRE(totals->events_made == (int64_t)audit->events.count,
+            "P6: the head counts %" PRId64 " events, and the log has %zu", totals->events_made,
+            audit->events.count);
+    while (audit->events_pruned < totals->events_pruned) {
+        audit_past_retention(audit, TEXT("an event"),
+                             audit->events.at[audit->events_pruned++].at_ms);
+    }
+}
+
+/* Commits */
+
+static const struct {
+    void (*event)(struct audit *audit, const struct event *event);
+    void (*record)(struct audit *audit, const struct record *record);
+} judges[RECORD_KIND_COUNT] = {
+    [RECORD_STOCK] = {audit_stock_event, audit_stock_record},
+    [RECORD_ADJUSTMENT] = {NULL, audit_adjustment_record},
+    [RECORD_ORDER] = {audit_order_event, audit_order_record},
+    [RECORD_REFUND] = {audit_refund_event, audit_refund_record},
+    [RECORD_TASK] = {audit_task_event, audit_task_record},
+    [RECORD_SALE] = {audit_sale_event, audit_sale_record},
+    [RECORD_SUBSCRIPTION] = {NULL, audit_subscription_record},
+    [RECORD_DEAD_LETTER] = {NULL, audit_dead_letter_record},
+    [RECORD_TRADE] = {NULL, audit_trade_record},
+};
+
+static struct record *decode(struct audit *audit, enum record_kind kind, struct row row)
+{
+    struct arena *arena = &audit->sim->arena;
+    struct record *record = arena_alloc(arena, kinds[kind].size);
+    struct error error;
+
+    *record = (struct record){arena_copy(arena, format_id_of_key(row.key)), kind,
+                              .exists = row.value.at != NULL};
+    REQUIRE(!record->exists || format_read(arena_copy(arena, row.value), record, arena, &error),
+            "%s", error.message);
+    return record;
+}
+
+static void read_pack(struct audit *audit, const struct commit *commit, const struct record *pack)
+{
+    struct sim *sim = audit->sim;
+    struct codec codec = {.in = ((const struct pack *)pack)->bytes};
+    struct event event = {0};
+
+    if (!pack->exists) {
+        return;
+    }
+    format_code_event_origin(&codec, &event);
+    REQUIRE(event.sequence == (int64_t)audit->events.count + 1,
+            "P6: event %" PRId64 " follows event %zu", event.sequence, audit->events.count);
+    REQUIRE(event.token == commit->head.token && event.at_ms == commit->at_ms,
+            "P6: event %" PRId64 " has not the token and time of its batch", event.sequence);
+    for (; codec.in.size > 0; event.sequence++) {
+        format_code_event(&codec, &event);
+        event.subject = format_read_snapshot(event.snapshot, &sim->arena);
+        REQUIRE(!codec.damaged && event.subject != NULL, "P6: an event cannot be read back");
+        sim_trace(sim, "event %" PRId64 ": %s %.*s", event.sequence, event_type_names[event.type],
+                  TEXT_ARGS(event.subject->id));
+        sim_saw(sim, SIGHT_EVENT);
+        *ARENA_PUSH(&sim->arena, audit->events) =
+            (struct told_event){event.token, event.type, event.topic, .at_ms = event.at_ms};
+        judges[event.subject->kind].event(audit, &event);
+    }
+}
+
+/* The rows are in the order of their keys, so packs of events are in theirs. */
+static void read_rows(struct audit *audit, const struct commit *commit, enum record_kind kind)
+{
+    uint64_t storage[2];
+    struct arena arena = arena_over(storage, sizeof storage);
+    char letter = format_key(&arena, kind, TEXT("")).at[0];
+
+    for (const struct row *row = commit->rows; row < commit->rows + commit->count; row++) {
+        if (row->key.at[0] == letter && kind == RECORD_EVENTS) {
+            read_pack(audit, commit, decode(audit, kind, *row));
+        } else if (row->key.at[0] == letter) {
+            judges[kind].record(audit, decode(audit, kind, *row));
+        }
+    }
+    arena_free(&arena);
+}
+
+static void read_changes(struct audit *audit, const struct commit *commit)
+{
+    struct head head;
+    struct error error;
+
+    REQUIRE(format_read_head(commit->head.value, &head, &error), "%s", error.message);
+    read_rows(audit, commit, RECORD_EVENTS);
+    audit_log(audit, &head.totals);
+    for (enum record_kind kind = 0; kind < RECORD_KIND_COUNT; kind++) {
+        if (judges[kind].record != NULL) {
+            read_rows(audit, commit, kind);
+        }
+    }
+    audit->next_due_ms = NEVER;
+    audit_orders_and_tasks(audit, &head.totals);
+    audit_stock_and_sales(audit);
+    audit_refund_totals(audit, &head.totals);
+    for (int i = 0; i < SUBSCRIPTIONS; i++) {
+        if (audit->subscriptions[i].stored != NULL) {
+            audit_cursor(audit, i);
+        }
+    }
+}
+
+void audit_commit(struct audit *audit, const struct commit *commit)
+{
+    sim_saw(audit->sim, SIGHT_COMMIT);
+    sim_note(audit->sim, commit->head.value);
+    for (size_t i = 0; i < commit->count; i++) {
+        sim_note(audit->sim, commit->rows[i].key);
+        sim_note(audit->sim, commit->rows[i].value);
+    }
+    audit->now_ms = commit->at_ms;
+    if (commit->count > 0) {
+        read_changes(audit, commit);
+    }
+    if (commit->swept) {
+        audit_nothing_overdue(audit, commit->at_ms);
+    }
+}
+
+/* Replies */
+
+static void audit_order_reply(const struct audit *audit, const struct order *order, int64_t at_ms)
+{
+    const struct told_order *told = &audit->orders[sim_number(order->record.id)];
+    size_t steps = order->history.count;
+
+    REQUIRE(order->state != ORDER_PENDING || at_ms < order->expires_at_ms,
+            "P3: %.*s is shown as pending after its deadline", TEXT_ARGS(order->record.id));
+    REQUIRE(told->exists && steps <= told->stored->history.count &&
+                told->stored->history.at[steps - 1].state == order->state &&
+                order->payments.count <= told->stored->payments.count,
+            "P1: %.*s is shown as it has never been stored", TEXT_ARGS(order->record.id));
+}
+
+static void audit_task_reply(const struct audit *audit, const struct task *task, int64_t at_ms)
+{
+    const struct task *stored = audit->tasks[sim_number(task->record.id)].stored;
+
+    REQUIRE(task->state != TASK_SCHEDULED || at_ms < task->due_at_ms,
+            "P3: %.*s is shown as scheduled after its time", TEXT_ARGS(task->record.id));
+    REQUIRE(stored != NULL && (task->state == TASK_SCHEDULED || task->state == stored->state),
+            "P1: %.*s is shown as it has never been stored", TEXT_ARGS(task->record.id));
+}
+
+void audit_reply(struct audit *audit, const struct call *call)
+{
+    sim_saw(audit->sim, SIGHT_REPLY);
+    REQUIRE(call->events_seen <= (int64_t)audit->events.count,
+            "P1: %s is answered before its events are durable", call->verb->name);
+    if (call->record != NULL && call->record->kind == RECORD_ORDER) {
+        audit_order_reply(audit, (const struct order *)call->record, call->decided_at_ms);
+    } else if (call->record != NULL && call->record->kind == RECORD_TASK) {
+        audit_task_reply(audit, (const struct task *)call->record, call->decided_at_ms);
+    }
+}
+
+const char *audit_unfinished(struct audit *audit)
+{
+    size_t lasting = 1; /* The head. */
+
+    for (int i = 0; i < ORDERS_MAX; i++) {
+        if (audit->orders[i].exists) {
+            return arena_format(&audit->sim->arena, "o%d is %s, and not pruned", i,
+                                order_state_names[audit->orders[i].state])
+                .at;
+        }
+    }
+    for (int i = 0; i < audit->sim->plan.subscriptions; i++, lasting++) {
+        const struct told_subscription *told = &audit->subscriptions[i];
+        if (told->stored == NULL || told->settled < (int64_t)audit->events.count ||
+            told->stored->window.count > 0) {
+            return "P6: a subscription has events that are not delivered";
+        }
+    }
+    for (int i = 0; i < SKUS; i++) {
+        lasting += audit->skus[i].stored != NULL;
+    }
+    return vault_rows(audit->sim->vault) == lasting ? NULL : "P8: some rows are never pruned";
+}

@@ -1,0 +1,158 @@
+/* The judge of promises P1 to P8. It calls no rule: it decodes each durable commit, replays the
+ * events into a model of its own, and compares the stored records with that, adding up every count
+ * afresh. Replies and the outside world are then held against what it has seen.
+ *
+ * audit.c reads commits and replies; audit_orders.c, audit_stock.c and audit_money.c each judge one
+ * part of a commit. */
+#ifndef LAPSE_SIM_AUDIT_H
+#define LAPSE_SIM_AUDIT_H
+
+#include "core/refund.h"
+#include "core/sale.h"
+#include "core/stock.h"
+#include "core/subscription.h"
+#include "core/task.h"
+#include "core/trade.h"
+#include "sim.h"
+#include "store/store.h"
+
+struct call;
+
+struct commit {
+    struct store_head head;
+    struct row *rows;
+    size_t count;
+    int64_t at_ms; /* By its node's clock. */
+    bool swept;    /* Nothing kept its batch from firing all that was due. */
+};
+
+/* An order, as its events tell of it. */
+struct told_order {
+    bool exists;
+    enum order_state state;
+    const struct order *placed; /* The subject of its first event. */
+    const struct order *stored;
+    int64_t first_event, steps, receipts;
+    int64_t expires_at_ms, moved_at_ms, written_at_ms;
+    int64_t units[SKUS], restocked[SKUS];
+    int64_t sale, buyer; /* ABSENT outside a sale. */
+};
+
+struct told_task {
+    const struct task *stored; /* NULL if there is none. */
+    int64_t firings;           /* In the commit being read. */
+};
+
+struct told_sale {
+    const struct sale *stored;
+    int64_t starts, ends; /* In the commit being read. */
+};
+
+struct told_sku {
+    const struct stock *stored;
+    int64_t on_hand, sold;
+};
+
+struct told_refund {
+    const struct refund *told; /* The subject of its last event. */
+    bool pruned;
+};
+
+struct told_trade {
+    bool seen;
+    const struct trade *stored;
+};
+
+/* The verdict on a transaction. */
+struct receipt {
+    struct text id;
+    int64_t order; /* ABSENT if it had none. */
+    bool honoured, pruned;
+};
+
+struct told_event {
+    uint64_t token;
+    enum event_type type;
+    struct text topic;
+    int64_t at_ms;
+    bool handled[SUBSCRIPTIONS], buried[SUBSCRIPTIONS];
+};
+
+struct told_subscription {
+    const struct subscription *stored;
+    int64_t settled; /* It is done with the events up to this one. */
+};
+
+struct audit {
+    struct sim *sim;
+    int64_t now_ms; /* Of the commit being read. */
+    int64_t events_pruned;
+    int64_t next_due_ms;
+
+    struct told_order orders[ORDERS_MAX];
+    struct told_task tasks[TASKS_MAX];
+    struct told_sale sales[SALES];
+    struct told_sku skus[SKUS];
+    struct told_subscription subscriptions[SUBSCRIPTIONS];
+    VECTOR_OF(struct told_event) events;   /* Event 1 is at 0. */
+    VECTOR_OF(struct told_refund) refunds; /* By number. */
+    VECTOR_OF(struct told_trade) trades;
+    VECTOR_OF(struct receipt) receipts;
+    VECTOR_OF(const struct adjustment *) adjustments;
+};
+
+struct audit *audit_new(struct sim *sim);
+
+void audit_commit(struct audit *audit, const struct commit *commit);
+
+/* What holds for every reply. */
+void audit_reply(struct audit *audit, const struct call *call);
+
+/* A node that has seen every commit is going to sleep, at this time by its clock. */
+void audit_nothing_overdue(const struct audit *audit, int64_t now_ms);
+
+/* Words for work that is still to be done, or NULL once all is finished and pruned. */
+const char *audit_unfinished(struct audit *audit);
+
+/* NULL if the transaction has never been recorded. */
+struct receipt *audit_receipt(const struct audit *audit, struct text id);
+
+struct told_trade *audit_trade(struct audit *audit, struct text id);
+void audit_refund_is_ordered(const struct audit *audit, struct text reference, int64_t amount);
+bool audit_is_owed(const struct refund *refund);
+
+/* Among the audit's own files. A record that does not exist has been deleted. */
+
+void audit_past_retention(const struct audit *audit, struct text id, int64_t closed_at_ms);
+
+void audit_order_event(struct audit *audit, const struct event *event);
+void audit_order_record(struct audit *audit, const struct record *record);
+void audit_task_event(struct audit *audit, const struct event *event);
+void audit_task_record(struct audit *audit, const struct record *record);
+void audit_orders_and_tasks(struct audit *audit, const struct totals *totals);
+
+void audit_stock_event(struct audit *audit, const struct event *event);
+void audit_stock_record(struct audit *audit, const struct record *record);
+void audit_adjustment_record(struct audit *audit, const struct record *record);
+void audit_sale_event(struct audit *audit, const struct event *event);
+void audit_sale_record(struct audit *audit, const struct record *record);
+void audit_stock_and_sales(struct audit *audit);
+
+void audit_refund_event(struct audit *audit, const struct event *event);
+void audit_refund_record(struct audit *audit, const struct record *record);
+void audit_trade_record(struct audit *audit, const struct record *record);
+void audit_payments(struct audit *audit, const struct order *order);
+void audit_money_is_pruned(struct audit *audit, const struct order *order);
+void audit_refund_totals(const struct audit *audit, const struct totals *totals);
+
+static inline bool told_order_holds(const struct told_order *order)
+{
+    return order->exists && (order->state == ORDER_PENDING || order->state == ORDER_CLOSING);
+}
+
+static inline bool told_order_waits(const struct told_order *order)
+{
+    return order->exists && order->state == ORDER_QUEUED;
+}
+
+#endif

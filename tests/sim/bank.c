@@ -1,0 +1,294 @@
+#include "bank.h"
+
+#include "audit.h"
+#include "call.h"
+#include "core/limits.h"
+
+#define LIFE_MS_MAX (3 * SECOND_MS)
+#define OVERRUN_MS  (2 * SECOND_MS) /* How long a code may outlive the expiry that it was given. */
+
+struct bank {
+    struct provider providers[PROVIDERS];
+    VECTOR_OF(struct account *) accounts;
+};
+
+void bank_open(struct sim *sim)
+{
+    sim->bank = ARENA_NEW(&sim->arena, struct bank, 1);
+    for (int i = 0; i < PROVIDERS; i++) {
+        struct provider *provider = &sim->bank->providers[i];
+        provider->timeout_ms = 200;
+        provider->terms = (struct terms){
+            .provider = sim_id(sim, 'b', i),
+            .amount_max = AMOUNT_MAX,
+            .life_ms_min = SECOND_MS,
+            .life_ms_max = LIFE_MS_MAX,
+            .margin_ms = 500,
+            .exists_from_scan = i == 1,
+            /* As in life, it is longer than any code lasts by the most wrong of clocks. */
+            .watch_ms = LIFE_MS_MAX + OVERRUN_MS + 2 * CLOCK_ERROR_MS_MAX + SECOND_MS,
+            .close_limit_ms = sim->plan.close_limit_ms,
+            .retry_ms = 100,
+            .query_after_ms = sim_between(sim, 2, 20) * 100,
+            .refund_query_after_ms = 300,
+        };
+        provider->terms.close_after_ms = sim_below(sim, 2) * SECOND_MS;
+    }
+}
+
+struct provider *bank_provider(struct sim *sim, size_t index)
+{
+    return &sim->bank->providers[index];
+}
+
+struct text bank_new_trade_id(struct sim *sim, struct provider *provider)
+{
+    struct account *account = ARENA_NEW(&sim->arena, struct account, 1);
+
+    account->id = sim_id(sim, 't', (int64_t)sim->bank->accounts.count);
+    account->provider = provider;
+    account->unwelcome = sim_one_in(sim, 20);
+    *ARENA_PUSH(&sim->arena, sim->bank->accounts) = account;
+    return account->id;
+}
+
+struct account *bank_account(struct sim *sim, struct text trade_id)
+{
+    return sim->bank->accounts.at[sim_number(trade_id)];
+}
+
+static struct finding found(enum finding_kind kind)
+{
+    return (struct finding){.kind = kind};
+}
+
+static struct finding found_money(struct sim *sim, const struct account *account,
+                                  enum finding_kind kind)
+{
+    return (struct finding){kind, .transaction_id = sim_id(sim, 'p', sim_number(account->id)),
+                            .amount = account->paid};
+}
+
+/* Buyers, and notices */
+
+static enum outcome decide_notice(struct call *call, struct batch *batch)
+{
+    return trade_hear(&batch->ledger, call->input, &call->verdict);
+}
+
+static void check_notice(struct call *call)
+{
+    const struct finding *finding = &((const struct hearing *)call->input)->finding;
+
+    REQUIRE(call->job.outcome == OUTCOME_OK, "a sound notice was refused");
+    REQUIRE(finding->kind != FINDING_PAID ||
+                audit_receipt(call->sim->audit, finding->transaction_id) != NULL,
+            "P7: the notice of %.*s is acknowledged, and its money not recorded",
+            TEXT_ARGS(call->subject));
+}
+
+static void notify(struct sim *sim, const struct account *account, struct finding finding)
+{
+    static const struct verb notice = {"notice", decide_notice, .check = check_notice,
+                                       .urgent = true};
+    struct hearing hearing = {&account->provider->terms, account->id, .finding = finding};
+
+    if (!sim_fault(sim, FAULT_LOST_NOTICE)) {
+        call_make(sim, &notice, account->id, &hearing, sizeof hearing);
+    }
+}
+
+static void notify_of_payment(struct sim *sim, void *subject)
+{
+    notify(sim, subject, found_money(sim, subject, FINDING_PAID));
+}
+
+static bool is_payable(const struct sim *sim, const struct account *account)
+{
+    return account->issued && !account->closed && account->paid == 0 &&
+           sim_wall_ms(sim) < account->expires_at_ms;
+}
+
+static void pay(struct sim *sim, void *subject)
+{
+    struct account *account = subject;
+
+    if (is_payable(sim, account)) {
+        account->paid = account->amount + sim_one_in(sim, 20);
+        sim_trace(sim, "bank: %.*s is paid", TEXT_ARGS(account->id));
+        sim_saw(sim, SIGHT_PROVIDER_PAID);
+        sim_after(sim, sim_between(sim, 1, sim_one_in(sim, 3) ? 6000 : 100), notify_of_payment,
+                  account);
+    }
+}
+
+static void scan(struct sim *sim, void *subject)
+{
+    struct account *account = subject;
+
+    if (!is_payable(sim, account)) {
+        return;
+    }
+    account->exists = true;
+    if (sim_one_in(sim, 8)) {
+        notify(sim, account, found(FINDING_FAILED)); /* The buyer may yet try again. */
+    }
+    if (!sim_one_in(sim, 6)) {
+        sim_after(sim, sim_between(sim, 1, sim_one_in(sim, 2) ? 10 : 400), pay, account);
+    }
+}
+
+void bank_show_code(struct sim *sim, struct text trade_id)
+{
+    struct account *account = bank_account(sim, trade_id);
+
+    REQUIRE(account->issued, "%.*s has a code that no provider gave", TEXT_ARGS(trade_id));
+    if (!sim_one_in(sim, 4)) {
+        int64_t life_ms = MAX(account->expires_at_ms - sim_wall_ms(sim), 1);
+        sim_after(sim, sim_between(sim, sim_one_in(sim, 2) ? 1 : life_ms * 3 / 4, life_ms), scan,
+                  account);
+    }
+}
+
+/* Calls from lapse */
+
+static struct finding create(struct account *account, const struct assignment *assignment)
+{
+    if (account->unwelcome) {
+        return found(FINDING_REFUSED);
+    }
+    if (account->closed || account->paid > 0) {
+        return found(FINDING_MOVED_ON);
+    }
+    account->issued = true;
+    account->exists |= !account->provider->terms.exists_from_scan;
+    account->amount = assignment->amount;
+    account->expires_at_ms =
+        assignment->expires_at_ms + sim_number(account->id) % 3 * OVERRUN_MS / 2;
+    return (struct finding){FINDING_CREATED, .code_url = account->id};
+}
+
+static struct finding query(struct sim *sim, const struct account *account)
+{
+    if (!account->exists) {
+        return found(FINDING_ABSENT);
+    }
+    if (account->closed) {
+        return found(FINDING_CLOSED);
+    }
+    return account->paid > 0 ? found_money(sim, account, FINDING_PAID) : found(FINDING_UNPAID);
+}
+
+static struct finding close_trade(struct account *account)
+{
+    if (!account->exists) {
+        return found(FINDING_ABSENT);
+    }
+    account->closed |= account->paid == 0;
+    return found(account->closed ? FINDING_CLOSED : FINDING_MOVED_ON);
+}
+
+static struct finding reverse(struct sim *sim, struct account *account)
+{
+    if (account->paid == 0 || account->refunded > 0) {
+        return close_trade(account);
+    }
+    if (!account->reversed) {
+        sim_saw(sim, SIGHT_REVERSED);
+    }
+    account->reversed = account->closed = true;
+    struct finding finding = found_money(sim, account, FINDING_REVERSED);
+    const struct receipt *receipt = audit_receipt(sim->audit, finding.transaction_id);
+    REQUIRE(receipt == NULL || !receipt->honoured, "P7: %.*s paid its order, and was reversed",
+            TEXT_ARGS(account->id));
+    return finding;
+}
+
+static struct repayment *repayment_of(const struct account *account, struct text reference)
+{
+    for (size_t i = 0; i < account->repayments.count; i++) {
+        if (text_equal(account->repayments.at[i].reference, reference)) {
+            return &account->repayments.at[i];
+        }
+    }
+    return NULL;
+}
+
+bool bank_has_repaid(const struct account *account, struct text reference)
+{
+    const struct repayment *repayment = repayment_of(account, reference);
+
+    return repayment != NULL && !repayment->refused;
+}
+
+static struct finding query_refund(const struct sim *sim, const struct repayment *repayment)
+{
+    if (repayment == NULL) {
+        return found(FINDING_ABSENT);
+    }
+    if (repayment->refused) {
+        return found(FINDING_REFUSED);
+    }
+    return found(sim_wall_ms(sim) < repayment->done_at_ms ? FINDING_PROCESSING : FINDING_REFUNDED);
+}
+
+static struct finding refund(struct sim *sim, struct account *account,
+                             const struct assignment *assignment)
+{
+    struct repayment *repayment = repayment_of(account, assignment->reference);
+
+    audit_refund_is_ordered(sim->audit, assignment->reference, assignment->refund_amount);
+    if (repayment != NULL) {
+        return query_refund(sim, repayment);
+    }
+    if (account->reversed) {
+        return found(FINDING_MOVED_ON);
+    }
+    repayment = ARENA_PUSH(&sim->arena, account->repayments);
+    *repayment = (struct repayment){assignment->reference, .refused = sim_one_in(sim, 8)};
+    repayment->done_at_ms = sim_wall_ms(sim) + sim_between(sim, -1000, 1000);
+    if (!repayment->refused) {
+        account->refunded += assignment->refund_amount;
+        account->closed =
+            account->provider->terms.exists_from_scan && account->refunded == account->paid;
+        sim_saw(sim, SIGHT_REFUNDED);
+    }
+    REQUIRE(account->refunded <= account->paid, "P7: %.*s is refunded more than was paid",
+            TEXT_ARGS(account->id));
+    return query_refund(sim, repayment);
+}
+
+struct finding bank_serve(struct sim *sim, const struct assignment *assignment)
+{
+    struct account *account = bank_account(sim, assignment->trade_id);
+
+    REQUIRE(audit_trade(sim->audit, account->id)->seen,
+            "P1: the provider is called about %.*s, which is not durable", TEXT_ARGS(account->id));
+    switch (assignment->kind) {
+    case ERRAND_CREATE:
+        return create(account, assignment);
+    case ERRAND_CLOSE:
+        return close_trade(account);
+    case ERRAND_REVERSE:
+        return reverse(sim, account);
+    case ERRAND_REFUND:
+        return refund(sim, account, assignment);
+    case ERRAND_REFUND_QUERY:
+        return query_refund(sim, repayment_of(account, assignment->reference));
+    default:
+        return query(sim, account);
+    }
+}
+
+const char *bank_unfinished(struct sim *sim)
+{
+    for (size_t i = 0; i < sim->bank->accounts.count; i++) {
+        const struct account *account = sim->bank->accounts.at[i];
+        bool kept = account->paid > 0 && !account->reversed;
+        if (is_payable(sim, account) ||
+            (kept && audit_receipt(sim->audit, sim_id(sim, 'p', (int64_t)i)) == NULL)) {
+            return arena_format(&sim->arena, "P7: the money of t%zu is not recorded", i).at;
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,61 @@
+/* A request from the outside world, and the network that it crosses. It goes to any node, and is
+ * sent again until its caller has heard an answer other than "unavailable". */
+#ifndef LAPSE_SIM_CALL_H
+#define LAPSE_SIM_CALL_H
+
+#include "engine/job.h"
+#include "sim.h"
+
+struct call;
+
+/* Only `name` and `decide` are required. */
+struct verb {
+    const char *name;
+    enum outcome (*decide)(struct call *call, struct batch *batch);
+
+    void (*prepare)(struct call *call); /* Before each sending. */
+    void (*check)(struct call *call);   /* As the reply leaves the node. */
+    void (*waiting)(struct call *call); /* While it waits at a node that has nothing to do. */
+    void (*then)(struct call *call);    /* Once the caller has the reply. */
+
+    bool urgent;
+    bool
+        endless; /* A loop of its caller's: it is not repeated, and the run does not wait for it. */
+};
+
+struct call {
+    struct job job;
+    struct list link;
+    struct sim *sim;
+    const struct verb *verb;
+    struct node *node; /* Where it is, if at any. */
+    struct text subject;
+    void *input;
+    int64_t wait_ms;
+
+    /* The reply. */
+    struct verdict verdict; /* Only while the batch lives. */
+    const struct record
+        *record; /* A copy of the verdict's, unless that is a trade or does not exist. */
+    int64_t events_seen;
+    int64_t decided_at_ms; /* By the node's clock. */
+};
+
+/* Send a new call, with a copy of `input`. */
+struct call *call_make(struct sim *sim, const struct verb *verb, struct text subject,
+                       const void *input, size_t input_size);
+
+/* Send a call again, whose caller has had its reply. */
+void call_again(struct call *call, int64_t delay_ms);
+
+/* Its node has handed it back. */
+void call_finish(struct call *call);
+
+void calls_cut_off(struct sim *sim, const struct node *node);
+void calls_check_waiting(struct sim *sim, const struct node *node);
+int64_t calls_count(const struct sim *sim);
+
+/* Words for a call that the run has to wait for, or NULL. */
+const char *call_unanswered(struct sim *sim);
+
+#endif

@@ -1,0 +1,221 @@
+#include "consumers.h"
+
+#include <inttypes.h>
+
+#include "call.h"
+#include "engine/feed.h"
+#include "engine/outbox.h"
+
+#define WORKERS   2
+#define LIMIT_MAX 8
+#define POLL_MS   (5 * SECOND_MS)
+
+/* Subscription 0 is pulled and takes all. Subscription 1 is pushed, and has this filter. */
+#define PUSHED_TYPES (1 << EVENT_ORDER_PAID | 1 << EVENT_ORDER_EXPIRED | 1 << EVENT_TASK_DUE)
+#define PUSHED_TOPIC TEXT("default")
+
+bool consumers_want(int subscription, const struct told_event *event)
+{
+    return subscription == 0 || ((PUSHED_TYPES >> event->type & 1) &&
+                                 text_equal(text_or(event->topic, PUSHED_TOPIC), PUSHED_TOPIC));
+}
+
+void consumers_recognise(struct sim *sim, const struct event *event)
+{
+    REQUIRE(event->sequence >= 1 && event->sequence <= (int64_t)sim->audit->events.count,
+            "P1: event %" PRId64 " is given out before it is durable", event->sequence);
+    const struct told_event *told = &sim->audit->events.at[event->sequence - 1];
+    REQUIRE(told->token == event->token && told->type == event->type,
+            "P6: event %" PRId64 " is given out with another id or type", event->sequence);
+}
+
+/* Events that outlive their batch, without the parts that do not. */
+struct haul {
+    struct event events[LIMIT_MAX];
+    size_t count;
+};
+
+/* Workers */
+
+struct worker {
+    int subscription;
+    struct outbox_pull pull;
+    struct haul haul;
+    struct attempt attempts[LIMIT_MAX];
+};
+
+static void watch_the_log(struct call *call)
+{
+    call->job.watch = TEXT_ABSENT;
+}
+
+static enum outcome decide_report(struct call *call, struct batch *batch)
+{
+    struct worker *worker = call->input;
+    struct subscription *subscription;
+    enum outcome outcome = outbox_open(batch, call->subject, &subscription, &(struct verdict){0});
+
+    if (outcome == OUTCOME_OK) {
+        outbox_report(batch, subscription, worker->attempts, worker->haul.count);
+    }
+    return outcome;
+}
+
+static enum outcome decide_pull(struct call *call, struct batch *batch)
+{
+    struct worker *worker = call->input;
+    struct subscription *subscription;
+    delivery_vector deliveries = {0};
+    enum outcome outcome = outbox_open(batch, call->subject, &subscription, &(struct verdict){0});
+
+    if (outcome == OUTCOME_OK) {
+        outcome = outbox_pull(batch, subscription, worker->pull, &deliveries);
+        call->job.recheck_ms = outbox_recheck_ms(batch, subscription);
+    }
+    REQUIRE((int64_t)deliveries.count <= worker->pull.limit, "P8: a pull passes its limit");
+    worker->haul.count = deliveries.count;
+    for (size_t i = 0; i < deliveries.count; i++) {
+        worker->haul.events[i] = deliveries.at[i].event;
+        worker->attempts[i] = (struct attempt){deliveries.at[i].event.sequence,
+                                               deliveries.at[i].lease, .delay_ms = ABSENT};
+    }
+    return outcome;
+}
+
+static void consume(struct call *call)
+{
+    static const struct verb report = {"report", decide_report, .urgent = true};
+    struct sim *sim = call->sim;
+    struct worker *worker = call->input;
+
+    for (size_t i = 0; i < worker->haul.count; i++) {
+        consumers_recognise(sim, &worker->haul.events[i]);
+        struct told_event *event = &sim->audit->events.at[worker->haul.events[i].sequence - 1];
+        REQUIRE(consumers_want(worker->subscription, event), "P6: an event slips through a filter");
+        worker->attempts[i].result =
+            sim_fault(sim, FAULT_CONSUMER)
+                ? (enum attempt_result)sim_between(sim, ATTEMPT_PENDING, ATTEMPT_UNAVAILABLE)
+                : ATTEMPT_DELIVERED;
+        event->handled[worker->subscription] |= worker->attempts[i].result == ATTEMPT_DELIVERED;
+    }
+    bool dies = sim_one_in(sim, 4) && sim_fault(sim, FAULT_CONSUMER);
+    if (worker->haul.count > 0 && !dies) {
+        call_make(sim, &report, call->subject, worker, sizeof *worker);
+    }
+    worker->pull.fresh_first = sim_one_in(sim, 2);
+    call_again(call, sim_between(sim, 1, 400));
+}
+
+static void check_nothing_to_pull(struct call *call)
+{
+    const struct audit *audit = call->sim->audit;
+    const struct worker *worker = call->input;
+
+    REQUIRE(audit->subscriptions[worker->subscription].stored->cursor ==
+                (int64_t)audit->events.count,
+            "P6: a worker is left waiting while there are new events");
+}
+
+static enum outcome decide_subscribe(struct call *call, struct batch *batch)
+{
+    return subscription_put(&batch->ledger, call->input, &(struct verdict){0});
+}
+
+static enum outcome decide_replay(struct call *call, struct batch *batch)
+{
+    struct subscription *subscription;
+    enum outcome outcome = outbox_open(batch, call->subject, &subscription, &(struct verdict){0});
+
+    return outcome == OUTCOME_OK ? outbox_replay(batch, subscription, ABSENT, &call->verdict)
+                                 : outcome;
+}
+
+static void replay_now_and_then(struct sim *sim, void *subject)
+{
+    static const struct verb replay = {"replay", .decide = decide_replay};
+
+    call_make(sim, &replay, ((const struct call *)subject)->subject, NULL, 0);
+    if (!sim->calm) {
+        sim_after(sim, sim_between(sim, 1, 8000), replay_now_and_then, subject);
+    }
+}
+
+static void subscribe(struct sim *sim, int number)
+{
+    static const struct verb put = {"subscribe", .decide = decide_subscribe};
+    static const struct verb pull = {
+        "pull",          decide_pull,    .prepare = watch_the_log, .waiting = check_nothing_to_pull,
+        .then = consume, .endless = true};
+    struct subscription_put wanted = {sim_id(sim, 'c', number), .filter = {.types = ABSENT},
+                                      .from = FROM_START, .backoff_ms = 100};
+
+    wanted.max_attempts = sim_between(sim, 1, 5);
+    if (number == 1) {
+        wanted.target = TEXT("https");
+        wanted.filter.types = PUSHED_TYPES;
+        *ARENA_PUSH(&sim->arena, wanted.filter.topics) = PUSHED_TOPIC;
+    }
+    struct call *call = call_make(sim, &put, wanted.name, &wanted, sizeof wanted);
+    sim_after(sim, 2 * SECOND_MS, replay_now_and_then, call);
+    for (int i = 0; i < WORKERS; i++) {
+        struct worker worker = {number, .pull.limit = sim_between(sim, 2, LIMIT_MAX)};
+        worker.pull.lease_ms = sim_between(sim, 200, 2000);
+        call_make(sim, &pull, wanted.name, &worker, sizeof worker)->wait_ms = POLL_MS;
+    }
+}
+
+/* The follower */
+
+struct follower {
+    int64_t after, next;
+    struct haul haul;
+};
+
+static enum outcome decide_follow(struct call *call, struct batch *batch)
+{
+    struct follower *follower = call->input;
+    struct feed_query query = {follower->after, LIMIT_MAX, {.types = ABSENT}};
+    struct feed_page page = {0};
+    enum outcome outcome = feed_read(batch, &query, &page);
+
+    follower->next = page.next;
+    follower->haul.count = page.events.count;
+    for (size_t i = 0; i < page.events.count; i++) {
+        follower->haul.events[i] = page.events.at[i];
+    }
+    return outcome == OUTCOME_OK && page.events.count == 0 ? OUTCOME_WAITING : outcome;
+}
+
+static void follow_on(struct call *call)
+{
+    struct follower *follower = call->input;
+
+    if (call->job.outcome == OUTCOME_CURSOR_TOO_OLD) {
+        follower->after = call->sim->audit->events_pruned;
+    }
+    for (size_t i = 0; i < follower->haul.count; i++) {
+        consumers_recognise(call->sim, &follower->haul.events[i]);
+        REQUIRE(follower->haul.events[i].sequence == ++follower->after, "P6: the log has a gap");
+    }
+    REQUIRE(follower->next == follower->after, "P6: the log's cursor skips events");
+    call_again(call, sim_between(call->sim, 1, 600));
+}
+
+static void check_nothing_to_follow(struct call *call)
+{
+    REQUIRE(((const struct follower *)call->input)->after ==
+                (int64_t)call->sim->audit->events.count,
+            "P6: a reader of the log is left waiting while there are new events");
+}
+
+void consumers_start(struct sim *sim)
+{
+    static const struct verb follow = {"follow", decide_follow, .waiting = check_nothing_to_follow,
+                                       .then = follow_on, .endless = true};
+    struct follower follower = {0};
+
+    for (int i = 0; i < sim->plan.subscriptions; i++) {
+        subscribe(sim, i);
+    }
+    call_make(sim, &follow, TEXT_ABSENT, &follower, sizeof follower)->wait_ms = POLL_MS;
+}

@@ -1,0 +1,20 @@
+/* The workload: a shop's buyers, its backend and its operators. Ids are "k" for a SKU, "s" for a
+ * sale, "u" for a buyer, "o" for an order, "d" for a task, "a" for an adjustment, "x" for a
+ * transaction at the shop's own gateway and "r" for a refund, each with a number. */
+#ifndef LAPSE_SIM_CROWD_H
+#define LAPSE_SIM_CROWD_H
+
+#include "sim.h"
+
+/* What was asked of an order, whatever came of it. */
+struct wish {
+    int64_t units[SKUS];
+    int64_t hold_ms, grace_ms;
+    bool cancelled;
+};
+
+void crowd_start(struct sim *sim);
+
+const struct wish *crowd_wish(const struct sim *sim, struct text order_id);
+
+#endif

@@ -1,0 +1,251 @@
+#include "node.h"
+
+#include <inttypes.h>
+
+#include "audit.h"
+#include "call.h"
+
+#define SLEEP_MS_MAX  100 /* The engine's, and how often it watches a shared store's head. */
+#define MISHAP_GAP_MS 250
+#define FREEZE_MS_MAX 3000
+
+static int64_t now_of(const struct node *node)
+{
+    return node->sim->wheel.now_ms;
+}
+
+int64_t node_wall_ms(const struct node *node)
+{
+    return sim_wall_ms(node->sim) + node->clock_error_ms;
+}
+
+int64_t node_steady_ms(const struct node *node)
+{
+    return now_of(node) + node->steady_start_ms;
+}
+
+static struct instant read_clocks(struct workshop *workshop)
+{
+    const struct node *node = OWNER_OF(workshop, struct node, workshop);
+
+    return (struct instant){node_wall_ms(node) * 1000, node_steady_ms(node) * 1000};
+}
+
+void node_wake(struct node *node)
+{
+    node->wake_at_ms = now_of(node);
+}
+
+void node_submit(struct node *node, struct job *job)
+{
+    list_append(&node->inbox, &job->link);
+    node_wake(node);
+}
+
+int64_t node_next_ms(const struct node *node)
+{
+    return node->up && !node->in_batch ? MAX(node->wake_at_ms, node->busy_until_ms) : NEVER;
+}
+
+/* Starting and stopping */
+
+static void start(struct sim *sim, void *subject)
+{
+    struct node *node = subject;
+
+    if (node->retired) {
+        return;
+    }
+    sim_trace(sim, "node %d starts", node->number);
+    node->up = true;
+    node->life++;
+    node->steady_start_ms = sim_below(sim, DAY_MS) - now_of(node);
+    node->busy_until_ms = node->lag_until_ms = 0;
+    list_init(&node->inbox);
+    vault_connect(&node->line, sim, node);
+    node->workshop.store = &node->line.store;
+    node->workshop.now = read_clocks;
+    node->workshop.random.state = random_next(&sim->random);
+    list_init(&node->workshop.finished);
+    wheel_init(&node->workshop.wheel, node_steady_ms(node));
+    space_init(&node->space, &node->workshop,
+               (struct space_settings){.name = SPACE_NAME, .retention_ms = sim->plan.retention_ms});
+    for (size_t i = 0; i < PROVIDERS; i++) {
+        teller_start(&node->tellers[i], node, i);
+    }
+    node_wake(node);
+}
+
+static void stop(struct node *node)
+{
+    if (node->up) {
+        sim_trace(node->sim, "node %d stops", node->number);
+        node->up = false;
+        calls_cut_off(node->sim, node);
+        for (size_t i = 0; i < PROVIDERS; i++) {
+            teller_stop(&node->tellers[i]);
+        }
+    }
+}
+
+static void crash(struct node *node)
+{
+    stop(node);
+    sim_after(node->sim, sim_between(node->sim, 1, 2000), start, node);
+}
+
+/* Faults */
+
+void node_freeze_in_batch(struct node *node)
+{
+    sim_trace(node->sim, "node %d freezes before its commit", node->number);
+    sim_pass(node->sim, sim_between(node->sim, 1, FREEZE_MS_MAX));
+}
+
+static void set_clock(struct node *node, int64_t error_ms)
+{
+    sim_trace(node->sim, "node %d has its clock off by %" PRId64 " ms", node->number, error_ms);
+    node->clock_error_ms = error_ms;
+}
+
+static void risk_mishaps(struct sim *sim, void *subject)
+{
+    struct node *node = subject;
+
+    if (sim->calm) {
+        set_clock(node, 0);
+        return;
+    }
+    if (sim_fault(sim, FAULT_CLOCK_STEP)) {
+        int64_t error_ms_max = CLOCK_ERROR_MS_MAX >> sim_below(sim, 8);
+        set_clock(node, sim_between(sim, -error_ms_max, error_ms_max));
+    }
+    if (sim_fault(sim, FAULT_LAG)) {
+        node->lag_until_ms = now_of(node) + sim_between(sim, 1, 4000);
+    }
+    if (sim_fault(sim, FAULT_FREEZE)) {
+        node->busy_until_ms = now_of(node) + sim_between(sim, 1, FREEZE_MS_MAX);
+    }
+    if (node->up && !node->in_batch && sim_fault(sim, FAULT_CRASH)) {
+        crash(node);
+    }
+    sim_after(sim, sim_between(sim, 1, 2 * MISHAP_GAP_MS), risk_mishaps, node);
+}
+
+/* Work */
+
+static bool has_company(const struct node *node)
+{
+    bool any = false;
+
+    for (int64_t i = 0; i < node->sim->plan.nodes; i++) {
+        any |= i != node->number && !node->sim->nodes[i].retired;
+    }
+    return any;
+}
+
+static void receive(struct node *node)
+{
+    wheel_advance(&node->workshop.wheel, node_steady_ms(node));
+    for (size_t i = 0; i < PROVIDERS; i++) {
+        teller_work(&node->tellers[i]);
+    }
+    for (struct list *link; (link = list_take(&node->inbox)) != NULL;) {
+        space_submit(&node->space, OWNER_OF(link, struct job, link));
+    }
+    space_watch_clock(&node->space, read_clocks(&node->workshop));
+
+    /* A node that has lagged, or lost its company, has a head that is out of date. */
+    node->line.lagging = now_of(node) < node->lag_until_ms;
+    if (now_of(node) >= node->watch_at_ms || (node->line.lagged && !node->line.lagging)) {
+        node->watch_at_ms = has_company(node) ? now_of(node) + SLEEP_MS_MAX : NEVER;
+        node->space.alarm_rang = true;
+    }
+}
+
+static void hand_back(struct node *node)
+{
+    for (struct list *link; (link = list_take(&node->workshop.finished)) != NULL;) {
+        struct job *job = OWNER_OF(link, struct job, link);
+        REQUIRE(job->outcome == OUTCOME_STORE_UNAVAILABLE || !node->line.on_sand,
+                "P1: node %d answers from a commit that is not durable", node->number);
+        if (job->mailbox != NULL) {
+            teller_receive(OWNER_OF(job->mailbox, struct teller, mailbox), job);
+        } else {
+            call_finish(OWNER_OF(job, struct call, job));
+        }
+    }
+}
+
+static void run_batch(struct node *node)
+{
+    struct sim *sim = node->sim;
+
+    node->in_batch = true;
+    space_step(&node->space);
+    node->in_batch = false;
+    sim->running = node;
+
+    /* Requests pile up behind a slow commit, and then share a batch. */
+    node->busy_until_ms = now_of(node) + (sim_one_in(sim, 8) ? sim_between(sim, 2, 60) : 1);
+    if (sim_one_in(sim, 8) && sim_fault(sim, FAULT_CRASH)) {
+        crash(node); /* Between the commit and the replies. */
+    } else {
+        hand_back(node);
+    }
+}
+
+static void go_to_sleep(struct node *node)
+{
+    struct wheel *wheel = &node->workshop.wheel;
+
+    if (node->space.report.ready && !node->line.lagged &&
+        vault_is_at(node->sim->vault, node->space.token)) {
+        audit_nothing_overdue(node->sim->audit, node_wall_ms(node));
+        calls_check_waiting(node->sim, node);
+    }
+    node->wake_at_ms = wheel_next_ms(wheel, wheel->now_ms + SLEEP_MS_MAX) - node->steady_start_ms;
+    node->wake_at_ms = MIN(node->wake_at_ms, node->watch_at_ms);
+}
+
+void node_work(struct node *node)
+{
+    node->sim->running = node;
+    receive(node);
+    if (space_has_work(&node->space)) {
+        run_batch(node);
+    } else {
+        go_to_sleep(node);
+    }
+}
+
+/* All of them */
+
+void nodes_start(struct sim *sim)
+{
+    sim->nodes = ARENA_NEW(&sim->arena, struct node, (size_t)sim->plan.nodes);
+    for (int i = 0; i < sim->plan.nodes; i++) {
+        sim->nodes[i].sim = sim;
+        sim->nodes[i].number = i;
+        start(sim, &sim->nodes[i]);
+        sim_after(sim, MISHAP_GAP_MS, risk_mishaps, &sim->nodes[i]);
+    }
+}
+
+void nodes_leave_one(struct sim *sim)
+{
+    for (int64_t i = 1; i < sim->plan.nodes; i++) {
+        sim->nodes[i].retired = true;
+        stop(&sim->nodes[i]);
+    }
+}
+
+void nodes_stop(struct sim *sim)
+{
+    const struct space_report *report = &sim->nodes[0].space.report;
+    int64_t jobs = report->jobs_waiting + report->polls_waiting;
+
+    REQUIRE(jobs >= 0 && jobs <= calls_count(sim) + 2 * PROVIDERS,
+            "P8: the last node counts %" PRId64 " jobs that nobody is waiting for", jobs);
+    stop(&sim->nodes[0]);
+}

@@ -1,0 +1,46 @@
+/* One server: the real space and payment desks, driven as engine.c and clerk.c drive them, with
+ * the faults of a machine. It crashes, freezes, falls behind, and has its clock stepped. */
+#ifndef LAPSE_SIM_NODE_H
+#define LAPSE_SIM_NODE_H
+
+#include "teller.h"
+#include "vault.h"
+
+struct node {
+    struct sim *sim;
+    int number;
+    bool up, retired;
+    bool in_batch;
+    int64_t life;                            /* How often it has started. */
+    int64_t clock_error_ms, steady_start_ms; /* Its clocks, less the true ones. */
+
+    /* In true time. */
+    int64_t wake_at_ms, busy_until_ms, watch_at_ms, lag_until_ms;
+
+    struct list inbox;
+    struct line_to_vault line;
+    struct workshop workshop;
+    struct space space;
+    struct teller tellers[PROVIDERS];
+};
+
+void nodes_start(struct sim *sim);
+void nodes_stop(struct sim *sim);
+
+/* Retire all but one, which then has nobody to cover for it and no reason to watch the head. */
+void nodes_leave_one(struct sim *sim);
+
+int64_t node_wall_ms(const struct node *node);
+int64_t node_steady_ms(const struct node *node);
+
+void node_submit(struct node *node, struct job *job);
+void node_wake(struct node *node);
+
+/* The true time at which node_work() should next be called. */
+int64_t node_next_ms(const struct node *node);
+void node_work(struct node *node);
+
+/* Returns once the rest of the world has gone on for a while. */
+void node_freeze_in_batch(struct node *node);
+
+#endif

@@ -1,0 +1,21 @@
+# A seed has one history: alone or after others, traced or not, in any process. No two share one.
+function(histories result)
+  execute_process(COMMAND ${SIM} ${ARGN} OUTPUT_VARIABLE output RESULT_VARIABLE status)
+  if(NOT status EQUAL 0)
+    message(FATAL_ERROR "lapse_sim ${ARGN} failed: ${output}")
+  endif()
+  string(REGEX MATCHALL "history [0-9a-f]+" found "${output}")
+  set(${result} ${found} PARENT_SCOPE)
+endfunction()
+
+histories(together 1001 6)
+foreach(seed RANGE 1001 1006)
+  histories(one --trace ${seed})
+  list(APPEND alone ${one})
+endforeach()
+
+list(REMOVE_DUPLICATES together)
+list(LENGTH together count)
+if(NOT count EQUAL 6 OR NOT together STREQUAL alone)
+  message(FATAL_ERROR "The seeds do not replay.\nTogether: ${together}\nAlone: ${alone}")
+endif()

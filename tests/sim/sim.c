@@ -1,0 +1,203 @@
+#include "sim.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "audit.h"
+#include "bank.h"
+#include "base/invariant.h"
+#include "call.h"
+#include "consumers.h"
+#include "crowd.h"
+#include "node.h"
+
+#define CALM_MS_MAX (20 * MINUTE_MS) /* A few of the longest backoffs. */
+
+static struct sim *current;
+
+/* These take the place of base/clock.c and base/invariant.c at link time. */
+
+int64_t clock_steady_us(void)
+{
+    return node_steady_ms(current->running) * 1000;
+}
+
+int64_t clock_wall_us(void)
+{
+    sim_fail("the engine read the real wall clock");
+}
+
+void invariant_failed(const char *condition, const char *file, int line)
+{
+    sim_fail("%s:%d: %s", file, line, condition);
+}
+
+void sim_fail(const char *format, ...)
+{
+    va_list arguments;
+
+    printf("seed %" PRIu64 " failed at %" PRId64 " ms: ", current->seed, current->wheel.now_ms);
+    va_start(arguments, format);
+    vprintf(format, arguments);
+    va_end(arguments);
+    printf("\nTo see its history: lapse_sim --trace %" PRIu64 "\n", current->seed);
+    fflush(stdout);
+    _Exit(EXIT_FAILURE);
+}
+
+void sim_trace(const struct sim *sim, const char *format, ...)
+{
+    va_list arguments;
+
+    if (sim->tracing) {
+        printf("%7" PRId64 " ", sim->wheel.now_ms);
+        va_start(arguments, format);
+        vprintf(format, arguments);
+        va_end(arguments);
+        putchar('\n');
+    }
+}
+
+void sim_note(struct sim *sim, struct text bytes)
+{
+    sim->history = text_hash(bytes, sim->history + (uint64_t)sim->wheel.now_ms);
+}
+
+struct text sim_id(struct sim *sim, char letter, int64_t number)
+{
+    return arena_format(&sim->arena, "%c%" PRId64, letter, number);
+}
+
+int64_t sim_number(struct text id)
+{
+    int64_t number = 0;
+
+    REQUIRE(id.size > 1 && text_to_integer(text_after(id, 1), &number),
+            "nobody sent the id \"%.*s\"", TEXT_ARGS(id));
+    return number;
+}
+
+bool sim_fault(struct sim *sim, enum fault fault)
+{
+    bool happens = !sim->calm && sim_below(sim, 1000) < sim->plan.per_mille[fault];
+
+    sim->tally->faults[fault] += happens;
+    return happens;
+}
+
+/* Time */
+
+struct appointment {
+    struct timer timer;
+    void (*act)(struct sim *sim, void *subject);
+    void *subject;
+};
+
+static void keep_appointment(struct timer *timer)
+{
+    struct appointment *appointment = OWNER_OF(timer, struct appointment, timer);
+
+    appointment->act(current, appointment->subject);
+}
+
+void sim_after(struct sim *sim, int64_t delay_ms, void (*act)(struct sim *sim, void *subject),
+               void *subject)
+{
+    struct appointment *appointment = ARENA_NEW(&sim->arena, struct appointment, 1);
+
+    appointment->act = act;
+    appointment->subject = subject;
+    timer_init(&appointment->timer, keep_appointment);
+    wheel_set(&sim->wheel, &appointment->timer, sim->wheel.now_ms + delay_ms);
+}
+
+void sim_pass(struct sim *sim, int64_t duration_ms)
+{
+    for (int64_t end_ms = sim->wheel.now_ms + duration_ms; sim->wheel.now_ms < end_ms;) {
+        int64_t next_ms = MIN(end_ms, sim->wheel.now_ms + WHEEL_SLOTS);
+        for (int64_t i = 0; i < sim->plan.nodes; i++) {
+            next_ms = MIN(next_ms, node_next_ms(&sim->nodes[i]));
+        }
+        wheel_advance(&sim->wheel, wheel_next_ms(&sim->wheel, MAX(next_ms, sim->wheel.now_ms + 1)));
+        for (int64_t i = 0; i < sim->plan.nodes; i++) {
+            if (node_next_ms(&sim->nodes[i]) <= sim->wheel.now_ms) {
+                node_work(&sim->nodes[i]);
+            }
+        }
+    }
+}
+
+/* The run */
+
+static void draw_plan(struct sim *sim)
+{
+    /* How many chances in a thousand each fault takes, at most. */
+    static const int64_t per_mille_max[FAULT_COUNT] = {
+        [FAULT_CRASH] = 30,        [FAULT_FREEZE] = 30,      [FAULT_CLOCK_STEP] = 60,
+        [FAULT_LAG] = 60,          [FAULT_STORE_ERROR] = 3,  [FAULT_DOUBT] = 60,
+        [FAULT_POWER_LOSS] = 999,  [FAULT_LOST_REPLY] = 200, [FAULT_REPEAT] = 400,
+        [FAULT_LOST_NOTICE] = 999, [FAULT_PROVIDER] = 600,   [FAULT_CONSUMER] = 500,
+    };
+    struct plan *plan = &sim->plan;
+
+    plan->nodes = sim_between(sim, 1, NODES_MAX);
+    plan->subscriptions = sim_between(sim, 0, SUBSCRIPTIONS);
+    plan->storm_ms = sim_between(sim, 5, 25) * SECOND_MS;
+    plan->retention_ms = sim_between(sim, 2, 20) * SECOND_MS;
+    plan->hold_ms = sim_between(sim, 3, 30) * 100;
+    plan->close_limit_ms = sim_between(sim, 1, 40) * 100;
+    plan->limit_per_buyer = sim_between(sim, 1, 4);
+    for (enum fault fault = 0; fault < FAULT_COUNT; fault++) {
+        plan->per_mille[fault] = sim_one_in(sim, 3) ? 0 : sim_between(sim, 1, per_mille_max[fault]);
+    }
+}
+
+/* What has yet to happen before the run may end, or NULL. */
+static const char *unfinished(struct sim *sim)
+{
+    const char *what = call_unanswered(sim);
+
+    what = what ? what : bank_unfinished(sim);
+    return what ? what : audit_unfinished(sim->audit);
+}
+
+static void calm_down(struct sim *sim)
+{
+    sim->calm = true;
+    sim_trace(sim, "the calm begins");
+    sim_pass(sim, 2 * SECOND_MS);
+    nodes_leave_one(sim);
+    for (const char *what; (what = unfinished(sim)) != NULL;) {
+        REQUIRE(sim->wheel.now_ms < sim->plan.storm_ms + CALM_MS_MAX, "liveness: %s", what);
+        sim_pass(sim, SECOND_MS);
+    }
+}
+
+uint64_t sim_run(uint64_t seed, bool tracing, struct tally *tally)
+{
+    /* Neighbouring states would give one sequence, shifted. */
+    struct sim sim = {seed, .random = {random_next(&(struct random){seed})}, .tracing = tracing,
+                      .tally = tally};
+
+    current = &sim;
+    wheel_init(&sim.wheel, 0);
+    list_init(&sim.calls);
+    draw_plan(&sim);
+    sim.audit = audit_new(&sim);
+    sim.vault = vault_new(&sim);
+    bank_open(&sim);
+    nodes_start(&sim);
+    crowd_start(&sim);
+    consumers_start(&sim);
+
+    sim_pass(&sim, sim.plan.storm_ms);
+    calm_down(&sim);
+
+    nodes_stop(&sim);
+    vault_free(sim.vault);
+    arena_free(&sim.arena);
+    current = NULL;
+    return sim.history;
+}

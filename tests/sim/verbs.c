@@ -1,0 +1,242 @@
+#include "verbs.h"
+
+#include "audit.h"
+#include "bank.h"
+#include "core/checkout.h"
+#include "core/offer.h"
+#include "core/payment.h"
+
+#define SUBJECT TEXT_ARGS(call->subject)
+
+/* Define run_RULE(), for a rule of the usual shape. */
+#define ADAPT(rule)                                                                                \
+    static enum outcome run_##rule(struct call *call, struct batch *batch)                         \
+    {                                                                                              \
+        return rule(&batch->ledger, call->input, &call->verdict);                                  \
+    }
+
+ADAPT(stock_put)
+ADAPT(stock_adjust)
+ADAPT(offer_put)
+ADAPT(checkout_place)
+ADAPT(checkout_cancel)
+ADAPT(checkout_extend)
+ADAPT(payment_report)
+ADAPT(refund_request)
+ADAPT(refund_resolve)
+ADAPT(task_put)
+ADAPT(task_reschedule)
+
+static bool succeeded(const struct call *call)
+{
+    return outcome_is_success(call->job.outcome);
+}
+
+/* Stock and sales */
+
+static void check_count(struct call *call)
+{
+    const struct stock *stock = (const struct stock *)call->record;
+
+    REQUIRE(!succeeded(call) || stock->available + stock->held + stock->allotted ==
+                                    ((const struct stock_put *)call->input)->on_hand,
+            "P2: %.*s has not what was counted", SUBJECT);
+}
+
+static void check_adjust(struct call *call)
+{
+    const struct audit *audit = call->sim->audit;
+    const struct stock_adjust *adjust = call->input;
+    bool applied = false;
+
+    for (size_t i = 0; i < audit->adjustments.count; i++) {
+        applied |= text_equal(audit->adjustments.at[i]->id, adjust->id) &&
+                   audit->adjustments.at[i]->delta == adjust->delta;
+    }
+    REQUIRE(applied || !succeeded(call), "P1: an adjustment of %.*s is not applied", SUBJECT);
+}
+
+static enum outcome run_pause(struct call *call, struct batch *batch)
+{
+    return sale_pause(&batch->ledger, call->subject, *(const bool *)call->input, &call->verdict);
+}
+
+static enum outcome run_end(struct call *call, struct batch *batch)
+{
+    return sale_end(&batch->ledger, call->subject, &call->verdict);
+}
+
+const struct verb verb_count = {"count", run_stock_put, .check = check_count};
+const struct verb verb_adjust = {"adjust", run_stock_adjust, .check = check_adjust};
+const struct verb verb_offer = {"offer", .decide = run_offer_put};
+const struct verb verb_pause = {"pause", .decide = run_pause};
+const struct verb verb_end = {"end", .decide = run_end};
+
+/* Orders */
+
+static const struct told_order *told_of(const struct call *call)
+{
+    return &call->sim->audit->orders[sim_number(call->subject)];
+}
+
+static const struct order *order_of(const struct call *call)
+{
+    return (const struct order *)call->record;
+}
+
+/* Whether the order was there when the call was decided. */
+static bool existed(const struct call *call)
+{
+    return told_of(call)->exists && told_of(call)->first_event <= call->events_seen;
+}
+
+static void check_found(struct call *call)
+{
+    REQUIRE(existed(call) == (call->job.outcome != OUTCOME_NOT_FOUND),
+            "P1: %s is wrong about whether %.*s exists", call->verb->name, SUBJECT);
+}
+
+static void check_place(struct call *call)
+{
+    const struct checkout_place *place = call->input;
+    enum outcome outcome = call->job.outcome;
+
+    if (!existed(call)) {
+        REQUIRE(!succeeded(call) && outcome != OUTCOME_ID_CONFLICT, "P1: %.*s is not stored",
+                SUBJECT);
+    } else if (told_of(call)->placed->fingerprint == place->fingerprint) {
+        REQUIRE(succeeded(call), "P5: a repeat of %.*s is refused", SUBJECT);
+    } else {
+        REQUIRE(outcome == OUTCOME_ID_CONFLICT, "P5: %.*s is taken with other content", SUBJECT);
+    }
+}
+
+static void check_cancel(struct call *call)
+{
+    check_found(call);
+    REQUIRE(call->job.outcome != OUTCOME_OK || order_of(call)->state > ORDER_PAID,
+            "P1: %.*s is not closed by its cancelling", SUBJECT);
+}
+
+static void check_extend(struct call *call)
+{
+    check_found(call);
+    REQUIRE(!succeeded(call) || told_of(call)->expires_at_ms >=
+                                    ((const struct checkout_extend *)call->input)->expires_at_ms,
+            "P1: %.*s is not extended", SUBJECT);
+}
+
+static enum outcome run_read(struct call *call, struct batch *batch)
+{
+    return record_found(&batch->ledger, record_open(&batch->ledger, RECORD_ORDER, call->subject),
+                        &call->verdict);
+}
+
+static enum outcome run_watch(struct call *call, struct batch *batch)
+{
+    enum outcome outcome = run_read(call, batch);
+    const struct order *order = (const struct order *)call->verdict.record;
+
+    return outcome == OUTCOME_OK && order->state == ORDER_PENDING ? OUTCOME_WAITING : outcome;
+}
+
+static void check_still_pending(struct call *call)
+{
+    REQUIRE(told_of(call)->state == ORDER_PENDING, "a long poll has missed a change of %.*s",
+            SUBJECT);
+}
+
+const struct verb verb_place = {"place", run_checkout_place, .check = check_place};
+const struct verb verb_cancel = {"cancel", run_checkout_cancel, .check = check_cancel,
+                                 .urgent = true};
+const struct verb verb_extend = {"extend", run_checkout_extend, .check = check_extend};
+const struct verb verb_read = {"read", run_read, .check = check_found};
+const struct verb verb_watch = {"watch", run_watch, .check = check_found,
+                                .waiting = check_still_pending};
+
+/* Money */
+
+static void check_pay(struct call *call)
+{
+    const struct payment_report *report = call->input;
+    const struct receipt *receipt = audit_receipt(call->sim->audit, report->transaction_id);
+    enum outcome outcome = call->job.outcome;
+
+    check_found(call);
+    if (outcome == OUTCOME_NOT_FOUND) {
+        return;
+    }
+    REQUIRE(receipt != NULL && !receipt->pruned, "P7: a payment for %.*s is dropped", SUBJECT);
+    enum outcome verdict = receipt->honoured ? OUTCOME_OK : OUTCOME_REFUND_DUE;
+    REQUIRE(outcome ==
+                (receipt->order == sim_number(call->subject) ? verdict : OUTCOME_ID_CONFLICT),
+            "P7: a payment for %.*s is answered against its verdict", SUBJECT);
+}
+
+/* As in the API, each sending draws an id for the trade that it may have to make. */
+static void prepare_trade(struct call *call)
+{
+    struct trade_call *input = call->input;
+    struct provider *provider = bank_provider(call->sim, input->provider);
+
+    input->request = (struct trade_request){&provider->terms, call->subject,
+                                            .new_id = bank_new_trade_id(call->sim, provider)};
+    call->job.wait_ms = 2 * SECOND_MS;
+    call->job.outcome_of_waiting = OUTCOME_PROVIDER_UNAVAILABLE;
+}
+
+static enum outcome run_open_trade(struct call *call, struct batch *batch)
+{
+    return trade_open(&batch->ledger, &((struct trade_call *)call->input)->request, &call->verdict);
+}
+
+static void show_code(struct call *call)
+{
+    if (succeeded(call)) {
+        bank_show_code(call->sim, text_of(((struct trade_call *)call->input)->request.followed));
+    }
+}
+
+const struct verb verb_pay = {"pay", run_payment_report, .check = check_pay, .urgent = true};
+const struct verb verb_open_trade = {"open a trade for", run_open_trade, .prepare = prepare_trade,
+                                     .then = show_code};
+const struct verb verb_refund = {"refund", run_refund_request, .check = check_found};
+const struct verb verb_resolve = {"resolve", .decide = run_refund_resolve};
+
+/* Tasks */
+
+static void check_task(struct call *call)
+{
+    const struct task_put *put = call->input;
+    const struct task *task = (const struct task *)call->record;
+
+    REQUIRE(task->state == TASK_CANCELLED ||
+                succeeded(call) == (task->fingerprint == put->fingerprint),
+            "P5: a repeat of %.*s is misjudged", SUBJECT);
+    REQUIRE(call->job.outcome != OUTCOME_CREATED ||
+                task->due_at_ms == call->decided_at_ms + put->due_in_ms,
+            "P3: %.*s is not due when it was asked to be", SUBJECT);
+}
+
+static void check_reschedule(struct call *call)
+{
+    REQUIRE(!succeeded(call) || ((const struct task *)call->record)->due_at_ms ==
+                                    ((const struct task_reschedule *)call->input)->due_at_ms,
+            "P3: %.*s is not rescheduled", SUBJECT);
+}
+
+static enum outcome run_drop(struct call *call, struct batch *batch)
+{
+    return task_cancel(&batch->ledger, call->subject, &call->verdict);
+}
+
+static void check_drop(struct call *call)
+{
+    REQUIRE(!succeeded(call) ||
+                call->sim->audit->tasks[sim_number(call->subject)].stored->state == TASK_CANCELLED,
+            "P1: %.*s is not cancelled", SUBJECT);
+}
+
+const struct verb verb_task = {"put task", run_task_put, .check = check_task};
+const struct verb verb_reschedule = {"reschedule", run_task_reschedule, .check = check_reschedule};
+const struct verb verb_drop = {"cancel task", run_drop, .check = check_drop};
