@@ -1,12 +1,12 @@
 #include "store/folder.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include "base/arena.h"
 
 #define OPEN_FOLDER (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 
@@ -41,23 +41,19 @@ static int make_path(const char *path)
     return folder;
 }
 
-int folder_claim(const char *path, struct error *error)
+/* Takes over `folder`, which is -1 if it could not be opened. */
+static int lock(int folder, int how, const char *path, struct error *error)
 {
-    int folder = open(path, OPEN_FOLDER);
-
-    if (folder < 0 && errno == ENOENT) {
-        folder = make_path(path);
-    }
     if (folder < 0) {
         error_set(error, "cannot use %s as the store's folder: %s", path, strerror(errno));
         return -1;
     }
-    if (flock(folder, LOCK_EX | LOCK_NB) == 0) {
+    if (flock(folder, how | LOCK_NB) == 0) {
         return folder;
     }
     if (errno == EWOULDBLOCK) {
         error_set(error,
-                  "the store %s is in use by another lapse server: stop that one, or choose "
+                  "the store %s is in use by another lapse process: stop that one, or choose "
                   "another folder with --store",
                   path);
     } else {
@@ -65,4 +61,66 @@ int folder_claim(const char *path, struct error *error)
     }
     close(folder);
     return -1;
+}
+
+int folder_claim(const char *path, struct error *error)
+{
+    int folder = open(path, OPEN_FOLDER);
+
+    if (folder < 0 && errno == ENOENT) {
+        folder = make_path(path);
+    }
+    return lock(folder, LOCK_EX, path, error);
+}
+
+int folder_share(const char *path, struct error *error)
+{
+    return lock(open(path, OPEN_FOLDER), LOCK_SH, path, error);
+}
+
+bool folder_is_claimed(const char *path)
+{
+    int folder = open(path, OPEN_FOLDER);
+
+    if (folder < 0) {
+        return false;
+    }
+    bool claimed = flock(folder, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    close(folder);
+    return claimed;
+}
+
+text_vector folder_list(const char *path, const char *pattern, struct arena *arena)
+{
+    text_vector names = {0};
+    DIR *folder = opendir(path);
+
+    if (folder == NULL) {
+        return names;
+    }
+    for (const struct dirent *entry; (entry = readdir(folder)) != NULL;) {
+        if (fnmatch(pattern, entry->d_name, FNM_PERIOD) == 0) {
+            *ARENA_PUSH(arena, names) = arena_copy(arena, text_of(entry->d_name));
+        }
+    }
+    closedir(folder);
+    return names;
+}
+
+void folder_discard(const char *path)
+{
+    struct error ignored;
+    int folder = lock(open(path, OPEN_FOLDER | O_NOFOLLOW), LOCK_EX, path, &ignored);
+
+    if (folder < 0) {
+        return;
+    }
+    struct arena arena = {0};
+    text_vector names = folder_list(path, "*", &arena);
+    for (size_t i = 0; i < names.count; i++) {
+        unlinkat(folder, names.at[i].at, 0);
+    }
+    rmdir(path);
+    arena_free(&arena);
+    close(folder);
 }

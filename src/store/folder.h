@@ -1,12 +1,25 @@
-/* Ownership of a data folder. */
+/* Ownership of a data folder, and the little that is done to one outside its database. */
 #ifndef LAPSE_STORE_FOLDER_H
 #define LAPSE_STORE_FOLDER_H
 
+#include "base/arena.h"
 #include "base/error.h"
 
 /* Make `path` and its parents durably if they are missing, and lock it against other processes.
  * Returns a descriptor that holds the lock until it is closed or the process dies; -1 on failure.
  */
 int folder_claim(const char *path, struct error *error);
+
+/* The same for a folder that must exist, with a lock that other readers may share. */
+int folder_share(const char *path, struct error *error);
+
+/* Whether some process has claimed it. */
+bool folder_is_claimed(const char *path);
+
+/* The names in a folder that match a shell pattern; none if it cannot be read. */
+text_vector folder_list(const char *path, const char *pattern, struct arena *arena);
+
+/* Remove a folder of plain files, unless a process has claimed or shared it. */
+void folder_discard(const char *path);
 
 #endif

@@ -1,12 +1,17 @@
 #include "store/rocksdb.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
 #include <rocksdb/c.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <uv.h>
 
 #include "base/codec.h"
 #include "base/invariant.h"
 #include "base/memory.h"
+#include "base/random.h"
 #include "store/folder.h"
 
 /* Inserting at random keys into a memtable is the store's main cost, and it is mostly cache misses.
@@ -21,12 +26,16 @@
 #define OPEN_FILES_MAX 512
 #define KEYS_PER_GET   32 /* What RocksDB looks up in one pass. */
 
+#define RESTORE_MARK "UNFINISHED-RESTORE"
+
 /* A key is stored after its namespace and a NUL. The head has the empty key. */
 struct rocks {
     struct store store;
     struct arena memory;
     const char *folder;
     int lock;
+    bool read_only;
+    uv_mutex_t db_mutex; /* Keeps `db` from being opened or closed under a checkpoint. */
 
     rocksdb_options_t *options;
     rocksdb_readoptions_t *get_options, *scan_options;
@@ -83,7 +92,6 @@ static rocksdb_options_t *options_new(void)
 {
     rocksdb_options_t *options = rocksdb_options_create();
 
-    rocksdb_options_set_create_if_missing(options, true);
     rocksdb_options_set_write_buffer_size(options, MEMTABLE_BYTES);
     rocksdb_options_set_min_write_buffer_number_to_merge(options, MEMTABLES_PER_FILE);
     rocksdb_options_set_max_write_buffer_number(options, MEMTABLES_MAX);
@@ -117,18 +125,30 @@ static bool open_db(struct rocks *rocks, struct error *error)
     const rocksdb_options_t *options = rocks->options;
     char *failure = NULL;
 
-    rocks->db = rocksdb_open_column_families(options, rocks->folder, 1, &name, &options,
-                                             &rocks->family, &failure);
+    uv_mutex_lock(&rocks->db_mutex);
+    if (rocks->read_only) {
+        rocks->db = rocksdb_open_for_read_only_column_families(
+            options, rocks->folder, 1, &name, &options, &rocks->family, false, &failure);
+    } else {
+        rocks->db = rocksdb_open_column_families(options, rocks->folder, 1, &name, &options,
+                                                 &rocks->family, &failure);
+    }
+    uv_mutex_unlock(&rocks->db_mutex);
+
+    /* A store that has gone when it is opened again must not come back empty. */
+    rocksdb_options_set_create_if_missing(rocks->options, false);
     return succeeded(rocks, failure, error);
 }
 
 static void close_db(struct rocks *rocks)
 {
+    uv_mutex_lock(&rocks->db_mutex);
     if (rocks->db != NULL) {
         rocksdb_column_family_handle_destroy(rocks->family);
         rocksdb_close(rocks->db);
         rocks->db = NULL;
     }
+    uv_mutex_unlock(&rocks->db_mutex);
 }
 
 static struct text full_key(const struct rocks *rocks, struct text key)
@@ -293,6 +313,7 @@ static void rocks_close(struct store *store)
     rocksdb_readoptions_destroy(rocks->scan_options);
     rocksdb_readoptions_destroy(rocks->get_options);
     rocksdb_options_destroy(rocks->options);
+    uv_mutex_destroy(&rocks->db_mutex);
     close(rocks->lock);
     arena_free(&rocks->memory);
     free(rocks);
@@ -326,9 +347,140 @@ static const struct store_driver driver = {
     rocks_begin, rocks_get, rocks_scan, rocks_commit, rocks_end, rocks_close, rocks_spaces,
 };
 
-struct store *rocksdb_store_open(const char *folder, struct error *error)
+bool rocksdb_is_location(const char *location)
 {
-    int lock = folder_claim(folder, error);
+    return strstr(location, "://") == NULL;
+}
+
+bool rocksdb_is_store(const struct store *store)
+{
+    return store->driver == &driver;
+}
+
+/* Checkpoints */
+
+/* They keep files alive that the store has finished with. */
+static void discard_checkpoints(const struct rocks *rocks, struct arena *arena)
+{
+    text_vector names = folder_list(rocks->folder, CHECKPOINT_PREFIX "*", arena);
+
+    for (size_t i = 0; i < names.count; i++) {
+        folder_discard(arena_format(arena, "%s/%s", rocks->folder, names.at[i].at).at);
+    }
+}
+
+static bool make_checkpoint(struct rocks *rocks, const char *path, struct error *error)
+{
+    char *failure = NULL;
+
+    if (rocks->db == NULL) {
+        return error_set(error, "the store %s is failing", rocks->folder);
+    }
+    rocksdb_checkpoint_t *checkpoint = rocksdb_checkpoint_object_create(rocks->db, &failure);
+    if (checkpoint != NULL) {
+        rocksdb_checkpoint_create(checkpoint, path, 0, &failure);
+        rocksdb_checkpoint_object_destroy(checkpoint);
+    }
+    return succeeded(rocks, failure, error);
+}
+
+bool rocksdb_store_checkpoint(struct store *store, struct arena *arena, struct text *name,
+                              struct error *error)
+{
+    struct rocks *rocks = rocks_of(store);
+
+    if (uv_mutex_trylock(&rocks->db_mutex) != 0) {
+        return error_set(error, "the store is making another checkpoint, or recovering");
+    }
+    discard_checkpoints(rocks, arena);
+    *name = arena_format(arena, CHECKPOINT_PREFIX "%016" PRIx64, random_new().state);
+    bool made =
+        make_checkpoint(rocks, arena_format(arena, "%s/%s", rocks->folder, name->at).at, error);
+    uv_mutex_unlock(&rocks->db_mutex);
+    return made;
+}
+
+/* The ways of opening. Each looks the folder over first, since RocksDB would take some kinds of
+ * damage for a new or an older store, and then delete what was left. */
+
+static bool has(struct rocks *rocks, const char *pattern)
+{
+    return folder_list(rocks->folder, pattern, &rocks->memory).count > 0;
+}
+
+static bool has_data(struct rocks *rocks)
+{
+    return has(rocks, "CURRENT") || has(rocks, "[0-9]*.sst") || has(rocks, "[0-9]*.log");
+}
+
+static bool check_whole(struct rocks *rocks, struct error *error)
+{
+    const char *lost = NULL;
+
+    if (has(rocks, RESTORE_MARK)) {
+        return error_set(error, "a restore into %s did not finish: run `lapse restore` again",
+                         rocks->folder);
+    }
+    if (has_data(rocks) && !has(rocks, "CURRENT")) {
+        lost = "its file CURRENT";
+    } else if (has(rocks, "OPTIONS-*[0-9]") && !has(rocks, "[0-9]*.log")) {
+        lost = "its *.log file, which holds the latest writes,"; /* It is made before OPTIONS. */
+    }
+    return lost == NULL ||
+           error_set(error,
+                     "the store %s is damaged: %s is missing. Put it back, or restore a backup.",
+                     rocks->folder, lost);
+}
+
+static bool prepare_to_serve(struct rocks *rocks, struct error *error)
+{
+    if (!check_whole(rocks, error)) {
+        return false;
+    }
+    discard_checkpoints(rocks, &rocks->memory);
+    rocksdb_options_set_create_if_missing(rocks->options, true);
+    return true;
+}
+
+static bool prepare_to_read(struct rocks *rocks, struct error *error)
+{
+    rocks->read_only = true;
+    return has_data(rocks) || error_set(error, "there is no store in %s", rocks->folder);
+}
+
+static bool prepare_to_inspect(struct rocks *rocks, struct error *error)
+{
+    return check_whole(rocks, error) && prepare_to_read(rocks, error);
+}
+
+static bool folder_failed(const struct rocks *rocks, struct error *error)
+{
+    return error_set(error, "cannot write to %s: %s", rocks->folder, strerror(errno));
+}
+
+static bool prepare_to_restore(struct rocks *rocks, struct error *error)
+{
+    char *failure = NULL;
+
+    if (has_data(rocks) && !has(rocks, RESTORE_MARK)) {
+        return error_set(error,
+                         "there is a store in %s already: move it away, or choose another "
+                         "folder with --store",
+                         rocks->folder);
+    }
+    int mark = openat(rocks->lock, RESTORE_MARK, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (mark < 0 || close(mark) != 0 || fsync(rocks->lock) != 0) {
+        return folder_failed(rocks, error);
+    }
+    rocksdb_destroy_db(rocks->options, rocks->folder, &failure); /* It leaves the mark. */
+    rocksdb_options_set_create_if_missing(rocks->options, true);
+    return succeeded(rocks, failure, error);
+}
+
+static struct store *open_locked(const char *folder, int lock,
+                                 bool (*prepare)(struct rocks *rocks, struct error *error),
+                                 struct error *error)
+{
     if (lock < 0) {
         return NULL;
     }
@@ -336,15 +488,44 @@ struct store *rocksdb_store_open(const char *folder, struct error *error)
     rocks->store.driver = &driver;
     rocks->folder = arena_copy(&rocks->memory, text_of(folder)).at;
     rocks->lock = lock;
+    INVARIANT(uv_mutex_init(&rocks->db_mutex) == 0);
     rocks->options = options_new();
     rocks->get_options = rocksdb_readoptions_create();
     rocks->scan_options = rocksdb_readoptions_create();
     rocks->write_options = rocksdb_writeoptions_create();
     rocksdb_writeoptions_set_sync(rocks->write_options, true);
 
-    if (!open_db(rocks, error)) {
+    if (!prepare(rocks, error) || !open_db(rocks, error)) {
         rocks_close(&rocks->store);
         return NULL;
     }
     return &rocks->store;
+}
+
+struct store *rocksdb_store_open(const char *folder, struct error *error)
+{
+    return open_locked(folder, folder_claim(folder, error), prepare_to_serve, error);
+}
+
+struct store *rocksdb_store_inspect(const char *folder, struct error *error)
+{
+    return open_locked(folder, folder_share(folder, error), prepare_to_inspect, error);
+}
+
+struct store *rocksdb_store_inspect_checkpoint(const char *folder, struct error *error)
+{
+    return open_locked(folder, folder_share(folder, error), prepare_to_read, error);
+}
+
+struct store *rocksdb_store_start_restore(const char *folder, struct error *error)
+{
+    return open_locked(folder, folder_claim(folder, error), prepare_to_restore, error);
+}
+
+bool rocksdb_store_finish_restore(struct store *store, struct error *error)
+{
+    struct rocks *rocks = rocks_of(store);
+
+    return (unlinkat(rocks->lock, RESTORE_MARK, 0) == 0 && fsync(rocks->lock) == 0) ||
+           folder_failed(rocks, error);
 }

@@ -8,4 +8,27 @@
 /* Makes the folder if need be. NULL on failure, which includes another process having it. */
 struct store *rocksdb_store_open(const char *folder, struct error *error);
 
+/* A store that exists and is not in use, or else a checkpoint of one. Nothing in the folder is
+ * changed, and a commit fails. */
+struct store *rocksdb_store_inspect(const char *folder, struct error *error);
+struct store *rocksdb_store_inspect_checkpoint(const char *folder, struct error *error);
+
+/* An empty store, in a folder that holds none or only an unfinished one. Until it is finished,
+ * whatever happens, the other ways of opening it refuse. */
+struct store *rocksdb_store_start_restore(const char *folder, struct error *error);
+bool rocksdb_store_finish_restore(struct store *store, struct error *error);
+
+/* Whether a `store` setting, or an open store, is of this kind. */
+bool rocksdb_is_location(const char *location);
+bool rocksdb_is_store(const struct store *store);
+
+/* Checkpoints are folders with this prefix, inside the store's. */
+#define CHECKPOINT_PREFIX "checkpoint-"
+
+/* Freeze all that has been committed into a new checkpoint, made of hard links, and give its name.
+ * Earlier ones that nobody is reading are removed, as they are at a start. This alone may be called
+ * from any thread, and it does not hold up commits. */
+bool rocksdb_store_checkpoint(struct store *store, struct arena *arena, struct text *name,
+                              struct error *error);
+
 #endif

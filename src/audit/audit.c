@@ -1,0 +1,127 @@
+#include "audit/audit.h"
+
+#include <inttypes.h>
+
+#include "audit/postings.h"
+#include "audit/walk.h"
+#include "core/kinds.h"
+
+#define ACCOUNTS_IN_MEMORY_MAX 65536
+#define DIFFERENCES_SHOWN_MAX  100 /* In each namespace; the rest are only counted. */
+
+struct audit {
+    struct walker walker;
+    struct journal journal;
+    struct text space;
+    FILE *report;
+    struct buffer line;
+    int64_t records, differences;
+};
+
+static void report_line(struct audit *audit)
+{
+    if (audit->differences++ < DIFFERENCES_SHOWN_MAX) {
+        fprintf(audit->report, "%.*s: %.*s\n", TEXT_ARGS(audit->space),
+                TEXT_ARGS(buffer_text(&audit->line)));
+    }
+    audit->line.size = 0;
+}
+
+/* `flaw` may be NULL, and `id` absent. */
+static void report_flaw(struct audit *audit, const char *what, struct text id, const char *flaw)
+{
+    if (flaw == NULL) {
+        return;
+    }
+    buffer_format(&audit->line, "%s ", what);
+    if (id.at != NULL) {
+        fact_quote(&audit->line, id);
+        buffer_add_byte(&audit->line, ' ');
+    }
+    buffer_add(&audit->line, text_of(flaw));
+    report_line(audit);
+}
+
+static bool read_head(struct walker *walker, struct text space, struct store_head head,
+                      struct error *error)
+{
+    struct audit *audit = OWNER_OF(walker, struct audit, walker);
+
+    (void)space;
+    if (head.value.at == NULL) {
+        return error_set(error, "the store's head is missing");
+    }
+    if (!format_read_head(head.value, &audit->journal.head, error)) {
+        return false;
+    }
+    report_flaw(audit, "the head", TEXT_ABSENT, postings_of_head(&audit->journal));
+    return true;
+}
+
+static bool read_row(struct walker *walker, struct row row, struct error *error)
+{
+    struct audit *audit = OWNER_OF(walker, struct audit, walker);
+    enum record_kind kind = format_kind_of_key(row.key);
+
+    audit->records++;
+    if (kind == RECORD_KIND_COUNT) {
+        report_flaw(audit, "the key", row.key, "is of no known kind");
+        return true;
+    }
+    int64_t storage[512];
+    struct arena arena = arena_over(storage, sizeof storage);
+    struct record *record = arena_alloc(&arena, kinds[kind].size);
+    *record = (struct record){format_id_of_key(row.key), kind, .loaded = true, .exists = true};
+    report_flaw(audit, format_kind_name(kind), record->id,
+                format_read(row.value, record, &arena, error)
+                    ? postings_of_record(&audit->journal, record, &arena)
+                    : "cannot be decoded");
+    arena_free(&arena);
+    return true;
+}
+
+static void read_account(void *context, const struct account *account)
+{
+    struct audit *audit = context;
+
+    if (fact_explain(account, &audit->line)) {
+        report_line(audit);
+    }
+}
+
+static bool audit_space(struct store *store, struct text space, FILE *report, int64_t *differences,
+                        struct error *error)
+{
+    struct audit audit = {{read_head, read_row},
+                          {.books = books_new(ACCOUNTS_IN_MEMORY_MAX)},
+                          space,
+                          .report = report};
+    bool finished = walk_space(store, space, &audit.walker, error) &&
+                    books_balance(audit.journal.books, read_account, &audit, error);
+
+    if (finished) {
+        report_flaw(&audit, "the head", TEXT_ABSENT, postings_check_end(&audit.journal));
+        fprintf(report, "%.*s: %" PRId64 " records, %" PRId64 " difference%s\n", TEXT_ARGS(space),
+                audit.records, audit.differences, audit.differences == 1 ? "" : "s");
+    }
+    *differences += audit.differences;
+    books_free(audit.journal.books);
+    buffer_free(&audit.journal.scratch);
+    buffer_free(&audit.line);
+    return finished;
+}
+
+bool audit_store(struct store *store, FILE *report, struct error *error)
+{
+    struct arena arena = {0};
+    text_vector spaces = {0};
+    int64_t differences = 0;
+    bool finished = store->driver->spaces(store, &spaces, &arena, error) &&
+                    (spaces.count > 0 || error_set(error, "the store is empty"));
+
+    for (size_t i = 0; i < spaces.count && finished; i++) {
+        finished = audit_space(store, spaces.at[i], report, &differences, error);
+    }
+    arena_free(&arena);
+    return finished && (differences == 0 || error_set(error, "the store disagrees with itself"));
+}
