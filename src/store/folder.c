@@ -90,6 +90,26 @@ bool folder_is_claimed(const char *path)
     return claimed;
 }
 
+/* Only writing tells: the count of free blocks knows nothing of quotas and limits. */
+bool folder_has_room(int folder, size_t bytes)
+{
+    static const char name[] = "ROOM", block[16 * KIB];
+    int file = openat(folder, name, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+    ssize_t written = 0;
+
+    if (file < 0) {
+        return false;
+    }
+    for (size_t done = 0; done < bytes && written >= 0; done += (size_t)written) {
+        written = write(file, block, sizeof block);
+    }
+    int cause = errno;
+    unlinkat(folder, name, 0);
+    close(file);
+    errno = cause;
+    return written >= 0;
+}
+
 text_vector folder_list(const char *path, const char *pattern, struct arena *arena)
 {
     text_vector names = {0};

@@ -16,6 +16,9 @@ int folder_share(const char *path, struct error *error);
 /* Whether some process has claimed it. */
 bool folder_is_claimed(const char *path);
 
+/* Whether that much can be written in a claimed folder now. If not, errno says why. */
+bool folder_has_room(int folder, size_t bytes);
+
 /* The names in a folder that match a shell pattern; none if it cannot be read. */
 text_vector folder_list(const char *path, const char *pattern, struct arena *arena);
 

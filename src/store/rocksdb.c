@@ -26,6 +26,12 @@
 #define OPEN_FILES_MAX 512
 #define KEYS_PER_GET   32 /* What RocksDB looks up in one pass. */
 
+/* A RocksDB built with assertions, as Debian's 7.8 is, aborts if it cannot write to its file LOG,
+ * and its C API has no way to do without one. So it writes there only as it opens, and it is not
+ * opened on a full disk. */
+#define INFO_LOG_HEADER_ONLY 5
+#define ROOM_TO_OPEN_BYTES   MIB
+
 #define RESTORE_MARK "UNFINISHED-RESTORE"
 
 /* A key is stored after its namespace and a NUL. The head has the empty key. */
@@ -62,6 +68,11 @@ static bool succeeded(const struct rocks *rocks, char *failure, struct error *er
     error_set(error, "the store %s failed: %s", rocks->folder, failure);
     rocksdb_free(failure);
     return false;
+}
+
+static bool folder_failed(const struct rocks *rocks, struct error *error)
+{
+    return error_set(error, "cannot write to the store %s: %s", rocks->folder, strerror(errno));
 }
 
 static void set_table_options(rocksdb_options_t *options)
@@ -111,12 +122,46 @@ static rocksdb_options_t *options_new(void)
     rocksdb_options_set_wal_recovery_mode(options,
                                           rocksdb_tolerate_corrupted_tail_records_recovery);
 
+    rocksdb_options_set_info_log_level(options, INFO_LOG_HEADER_ONLY);
     rocksdb_options_set_keep_log_file_num(options, 2);
-    rocksdb_options_set_max_log_file_size(options, 4 * MIB);
     rocksdb_options_set_max_manifest_file_size(options, 16 * MIB);
     rocksdb_options_set_stats_dump_period_sec(options, 0);
     set_table_options(options);
     return options;
+}
+
+static bool has(const struct rocks *rocks, const char *pattern)
+{
+    struct arena arena = {0};
+    bool found = folder_list(rocks->folder, pattern, &arena).count > 0;
+
+    arena_free(&arena);
+    return found;
+}
+
+static bool has_data(const struct rocks *rocks)
+{
+    return has(rocks, "CURRENT") || has(rocks, "[0-9]*.sst") || has(rocks, "[0-9]*.log");
+}
+
+/* RocksDB would take these kinds of damage for a new or an older store, and go on from there. */
+static bool check_whole(const struct rocks *rocks, struct error *error)
+{
+    const char *lost = NULL;
+
+    if (has(rocks, RESTORE_MARK)) {
+        return error_set(error, "a restore into %s did not finish: run `lapse restore` again",
+                         rocks->folder);
+    }
+    if (has_data(rocks) && !has(rocks, "CURRENT")) {
+        lost = "its file CURRENT";
+    } else if (has(rocks, "OPTIONS-*[0-9]") && !has(rocks, "[0-9]*.log")) {
+        lost = "its *.log file, which holds the latest writes,"; /* It is made before OPTIONS. */
+    }
+    return lost == NULL ||
+           error_set(error,
+                     "the store %s is damaged: %s is missing. Put it back, or restore a backup.",
+                     rocks->folder, lost);
 }
 
 static bool open_db(struct rocks *rocks, struct error *error)
@@ -125,6 +170,9 @@ static bool open_db(struct rocks *rocks, struct error *error)
     const rocksdb_options_t *options = rocks->options;
     char *failure = NULL;
 
+    if (!rocks->read_only && !folder_has_room(rocks->lock, ROOM_TO_OPEN_BYTES)) {
+        return folder_failed(rocks, error);
+    }
     uv_mutex_lock(&rocks->db_mutex);
     if (rocks->read_only) {
         rocks->db = rocksdb_open_for_read_only_column_families(
@@ -138,6 +186,12 @@ static bool open_db(struct rocks *rocks, struct error *error)
     /* A store that has gone when it is opened again must not come back empty. */
     rocksdb_options_set_create_if_missing(rocks->options, false);
     return succeeded(rocks, failure, error);
+}
+
+/* After a failure, when someone may have been making room on the disk. */
+static bool ensure_open(struct rocks *rocks, struct error *error)
+{
+    return rocks->db != NULL || (check_whole(rocks, error) && open_db(rocks, error));
 }
 
 static void close_db(struct rocks *rocks)
@@ -211,7 +265,7 @@ static bool rocks_begin(struct store *store, struct text space, struct arena *ar
 
     rocks->space = space;
     rocks->arena = arena;
-    if ((rocks->db == NULL && !open_db(rocks, error)) || !get_some(rocks, &row, 1, &bytes, error)) {
+    if (!ensure_open(rocks, error) || !get_some(rocks, &row, 1, &bytes, error)) {
         return false;
     }
     struct codec codec = {.in = row.value};
@@ -326,7 +380,7 @@ static bool rocks_spaces(struct store *store, text_vector *names, struct arena *
     struct rocks *rocks = rocks_of(store);
     char *failure = NULL;
 
-    if (rocks->db == NULL && !open_db(rocks, error)) {
+    if (!ensure_open(rocks, error)) {
         return false;
     }
     rocksdb_iterator_t *iterator = rocksdb_create_iterator(rocks->db, rocks->get_options);
@@ -400,37 +454,7 @@ bool rocksdb_store_checkpoint(struct store *store, struct arena *arena, struct t
     return made;
 }
 
-/* The ways of opening. Each looks the folder over first, since RocksDB would take some kinds of
- * damage for a new or an older store, and then delete what was left. */
-
-static bool has(struct rocks *rocks, const char *pattern)
-{
-    return folder_list(rocks->folder, pattern, &rocks->memory).count > 0;
-}
-
-static bool has_data(struct rocks *rocks)
-{
-    return has(rocks, "CURRENT") || has(rocks, "[0-9]*.sst") || has(rocks, "[0-9]*.log");
-}
-
-static bool check_whole(struct rocks *rocks, struct error *error)
-{
-    const char *lost = NULL;
-
-    if (has(rocks, RESTORE_MARK)) {
-        return error_set(error, "a restore into %s did not finish: run `lapse restore` again",
-                         rocks->folder);
-    }
-    if (has_data(rocks) && !has(rocks, "CURRENT")) {
-        lost = "its file CURRENT";
-    } else if (has(rocks, "OPTIONS-*[0-9]") && !has(rocks, "[0-9]*.log")) {
-        lost = "its *.log file, which holds the latest writes,"; /* It is made before OPTIONS. */
-    }
-    return lost == NULL ||
-           error_set(error,
-                     "the store %s is damaged: %s is missing. Put it back, or restore a backup.",
-                     rocks->folder, lost);
-}
+/* The ways of opening */
 
 static bool prepare_to_serve(struct rocks *rocks, struct error *error)
 {
@@ -451,11 +475,6 @@ static bool prepare_to_read(struct rocks *rocks, struct error *error)
 static bool prepare_to_inspect(struct rocks *rocks, struct error *error)
 {
     return check_whole(rocks, error) && prepare_to_read(rocks, error);
-}
-
-static bool folder_failed(const struct rocks *rocks, struct error *error)
-{
-    return error_set(error, "cannot write to %s: %s", rocks->folder, strerror(errno));
 }
 
 static bool prepare_to_restore(struct rocks *rocks, struct error *error)
