@@ -1,0 +1,74 @@
+// Each sample stands for the stores that were written in its format; see tests/samples/make.mjs.
+import assert from 'node:assert/strict';
+import { it } from 'node:test';
+
+import { NAMESPACES, PROVIDER, readAll } from '../samples/reading.mjs';
+import { readSource } from './support/contract.mjs';
+import { DAY, ids, times, until } from './support/helpers.mjs';
+import { suite } from './support/scenario.mjs';
+import { Server } from './support/server.mjs';
+import { letterOf, parseBackup, readSample, restore, succeeds, verify } from './support/stores.mjs';
+
+const NEWEST = Number(/FORMAT_VERSION (\d+)/.exec(readSource('src/engine/format.h'))[1]);
+
+/** `actual` without the fields that the API has gained since `model` was written. */
+function shapedLike(model, actual) {
+  if (Array.isArray(model) && Array.isArray(actual)) {
+    return actual.map((element, index) => shapedLike(model[index], element));
+  }
+  if (model instanceof Object && actual instanceof Object) {
+    return Object.fromEntries(
+      Object.keys(model).map((name) => [name, shapedLike(model[name], actual[name])]),
+    );
+  }
+  return actual;
+}
+
+/** A server with the sample for its store, and the time at which that was made on its clock. */
+async function open(test, version) {
+  const { madeAt, answers } = JSON.parse(readSample(`format-${version}.json`));
+  const lapse = new Server(test, { steppedClock: true, config: NAMESPACES });
+  await succeeds(restore(lapse, readSample(`format-${version}.backup`)));
+  lapse.clock.stepTo(madeAt);
+  return { lapse, answers };
+}
+
+for (const version of times(NEWEST, (index) => index + 1)) {
+  suite(`the sample of format ${version}`, () => {
+    it('is sound, and reads as it did when it was made', async (test) => {
+      const { lapse, answers } = await open(test, version);
+      assert.deepEqual(shapedLike(answers, await readAll(await lapse.start())), answers);
+    });
+
+    it('still knows the ids and the money that it has seen', async (test) => {
+      const { lapse } = await open(test, version);
+      await lapse.start();
+      const adjustment = { id: 'broken', delta: -1, reason: 'Dropped' };
+      const before = await lapse.events();
+      await lapse.post('/v1/stock/tea/adjustments', adjustment).gives(200);
+      await lapse.order('cancelled', [{ sku: 'tea', quantity: 1 }]).gives(200);
+      await lapse.put('/v1/tasks/cancelled', { due_in: '1d' }).isRefused('task_cancelled');
+      await lapse.pay('pending', 'txn-paid').isRefused('id_conflict');
+      assert.deepEqual(await lapse.events(), before);
+    });
+
+    it('runs its course: deadlines fire, errands are run, and records are pruned', async (test) => {
+      const { lapse } = await open(test, version);
+      lapse.clock.step(10 * DAY);
+      await lapse.start({ config: NAMESPACES + PROVIDER, args: ['--retention', '1s'] });
+      await until('only the order that is owed money is left', async () => {
+        const left = [...(await lapse.list('orders')), ...(await lapse.list('tasks'))];
+        return ids(left).join() === 'late';
+      });
+      await lapse.assertStock('tea', { on_hand: 96, available: 96, sold: 4 });
+      await lapse.stop();
+      await succeeds(verify(lapse));
+    });
+  });
+}
+
+it('the newest sample has every kind of record', () => {
+  const layouts = readSource('src/engine/format.c').matchAll(/\[RECORD_\w+\] = \{'(.)'/g);
+  const [{ rows }] = parseBackup(readSample(`format-${NEWEST}.backup`));
+  assert.deepEqual(new Set(rows.map(letterOf)), new Set([...layouts].map(([, letter]) => letter)));
+});

@@ -1,0 +1,19 @@
+// What the script that makes a sample and the test that opens it agree on.
+import { snapshot } from '../e2e/support/audit.mjs';
+
+export const NAMESPACES = '[namespace outlet]\n';
+export const PROVIDER = '[provider sandbox]\nkind = sandbox\nsecret = the-secret-of-the-sample\n';
+
+/** All that the API tells of a sample. Between them, these calls read every kind of record. */
+export async function readAll(lapse) {
+  const get = (path) => lapse.get(path).gives(200);
+  return {
+    ...(await snapshot(lapse)),
+    ordersOfBuyer: await lapse.list('orders', { buyer: 'ann' }),
+    ordersOfTransaction: await lapse.list('orders', { transaction_id: 'txn-paid' }),
+    allowance: await get('/v1/sales/live/buyers/ann'),
+    subscriptions: await get('/v1/subscriptions'),
+    deadLetters: await get('/v1/subscriptions/worker/dead'),
+    outlet: await snapshot(lapse.inNamespace('outlet')),
+  };
+}

@@ -1,0 +1,51 @@
+#include "audit/books.h"
+
+#include "base/arena.h"
+#include "support/check.h"
+
+#define ACCOUNTS 5000
+
+static void read_account(void *context, const struct account *account)
+{
+    int *readings = context;
+    int64_t number = 0;
+
+    assert_true(text_to_integer(account->name, &number));
+    readings[number]++;
+    assert_int_equal(account->sides[SIDE_STORED].postings, 2);
+    assert_int_equal(account->sides[SIDE_STORED].sum, -2 * number - 3);
+    assert_int_equal(account->sides[SIDE_STORED].max, -number - 1);
+    assert_int_equal(account->sides[SIDE_DERIVED].sum, number);
+}
+
+static void accounts_are_whole_after_spilling_several_levels_deep(void **state)
+{
+    struct books *books = books_new(8);
+    struct arena arena = {0};
+    struct error error;
+    int readings[ACCOUNTS] = {0};
+
+    (void)state;
+    for (int round = 0; round < 3; round++) {
+        for (int number = 0; number < ACCOUNTS; number++) {
+            books_post(books, arena_format(&arena, "%d", number),
+                       round == 0 ? SIDE_DERIVED : SIDE_STORED,
+                       round == 0 ? number : -number - round);
+        }
+    }
+    assert_true(books_balance(books, read_account, readings, &error));
+    for (int number = 0; number < ACCOUNTS; number++) {
+        assert_int_equal(readings[number], 1);
+    }
+    books_free(books);
+    arena_free(&arena);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(accounts_are_whole_after_spilling_several_levels_deep),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
