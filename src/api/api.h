@@ -16,6 +16,7 @@ struct api_settings {
     size_t space_count;
     struct provider *const *providers;
     size_t provider_count;
+    struct store *store; /* Only for checkpoints: all else goes through the engine. */
 };
 
 struct api {

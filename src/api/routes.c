@@ -46,6 +46,7 @@ static const struct route routes[] = {
     {"POST",   "/v1/subscriptions/{name}/pause",   ROLE_ADMIN, &api_subscription_pause},
     {"POST",   "/v1/subscriptions/{name}/resume",  ROLE_ADMIN, &api_subscription_resume},
     {"POST",   "/v1/batch",                        ROLE_READ,  &api_batch},
+    {"POST",   "/v1/checkpoints",                  ROLE_ADMIN, &api_checkpoint},
     {"GET",    "/metrics",                         ROLE_READ,  &api_metrics},
     {"GET",    "/sandbox/{name}/{trade}",          ROLE_NONE,  &api_sandbox_page},
     {"GET",    "/healthz",                         ROLE_NONE,  &api_health},

@@ -32,7 +32,7 @@ extern const struct endpoint api_subscription_put, api_subscription_get, api_sub
     api_subscription_pause, api_subscription_resume;
 extern const struct endpoint api_worker_pull, api_worker_ack, api_worker_nack, api_worker_extend;
 extern const struct endpoint api_trade_open, api_notice, api_sandbox_page;
-extern const struct endpoint api_event_list, api_batch;
+extern const struct endpoint api_event_list, api_batch, api_checkpoint;
 extern const struct endpoint api_health, api_readiness, api_metrics, api_openapi;
 
 /* {sku, quantity}, which orders and refunds share. */

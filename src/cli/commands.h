@@ -11,5 +11,8 @@ enum exit_status {
 
 int serve_main(int argc, char **argv);
 int check_main(int argc, char **argv);
+int verify_main(int argc, char **argv);
+int backup_main(int argc, char **argv);
+int restore_main(int argc, char **argv);
 
 #endif

@@ -142,6 +142,7 @@ static bool serve(struct config *config, struct error *error)
     if (store == NULL) {
         return false;
     }
+    config->api.store = store;
     bool served = false;
     struct engine *engine = engine_open(store, config->spaces.at, config->spaces.count, error);
     if (engine != NULL) {

@@ -103,7 +103,7 @@ static bool holds_units(enum order_state state)
     return state == ORDER_PENDING || state == ORDER_CLOSING;
 }
 
-static int64_t due_at_ms(const struct order *order)
+int64_t order_due_at_ms(const struct order *order)
 {
     if (order->state != ORDER_CLOSING) {
         return order->expires_at_ms;
@@ -116,7 +116,7 @@ static int64_t due_at_ms(const struct order *order)
 
 static bool is_due(const struct ledger *ledger, const struct order *order)
 {
-    return holds_units(order->state) && due_at_ms(order) <= ledger->now_ms;
+    return holds_units(order->state) && order_due_at_ms(order) <= ledger->now_ms;
 }
 
 static void count(struct totals *totals, enum order_state state, int64_t change)
@@ -182,7 +182,7 @@ void order_keep_time(struct ledger *ledger, struct order *order)
     if (is_due(ledger, order)) {
         lapse(ledger, order);
     } else if (holds_units(order->state)) {
-        ledger_schedule(ledger, LANE_ORDERS, due_at_ms(order), &order->record);
+        ledger_schedule(ledger, LANE_ORDERS, order_due_at_ms(order), &order->record);
     }
 }
 

@@ -141,6 +141,9 @@ struct order *order_open(struct ledger *ledger, struct text id);
 void order_move(struct ledger *ledger, struct order *order, enum order_state state,
                 enum order_cause cause);
 
+/* When a pending or closing order next moves by itself. */
+int64_t order_due_at_ms(const struct order *order);
+
 /* Make the move of a gathered order that is due now, or else set its next deadline. */
 void order_keep_time(struct ledger *ledger, struct order *order);
 

@@ -13,8 +13,6 @@
 #define SLICE_PACK_BYTES_MAX   (32 * KIB)
 #define SLICE_LEDGER_BYTES_MAX (LEDGER_BYTES_MAX / 4)
 
-typedef VECTOR_OF(struct deadline) deadline_vector;
-
 static struct text pack_id(struct batch *batch, enum lane lane, struct lane_bound place)
 {
     struct arena *arena = &batch->ledger.arena;
@@ -40,25 +38,41 @@ static void code_deadline(struct codec *codec, struct deadline *deadline, int64_
     codec_text(codec, &deadline->id);
 }
 
+bool deadlines_read(const struct pack *pack, struct arena *arena, struct unpacked *unpacked)
+{
+    struct text id = pack->record.id;
+    struct codec codec = {.in = pack->bytes};
+
+    *unpacked = (struct unpacked){id.size > 0 ? (enum lane)(id.at[0] - 'a') : LANE_COUNT,
+                                  .place = place_of(id)};
+    if (unpacked->lane >= LANE_COUNT || unpacked->place.at_ms > NEVER - PACK_SPAN_MS_MAX) {
+        return false;
+    }
+    while (codec.in.size > 0) {
+        struct deadline deadline = {0};
+        code_deadline(&codec, &deadline, unpacked->place.at_ms);
+        *ARENA_PUSH(arena, unpacked->deadlines) = deadline;
+    }
+    return !codec.damaged;
+}
+
 /* Take a pack out of the store, and sort its deadlines into the due and the still to come. */
 static void unpack(struct batch *batch, enum lane lane, struct pack *pack, int64_t due_by_ms,
                    deadline_vector *due)
 {
     struct ledger *ledger = &batch->ledger;
-    struct codec codec = {.in = pack->bytes};
-    int64_t pack_at_ms = place_of(pack->record.id).at_ms;
+    struct unpacked unpacked;
 
-    while (codec.in.size > 0) {
-        struct deadline deadline = {0};
-        code_deadline(&codec, &deadline, pack_at_ms);
+    if (!deadlines_read(pack, &ledger->arena, &unpacked)) {
+        batch_damaged(batch, "deadlines");
+    }
+    for (size_t i = 0; i < unpacked.deadlines.count; i++) {
+        struct deadline deadline = unpacked.deadlines.at[i];
         if (deadline.at_ms <= due_by_ms) {
             *ARENA_PUSH(&ledger->arena, *due) = deadline;
         } else {
             *ARENA_PUSH(&ledger->arena, ledger->deadlines[lane]) = deadline;
         }
-    }
-    if (codec.damaged) {
-        batch_damaged(batch, "deadlines");
     }
     ledger_delete(ledger, &pack->record);
 }

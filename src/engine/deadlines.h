@@ -6,6 +6,17 @@
 
 #include "engine/batch.h"
 
+typedef VECTOR_OF(struct deadline) deadline_vector;
+
+struct unpacked {
+    enum lane lane;
+    struct lane_bound place;
+    deadline_vector deadlines;
+};
+
+/* False if the pack is damaged. */
+bool deadlines_read(const struct pack *pack, struct arena *arena, struct unpacked *unpacked);
+
 /* Look at a slice of the lane's records whose times are `due_by_ms` or earlier. */
 void deadlines_fire(struct batch *batch, enum lane lane, int64_t due_by_ms);
 

@@ -460,6 +460,22 @@ struct text format_id_of_key(struct text key)
     return text_after(key, 1);
 }
 
+enum record_kind format_kind_of_key(struct text key)
+{
+    enum record_kind kind = 0;
+
+    while (kind < RECORD_KIND_COUNT && layouts[kind].letter != key.at[0]) {
+        kind++;
+    }
+    text_split(&key, '\0');
+    return kind == RECORD_PURCHASE && !text_take(&key, TEXT("\0")) ? RECORD_ALLOWANCE : kind;
+}
+
+const char *format_kind_name(enum record_kind kind)
+{
+    return layouts[kind].name;
+}
+
 void format_write(struct buffer *out, struct record *record)
 {
     struct codec codec = {.out = out};

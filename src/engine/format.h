@@ -33,6 +33,10 @@ bool format_read_head(struct text value, struct head *head, struct error *error)
 struct text format_key(struct arena *arena, enum record_kind kind, struct text id);
 struct text format_id_of_key(struct text key);
 
+/* RECORD_KIND_COUNT if the key is of no kind. */
+enum record_kind format_kind_of_key(struct text key);
+const char *format_kind_name(enum record_kind kind);
+
 void format_write(struct buffer *out, struct record *record);
 
 /* Fill in a zeroed record, which then borrows from `value`. */

@@ -248,7 +248,7 @@ it('a log that is moved away to make room on a full disk is missed', async (test
   const { lapse, disk } = shop;
   const mend = disk.begin('full');
   await shop.rush();
-  const name = readdirSync(join(lapse.folder, 'store')).find((it) => it.endsWith('.log'));
+  const name = readdirSync(join(lapse.folder, 'store')).find((file) => file.endsWith('.log'));
   const [here, away] = [join(lapse.folder, 'store', name), join(lapse.folder, name)];
   renameSync(here, away);
   mend();

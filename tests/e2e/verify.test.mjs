@@ -53,7 +53,7 @@ function bump(value, fields) {
 }
 
 function bumpRow(key, fields) {
-  const row = SOUND.rows.find((it) => it.key.toString('latin1').startsWith(key));
+  const row = SOUND.rows.find((other) => other.key.toString('latin1').startsWith(key));
   return replacing(row, bump(row.value, fields));
 }
 

@@ -35,8 +35,10 @@ class Process {
   stderr = '';
   ended = null;
 
-  constructor(args, { cwd, env, command: [program, ...first] = [BINARY] }) {
+  constructor(args, { cwd, env, input, command: [program, ...first] = [BINARY] }) {
     this.#child = spawn(program, [...first, ...args], { cwd, env: { ...SANITIZER_ENV, ...env } });
+  
+    this.#child.stdin.on('error', () => {}).end(input); // It need not read it all.
     this.#child.stdout.setEncoding('utf8').on('data', (text) => (this.stdout += text));
     this.#child.stderr.setEncoding('utf8').on('data', (text) => (this.stderr += text));
     this.#child.on('error', (error) => (this.stderr += `${error.message}; set LAPSE_BIN\n`));
@@ -138,6 +140,11 @@ export class Server extends Client {
     const { code, stderr } = await this.#launch(overrides).end();
     assert.ok(code === 1 || code === 2, `lapse exited with ${code}:\n${stderr}`);
     return stderr;
+  }
+
+  /** Runs another command to its end in this folder. Options: `env`, and `input` for stdin. */
+  run(args, options) {
+    return new Process(args, { cwd: this.folder, ...options }).end();
   }
 
   async #end(signal, expected) {
