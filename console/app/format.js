@@ -1,0 +1,114 @@
+// Numbers, money and times, in the viewer's language and zone.
+import { locale, t } from './language.js';
+import { settings } from './settings.js';
+
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+
+export const NOTHING = '—';
+
+/** ISO 4217's exceptions to two decimals. Intl's own follow custom, and give the rupiah none. */
+const DECIMALS = Object.entries({
+  0: 'BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX UYI VND VUV XAF XOF XPF',
+  3: 'BHD IQD JOD KWD LYD OMR TND',
+  4: 'CLF UYW',
+});
+
+/** @param {string} currency */
+const decimalsOf = (currency) =>
+  Number(DECIMALS.find(([, codes]) => codes.includes(currency))?.[0] ?? 2);
+
+/** @param {number | null} value */
+export const count = (value) => value?.toLocaleString(locale()) ?? NOTHING;
+
+/** @param {number[]} values */
+export const sum = (values) => values.reduce((total, value) => total + value, 0);
+
+/**
+ * Minor units as a plain decimal, by moving the point: dividing would round a large amount.
+ * @param {number} amount
+ * @param {string} currency
+ */
+export function decimal(amount, currency) {
+  const decimals = decimalsOf(currency);
+  const digits = String(amount).padStart(decimals + 1, '0');
+  return decimals > 0 ? `${digits.slice(0, -decimals)}.${digits.slice(-decimals)}` : digits;
+}
+
+/**
+ * The reverse of `decimal`; NaN for anything that is not an exact amount.
+ * @param {string} text
+ * @param {string} currency
+ */
+export function minorUnits(text, currency) {
+  const decimals = decimalsOf(currency);
+  const [, whole, fraction = ''] = /^(\d+)(?:\.(\d+))?$/.exec(text) ?? [];
+  return whole && fraction.length <= decimals
+    ? Number(whole + fraction.padEnd(decimals, '0'))
+    : NaN;
+}
+
+/** @param {number | null} amount */
+export function money(amount, currency = settings.currency.get()) {
+  if (amount === null) {
+    return NOTHING;
+  }
+  const options = { currency, minimumFractionDigits: decimalsOf(currency) };
+  const format = new Intl.NumberFormat(locale(), { style: 'currency', ...options });
+  return format.format(/** @type {`${number}`} */ (decimal(amount, currency)));
+}
+
+export const zone = () => Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+/** @param {string | number} time */
+export const clockTime = (time) =>
+  new Date(time).toLocaleTimeString(locale(), { timeStyle: 'medium', hourCycle: 'h23' });
+
+/**
+ * The year is left out while it is this one.
+ * @param {string} time
+ */
+export function dateTime(time) {
+  const date = new Date(time);
+  const year = date.getFullYear() === new Date().getFullYear() ? undefined : 'numeric';
+  const day = date.toLocaleDateString(locale(), { year, month: 'short', day: 'numeric' });
+  return `${day} ${clockTime(time)}`;
+}
+
+/** @type {[number, import('./language.js').Phrase][]} */
+const UNITS = [
+  [DAY, '{n}d'],
+  [HOUR, '{n}h'],
+  [MINUTE, '{n}m'],
+  [SECOND, '{n}s'],
+];
+
+/**
+ * A length of time in its two largest units.
+ * @param {number} ms
+ */
+export function duration(ms) {
+  const largest = UNITS.findIndex(([size]) => ms >= size);
+  if (largest < 0) {
+    return t('{n} ms', { n: count(ms) });
+  }
+  return UNITS.slice(largest, largest + 2)
+    .map(([size, unit], index) => {
+      const n = Math.floor((index === 0 ? ms : ms % UNITS[largest][0]) / size);
+      return n > 0 ? t(unit, { n: count(n) }) : '';
+    })
+    .join(' ')
+    .trim();
+}
+
+/**
+ * What a countdown shows, such as `14:05` or `2d 03:14:05`. It stops at zero.
+ * @param {number} ms
+ */
+export function countdown(ms) {
+  const left = Math.max(0, Math.ceil(ms / SECOND) * SECOND);
+  const clock = new Date(left % DAY).toISOString().slice(left < HOUR ? 14 : 11, 19);
+  return left < DAY ? clock : `${t('{n}d', { n: count(Math.floor(left / DAY)) })} ${clock}`;
+}

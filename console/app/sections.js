@@ -1,0 +1,47 @@
+// The console's sections, in the order of the menu.
+import { orderScreen } from '../screens/order.js';
+import { ordersScreen } from '../screens/orders.js';
+import { overviewScreen } from '../screens/overview.js';
+import { refundsScreen, refundsWaiting } from '../screens/refunds.js';
+import { saleScreen, salesScreen } from '../screens/sales.js';
+import { stockScreen } from '../screens/stock.js';
+import {
+  subscriptionScreen,
+  subscriptionsAiling,
+  subscriptionsScreen,
+} from '../screens/subscriptions.js';
+import { tasksScreen } from '../screens/tasks.js';
+
+/** @import { Pulse } from './pulse.js' */
+/** @typedef {(route: import('./route.js').Route, pulse: Pulse) => import('./types.js').Screen<any>} Opener */
+
+/**
+ * @typedef {object} Section
+ * @property {string} path
+ * @property {import('./language.js').Phrase} label
+ * @property {import('../ui/icons.js').IconName} icon
+ * @property {Opener} all
+ * @property {Opener} [one] The screen of one record.
+ * @property {(pulse: Pulse) => number} [alerts] How many things there need a person.
+ */
+
+/** @type {Section[]} */
+export const SECTIONS = [
+  { path: '', label: 'Overview', icon: 'chart', all: overviewScreen },
+  { path: 'orders', label: 'Orders', icon: 'receipt', all: ordersScreen, one: orderScreen },
+  { path: 'sales', label: 'Sales', icon: 'bolt', all: salesScreen, one: saleScreen },
+  { path: 'stock', label: 'Stock', icon: 'box', all: stockScreen },
+  { path: 'tasks', label: 'Tasks', icon: 'clock', all: tasksScreen },
+  { path: 'refunds', label: 'Refunds', icon: 'undo', all: refundsScreen, alerts: refundsWaiting },
+  {
+    path: 'subscriptions',
+    label: 'Subscriptions',
+    icon: 'send',
+    all: subscriptionsScreen,
+    one: subscriptionScreen,
+    alerts: subscriptionsAiling,
+  },
+];
+
+/** An address that names no section gets the first. @param {string} path */
+export const sectionAt = (path) => SECTIONS.find((it) => it.path === path) ?? SECTIONS[0];

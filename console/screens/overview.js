@@ -1,0 +1,250 @@
+// The namespace at a glance: what is happening, and what needs a person.
+import { list, now } from '../app/api.js';
+import { HOUR, MINUTE, SECOND, clockTime, count, duration } from '../app/format.js';
+import { t } from '../app/language.js';
+import { quantile } from '../app/pulse.js';
+import { addressOf } from '../app/route.js';
+import { Traffic } from '../app/traffic.js';
+import { timeChart } from '../ui/charts.js';
+import { h } from '../ui/dom.js';
+import { icon } from '../ui/icons.js';
+import { aside, card, code, columns, heading, linkTo, padded, tabs, tiles } from '../ui/parts.js';
+import { saleLink, saleProgress } from './sales.js';
+
+/** @import { Phrase } from '../app/language.js' */
+/** @import { Pulse } from '../app/pulse.js' */
+/** @import { Content, LogEvent, Sale } from '../app/types.js' */
+/** @import { Tone } from '../ui/states.js' */
+
+const POINTS = 60;
+const SALES_MAX = 3;
+
+/** Less than these is a busy moment rather than a fault. */
+const BACKLOG_SECONDS_MIN = 5;
+const LAG_MIN = 1000;
+
+/** @type {Record<string, number>} */
+const RANGES_MS = { '1m': MINUTE, '5m': 5 * MINUTE, '1h': HOUR };
+
+/** In the order of traffic.js's TYPES. @type {[Phrase, Tone][]} */
+const SERIES = [
+  ['Placed', 'busy'],
+  ['Paid', 'good'],
+  ['Expired', 'warn'],
+];
+
+/** @type {Record<string, [Phrase, Tone]>} */
+const EVENTS = {
+  'order.queued': ['Order queued', 'quiet'],
+  'order.created': ['Order placed', 'busy'],
+  'order.extended': ['Order extended', 'busy'],
+  'order.closing': ['Order closing', 'warn'],
+  'order.paid': ['Order paid', 'good'],
+  'order.expired': ['Order expired', 'warn'],
+  'order.cancelled': ['Order cancelled', 'quiet'],
+  'order.failed': ['Order not served', 'bad'],
+  'task.due': ['Task fired', 'good'],
+  'stock.changed': ['Stock changed', 'quiet'],
+  'sale.started': ['Sale started', 'good'],
+  'sale.ended': ['Sale ended', 'quiet'],
+  'refund.due': ['Refund due', 'warn'],
+  'refund.succeeded': ['Refund returned', 'good'],
+  'refund.failed': ['Refund failed', 'bad'],
+};
+
+/**
+ * @param {Tone} tone
+ * @param {string | null} href
+ * @param {Content} text
+ * @param {string} [figure]
+ */
+const concern = (tone, href, text, figure) =>
+  h(
+    'li',
+    { class: tone },
+    icon('alert'),
+    h(href ? 'a' : 'span', { href }, text),
+    h('b', {}, figure),
+  );
+
+/** @type {[metric: string, least: number, Tone, Phrase, hasFigure: boolean][]} */
+const SUBSCRIPTION_CONCERNS = [
+  ['failing', 1, 'bad', 'Deliveries to {name} are failing', false],
+  ['dead_letters', 1, 'bad', 'Dead letters in {name}', true],
+  ['paused', 1, 'warn', 'Deliveries to {name} are paused', false],
+  ['lag', LAG_MIN, 'warn', 'Events waiting for {name}', true],
+];
+
+/** @param {Pulse} pulse */
+function attention(pulse) {
+  const [due, failed] = [pulse.total('refunds_due'), pulse.total('refunds_failed')];
+  const overdue = Math.max(...pulse.samples('deadline_backlog_seconds').map((it) => it.value));
+  const concerns = [
+    overdue >= BACKLOG_SECONDS_MIN &&
+      concern('bad', null, t('Deadlines are running behind'), duration(overdue * SECOND)),
+    failed > 0 &&
+      concern('bad', '#/refunds?state=failed', t('Failed refunds, still owed'), count(failed)),
+    due > 0 && concern('warn', '#/refunds?state=due', t('Refunds to return by hand'), count(due)),
+    ...SUBSCRIPTION_CONCERNS.flatMap(([metric, least, tone, phrase, hasFigure]) =>
+      pulse
+        .subscriptionsWith(metric, least)
+        .map(({ name, value }) =>
+          concern(
+            tone,
+            addressOf('subscriptions', name),
+            t(phrase, { name }),
+            hasFigure ? count(value) : '',
+          ),
+        ),
+    ),
+  ].filter(Boolean);
+  const calm = h('li', { class: 'good' }, icon('check'), t('Nothing needs attention.'));
+  return card(
+    t('Needs attention'),
+    h('ul', { class: 'rows' }, concerns.length > 0 ? concerns : calm),
+  );
+}
+
+/**
+ * @param {Traffic} traffic
+ * @param {number[]} times
+ */
+function ordersChart(traffic, times) {
+  const stepMs = times[1] - times[0];
+  const counts = times.map((start) => traffic.between(start, start + stepMs));
+  const totals = traffic.between(times[0], now() + SECOND);
+  const series = SERIES.map(([phrase, tone], index) => ({
+    label: t(phrase),
+    tone,
+    values: counts.map((point) => point[index]),
+  }));
+  const label = t('Orders per {step}', { step: duration(stepMs) });
+  const quiet = t('No orders in this period');
+  return card(
+    label,
+    padded(
+      tiles(series.map((it, index) => [it.label, totals[index], it.tone])),
+      timeChart({
+        label,
+        kind: 'lines',
+        times,
+        series,
+        format: count,
+        sinceMs: traffic.sinceMs,
+        quiet,
+      }),
+      traffic.sinceMs > times[0] &&
+        aside(t('Counted from {time}.', { time: clockTime(traffic.sinceMs) })),
+      traffic.estimatedUntilMs > times[0] &&
+        aside(t('There were too many events to read them all, so some counts are estimates.')),
+    ),
+  );
+}
+
+/**
+ * @param {Pulse} pulse
+ * @param {number[]} times
+ */
+function latenessChart(pulse, times) {
+  const values = times.map(() => 0);
+  for (const { atMs, worstMs } of pulse.lateness.filter((it) => it.atMs >= times[0])) {
+    const index = times.findLastIndex((start) => start <= atMs);
+    values[index] = Math.max(values[index], worstMs);
+  }
+  const [half, most] = [0.5, 0.99].map((share) => quantile(pulse.histogram(), share));
+  const label = t('Deadline lateness');
+  const series = [{ label: t('Slowest, within'), tone: /** @type {const} */ ('busy'), values }];
+  const quiet = t('No deadline has fired since the console was opened');
+  return card(
+    label,
+    padded(
+      timeChart({
+        label,
+        kind: 'bars',
+        times,
+        series,
+        format: duration,
+        sinceMs: pulse.sinceMs,
+        quiet,
+      }),
+    ),
+    half !== null &&
+      most !== null &&
+      aside(
+        t('Since the server started: half within {half}, 99% within {most}', {
+          half: duration(half),
+          most: duration(most),
+        }),
+      ),
+  );
+}
+
+/** @param {LogEvent} event */
+function activity({ type, subject, time, sequence }) {
+  const [phrase, tone] = EVENTS[type];
+  const kind = type.split('.')[0];
+  return h(
+    'li',
+    { 'data-key': sequence },
+    h('i', { class: `dot ${tone}` }),
+    h(
+      'span',
+      { class: 'clipped' },
+      t(phrase),
+      ' ',
+      kind === 'order' || kind === 'sale' ? linkTo(`${kind}s`, subject) : code(subject),
+    ),
+    aside(clockTime(time)),
+  );
+}
+
+/** @param {Sale} sale */
+const liveSale = (sale) =>
+  h('li', { class: 'stacked', 'data-key': sale.id }, saleLink(sale), saleProgress(sale));
+
+/** @type {import('../app/sections.js').Opener} */
+export function overviewScreen({ query }, pulse) {
+  const traffic = new Traffic();
+  const range = Object.keys(RANGES_MS).find((it) => it === query.range) ?? '5m';
+  const stepMs = RANGES_MS[range] / POINTS;
+  const open = (/** @type {string} */ state) =>
+    pulse.samples('orders_open').find(({ labels }) => labels.state === state)?.value ?? 0;
+
+  return {
+    title: () => t('Overview'),
+    async load() {
+      await traffic.catchUp(pulse.total('events_total'));
+      const from = new Date(now()).toISOString();
+      return (await list('/v1/sales', { state: 'live', from }, SALES_MAX)).items;
+    },
+    draw(/** @type {Sale[]} */ sales) {
+      const lastMs = Math.floor(now() / stepMs) * stepMs;
+      const times = Array.from(
+        { length: POINTS },
+        (_, index) => lastMs - (POINTS - 1 - index) * stepMs,
+      );
+      const ranges = Object.entries(RANGES_MS).map(
+        ([name, ms]) => /** @type {[string, string]} */ ([name, duration(ms)]),
+      );
+      return [
+        heading(t('Overview'), { actions: tabs(t('Period'), 'range', ranges, range) }),
+        tiles([
+          [t('Awaiting payment'), open('pending') + open('closing')],
+          [t('Queued'), open('queued')],
+          [t('Scheduled tasks'), pulse.total('tasks_scheduled')],
+          [t('Orders so far'), pulse.total('orders_total')],
+        ]),
+        columns(
+          [ordersChart(traffic, times), latenessChart(pulse, times)],
+          [
+            attention(pulse),
+            sales.length > 0 &&
+              card(t('Live sales'), h('ul', { class: 'rows' }, sales.map(liveSale))),
+            traffic.recent.length > 0 &&
+              card(t('Latest events'), h('ul', { class: 'rows' }, traffic.recent.map(activity))),
+          ],
+        ),
+      ];
+    },
+  };
+}

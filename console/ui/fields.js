@@ -1,0 +1,168 @@
+// The fields of forms. Each reads what was typed into what the API takes, or says beside itself
+// what is wrong with it.
+import {
+  DAY,
+  HOUR,
+  MINUTE,
+  SECOND,
+  count,
+  decimal,
+  minorUnits,
+  money,
+  zone,
+} from '../app/format.js';
+import { randomId } from '../app/json.js';
+import { t } from '../app/language.js';
+import { Mistake } from '../app/problems.js';
+import { h } from './dom.js';
+
+/**
+ * @template Value
+ * @typedef {object} Field
+ * @property {HTMLElement} node
+ * @property {HTMLInputElement} input
+ * @property {() => Value} read Refuses an empty field.
+ * @property {() => Value | undefined} optional
+ * @property {(message: string) => never} refuse
+ */
+
+// The server's limits.
+const ID_BYTES_MAX = 128;
+const NOTE_BYTES_MAX = 1024;
+export const QUANTITY_MAX = 1e12;
+
+/** A mistake that its field already shows. */
+export class FieldMistake extends Mistake {}
+
+/** @param {string} text */
+const bytesOf = (text) => new TextEncoder().encode(text).length;
+
+/** Whether anything could have this id. @param {string} text */
+export const isId = (text) => bytesOf(text) <= ID_BYTES_MAX && !/\p{Cc}/u.test(text);
+
+/**
+ * @template Value
+ * @param {string} label
+ * @param {import('./dom.js').Attributes & { hint?: string }} attributes
+ * @param {(text: string, refuse: (message: string) => never) => Value} convert
+ * @returns {Field<Value>}
+ */
+export function field(label, { hint, ...attributes }, convert) {
+  const id = `field-${randomId()}`;
+  const note = h('small', { id: `${id}-note` }, hint);
+  const input = h('input', { id, autocomplete: 'off', 'aria-describedby': note.id, ...attributes });
+  const show = (/** @type {string | null} */ mistake) => {
+    input.ariaInvalid = mistake && 'true';
+    note.textContent = mistake ?? hint ?? '';
+  };
+  /** @type {(message: string) => never} */
+  const refuse = (message) => {
+    show(message);
+    input.closest('details')?.setAttribute('open', '');
+    input.focus();
+    throw new FieldMistake(message);
+  };
+  const optional = () => {
+    show(null);
+    // What the server sent goes back as it came, spaces and all.
+    const text = input.value === input.defaultValue ? input.value : input.value.trim();
+    return text === '' ? undefined : convert(text, refuse);
+  };
+  input.tabIndex = input.readOnly ? -1 : 0;
+  input.oninput = () => show(null);
+  const node = h('div', { class: 'field' }, h('label', { for: id }, label), input, note);
+  return { node, input, optional, refuse, read: () => optional() ?? refuse(t('Fill this in.')) };
+}
+
+/**
+ * @param {string} label
+ * @param {{ value?: string | null, hint?: string, readonly?: boolean }} options
+ */
+export const textField = (label, options = {}, bytesMax = NOTE_BYTES_MAX) =>
+  field(label, options, (text, refuse) =>
+    bytesOf(text) <= bytesMax
+      ? text
+      : refuse(t('Use at most {max} bytes.', { max: count(bytesMax) })),
+  );
+
+/** @type {typeof textField} */
+export const idField = (label, options) => textField(label, options, ID_BYTES_MAX);
+
+/** A Chinese keyboard may give full-width digits and signs. @param {string} text */
+const narrow = (text) => text.normalize('NFKC').replace('。', '.');
+
+/**
+ * @param {string} label
+ * @param {{ value?: number | null, hint?: string, min?: number, max?: number }} options
+ */
+export const countField = (label, { min = 0, max = QUANTITY_MAX, ...options } = {}) =>
+  field(label, { inputmode: min < 0 ? 'text' : 'numeric', ...options }, (text, refuse) => {
+    const value = /^[-+]?\d+$/.test(narrow(text)) ? Number(narrow(text)) : NaN;
+    return value >= min && value <= max
+      ? value
+      : refuse(
+          t('Enter a whole number from {min} to {max}.', { min: count(min), max: count(max) }),
+        );
+  });
+
+/**
+ * @param {string} label
+ * @param {string} currency
+ * @param {{ value?: number | null, hint?: string, max?: number }} options
+ */
+export function moneyField(label, currency, { value = null, hint, max = Infinity } = {}) {
+  const shown = value === null ? null : decimal(value, currency);
+  return field(
+    `${label} (${currency})`,
+    { inputmode: 'decimal', value: shown, hint },
+    (text, refuse) => {
+      const amount = minorUnits(narrow(text), currency);
+      if (!Number.isSafeInteger(amount)) {
+        refuse(t('Enter an amount such as {example}.', { example: decimal(1990, currency) }));
+      }
+      return amount <= max ? amount : refuse(t('At most {max}.', { max: money(max, currency) }));
+    },
+  );
+}
+
+/**
+ * Takes a time in the viewer's zone, and gives it in UTC.
+ * @param {string} label
+ * @param {string | number} value
+ */
+export function timeField(label, value) {
+  const date = new Date(value);
+  const local = new Date(date.getTime() - date.getTimezoneOffset() * MINUTE);
+  const shown = local.toISOString().slice(0, 19);
+  const attributes = { type: 'datetime-local', step: 1, max: '9999-12-30T00:00', value: shown };
+  return field(label, { ...attributes, hint: zone() }, (text) => {
+    // Left alone, it keeps its milliseconds, and its side of a change to winter time.
+    const isUnchanged = Date.parse(text) === Date.parse(shown);
+    return (isUnchanged ? date : new Date(text)).toISOString();
+  });
+}
+
+const UNITS_MS = { d: DAY, h: HOUR, m: MINUTE, s: SECOND, ms: 1 };
+
+/** A duration as the server writes it, in seconds or milliseconds. @param {string} text */
+export const durationMs = (text) => parseInt(text) * (text.endsWith('ms') ? 1 : SECOND);
+
+/**
+ * @param {string} label
+ * @param {number} ms
+ */
+export function durationField(label, ms) {
+  const [unit, size] = Object.entries(UNITS_MS).find((it) => ms % it[1] === 0) ?? ['ms', 1];
+  const hint = t('Such as 90s, 15m or 1h30m.');
+  return field(label, { value: `${ms / size}${unit}`, hint }, (text, refuse) =>
+    /^(\d+(ms|[dhms]))+$/.test(narrow(text)) ? narrow(text) : refuse(hint),
+  );
+}
+
+/** Fields side by side. @param {{ node: Node }[]} fields */
+export const row = (...fields) =>
+  h(
+    'div',
+    { class: 'fields' },
+    fields.map(({ node }) => node),
+  );

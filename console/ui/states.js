@@ -1,0 +1,62 @@
+// The word and the colour of every state.
+import { t } from '../app/language.js';
+import { h } from './dom.js';
+
+/** @typedef {'good' | 'busy' | 'warn' | 'bad' | 'quiet'} Tone */
+/** @typedef {Record<string, [import('../app/language.js').Phrase, Tone]>} States */
+
+/** @type {States} */
+export const ORDER_STATES = {
+  pending: ['Awaiting payment', 'busy'],
+  queued: ['Queued', 'quiet'],
+  closing: ['Closing', 'warn'],
+  paid: ['Paid', 'good'],
+  expired: ['Expired', 'warn'],
+  cancelled: ['Cancelled', 'quiet'],
+  failed: ['Not served', 'bad'],
+};
+
+/** @type {States} */
+export const SALE_STATES = {
+  live: ['Live', 'good'],
+  upcoming: ['Upcoming', 'busy'],
+  paused: ['Paused', 'warn'],
+  ended: ['Ended', 'quiet'],
+};
+
+/** @type {States} */
+export const TASK_STATES = {
+  scheduled: ['Scheduled', 'busy'],
+  fired: ['Fired', 'good'],
+  cancelled: ['Cancelled', 'quiet'],
+};
+
+/** @type {States} */
+export const REFUND_STATES = {
+  due: ['To be returned', 'warn'],
+  failed: ['Failed', 'bad'],
+  processing: ['With the provider', 'busy'],
+  succeeded: ['Returned', 'good'],
+};
+
+/** @type {States} */
+export const SUBSCRIPTION_STATES = {
+  active: ['Active', 'good'],
+  paused: ['Paused', 'warn'],
+  failing: ['Failing', 'bad'],
+};
+
+/**
+ * @param {States} states
+ * @param {string} state
+ */
+export const badge = (states, state) =>
+  h('span', { class: `badge ${states[state][1]}` }, t(states[state][0]));
+
+/**
+ * The states as the choices of a filter.
+ * @param {States} states
+ * @returns {[string, string][]}
+ */
+export const choicesOf = (states) =>
+  Object.entries(states).map(([state, [phrase]]) => [state, t(phrase)]);
