@@ -36,11 +36,21 @@ add_custom_command(
           -DNAME=embedded_openapi -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
   DEPENDS ${PROJECT_SOURCE_DIR}/src/api/openapi.json cmake/embed.cmake)
 
+file(GLOB CONSOLE_FILES CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/console
+     console/index.html console/*/*.js console/*/*.css console/*/*.svg)
+list(TRANSFORM CONSOLE_FILES PREPEND ${PROJECT_SOURCE_DIR}/console/ OUTPUT_VARIABLE CONSOLE_PATHS)
+add_custom_command(
+  OUTPUT console_files.c
+  COMMAND ${CMAKE_COMMAND} -DINPUT=${PROJECT_SOURCE_DIR}/console "-DFILES=${CONSOLE_FILES}"
+          -DOUTPUT=console_files.c -DNAME=embedded_console -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${CONSOLE_PATHS} cmake/embed.cmake
+  VERBATIM)
+
 # Everything but main(), so that the tests can link it.
 file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS src/*.c)
 list(REMOVE_ITEM SOURCES ${PROJECT_SOURCE_DIR}/src/cli/main.c)
 list(FILTER SOURCES EXCLUDE REGEX "/src/(client/|demo/|link/|delivery/targets/|payment/(providers/|clerk|desk))")
-add_library(lapse_parts STATIC ${SOURCES} openapi.c)
+add_library(lapse_parts STATIC ${SOURCES} openapi.c console_files.c)
 target_include_directories(lapse_parts PUBLIC src)
 target_include_directories(lapse_parts SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
 target_compile_definitions(lapse_parts PUBLIC _GNU_SOURCE LAPSE_VERSION="${PROJECT_VERSION}")

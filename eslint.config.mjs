@@ -4,8 +4,9 @@ import globals from 'globals';
 export default [
   { ignores: ['build*/'] },
   js.configs.recommended,
+  { ignores: ['console/**'], languageOptions: { globals: globals.nodeBuiltin } },
+  { files: ['console/**', 'tests/console/**'], languageOptions: { globals: globals.browser } },
   {
-    languageOptions: { globals: globals.nodeBuiltin },
     rules: {
       eqeqeq: 'error',
       'no-shadow': 'error',

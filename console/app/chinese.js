@@ -101,7 +101,9 @@ export const chinese = {
   'Scheduled tasks': '待触发任务',
   'Orders so far': '累计订单',
   Placed: '已下单',
-  'Orders per {step}': '订单量（每 {step}）',
+  'Orders per second': '每秒订单量',
+  'Orders per 5 seconds': '每 5 秒订单量',
+  'Orders per minute': '每分钟订单量',
   'No orders in this period': '这段时间没有订单',
   'Counted from {time}.': '自 {time} 起统计。',
   'There were too many events to read them all, so some counts are estimates.':
@@ -245,6 +247,7 @@ export const chinese = {
   'Ends in': '距结束',
   Progress: '进度',
   'Latest orders': '最新订单',
+  'No recent orders': '最近没有订单',
   '{sold} of {quantity} sold · {held} held · {queued} queued':
     '已售 {sold} / {quantity} · 锁定 {held} · 排队 {queued}',
   'No sales here': '暂无活动',

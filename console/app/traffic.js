@@ -50,12 +50,13 @@ export class Traffic {
   #seconds = new Map();
   /** @type {number | null} */
   #cursor = null;
-  #readAtMs = 0;
 
   /** The newest events, newest first. @type {LogEvent[]} */
   recent = [];
   /** Nothing is known of the time before this. */
   sinceMs = 0;
+  /** Nor of the time after this. */
+  readAtMs = 0;
   /** Counts up to this time are estimates. */
   estimatedUntilMs = 0;
 
@@ -76,7 +77,7 @@ export class Traffic {
     this.#forget();
     this.recent = [...events.slice(-RECENT_MAX).reverse(), ...this.recent].slice(0, RECENT_MAX);
     this.#cursor = next;
-    this.#readAtMs = now();
+    this.readAtMs = now();
   }
 
   /**
@@ -111,7 +112,7 @@ export class Traffic {
    */
   #estimate(skipped, sample) {
     const last = secondOf(sample[0].time);
-    const first = Math.min(secondOf(this.#readAtMs), last);
+    const first = Math.min(secondOf(this.readAtMs), last);
     for (const type of TYPES) {
       const share = sample.filter((event) => event.type === type).length / sample.length;
       for (let second = Math.max(first, last - HOUR / SECOND); second <= last; second++) {

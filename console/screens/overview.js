@@ -23,8 +23,12 @@ const SALES_MAX = 3;
 const BACKLOG_SECONDS_MIN = 5;
 const LAG_MIN = 1000;
 
-/** @type {Record<string, number>} */
-const RANGES_MS = { '1m': MINUTE, '5m': 5 * MINUTE, '1h': HOUR };
+/** @type {{ name: string, ms: number, title: Phrase }[]} */
+const RANGES = [
+  { name: '1m', ms: MINUTE, title: 'Orders per second' },
+  { name: '5m', ms: 5 * MINUTE, title: 'Orders per 5 seconds' },
+  { name: '1h', ms: HOUR, title: 'Orders per minute' },
+];
 
 /** In the order of traffic.js's TYPES. @type {[Phrase, Tone][]} */
 const SERIES = [
@@ -101,15 +105,16 @@ function attention(pulse) {
   const calm = h('li', { class: 'good' }, icon('check'), t('Nothing needs attention.'));
   return card(
     t('Needs attention'),
-    h('ul', { class: 'rows' }, concerns.length > 0 ? concerns : calm),
+    h('ul', { class: 'rows urgent' }, concerns.length > 0 ? concerns : calm),
   );
 }
 
 /**
  * @param {Traffic} traffic
  * @param {number[]} times
+ * @param {string} label
  */
-function ordersChart(traffic, times) {
+function ordersChart(traffic, times, label) {
   const stepMs = times[1] - times[0];
   const counts = times.map((start) => traffic.between(start, start + stepMs));
   const totals = traffic.between(times[0], now() + SECOND);
@@ -118,7 +123,6 @@ function ordersChart(traffic, times) {
     tone,
     values: counts.map((point) => point[index]),
   }));
-  const label = t('Orders per {step}', { step: duration(stepMs) });
   const quiet = t('No orders in this period');
   return card(
     label,
@@ -205,8 +209,8 @@ const liveSale = (sale) =>
 /** @type {import('../app/sections.js').Opener} */
 export function overviewScreen({ query }, pulse) {
   const traffic = new Traffic();
-  const range = Object.keys(RANGES_MS).find((it) => it === query.range) ?? '5m';
-  const stepMs = RANGES_MS[range] / POINTS;
+  const range = RANGES.find(({ name }) => name === query.range) ?? RANGES[1];
+  const stepMs = range.ms / POINTS;
   const open = (/** @type {string} */ state) =>
     pulse.samples('orders_open').find(({ labels }) => labels.state === state)?.value ?? 0;
 
@@ -218,16 +222,16 @@ export function overviewScreen({ query }, pulse) {
       return (await list('/v1/sales', { state: 'live', from }, SALES_MAX)).items;
     },
     draw(/** @type {Sale[]} */ sales) {
-      const lastMs = Math.floor(now() / stepMs) * stepMs;
+      const lastMs = Math.floor(traffic.readAtMs / stepMs) * stepMs;
       const times = Array.from(
         { length: POINTS },
         (_, index) => lastMs - (POINTS - 1 - index) * stepMs,
       );
-      const ranges = Object.entries(RANGES_MS).map(
-        ([name, ms]) => /** @type {[string, string]} */ ([name, duration(ms)]),
+      const ranges = RANGES.map(
+        ({ name, ms }) => /** @type {[string, string]} */ ([name, duration(ms)]),
       );
       return [
-        heading(t('Overview'), { actions: tabs(t('Period'), 'range', ranges, range) }),
+        heading(t('Overview'), { actions: tabs(t('Period'), 'range', ranges, range.name) }),
         tiles([
           [t('Awaiting payment'), open('pending') + open('closing')],
           [t('Queued'), open('queued')],
@@ -235,7 +239,7 @@ export function overviewScreen({ query }, pulse) {
           [t('Orders so far'), pulse.total('orders_total')],
         ]),
         columns(
-          [ordersChart(traffic, times), latenessChart(pulse, times)],
+          [ordersChart(traffic, times, t(range.title)), latenessChart(pulse, times)],
           [
             attention(pulse),
             sales.length > 0 &&

@@ -62,6 +62,7 @@ function resolve(refund, outcome) {
       note.node,
     ],
     confirm: t(succeeded ? 'Mark as returned' : 'Mark as failed'),
+    danger: succeeded,
     async act() {
       await call('POST', at`/v1/refunds/${refund.id}/resolve`, { outcome, note: note.optional() });
       return t(succeeded ? 'The refund is marked as returned.' : 'The refund is marked as failed.');

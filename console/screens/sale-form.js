@@ -31,7 +31,7 @@ import { button } from '../ui/parts.js';
 function itemFields(item, saleLimit) {
   const taken = item ? item.held + item.sold : 0;
   const ownLimit = item?.limit_per_buyer === saleLimit ? null : item?.limit_per_buyer;
-  const sku = idField(t('SKU'), { value: item?.sku, readonly: item !== null });
+  const sku = idField(t('SKU'), { value: item?.sku, disabled: item !== null });
   const quantity = countField(t('Quantity'), { value: item?.quantity, min: item ? taken : 1 });
   const price = moneyField(t('Price'), settings.currency.get(), { value: item?.price });
   const limit = countField(t('Own limit'), { value: ownLimit, min: 1 });
@@ -119,7 +119,7 @@ function termsOf({ items, ...sale }) {
 
 /** @param {Sale | null} sale Null for a new one. */
 export function editSale(sale) {
-  const id = idField(t('ID'), { value: sale?.id, readonly: sale !== null });
+  const id = idField(t('ID'), { value: sale?.id, disabled: sale !== null });
   const name = textField(t('Name (optional)'), { value: sale?.name });
   const terms = termsEditor(sale);
   const items = itemsEditor(sale);

@@ -199,9 +199,10 @@ export const saleScreen = ({ id }) => ({
   load: () =>
     Promise.all([
       call('GET', at`/v1/sales/${id}`),
-      list('/v1/orders', { sale: id }, LATEST_ORDERS_MAX),
+      // One call, so that a quiet sale does not have the server search far at every refresh.
+      call('GET', withQuery('/v1/orders', { sale: id, limit: LATEST_ORDERS_MAX })),
     ]),
-  draw: (/** @type {[Sale, { items: Order[] }]} */ [sale, orders]) => [
+  draw: (/** @type {[Sale, { orders: Order[] }]} */ [sale, { orders }]) => [
     heading(sale.name || code(id), {
       back: ['#/sales', t('Sales')],
       status: status(sale),
@@ -214,10 +215,10 @@ export const saleScreen = ({ id }) => ({
       [t('Queued'), total(sale.items, 'queued'), 'warn'],
     ]),
     card(t('Items'), itemsTable(sale.items)),
-    orders.items.length > 0 &&
+    sale.state !== 'upcoming' &&
       card(
         t('Latest orders'),
-        ordersTable(orders.items),
+        orders.length > 0 ? ordersTable(orders) : padded(aside(t('No recent orders'))),
         h('a', { href: withQuery('#/orders', { sale: id }) }, t('See all')),
       ),
     card(t('Details'), padded(terms(sale), sale.data !== null && json(sale.data))),

@@ -26,7 +26,7 @@ import { paged, sheet, table } from '../ui/table.js';
 
 /** @param {Stock | null} stock Null for a new SKU. */
 function edit(stock) {
-  const sku = idField(t('SKU'), { value: stock?.sku, readonly: stock !== null });
+  const sku = idField(t('SKU'), { value: stock?.sku, disabled: stock !== null });
   const name = textField(t('Name (optional)'), { value: stock?.name });
   const price = moneyField(t('Price'), settings.currency.get(), { value: stock?.price });
   const onHand = countField(t('On hand'), {

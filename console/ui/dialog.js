@@ -78,9 +78,9 @@ export function form(content, buttons, send) {
 
 /** @param {Question} question */
 export function ask({ title, text, fields, confirm, danger, act }) {
-  // Without fields the focus lands on the first button, so a stray Enter does no harm.
   const buttons = [
-    button(t('Go back'), closeDialogs),
+    // A stray Enter must not do what cannot be undone.
+    h('button', { type: 'button', autofocus: danger, onclick: closeDialogs }, t('Go back')),
     h('button', { class: danger ? 'danger' : 'primary' }, confirm),
   ];
   const send = async () => {

@@ -68,7 +68,6 @@ export function field(label, { hint, ...attributes }, convert) {
     const text = input.value === input.defaultValue ? input.value : input.value.trim();
     return text === '' ? undefined : convert(text, refuse);
   };
-  input.tabIndex = input.readOnly ? -1 : 0;
   input.oninput = () => show(null);
   const node = h('div', { class: 'field' }, h('label', { for: id }, label), input, note);
   return { node, input, optional, refuse, read: () => optional() ?? refuse(t('Fill this in.')) };
@@ -76,7 +75,7 @@ export function field(label, { hint, ...attributes }, convert) {
 
 /**
  * @param {string} label
- * @param {{ value?: string | null, hint?: string, readonly?: boolean }} options
+ * @param {{ value?: string | null, hint?: string, disabled?: boolean }} options
  */
 export const textField = (label, options = {}, bytesMax = NOTE_BYTES_MAX) =>
   field(label, options, (text, refuse) =>

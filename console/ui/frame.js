@@ -154,7 +154,7 @@ export function signInForm(signIn) {
   const hint = t('It is kept in this tab until you close it or sign out.');
   const key = field(
     t('API key'),
-    { type: 'password', autocomplete: 'current-password', hint },
+    { type: 'password', hint },
     // Anything else could not be sent as a header.
     (text, refuse) =>
       /^[ -~]+$/.test(text) ? text : refuse(t('The server does not know this API key.')),

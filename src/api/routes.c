@@ -47,11 +47,14 @@ static const struct route routes[] = {
     {"POST",   "/v1/subscriptions/{name}/resume",  ROLE_ADMIN, &api_subscription_resume},
     {"POST",   "/v1/batch",                        ROLE_READ,  &api_batch},
     {"POST",   "/v1/checkpoints",                  ROLE_ADMIN, &api_checkpoint},
+    {"GET",    "/v1/me",                           ROLE_READ,  &api_identity},
     {"GET",    "/metrics",                         ROLE_READ,  &api_metrics},
     {"GET",    "/sandbox/{name}/{trade}",          ROLE_NONE,  &api_sandbox_page},
     {"GET",    "/healthz",                         ROLE_NONE,  &api_health},
     {"GET",    "/readyz",                          ROLE_NONE,  &api_readiness},
     {"GET",    "/openapi.json",                    ROLE_NONE,  &api_openapi},
+    {"GET",    "/",                                ROLE_NONE,  &api_console_page},
+    {"GET",    "/console/{folder}/{name}",         ROLE_NONE,  &api_console_file},
 };
 /* clang-format on */
 

@@ -34,6 +34,7 @@ extern const struct endpoint api_worker_pull, api_worker_ack, api_worker_nack, a
 extern const struct endpoint api_trade_open, api_notice, api_sandbox_page;
 extern const struct endpoint api_event_list, api_batch, api_checkpoint;
 extern const struct endpoint api_health, api_readiness, api_metrics, api_openapi;
+extern const struct endpoint api_identity, api_console_page, api_console_file;
 
 /* {sku, quantity}, which orders and refunds share. */
 extern const struct shape api_line_shape;
