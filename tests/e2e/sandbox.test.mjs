@@ -14,7 +14,9 @@ const SANDBOX = { args: ['--sandbox'] };
 async function checkOut(lapse, fields = {}) {
   await lapse.addStock('tea', 1, { price: 1250 });
   await lapse.order('a', [line('tea')]).gives(201);
-  const trade = await lapse.post('/v1/orders/a/payments', { provider: 'sandbox', ...fields }).gives(201);
+  const trade = await lapse
+    .post('/v1/orders/a/payments', { provider: 'sandbox', ...fields })
+    .gives(201);
   const page = () => lapse.get(new URL(trade.code_url).pathname).gives(200);
   const forms = (await page()).match(/<form.*?<\/form>/g).map((form) => {
     const inputs = [...form.matchAll(/name="(\w+)" value="([^"]*)"/g)];
@@ -28,7 +30,10 @@ suite('the sandbox provider', () => {
     const { trade } = await checkOut(lapse);
     const file = join(lapse.folder, 'code.png');
     writeFileSync(file, execFileSync('rsvg-convert', ['--width', '400'], { input: trade.qr_svg }));
-    assert.equal(execFileSync('zbarimg', ['--nodbus', '--quiet', '--raw', file], { encoding: 'utf8' }), `${trade.code_url}\n`);
+    assert.equal(
+      execFileSync('zbarimg', ['--nodbus', '--quiet', '--raw', file], { encoding: 'utf8' }),
+      `${trade.code_url}\n`,
+    );
   });
 
   scenario('its page pays the order, with a signed notification', SANDBOX, async (lapse) => {
@@ -40,21 +45,27 @@ suite('the sandbox provider', () => {
     assert.match(await page(), /Paid\. Thank you/);
   });
 
-  scenario('a failure cancels the order, and a payment after it is refunded', SANDBOX, async (lapse) => {
-    const { pay, fail } = await checkOut(lapse);
-    await lapse.post('/notify/sandbox', fail).gives(200);
-    await lapse.assertOrder('a', { state: 'cancelled', close_reason: 'payment_failed' });
-    await lapse.post('/notify/sandbox', pay).gives(200);
-    const [refund] = await until('it is refunded', async () => {
-      const refunds = await lapse.list('refunds', { state: 'succeeded' });
-      return refunds.length > 0 && refunds;
-    });
-    assertFields(refund, { reason: 'late', amount: 1250 });
-  });
+  scenario(
+    'a failure cancels the order, and a payment after it is refunded',
+    SANDBOX,
+    async (lapse) => {
+      const { pay, fail } = await checkOut(lapse);
+      await lapse.post('/notify/sandbox', fail).gives(200);
+      await lapse.assertOrder('a', { state: 'cancelled', close_reason: 'payment_failed' });
+      await lapse.post('/notify/sandbox', pay).gives(200);
+      const [refund] = await until('it is refunded', async () => {
+        const refunds = await lapse.list('refunds', { state: 'succeeded' });
+        return refunds.length > 0 && refunds;
+      });
+      assertFields(refund, { reason: 'late', amount: 1250 });
+    },
+  );
 
   it("routes a notification to its trade's namespace", async (test) => {
     const lapse = await serve(test, { ...SANDBOX, config: '[namespace other]\n' });
-    await lapse.post('/notify/sandbox', (await checkOut(lapse.inNamespace('other'))).pay).gives(200);
+    await lapse
+      .post('/notify/sandbox', (await checkOut(lapse.inNamespace('other'))).pay)
+      .gives(200);
     await lapse.inNamespace('other').assertOrder('a', { state: 'paid' });
     assert.deepEqual(await lapse.list('refunds'), []);
   });

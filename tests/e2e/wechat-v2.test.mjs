@@ -38,28 +38,37 @@ providerSuite('WeChat Pay v2', startWeChatV2, (scenario) => {
       good.body.replace('</xml>', '<x><y></y></x></xml>'),
       good.body.replace('</xml>', '<total_fee></total_fee></xml>'),
     ];
-    await assertChangesNothing(shop, () => Promise.all(bodies.map((body) => shop.refuses({ ...good, body }))));
+    await assertChangesNothing(shop, () =>
+      Promise.all(bodies.map((body) => shop.refuses({ ...good, body }))),
+    );
     await shop.accepts(good);
   });
 
   const young = { settings: { close_after: undefined, min_life: undefined } };
-  scenario('a trade is not closed in its first five minutes, and the stock waits', young, async (shop, double) => {
-    await shop.checkOut('a');
-    assert.ok(double.callsTo('create')[0].expiresAt > shop.clock.now() + 5 * MINUTE);
-    shop.passDeadline();
-    await shop.awaitCalls('query', 1);
-    await shop.assertOrder('a', { state: 'closing' });
-    await shop.assertStock('tea', { held: 1 });
-    assert.deepEqual(double.callsTo('close'), []);
-    shop.clock.step(5 * MINUTE - ORDER_LIFE_MS);
-    await shop.assertEnds('a', { state: 'expired' });
-  });
+  scenario(
+    'a trade is not closed in its first five minutes, and the stock waits',
+    young,
+    async (shop, double) => {
+      await shop.checkOut('a');
+      assert.ok(double.callsTo('create')[0].expiresAt > shop.clock.now() + 5 * MINUTE);
+      shop.passDeadline();
+      await shop.awaitCalls('query', 1);
+      await shop.assertOrder('a', { state: 'closing' });
+      await shop.assertStock('tea', { held: 1 });
+      assert.deepEqual(double.callsTo('close'), []);
+      shop.clock.step(5 * MINUTE - ORDER_LIFE_MS);
+      await shop.assertEnds('a', { state: 'expired' });
+    },
+  );
 
   it('refuses keys that are missing or wrong', async (test) => {
     await assertRefusesSettings(test, (await startWeChatV2(test)).settings, [
       [{ api_key: 'short' }, /api_key must be the 32 characters/],
       [{ private_key_file: 'nowhere.pem' }, /private_key_file names a file that cannot be read/],
-      [{ private_key_file: keyPair('forger').privateKeyFile }, /is not the key of certificate_file/],
+      [
+        { private_key_file: keyPair('forger').privateKeyFile },
+        /is not the key of certificate_file/,
+      ],
       [{ certificate_file: keyFile('junk', 'junk') }, /certificate_file .*certificate/],
       [{ notify_url: 'http://shop.example/notify/pay' }, /notify_url must start with https/],
     ]);

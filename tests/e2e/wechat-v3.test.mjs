@@ -2,7 +2,11 @@ import assert from 'node:assert/strict';
 import { it } from 'node:test';
 
 import { keyPair } from './support/doubles/keys.mjs';
-import { platformCertificate, publicKeySigner, startWeChatV3 } from './support/doubles/wechat-v3.mjs';
+import {
+  platformCertificate,
+  publicKeySigner,
+  startWeChatV3,
+} from './support/doubles/wechat-v3.mjs';
 import { MINUTE, until } from './support/helpers.mjs';
 import { providerSuite, wechatTests } from './support/provider-suite.mjs';
 import { assertRefusesSettings, scenariosOn } from './support/shop.mjs';
@@ -16,7 +20,13 @@ async function startWithCertificates(test) {
 }
 
 function certificateTests(scenario) {
-  const alone = { settings: { public_key_id: undefined, public_key_file: undefined, platform_certificates: undefined } };
+  const alone = {
+    settings: {
+      public_key_id: undefined,
+      public_key_file: undefined,
+      platform_certificates: undefined,
+    },
+  };
   scenario('platform certificates are fetched, and rotate', alone, async (shop, double) => {
     await shop.buy('a');
     const trade = await shop.checkOut('b');
@@ -25,7 +35,10 @@ function certificateTests(scenario) {
     double.signer = platformCertificate('second');
     double.certificates = [double.signer];
     await shop.refuses(double.notice(trade));
-    await until('a redelivery is taken', async () => (await shop.notify(double.notice(trade))).status === 200);
+    await until(
+      'a redelivery is taken',
+      async () => (await shop.notify(double.notice(trade))).status === 200,
+    );
     await shop.assertOrder('b', { state: 'paid' });
     await shop.refuses(double.notice(trade, { signer: retired }));
   });
@@ -40,15 +53,24 @@ providerSuite('WeChat Pay v3', startWeChatV3, (scenario) => {
   wechatTests(scenario);
   certificateTests(scenariosOn(startWithCertificates));
 
-  scenario('a probe, an unknown key and a replay after five minutes are refused', async (shop, double) => {
-    const trade = await shop.checkOut('a');
-    double.pay(trade);
-    const good = double.notice(trade);
-    await shop.refuses({ ...good, headers: { ...good.headers, 'wechatpay-signature': 'WECHATPAY/SIGNTEST/+=?' } });
-    await shop.refuses({ ...good, headers: { ...good.headers, 'wechatpay-serial': 'PUB_KEY_ID_1' } });
-    await shop.refuses(double.notice(trade, { at: Date.now() - 5 * MINUTE }));
-    await shop.accepts(good);
-  });
+  scenario(
+    'a probe, an unknown key and a replay after five minutes are refused',
+    async (shop, double) => {
+      const trade = await shop.checkOut('a');
+      double.pay(trade);
+      const good = double.notice(trade);
+      await shop.refuses({
+        ...good,
+        headers: { ...good.headers, 'wechatpay-signature': 'WECHATPAY/SIGNTEST/+=?' },
+      });
+      await shop.refuses({
+        ...good,
+        headers: { ...good.headers, 'wechatpay-serial': 'PUB_KEY_ID_1' },
+      });
+      await shop.refuses(double.notice(trade, { at: Date.now() - 5 * MINUTE }));
+      await shop.accepts(good);
+    },
+  );
 
   scenario('a 202 does not close a trade', async (shop, double) => {
     const trade = await shop.checkOut('a');

@@ -66,19 +66,25 @@ function opening(scenario) {
   scenario('the topic and the description travel as text', async (shop, double) => {
     await shop.place('a', { topic: '秒杀 <&"]]>' });
     await shop.openTrade('a', { description: '绿茶 <b> ]]> 🧧' });
-    assertFields(double.callsTo('create')[0], { attach: '秒杀 <&"]]>', description: '绿茶 <b> ]]>' });
+    assertFields(double.callsTo('create')[0], {
+      attach: '秒杀 <&"]]>',
+      description: '绿茶 <b> ]]>',
+    });
   });
 
-  scenario("a refused create gives the provider's words, and holds nothing up", async (shop, double) => {
-    await shop.place('a');
-    double.fault('create', { error: 'NOAUTH' }, Infinity);
-    const refusal = await until('it is refused', async () => {
-      const { body } = await shop.askForTrade('a');
-      return body.code === 'provider_refused' && body;
-    });
-    assert.match(refusal.provider_error, /NOAUTH/);
-    await shop.cancel('a').gives(200, { state: 'cancelled' });
-  });
+  scenario(
+    "a refused create gives the provider's words, and holds nothing up",
+    async (shop, double) => {
+      await shop.place('a');
+      double.fault('create', { error: 'NOAUTH' }, Infinity);
+      const refusal = await until('it is refused', async () => {
+        const { body } = await shop.askForTrade('a');
+        return body.code === 'provider_refused' && body;
+      });
+      assert.match(refusal.provider_error, /NOAUTH/);
+      await shop.cancel('a').gives(200, { state: 'cancelled' });
+    },
+  );
 
   scenario('a slow create that lands after "no such trade" is closed', async (shop, double) => {
     let released = false;

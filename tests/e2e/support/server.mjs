@@ -37,7 +37,7 @@ class Process {
 
   constructor(args, { cwd, env, input, command: [program, ...first] = [BINARY] }) {
     this.#child = spawn(program, [...first, ...args], { cwd, env: { ...SANITIZER_ENV, ...env } });
-  
+
     this.#child.stdin.on('error', () => {}).end(input); // It need not read it all.
     this.#child.stdout.setEncoding('utf8').on('data', (text) => (this.stdout += text));
     this.#child.stderr.setEncoding('utf8').on('data', (text) => (this.stderr += text));

@@ -20,18 +20,22 @@ static void assert_signs(const char *form, struct text scheme, const char *signa
 /* WeChat Pay's signing example. */
 static void wechat_v2_signs_the_published_example(void **state)
 {
-    const char *form = "mch_id=10000100&device_info=1000&body=test&appid=wxd930ea5d5a258f4f&nonce_str=ibuaiVcKdpRxkhJA";
+    const char *form = "mch_id=10000100&device_info=1000&body=test&appid=wxd930ea5d5a258f4f&nonce_"
+                       "str=ibuaiVcKdpRxkhJA";
 
     (void)state;
     assert_signs(form, TEXT("MD5"), "9A0A8659F005D6984697E2CA0A9CF3B7");
-    assert_signs(form, TEXT("HMAC-SHA256"), "6A9AE1657590FD6257D693A078E1C3E4BB6BA4DC30B23E0EE2496E54170DACD6");
+    assert_signs(form, TEXT("HMAC-SHA256"),
+                 "6A9AE1657590FD6257D693A078E1C3E4BB6BA4DC30B23E0EE2496E54170DACD6");
 }
 
 static void wechat_v2_sorts_by_name_and_skips_what_is_empty(void **state)
 {
     (void)state;
-    assert_signs("coupon_id_10=y&coupon_id_1=x&sign=old&device_info=&coupon_fee=0&attach=a%26b+测试&sign_type=HMAC-SHA256",
-                 TEXT("HMAC-SHA256"), "8E567BFC8443F5B565886A5B7F15E3824C86682D33D5D71C70A50657E15398C9");
+    assert_signs("coupon_id_10=y&coupon_id_1=x&sign=old&device_info=&coupon_fee=0&attach=a%26b+"
+                 "测试&sign_type=HMAC-SHA256",
+                 TEXT("HMAC-SHA256"),
+                 "8E567BFC8443F5B565886A5B7F15E3824C86682D33D5D71C70A50657E15398C9");
 }
 
 static void wechat_v2_decrypts_a_refund_notice(void **state)
@@ -41,7 +45,14 @@ static void wechat_v2_decrypts_a_refund_notice(void **state)
 
     (void)state;
     assert_string_equal(key.at, "d96eb16afdd491fa1e705096edbc2205");
-    assert_string_equal(crypto_decrypt_ecb(key, TEXT("bDP/xixH0hFEaZusu714Uyyh0dv8MPgMqVLeIkI0QHBoWJbCzCFX0olPqtxTh2q95uvewe45Es+0+iD/4no6Cg=="), &arena).at, "<root><refund_status>SUCCESS</refund_status></root>");
+    assert_string_equal(
+        crypto_decrypt_ecb(
+            key,
+            TEXT("bDP/xixH0hFEaZusu714Uyyh0dv8MPgMqVLeIkI0QHBoWJbCzCFX0olPqtxTh2q95uvewe45Es+0+iD/"
+                 "4no6Cg=="),
+            &arena)
+            .at,
+        "<root><refund_status>SUCCESS</refund_status></root>");
     arena_free(&arena);
 }
 
@@ -53,7 +64,8 @@ static void wechat_v3_decrypts_the_published_resource(void **state)
     struct text cipher = TEXT("ulwSiIajGClcvcOYvOQ7+l+0PAbzzwI=");
 
     (void)state;
-    assert_string_equal(crypto_decrypt_gcm(key, nonce, TEXT("associatedData"), cipher, &arena).at, "message");
+    assert_string_equal(crypto_decrypt_gcm(key, nonce, TEXT("associatedData"), cipher, &arena).at,
+                        "message");
     assert_null(crypto_decrypt_gcm(key, nonce, TEXT("other"), cipher, &arena).at);
     arena_free(&arena);
 }
@@ -74,9 +86,29 @@ static void assert_verifies(const char *public_key, struct text message, const c
 /* From wechatpay-go's notify_test.go. */
 static void wechat_v3_verifies_the_published_notification(void **state)
 {
-    static const char key[] = "MIIBIjANBgkqhkiG9w0BAQEFAAOCAQ8AMIIBCgKCAQEA2VCTd91fnUn73Xy9DLvt/V62TVxRTEEstVdeRaZ3B3leO0pldE806mXO4RwdHXagHQ4vGeZN0yqm++rDsGK+U3AH7kejyD2pXshNP9Cq5YwbptiLGtjcquw4HNxJQUOmDeJf2vg6byms9RUipiq4SzbJKqJFlUpbuIPDpSpWz10PYmyCNeDGUUK65E5h2B834uxl1zNLYQCrkdBzb8oUxwYeP5a2DNxmjL5lsJML7DGr5znsevnoqGRwTm9fxCGfy8wus7hwKz6clt3Whmmda7UAdb1c08hEQFVRbF14AR73xbnd8N0obCWJPCbzMCtkaSef4FdEEgEXJiw0VAJT8wIDAQAB";
-    static const char message[] = "1624523846\nEcZ9Cmy4Xyx1i6RlJQzLcCyEqDa26NBz\n" "{\"id\":\"3119dfba-e649-5eec-ab1e-3412bc4d2e17\",\"create_time\":\"2021-06-24T16:37:26+08:00\",\"resource_type\":\"encrypt-resource\",\"event_type\":\"PAYSCORE.USER_OPEN_SERVICE\",\"summary\":\"签约成功\",\"resource\":{\"original_type\":\"payscore\",\"algorithm\":\"AEAD_AES_256_GCM\",\"ciphertext\":\"YDS3lKPaC4Y52Gf3uhft5qUBlIa8b428AWTtTauHQfQrRw+X1WpiuHIDy0vo1Vd6VEq67aVyqPdDYMkRVSDaZL3iZttevRMOoPKMifozg6XPWjIZumks/GpT48lI4NizyeaqLBokNebthah3o1H76qSlO9NkDjp9bzmKLEYYH9TEklFUpsvPqOTOcgSLgh21YJXYR7dEBXFgRLiNIKRgO5JdXh1hccRUAlyVWxE54PXpnQ==\",\"associated_data\":\"payscore\",\"nonce\":\"Kj7QIyUiYx1q\"}}" "\n";
-    static const char signature[] = "tJHIiIS9eB2hAYstmAmbbD3ZE5LiIm/Ug5tuL4fC0YOFRWIHV39UFIZXC0e9Wl6lBu6sKvkqDkzpqzBsVHyXFlbYZTOQrVdG4b6LfTnK4mikv9++ixJMd3vTf2yCqvBkh98zs3Ds5zsYQakzbcwhmw4fMJs4nPLws28H0UW9FjDR//rxELLwXvV1VEA1IBLX70xptjL8hrfUjEE8kkry6yNJTHZRU8CAc7qHli2Ng1V1qb9ARbK8A3ThmFmPQvRGrapI/jS2laKKgYUmfdEdkNO6B2Cke5e8VTxY406ArAmQ90GAihDwIcb16TQMnzCMBoutnwZKNiKRACrFmtxw2Q==";
+    static const char key[] =
+        "MIIBIjANBgkqhkiG9w0BAQEFAAOCAQ8AMIIBCgKCAQEA2VCTd91fnUn73Xy9DLvt/"
+        "V62TVxRTEEstVdeRaZ3B3leO0pldE806mXO4RwdHXagHQ4vGeZN0yqm++rDsGK+"
+        "U3AH7kejyD2pXshNP9Cq5YwbptiLGtjcquw4HNxJQUOmDeJf2vg6byms9RUipiq4SzbJKqJFlUpbuIPDpSpWz10PYm"
+        "yCNeDGUUK65E5h2B834uxl1zNLYQCrkdBzb8oUxwYeP5a2DNxmjL5lsJML7DGr5znsevnoqGRwTm9fxCGfy8wus7hw"
+        "Kz6clt3Whmmda7UAdb1c08hEQFVRbF14AR73xbnd8N0obCWJPCbzMCtkaSef4FdEEgEXJiw0VAJT8wIDAQAB";
+    static const char message[] =
+        "1624523846\nEcZ9Cmy4Xyx1i6RlJQzLcCyEqDa26NBz\n"
+        "{\"id\":\"3119dfba-e649-5eec-ab1e-3412bc4d2e17\",\"create_time\":\"2021-06-24T16:37:26+08:"
+        "00\",\"resource_type\":\"encrypt-resource\",\"event_type\":\"PAYSCORE.USER_OPEN_SERVICE\","
+        "\"summary\":\"签约成功\",\"resource\":{\"original_type\":\"payscore\",\"algorithm\":"
+        "\"AEAD_AES_256_GCM\",\"ciphertext\":\"YDS3lKPaC4Y52Gf3uhft5qUBlIa8b428AWTtTauHQfQrRw+"
+        "X1WpiuHIDy0vo1Vd6VEq67aVyqPdDYMkRVSDaZL3iZttevRMOoPKMifozg6XPWjIZumks/"
+        "GpT48lI4NizyeaqLBokNebthah3o1H76qSlO9NkDjp9bzmKLEYYH9TEklFUpsvPqOTOcgSLgh21YJXYR7dEBXFgRLi"
+        "NIKRgO5JdXh1hccRUAlyVWxE54PXpnQ==\",\"associated_data\":\"payscore\",\"nonce\":"
+        "\"Kj7QIyUiYx1q\"}}"
+        "\n";
+    static const char signature[] =
+        "tJHIiIS9eB2hAYstmAmbbD3ZE5LiIm/"
+        "Ug5tuL4fC0YOFRWIHV39UFIZXC0e9Wl6lBu6sKvkqDkzpqzBsVHyXFlbYZTOQrVdG4b6LfTnK4mikv9++"
+        "ixJMd3vTf2yCqvBkh98zs3Ds5zsYQakzbcwhmw4fMJs4nPLws28H0UW9FjDR//"
+        "rxELLwXvV1VEA1IBLX70xptjL8hrfUjEE8kkry6yNJTHZRU8CAc7qHli2Ng1V1qb9ARbK8A3ThmFmPQvRGrapI/"
+        "jS2laKKgYUmfdEdkNO6B2Cke5e8VTxY406ArAmQ90GAihDwIcb16TQMnzCMBoutnwZKNiKRACrFmtxw2Q==";
 
     (void)state;
     assert_verifies(key, text_of(message), signature);
@@ -85,15 +117,38 @@ static void wechat_v3_verifies_the_published_notification(void **state)
 /* From alipay-sdk-nodejs-all's alipay.test.ts. */
 static void alipay_verifies_the_published_notification(void **state)
 {
-    static const char key[] = "MIIBIjANBgkqhkiG9w0BAQEFAAOCAQ8AMIIBCgKCAQEAqObrdC7hrgAVM98tK0nv3hSQRGGKT4lBsQjHiGjeYZjOPIPHR5knm2jnnz/YGIXIofVHkA/tAlBAd5DrY7YpvI4tP5EONLtZKC2ghBMx7McI2wRD0xiqzxOQr1FuhZGJ8/AUokBzJrzY+aGX2xcOrxFYRlFilvVLTXg4LWjR1tdPkO6+i7wQZAIVMClPkwVRZEbaERRHlKqTzv2gGv5rDU8gRoe1LeaN+6BlbTqHWkQcNCUNrA8C6l17XAXGKDsm/9TFWwO8EPHHHCaQdjtV5/FdcWIt+L8SR1ss7EXTjYDFtxcKVv9rEoY1lX8T4mX+GbXfZHraG5NCF1+XioL5JwIDAQAB";
-    static const char form[] = "sign_type=RSA2&" "version=1.0&trade_status=TRADE_SUCCESS&trade_no=2019081522001468450512505578&total_amount=0.10&subject=语雀空间 500人规模&seller_id=2088531891668739&seller_email=z97-yuquerevenue@service.aliyun.com&receipt_amount=0.10&point_amount=0.00&out_trade_no=20190815155618536-564-57&notify_type=trade_status_sync&notify_time=2019-08-15 15:56:25&notify_id=2019081500222155624068450559358070&invoice_amount=0.10&gmt_payment=2019-08-15 15:56:24&gmt_create=2019-08-15 15:56:22&fund_bill_list=[{\"amount\":\"0.10\",\"fundChannel\":\"ALIPAYACCOUNT\"}]&charset=utf-8&buyer_pay_amount=0.10&buyer_logon_id=xud***@126.com&buyer_id=2088102534368455&auth_app_id=2019073166072302&app_id=2019073166072302";
-    static const char signature[] = "QfTb8tqE1BMhS5qAnXtvsF3/jBkEvu9q9en0pdbBUDDjvKycZhQb7h8GDs4FKfi049PynaNuatxSgLb/nLWZpXyyh0LEWdK2S6Ri7nPwrVgOs08zugLO20vOQz44y3ti2Ncm8/wZts1Fr2gZ7pShnVX3d1B50hbsXnObT1r/U8ONNQjWXd0HIul4TG+Q3fm3svmSvFEy0WnzuhcyHPX5Gm4ELNctL6Qd5YniGJFNcc7kopHYtI/XD9YCKCH6Ct02rzUs9i11C9CsadtZn+WhxF26Dqt9sGEFajkJ8cxUTLi8+VCpLHsgPE8P0y095uQcDdK0YjCh4x7wVSov+lrmOQ==";
+    static const char key[] =
+        "MIIBIjANBgkqhkiG9w0BAQEFAAOCAQ8AMIIBCgKCAQEAqObrdC7hrgAVM98tK0nv3hSQRGGKT4lBsQjHiGjeYZjOPI"
+        "PHR5knm2jnnz/YGIXIofVHkA/tAlBAd5DrY7YpvI4tP5EONLtZKC2ghBMx7McI2wRD0xiqzxOQr1FuhZGJ8/"
+        "AUokBzJrzY+aGX2xcOrxFYRlFilvVLTXg4LWjR1tdPkO6+"
+        "i7wQZAIVMClPkwVRZEbaERRHlKqTzv2gGv5rDU8gRoe1LeaN+6BlbTqHWkQcNCUNrA8C6l17XAXGKDsm/"
+        "9TFWwO8EPHHHCaQdjtV5/"
+        "FdcWIt+L8SR1ss7EXTjYDFtxcKVv9rEoY1lX8T4mX+GbXfZHraG5NCF1+XioL5JwIDAQAB";
+    static const char form[] =
+        "sign_type=RSA2&"
+        "version=1.0&trade_status=TRADE_SUCCESS&trade_no=2019081522001468450512505578&total_amount="
+        "0.10&subject=语雀空间 "
+        "500人规模&seller_id=2088531891668739&seller_email=z97-yuquerevenue@service.aliyun.com&"
+        "receipt_amount=0.10&point_amount=0.00&out_trade_no=20190815155618536-564-57&notify_type="
+        "trade_status_sync&notify_time=2019-08-15 "
+        "15:56:25&notify_id=2019081500222155624068450559358070&invoice_amount=0.10&gmt_payment="
+        "2019-08-15 15:56:24&gmt_create=2019-08-15 "
+        "15:56:22&fund_bill_list=[{\"amount\":\"0.10\",\"fundChannel\":\"ALIPAYACCOUNT\"}]&charset="
+        "utf-8&buyer_pay_amount=0.10&buyer_logon_id=xud***@126.com&buyer_id=2088102534368455&auth_"
+        "app_id=2019073166072302&app_id=2019073166072302";
+    static const char signature[] =
+        "QfTb8tqE1BMhS5qAnXtvsF3/jBkEvu9q9en0pdbBUDDjvKycZhQb7h8GDs4FKfi049PynaNuatxSgLb/"
+        "nLWZpXyyh0LEWdK2S6Ri7nPwrVgOs08zugLO20vOQz44y3ti2Ncm8/wZts1Fr2gZ7pShnVX3d1B50hbsXnObT1r/"
+        "U8ONNQjWXd0HIul4TG+Q3fm3svmSvFEy0WnzuhcyHPX5Gm4ELNctL6Qd5YniGJFNcc7kopHYtI/"
+        "XD9YCKCH6Ct02rzUs9i11C9CsadtZn+WhxF26Dqt9sGEFajkJ8cxUTLi8+"
+        "VCpLHsgPE8P0y095uQcDdK0YjCh4x7wVSov+lrmOQ==";
     struct arena arena = {0};
     struct params params = {.arena = &arena};
 
     (void)state;
     assert_true(params_read_form(&params, text_of(form)));
-    assert_verifies(key, params_join(&params, (const char *[]){"sign_type", NULL}, false), signature);
+    assert_verifies(key, params_join(&params, (const char *[]){"sign_type", NULL}, false),
+                    signature);
     arena_free(&arena);
 }
 
@@ -102,7 +157,8 @@ static void times_are_beijings(void **state)
     struct arena arena = {0};
 
     (void)state;
-    assert_string_equal(beijing_time(INT64_C(1700000000000), "%Y%m%d%H%M%S", &arena).at, "20231115061320");
+    assert_string_equal(beijing_time(INT64_C(1700000000000), "%Y%m%d%H%M%S", &arena).at,
+                        "20231115061320");
     arena_free(&arena);
 }
 

@@ -21,11 +21,14 @@ export const FAULTS = ['timeout', 'lost', '5xx', 'unsigned', 'forged'];
 const BEIJING_MS = 8 * 3_600_000;
 
 /** As `2030-11-11 08:00:00`. */
-export const beijingTime = (at) => new Date(at + BEIJING_MS).toISOString().slice(0, 19).replace('T', ' ');
+export const beijingTime = (at) =>
+  new Date(at + BEIJING_MS).toISOString().slice(0, 19).replace('T', ' ');
 
 /** With or without the punctuation. */
 export const parseBeijingTime = (text) =>
-  Date.parse(text.replace(/^(\d{4})-?(\d\d)-?(\d\d) ?(\d\d):?(\d\d):?(\d\d)$/, '$1-$2-$3T$4:$5:$6+08:00'));
+  Date.parse(
+    text.replace(/^(\d{4})-?(\d\d)-?(\d\d) ?(\d\d):?(\d\d):?(\d\d)$/, '$1-$2-$3T$4:$5:$6+08:00'),
+  );
 
 export class Double {
   #faults = new Map();

@@ -16,7 +16,12 @@ const CALLS = {
   '/secapi/pay/refund': 'refund',
   '/pay/refundquery': 'refund_query',
 };
-const REFUND_STATES = { processing: 'PROCESSING', succeeded: 'SUCCESS', closed: 'REFUNDCLOSE', abnormal: 'CHANGE' };
+const REFUND_STATES = {
+  processing: 'PROCESSING',
+  succeeded: 'SUCCESS',
+  closed: 'REFUNDCLOSE',
+  abnormal: 'CHANGE',
+};
 
 const stamp = (at) => beijingTime(at).replace(/\D/g, '');
 
@@ -40,7 +45,12 @@ class WeChatV2 extends WeChatDouble {
       assert.ok(fields.product_id && fields.spbill_create_ip && fields.notify_url && fields.body);
     }
     return {
-      ...{ call, tradeId: fields.out_trade_no, refundId: fields.out_refund_no, scheme: fields.sign_type },
+      ...{
+        call,
+        tradeId: fields.out_trade_no,
+        refundId: fields.out_refund_no,
+        scheme: fields.sign_type,
+      },
       ...{ amount: Number(fields.total_fee), refundAmount: Number(fields.refund_fee) },
       ...{ description: fields.body, attach: fields.attach },
       expiresAt: fields.time_expire && parseBeijingTime(fields.time_expire),
@@ -48,7 +58,13 @@ class WeChatV2 extends WeChatDouble {
   }
 
   #xml(fields, { signing = 'signed', scheme, merchantId = MERCHANT_ID }) {
-    const all = { return_code: 'SUCCESS', appid: APP_ID, mch_id: merchantId, nonce_str: nonce(), ...fields };
+    const all = {
+      return_code: 'SUCCESS',
+      appid: APP_ID,
+      mch_id: merchantId,
+      nonce_str: nonce(),
+      ...fields,
+    };
     const sign = Hash.sign(scheme, all, signing === 'forged' ? nonce() : API_KEY);
     const body = Transformer.toXml(signing === 'unsigned' ? all : { ...all, sign });
     return { status: 200, headers: { 'content-type': 'text/xml' }, body };
@@ -56,17 +72,26 @@ class WeChatV2 extends WeChatDouble {
 
   #fields({ trade, refund }, call) {
     if (call === 'refund_query') {
-      return { refund_count: '1', out_refund_no_0: refund.id, refund_status_0: REFUND_STATES[refund.state] };
+      return {
+        refund_count: '1',
+        out_refund_no_0: refund.id,
+        refund_status_0: REFUND_STATES[refund.state],
+      };
     }
     if (call === 'query') {
       const paid = trade.state === 'paid' && payment(trade);
       return { out_trade_no: trade.id, trade_state: this.tradeState(trade), ...paid };
     }
-    return { create: () => ({ code_url: codeUrl(trade) }), refund: () => ({ refund_id: refund.providerId }) }[call]?.();
+    return {
+      create: () => ({ code_url: codeUrl(trade) }),
+      refund: () => ({ refund_id: refund.providerId }),
+    }[call]?.();
   }
 
   write(answer, signing, { call, scheme }) {
-    const code = /^(ORDER|REFUND)_/.test(answer.error) ? answer.error.replaceAll('_', '') : answer.error;
+    const code = /^(ORDER|REFUND)_/.test(answer.error)
+      ? answer.error.replaceAll('_', '')
+      : answer.error;
     const fields = code
       ? { result_code: 'FAIL', err_code: code, err_code_des: '错误' }
       : { result_code: 'SUCCESS', ...this.#fields(answer, call) };

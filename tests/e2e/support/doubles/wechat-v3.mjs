@@ -17,8 +17,19 @@ const CALLS = {
   refund_query: /^GET \/v3\/refund\/domestic\/refunds\/(?<refundId>\w+)$/,
   certificates: /^GET \/v3\/certificates$/,
 };
-const REFUND_STATES = { processing: 'PROCESSING', succeeded: 'SUCCESS', closed: 'CLOSED', abnormal: 'ABNORMAL' };
-const STATUSES = { ORDER_NOT_EXIST: 404, RESOURCE_NOT_EXISTS: 404, NOT_ENOUGH: 403, USERPAYING: 202, FREQUENCY_LIMITED: 429 };
+const REFUND_STATES = {
+  processing: 'PROCESSING',
+  succeeded: 'SUCCESS',
+  closed: 'CLOSED',
+  abnormal: 'ABNORMAL',
+};
+const STATUSES = {
+  ORDER_NOT_EXIST: 404,
+  RESOURCE_NOT_EXISTS: 404,
+  NOT_ENOUGH: 403,
+  USERPAYING: 202,
+  FREQUENCY_LIMITED: 429,
+};
 
 const merchant = () => certificate('merchant', { issuer: authority() });
 export const platformCertificate = (name) => certificate(name, { issuer: authority() });
@@ -37,7 +48,9 @@ class WeChatV3 extends WeChatDouble {
 
   read({ method, url, headers }, text) {
     const [, parameters] = /^WECHATPAY2-SHA256-RSA2048 (.*)$/.exec(headers.authorization);
-    const given = Object.fromEntries([...parameters.matchAll(/(\w+)="([^"]*)"/g)].map(([, ...pair]) => pair));
+    const given = Object.fromEntries(
+      [...parameters.matchAll(/(\w+)="([^"]*)"/g)].map(([, ...pair]) => pair),
+    );
     const signed = Formatter.request(method, url, given.timestamp, given.nonce_str, text);
     assert.ok(Rsa.verify(signed, given.signature, merchant().publicKey), 'the signature is wrong');
     assert.deepEqual([given.mchid, given.serial_no], [MERCHANT_ID, merchant().serial]);
@@ -46,13 +59,20 @@ class WeChatV3 extends WeChatDouble {
     const call = Object.keys(CALLS).find((name) => CALLS[name].test(`${method} ${url}`));
     const body = JSON.parse(text || '{}');
     if (call === 'create') {
-      assert.deepEqual([body.appid, body.mchid, body.amount.currency], [APP_ID, MERCHANT_ID, 'CNY']);
+      assert.deepEqual(
+        [body.appid, body.mchid, body.amount.currency],
+        [APP_ID, MERCHANT_ID, 'CNY'],
+      );
       assert.ok(body.description && body.notify_url);
     }
     return {
       ...{ call, tradeId: body.out_trade_no, refundId: body.out_refund_no },
       ...{ amount: body.amount?.total, refundAmount: body.amount?.refund },
-      ...{ description: body.description, attach: body.attach, expiresAt: Date.parse(body.time_expire) },
+      ...{
+        description: body.description,
+        attach: body.attach,
+        expiresAt: Date.parse(body.time_expire),
+      },
       ...CALLS[call].exec(`${method} ${url}`).groups,
     };
   }
@@ -70,21 +90,41 @@ class WeChatV3 extends WeChatDouble {
       'wechatpay-serial': signer.serial,
       'wechatpay-signature': Rsa.sign(Formatter.response(timestamp, salt, body), privateKey),
     };
-    return { headers: { 'content-type': 'application/json', ...(signing !== 'unsigned' && signature) }, body };
+    return {
+      headers: { 'content-type': 'application/json', ...(signing !== 'unsigned' && signature) },
+      body,
+    };
   }
 
   #transaction(trade, mchid = MERCHANT_ID) {
     const amount = { total: trade.amount, payer_total: 1, currency: 'CNY' };
     const paid = trade.state === 'paid' && { transaction_id: trade.transactionId, amount };
-    return { appid: APP_ID, mchid, out_trade_no: trade.id, trade_state: this.tradeState(trade), ...paid };
+    return {
+      appid: APP_ID,
+      mchid,
+      out_trade_no: trade.id,
+      trade_state: this.tradeState(trade),
+      ...paid,
+    };
   }
 
   #body({ trade, refund }, call) {
     if (refund) {
-      return { out_refund_no: refund.id, refund_id: refund.providerId, status: REFUND_STATES[refund.state] };
+      return {
+        out_refund_no: refund.id,
+        refund_id: refund.providerId,
+        status: REFUND_STATES[refund.state],
+      };
     }
-    const list = this.certificates.map(({ serial, pem }) => ({ serial_no: serial, encrypt_certificate: encrypt(pem, 'certificate') }));
-    return { create: () => ({ code_url: codeUrl(trade) }), query: () => this.#transaction(trade), certificates: () => ({ data: list }) }[call]?.();
+    const list = this.certificates.map(({ serial, pem }) => ({
+      serial_no: serial,
+      encrypt_certificate: encrypt(pem, 'certificate'),
+    }));
+    return {
+      create: () => ({ code_url: codeUrl(trade) }),
+      query: () => this.#transaction(trade),
+      certificates: () => ({ data: list }),
+    }[call]?.();
   }
 
   write(answer, signing, { call }) {
@@ -96,7 +136,10 @@ class WeChatV3 extends WeChatDouble {
 
   #notice(transaction, options) {
     const resource = encrypt(JSON.stringify(transaction), 'transaction');
-    return this.#signed(JSON.stringify({ id: nonce(), event_type: 'TRANSACTION.SUCCESS', resource }), options);
+    return this.#signed(
+      JSON.stringify({ id: nonce(), event_type: 'TRANSACTION.SUCCESS', resource }),
+      options,
+    );
   }
 
   notice(tradeId, { merchantId, altered, ...options } = {}) {

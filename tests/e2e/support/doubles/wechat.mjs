@@ -35,7 +35,11 @@ export class WeChatDouble extends Double {
       return { error: trade.state === 'paid' ? 'ORDER_PAID' : 'ORDER_CLOSED' };
     }
     if (call === 'create') {
-      assert.deepEqual([amount, fields.expiresAt], [trade.amount, trade.expiresAt], 'a repeat differs');
+      assert.deepEqual(
+        [amount, fields.expiresAt],
+        [trade.amount, trade.expiresAt],
+        'a repeat differs',
+      );
     }
     trade.state = call === 'close' ? 'closed' : trade.state;
     return { trade };
