@@ -261,7 +261,8 @@ static bool collect(struct broker *broker, struct parcel **parcels, size_t count
         if (!receive(&broker->wire, &reply, arena, error)) {
             return false;
         }
-        if ((size_t)reply.opaque >= count) {
+        /* Were a repeat counted, the reply that it displaced would confirm the next flight's. */
+        if ((size_t)reply.opaque >= count || parcels[reply.opaque]->result != ATTEMPT_PENDING) {
             return error_set(error, "the broker answered a request that was not made");
         }
         if (reply.code == SUCCESS) {

@@ -108,7 +108,7 @@ static bool deliver(struct target *target, struct parcel **parcels, size_t count
             return false;
         }
         struct parcel *parcel = parcel_find(parcels, count, stomp_header(&frame, "receipt-id"));
-        if (parcel == NULL) {
+        if (parcel == NULL || parcel->result != ATTEMPT_PENDING) {
             return complain(&frame, error);
         }
         if (text_equal(frame.command, TEXT("RECEIPT"))) {
