@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.18)
 project(lapse VERSION 0.1.0 LANGUAGES C)
 
 option(LAPSE_TESTS "Build the unit tests" OFF)
+option(LAPSE_FUZZ "Link the fuzz targets with libFuzzer; scripts/fuzz sets it" OFF)
 option(LAPSE_WERROR "Treat warnings as errors" OFF)
 set(LAPSE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -69,12 +70,17 @@ if(LAPSE_INI_IS_TUNABLE)
   target_compile_definitions(lapse_parts PRIVATE LAPSE_INI_IS_TUNABLE)
 endif()
 
+if(LAPSE_FUZZ)
+  set_source_files_properties(src/base/arena.c PROPERTIES COMPILE_DEFINITIONS LAPSE_FUZZ)
+endif()
+
 add_executable(lapse src/cli/main.c)
 target_link_libraries(lapse PRIVATE lapse_parts)
 
 if(LAPSE_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
+  add_subdirectory(tests/fuzz)
   if(LAPSE_WITH_PAYMENTS)
     add_subdirectory(tests/sim)
   endif()

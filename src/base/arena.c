@@ -41,6 +41,10 @@ static char *add_block(struct arena *arena, size_t size)
 
 static char *take(struct arena *arena, size_t size)
 {
+#ifdef LAPSE_FUZZ /* ASan sees an overrun only at the end of a block. */
+    arena->used_bytes += size;
+    return add_block(arena, size);
+#endif
     size = (MAX(size, 1) + ALIGNMENT - 1) & ~(ALIGNMENT - 1);
     arena->used_bytes += size;
 

@@ -210,6 +210,22 @@ static void memory_close(struct store *store)
     free(memory);
 }
 
+/* A head's key is its namespace's name and nothing more. */
+static bool memory_spaces(struct store *store, text_vector *names, struct arena *arena,
+                          struct error *error)
+{
+    const struct memory_store *memory = memory_of(store);
+
+    (void)error;
+    for (size_t i = 0; i < memory->rows; i++) {
+        struct text key = memory->sorted[i]->key, name = text_split(&key, '\0');
+        if (key.size == 0) {
+            *ARENA_PUSH(arena, *names) = arena_copy(arena, name);
+        }
+    }
+    return true;
+}
+
 struct memory_store *memory_store_new(void)
 {
     static const struct store_driver driver = {
@@ -219,6 +235,7 @@ struct memory_store *memory_store_new(void)
         .commit = memory_commit,
         .end = memory_end,
         .close = memory_close,
+        .spaces = memory_spaces,
     };
     struct memory_store *memory = memory_new(sizeof *memory);
 

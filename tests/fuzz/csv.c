@@ -1,0 +1,66 @@
+/* `lapse stock import` and `lapse orders import`, as far as the requests that they would send, each
+ * of which must be JSON. The first line picks the command, and the rest is the file. */
+#include "client/import/bulk.h"
+#include "client/invocation.h"
+#include "fuzz.h"
+
+#define FLAGS_MAX 7
+
+static const struct command {
+    const char *name, *group, *flags[FLAGS_MAX];
+} commands[] = {
+    {"stock", "stock", {NULL}},
+    {"stock gbk", "stock", {"--encoding", "gbk", "--money", "major"}},
+    {"stock utf-16", "stock", {"--encoding", "utf-16", "--decimal", "comma"}},
+    {"orders", "orders", {"--timezone", "+08:00"}},
+    {"orders placed",
+     "orders",
+     {"--timezone", "+08:00", "--expires-in", "15m", "--money", "minor"}},
+};
+
+FUZZ_WRAP(bulk_send);
+
+int fake_bulk_send(struct remote *remote, struct spool *spool, struct bulk bulk,
+                   struct error *error)
+{
+    bool is_read = strcmp(bulk.method, "GET") == 0;
+
+    (void)remote, (void)error;
+    spool_rewind(spool);
+    for (struct spooled entry; spool_next(spool, &entry);) {
+        INVARIANT(entry.id.size > 0 && text_is_utf8(entry.id));
+        if (!is_read) {
+            fuzz_check_json(entry.body);
+        }
+        bulk.hear(bulk.context, entry, (struct reply){.status = 200, .body = TEXT("{}")});
+    }
+    return EXIT_OK;
+}
+
+void fuzz_start(void)
+{
+}
+
+static void import(const struct command *command, const char *path)
+{
+    char *argv[2 + FLAGS_MAX] = {"import", (char *)path};
+    int argc = 2;
+
+    for (const char *const *flag = command->flags; *flag != NULL; flag++) {
+        argv[argc++] = (char *)*flag;
+    }
+    int status = invocation_main(command->group, argc, argv);
+    INVARIANT(status == EXIT_OK || status == EXIT_USAGE);
+}
+
+void fuzz_one(struct text input)
+{
+    static struct fuzz_file file;
+    struct text name = fuzz_take(&input, '\n');
+
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (text_equal(name, text_of(commands[i].name))) {
+            import(&commands[i], fuzz_write(&file, input));
+        }
+    }
+}

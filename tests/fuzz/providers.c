@@ -1,0 +1,122 @@
+/* Payment providers' notices and replies. The first line is a provider's name and an HTTP status,
+ * and the rest is the body. Each input is read twice. As it is, nothing may be believed, since it
+ * has no true signature. Then every signature passes and every ciphertext is its own plain text, so
+ * that the code behind those checks is reached. */
+#include "cli/config.h"
+#include "core/limits.h"
+#include "fuzz.h"
+#include "payment/crypto.h"
+
+#define NOW_S 1800000000 /* 2027-01-15 16:00:00 in Beijing. */
+
+#define COMMON                                                                                     \
+    "app_id = app\nnotify_url = https://shop.example/notify\nprivate_key_file = ${OUR_KEY}\n"
+#define WECHAT_KEY "0123456789abcdef0123456789abcdef"
+
+static const char settings[] =
+    "[server]\nadmin_key = an-admin-key-for-fuzzing\nsandbox = true\n"
+    "[provider alipay]\nkind = alipay\n" COMMON
+    "seller_id = shop\nalipay_public_key_file = ${THEIR_KEY}\n"
+    "[provider wechat-v2]\nkind = wechat-v2\n" COMMON "merchant_id = shop\napi_key = " WECHAT_KEY
+    "\ncertificate_file = ${OUR_CERTIFICATE}\n"
+    "[provider wechat-v3]\nkind = wechat-v3\n" COMMON "merchant_id = shop\napi_v3_key = " WECHAT_KEY
+    "\ncertificate_serial = 1\npublic_key_id = key\npublic_key_file = ${THEIR_KEY}\n";
+
+static const struct text headers = TEXT_INIT("Wechatpay-Timestamp\0"
+                                             "1800000000\0"
+                                             "Wechatpay-Serial\0key\0"
+                                             "Wechatpay-Nonce\0nonce\0"
+                                             "Wechatpay-Signature\0AAAA\0");
+
+static struct config config;
+static bool credulous;
+
+FUZZ_WRAP(crypto_equal);
+FUZZ_WRAP(crypto_verify);
+FUZZ_WRAP(crypto_decrypt_gcm);
+FUZZ_WRAP(crypto_decrypt_ecb);
+
+bool fake_crypto_equal(struct text a, struct text b)
+{
+    return credulous || real_crypto_equal(a, b);
+}
+
+bool fake_crypto_verify(EVP_PKEY *key, struct text data, struct text signature, struct arena *arena)
+{
+    return credulous || real_crypto_verify(key, data, signature, arena);
+}
+
+struct text fake_crypto_decrypt_gcm(struct text key, struct text nonce, struct text associated,
+                                    struct text base64, struct arena *arena)
+{
+    return text_or(real_crypto_decrypt_gcm(key, nonce, associated, base64, arena),
+                   credulous ? base64 : TEXT_ABSENT);
+}
+
+struct text fake_crypto_decrypt_ecb(struct text key, struct text base64, struct arena *arena)
+{
+    return credulous ? base64 : real_crypto_decrypt_ecb(key, base64, arena);
+}
+
+void fuzz_start(void)
+{
+    static struct fuzz_file file;
+    static char *argv[] = {"--config", file.path};
+    struct error error;
+
+    fuzz_make_keys();
+    fuzz_write(&file, text_of(settings));
+    INVARIANT(config_load(&config, COUNT_OF(argv), argv, &error));
+}
+
+static void check(struct finding finding)
+{
+    INVARIANT(credulous || finding.kind == FINDING_UNKNOWN || finding.kind == FINDING_BUSY);
+    INVARIANT(finding.kind != FINDING_UNKNOWN || finding.error.size > 0);
+    if (finding.kind == FINDING_PAID || finding.kind == FINDING_REVERSED) {
+        INVARIANT(finding.amount > 0 && finding.amount <= AMOUNT_MAX);
+        INVARIANT(text_is_name(finding.transaction_id) && finding.currency.size == 3);
+    }
+}
+
+/* Only Alipay is asked to reverse a trade, and only WeChat's v3 for its keys. */
+static bool is_asked(const struct provider *provider, enum errand_kind kind)
+{
+    return provider_is_real(provider) &&
+           (kind != ERRAND_REVERSE || provider->terms.exists_from_scan) &&
+           (kind != ERRAND_REFRESH || provider->driver->needs_refresh != NULL);
+}
+
+static void read_message(struct provider *provider, const struct message *message)
+{
+    struct assignment assignment = {.trade_id = TEXT("trade"),
+                                    .currency = TEXT("CNY"),
+                                    .amount = 100,
+                                    .reference = TEXT("refund")};
+    struct arena arena = {0};
+
+    check(provider->driver->verify(provider, message, &arena));
+    for (; assignment.kind < ERRAND_KIND_COUNT; assignment.kind++) {
+        if (is_asked(provider, assignment.kind)) {
+            check(provider->driver->read(provider, &assignment, message, &arena));
+        }
+    }
+    arena_free(&arena);
+}
+
+void fuzz_one(struct text input)
+{
+    struct text line = fuzz_take(&input, '\n'), name = fuzz_take(&line, ' ');
+    int64_t status = 200;
+
+    text_to_integer(line, &status);
+    struct message message = {(int)(status % 1000), headers, input, NOW_S * SECOND_MS};
+    for (size_t i = 0; i < config.providers.count; i++) {
+        if (text_equal(name, text_of(config.providers.at[i]->name))) {
+            credulous = false;
+            read_message(config.providers.at[i], &message);
+            credulous = true;
+            read_message(config.providers.at[i], &message);
+        }
+    }
+}
