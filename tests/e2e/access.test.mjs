@@ -31,10 +31,15 @@ const KEYED = {
   ].join('\n'),
 };
 
+/** It needs a key for every namespace. Its fields are checked before that, so it is sent none. */
+const CHECKPOINTS = '/v1/checkpoints';
+
+const SPANS_SPACES = ['/metrics', '/v1/me', CHECKPOINTS];
+
 /** The call with an unknown field, so that it is harmless if it is let in. */
 const harmless = ({ method, template }) => [
   method,
-  `${template.replace(/\{\w+\}/g, 'x')}?unknown=1`,
+  template === CHECKPOINTS ? template : `${template.replace(/\{\w+\}/g, 'x')}?unknown=1`,
 ];
 
 /** What the rules of access say of a call: the code of its refusal, or `let in`. */
@@ -46,7 +51,7 @@ function ruling(operation, key, space = 'default') {
   if (!key) {
     return 'unauthorized';
   }
-  const spansSpaces = operation.template === '/metrics';
+  const spansSpaces = SPANS_SPACES.includes(operation.template);
   if (!spansSpaces && key.scope !== '*' && key.scope !== space) {
     return 'forbidden';
   }
@@ -111,7 +116,11 @@ suite('keys', () => {
     for (const [name, client, key] of callers) {
       for (const space of [undefined, 'default', 'outlet', 'undeclared']) {
         const replies = await callEach(space ? client.inNamespace(space) : client);
-        assertRulings(replies, (it) => ruling(it, key, space), `${name} in ${space}`);
+        const rule = (it) =>
+          it.template === CHECKPOINTS && key && key.scope !== '*'
+            ? 'forbidden'
+            : ruling(it, key, space);
+        assertRulings(replies, rule, `${name} in ${space}`);
       }
     }
   });
