@@ -4,8 +4,11 @@ import globals from 'globals';
 export default [
   { ignores: ['build*/'] },
   js.configs.recommended,
-  { ignores: ['console/**'], languageOptions: { globals: globals.nodeBuiltin } },
-  { files: ['console/**', 'tests/console/**'], languageOptions: { globals: globals.browser } },
+  { ignores: ['console/**', 'src/**'], languageOptions: { globals: globals.nodeBuiltin } },
+  {
+    files: ['console/**', 'src/**', 'tests/console/**'],
+    languageOptions: { globals: globals.browser },
+  },
   {
     rules: {
       eqeqeq: 'error',

@@ -32,7 +32,7 @@ static const struct command {
     {"backup", NULL, "Copy the store to a file, whether or not the server is running", backup_main},
     {"restore", NULL, "Make a store from a backup", restore_main},
     {"version", "--version", "Print the version", print_version},
-    {"help", "--help", "Print this; for a command's flags, try `lapse serve --help`", print_help},
+    {"help", "--help", "Print this, or a command's flags: `lapse help serve`", print_help},
 };
 
 static void print_usage(FILE *out)
@@ -45,11 +45,29 @@ static void print_usage(FILE *out)
     }
 }
 
+static int run(const char *word, int argc, char **argv)
+{
+    for (const struct command *command = commands; command < commands + COUNT_OF(commands);
+         command++) {
+        if (strcmp(word, command->name) == 0 ||
+            (command->flag && strcmp(word, command->flag) == 0)) {
+            return command->run ? command->run(argc, argv) : client_main(command->name, argc, argv);
+        }
+    }
+    fprintf(stderr, "lapse: there is no command \"%s\"%s. Try `lapse help`.\n", word,
+            word[0] == '-' ? ", and flags come after one" : "");
+    return EXIT_USAGE;
+}
+
+/* `lapse help orders import` is `lapse orders import --help`. */
 static int print_help(int argc, char **argv)
 {
-    (void)argc, (void)argv;
-    print_usage(stdout);
-    return EXIT_OK;
+    if (argc == 0 || argv[0][0] == '-') {
+        print_usage(stdout);
+        return EXIT_OK;
+    }
+    char *words[] = {argv[1], "--help", NULL};
+    return argc > 1 ? run(argv[0], 2, words) : run(argv[0], 1, words + 1);
 }
 
 int main(int argc, char **argv)
@@ -58,15 +76,5 @@ int main(int argc, char **argv)
         print_usage(stderr);
         return EXIT_USAGE;
     }
-    const char *word = strcmp(argv[1], "-h") == 0 ? "help" : argv[1];
-    for (const struct command *command = commands; command < commands + COUNT_OF(commands);
-         command++) {
-        if (strcmp(word, command->name) == 0 ||
-            (command->flag && strcmp(word, command->flag) == 0)) {
-            return command->run ? command->run(argc - 2, argv + 2)
-                                : client_main(command->name, argc - 2, argv + 2);
-        }
-    }
-    fprintf(stderr, "lapse: there is no command \"%s\". Try `lapse help`.\n", word);
-    return EXIT_USAGE;
+    return run(strcmp(argv[1], "-h") == 0 ? "help" : argv[1], argc - 2, argv + 2);
 }

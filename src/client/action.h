@@ -28,8 +28,8 @@ struct flag {
     const char *value; /* Its placeholder in the help. */
     const char *field; /* In the request: "{}" is the path's, and NULL is for the client itself. */
     enum flag_kind kind;
-    const char *help;
     bool is_required;
+    const char *help;
     const char *variable; /* Where to look if it is not given. */
 };
 

@@ -109,10 +109,12 @@ static const struct action order_actions[] = {
      .example = "A1001 19.99 --id R1 --restock tea=1"},
     {"import", "Take over a shop's open orders, from CSV or its database", run_order_import,
      .flags = FLAGS(
-           FLAG("FILE", NULL, NULL, TEXT, "Its fields: id, expires_at, and perhaps buyer, sku, quantity, amount, currency, topic and data"),
+           FLAG("FILE", NULL, NULL, TEXT, "Its fields: id, expires_at, and perhaps buyer, sku, quantity, amount, currency, state, topic and data"),
            FLAG("--from", "URL", NULL, TEXT, "Or a mysql:// or postgres:// database", .variable = "LAPSE_FROM"),
            FLAG("--query", "SQL", NULL, TEXT, "The SELECT that gives those fields"),
            FLAG("--expires-in", "DURATION", NULL, TEXT, "For rows that have created_at in place of expires_at"),
+           FLAG("--state", "VALUE,VALUE", NULL, TEXT, "If the rows have a state: those that mean unpaid"),
+           FLAG("--dates", "ORDER", NULL, TEXT, "day-first or month-first, for dates such as 03/04/2027"),
            FLAG("--grace", "DURATION", NULL, TEXT, "How long each keeps its stock after its deadline"),
            FLAG("--topic", "TOPIC", NULL, TEXT, "For rows that have none")),
      import_flags, "open.csv --timezone Asia/Shanghai"},

@@ -116,22 +116,41 @@ static int read_words(struct invocation *invocation, char **word)
     return sound ? EXIT_GO_ON : EXIT_USAGE;
 }
 
+/* Past any flags that every action takes, as in `lapse orders --url URL show A1`. */
+static char **skip_common_flags(char **word)
+{
+    for (const struct flag *flag = client_flags; *word != NULL && flag->name != NULL;) {
+        struct text value = text_of(*word);
+        if (text_equal(text_split(&value, '='), text_of(flag->name))) {
+            word += flag->kind != FLAG_SWITCH && value.at == NULL && word[1] != NULL ? 2 : 1;
+            flag = client_flags;
+        } else {
+            flag++;
+        }
+    }
+    return word;
+}
+
 int invocation_parse(struct invocation *invocation, int argc, char **argv)
 {
     const struct action *action = invocation->group->actions;
-    bool has_choice = action->name != NULL && argc > 0;
+    char **choice = skip_common_flags(argv);
+    bool has_choice = action->name != NULL && choice < argv + argc;
 
-    if (has_choice && (is_help(argv[0]) || strcmp(argv[0], "help") == 0)) {
+    if (has_choice && (is_help(*choice) || strcmp(*choice, "help") == 0)) {
         help_print_group(invocation->group);
         return EXIT_OK;
     }
-    if (has_choice && !is_flag(argv[0])) {
-        while (action->name != NULL && strcmp(action->name, argv[0]) != 0) {
+    if (has_choice && !is_flag(*choice)) {
+        while (action->name != NULL && strcmp(action->name, *choice) != 0) {
             action++;
         }
         if (action->name == NULL) {
             return FAIL(EXIT_USAGE, &invocation->error, "%s has no action \"%s\"",
-                        invocation->group->name, argv[0]);
+                        invocation->group->name, *choice);
+        }
+        for (; choice > argv; choice--) {
+            choice[0] = choice[-1];
         }
         argv++;
     }

@@ -33,25 +33,53 @@ static bool is_among(char byte, const char *bytes)
     return byte != '\0' && strchr(bytes, byte) != NULL;
 }
 
+/* An East Asian Excel takes the full-width forms for the same. */
+static const char *const formula_starts[] = {"=",  "+",  "-",  "@",  "\t", "\r",
+                                             "\n", "＝", "＋", "－", "＠", NULL};
+
+/* What a number, a date or a time may hold besides digits. A month comes before its short form. */
+static const char *const number_parts[] = {
+    "january", "february", "march",    "april", "june", "july", "august", "september",
+    "october", "november", "december", "jan",   "feb",  "mar",  "apr",    "may",
+    "jun",     "jul",      "aug",      "sept",  "sep",  "oct",  "nov",    "dec",
+    "am",      "pm",       "年",       "月",    "日",   ".",    ",",      "e",
+    "+",       "-",        "/",        ":",     "%",    " ",    "(",      ")",
+    "$",       "¥",        "￥",       "€",     "£",    NULL};
+
+static bool take_word(struct text *text, const char *const *words)
+{
+    for (; *words != NULL; words++) {
+        struct text word = text_of(*words);
+        if (text->size >= word.size &&
+            text_equal_caseless((struct text){text->at, word.size}, word)) {
+            *text = text_after(*text, word.size);
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Apostrophes are looked past, so that a text's own are told from the one that is added. */
 static bool starts_formula(struct text text)
 {
     while (text.size > 0 && is_among(text.at[0], "' ")) {
         text = text_after(text, 1);
     }
-    return text.size > 0 && is_among(text.at[0], "=+-@\t\r\n");
+    return take_word(&text, formula_starts);
 }
 
-/* Whether it could be taken for a number or a date, and come back spelled another way. */
+/* Whether it could be taken for a number, a date or a truth, and come back spelled another way. */
 static bool looks_numeric(struct text text)
 {
     size_t digits = 0;
 
-    for (size_t i = 0; i < text.size; i++) {
-        if (isdigit((unsigned char)text.at[i])) {
+    for (struct text rest = text; rest.size > 0;) {
+        if (isdigit((unsigned char)rest.at[0])) {
             digits++;
-        } else if (!is_among(text.at[i], ".,eE+-/:% ")) {
-            return false;
+            rest = text_after(rest, 1);
+        } else if (!take_word(&rest, number_parts)) {
+            return text_equal_caseless(text, TEXT("true")) ||
+                   text_equal_caseless(text, TEXT("false"));
         }
     }
     return digits > 0 && (digits < text.size || digits > PLAIN_DIGITS_MAX || text.at[0] == '0');

@@ -36,7 +36,8 @@ static const char *read_time(const struct invocation *invocation, struct text te
     int64_t ahead_ms = 0;
 
     if (!text_equal(text, TEXT("now")) && text.at[0] != '+') {
-        return moment_parse(text, invocation_has(invocation, "--timezone"), time_ms);
+        struct moment_hints hints = {invocation_has(invocation, "--timezone"), DATES_UNSAID};
+        return moment_parse(text, hints, time_ms);
     }
     const char *advice = text_take(&text, TEXT("+")) ? duration_parse(text, &ahead_ms) : NULL;
     *time_ms = clock_wall_us() / 1000 + ahead_ms;

@@ -124,6 +124,16 @@ void decimal_write(struct buffer *out, int64_t scaled, int places)
     }
 }
 
+static bool is_listed(struct text currency, const char *codes)
+{
+    for (struct text rest = text_of(codes); rest.at != NULL;) {
+        if (text_equal_caseless(text_split(&rest, ' '), currency)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 int decimal_places_of(struct text currency)
 {
     static const struct {
@@ -136,10 +146,8 @@ int decimal_places_of(struct text currency)
     };
 
     for (size_t i = 0; i < COUNT_OF(unusual); i++) {
-        for (struct text rest = text_of(unusual[i].codes); rest.at != NULL;) {
-            if (text_equal_caseless(text_split(&rest, ' '), currency)) {
-                return unusual[i].places;
-            }
+        if (is_listed(currency, unusual[i].codes)) {
+            return unusual[i].places;
         }
     }
     return 2;
@@ -154,4 +162,41 @@ bool decimal_is_currency(struct text code)
         letters++;
     }
     return letters == 3 && code.size == 3;
+}
+
+static bool take_from_either_end(struct text *sum, struct text sign)
+{
+    if (sum->size <= sign.size) {
+        return false;
+    }
+    if (text_equal_caseless((struct text){sum->at, sign.size}, sign)) {
+        *sum = text_after(*sum, sign.size);
+    } else if (text_equal_caseless(text_after(*sum, sum->size - sign.size), sign)) {
+        sum->size -= sign.size;
+    } else {
+        return false;
+    }
+    *sum = text_trim(*sum);
+    return true;
+}
+
+bool decimal_take_sign(struct text *sum, struct text currency)
+{
+    static const struct {
+        const char *sign, *codes;
+    } signs[] = {
+        {"¥", "CNY JPY"},      {"￥", "CNY JPY"},
+        {"元", "CNY TWD HKD"}, {"RMB", "CNY"},
+        {"円", "JPY"},         {"€", "EUR"},
+        {"£", "GBP"},          {"₩", "KRW"},
+        {"₹", "INR"},          {"$", "USD AUD CAD HKD MXN NZD SGD TWD"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(signs); i++) {
+        if (is_listed(currency, signs[i].codes) &&
+            take_from_either_end(sum, text_of(signs[i].sign))) {
+            return true;
+        }
+    }
+    return take_from_either_end(sum, currency);
 }

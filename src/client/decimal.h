@@ -21,4 +21,7 @@ int decimal_places_of(struct text currency);
 
 bool decimal_is_currency(struct text code);
 
+/* Remove the currency's code or sign from either end of a sum. False if it has neither. */
+bool decimal_take_sign(struct text *sum, struct text currency);
+
 #endif

@@ -80,49 +80,62 @@ static const char *place_in_zone(int64_t *time_ms)
     return *time_ms < 0 || *time_ms > TIMESTAMP_MS_MAX ? "must be in the years 1970 to 9999" : NULL;
 }
 
-static bool take_any(struct text *text, const char *const *choices)
+#define DATE_ADVICE                                                                                \
+    "must be a date with a four-digit year and a time of day, such as 2026-11-11 20:15:00"
+
+/* For strptime(). Those of DATES_UNSAID can be read in only one way. */
+static const char *const date_formats[][11] = {
+    [DATES_DAY_FIRST] = {"%d/%m/%Y", "%d-%m-%Y"},
+    [DATES_MONTH_FIRST] = {"%m/%d/%Y", "%m-%d-%Y", "%m.%d.%Y"},
+    [DATES_UNSAID] = {"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日", "%d.%m.%Y", "%d %b %Y",
+                      "%d-%b-%Y", "%b %d, %Y", "%b %d %Y"},
+};
+static const char *const time_formats[] = {"%I:%M:%S %p", "%I:%M %p", "%H:%M:%S", "%H:%M", NULL};
+
+/* Returns what follows the first format that fits, or NULL. %Y would take 14 for a year. */
+static const char *take_format(const char *text, const char *const *formats, struct tm *parts)
 {
-    while (*choices != NULL && !text_take(text, text_of(*choices))) {
-        choices++;
+    for (; *formats != NULL; formats++) {
+        struct tm tried = *parts;
+        const char *rest = strptime(text, *formats, &tried);
+        if (rest != NULL && !isdigit((unsigned char)*rest) && tried.tm_year + 1900 >= 1000) {
+            *parts = tried;
+            return rest;
+        }
     }
-    return *choices != NULL;
+    return NULL;
 }
 
-#define TAKE_ANY(text, ...) take_any(text, (const char *const[]){__VA_ARGS__, NULL})
-
-static bool take_number(struct text *text, size_t digits_min, size_t digits_max, int *number)
+static const char *advise_on_date(const char *text, enum date_order order)
 {
-    size_t digits = 0;
-
-    for (*number = 0; digits < MIN(text->size, digits_max); digits++) {
-        if (!isdigit((unsigned char)text->at[digits])) {
-            break;
-        }
-        *number = *number * 10 + (text->at[digits] - '0');
+    if (!take_format(text, date_formats[DATES_DAY_FIRST], &(struct tm){0}) &&
+        !take_format(text, date_formats[DATES_MONTH_FIRST], &(struct tm){0})) {
+        return DATE_ADVICE;
     }
-    *text = text_after(*text, digits);
-    return digits >= digits_min;
+    return order == DATES_UNSAID
+               ? "must start with its year, unless an import has --dates day-first or month-first"
+               : "does not have its day and month in the order that --dates says";
 }
 
 /* Move the date and the time of day to `out`, as RFC 3339 has them. What remains is the zone. */
-static bool respell_reading(struct text *text, struct buffer *out)
+static const char *respell_reading(const char **text, enum date_order order, struct buffer *out)
 {
-    int year, month, day, hour, minute, second = 0;
+    struct tm parts = {0};
+    const char *rest = take_format(*text, date_formats[order], &parts);
 
-    if (!(take_number(text, 4, 4, &year) && TAKE_ANY(text, "-", "/", ".", "年") &&
-          take_number(text, 1, 2, &month) && TAKE_ANY(text, "-", "/", ".", "月") &&
-          take_number(text, 1, 2, &day) && TAKE_ANY(text, "T", " ", "日 ", "日") &&
-          take_number(text, 1, 2, &hour) && TAKE_ANY(text, ":") &&
-          take_number(text, 2, 2, &minute)) ||
-        (TAKE_ANY(text, ":") && !take_number(text, 2, 2, &second))) {
-        return false;
+    rest = rest ? rest : take_format(*text, date_formats[DATES_UNSAID], &parts);
+    if (rest == NULL) {
+        return advise_on_date(*text, order);
     }
-    buffer_format(out, "%04d-%02d-%02dT%02d:%02d:%02d", year, month, day, hour, minute, second);
-    while (text->size > 0 && (text->at[0] == '.' || isdigit((unsigned char)text->at[0]))) {
-        buffer_add_byte(out, text->at[0]);
-        *text = text_after(*text, 1);
+    rest = take_format(rest + (*rest == 'T' || *rest == ','), time_formats, &parts);
+    if (rest == NULL) {
+        return DATE_ADVICE;
     }
-    return true;
+    size_t fraction = *rest == '.' ? 1 + strspn(rest + 1, "0123456789") : 0;
+    buffer_format(out, "%04d-%02d-%02dT%02d:%02d:%02d%.*s", parts.tm_year + 1900, parts.tm_mon + 1,
+                  parts.tm_mday, parts.tm_hour, parts.tm_min, parts.tm_sec, (int)fraction, rest);
+    *text = rest + fraction;
+    return NULL;
 }
 
 static void respell_zone(struct text zone, struct buffer *out)
@@ -135,27 +148,33 @@ static void respell_zone(struct text zone, struct buffer *out)
     }
 }
 
-const char *moment_parse(struct text text, bool zone_is_named, int64_t *time_ms)
+const char *moment_parse(struct text text, struct moment_hints hints, int64_t *time_ms)
 {
-    char storage[2 * TIME_BYTES_MAX];
+    char given[TIME_BYTES_MAX + 1] = {0}, storage[2 * TIME_BYTES_MAX];
     struct buffer strict = buffer_over(storage, sizeof storage);
+    const char *rest = given;
 
     if ((text.size == 10 || text.size == 13) && text.at[0] > '0' &&
         text_to_integer(text, time_ms)) {
         *time_ms *= text.size == 10 ? SECOND_MS : 1;
         return NULL;
     }
-    if (text.size > TIME_BYTES_MAX || !respell_reading(&text, &strict)) {
-        return "must be a date with the year first and a time of day, such as 2026-11-11 20:15:00";
+    if (text.size > TIME_BYTES_MAX) {
+        return DATE_ADVICE;
     }
-    struct text zone = text_trim(text);
+    memcpy(given, text.at, text.size);
+    const char *advice = respell_reading(&rest, hints.date_order, &strict);
+    if (advice != NULL) {
+        return advice;
+    }
+    struct text zone = text_trim(text_of(rest));
     respell_zone(zone, &strict);
-    const char *advice = timestamp_parse(buffer_text(&strict), time_ms);
+    advice = timestamp_parse(buffer_text(&strict), time_ms);
     if (advice != NULL || zone.size > 0) {
         return advice;
     }
-    return zone_is_named ? place_in_zone(time_ms)
-                         : "has no time zone: name one, as in --timezone Asia/Shanghai";
+    return hints.zone_is_named ? place_in_zone(time_ms)
+                               : "has no time zone: name one, as in --timezone Asia/Shanghai";
 }
 
 void moment_write(struct buffer *out, int64_t time_ms)

@@ -8,10 +8,21 @@
 /* Make a zone the process's own: a name such as Asia/Shanghai, or an offset such as +08:00. */
 bool moment_use_zone(struct text name);
 
-/* Read a date that starts with its year, and a time of day; or Unix seconds or milliseconds.
- * `zone_is_named` lets the process's zone stand in for a missing one. Returns NULL, or the rest of
- * a sentence about the value. */
-const char *moment_parse(struct text text, bool zone_is_named, int64_t *time_ms);
+enum date_order {
+    DATES_DAY_FIRST,
+    DATES_MONTH_FIRST,
+    DATES_UNSAID
+};
+
+/* What the user has said, for the times that do not say it themselves. */
+struct moment_hints {
+    bool zone_is_named; /* So the process's zone may stand in for a missing one. */
+    enum date_order date_order;
+};
+
+/* Read a date and a time of day, or Unix seconds or milliseconds. Returns NULL, or the rest of a
+ * sentence about the value. */
+const char *moment_parse(struct text text, struct moment_hints hints, int64_t *time_ms);
 
 /* To the second, in the process's zone, which it names. */
 void moment_write(struct buffer *out, int64_t time_ms);

@@ -9,7 +9,7 @@
 
 #define REPLY_BYTES_MAX (128 * MIB)
 
-static size_t on_body(char *bytes, size_t one, size_t size, void *context)
+static size_t on_body(const char *bytes, size_t one, size_t size, void *context)
 {
     struct buffer *received = context;
 

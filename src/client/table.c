@@ -52,7 +52,7 @@ static void add_row(struct table *table, struct text record)
             table->widths[i] = MAX(table->widths[i], cells[i].width);
         }
     }
-    *ARENA_PUSH(&table->arena, table->waiting) = cells;
+    ARENA_PUSH(&table->arena, table->waiting)->cells = cells;
 }
 
 void table_add(struct table *table, struct text record)
@@ -91,7 +91,7 @@ void table_flush(struct table *table)
 {
     progress_clear();
     for (size_t i = 0; i < table->waiting.count; i++) {
-        print_row(table, table->waiting.at[i]);
+        print_row(table, table->waiting.at[i].cells);
     }
     fflush(stdout);
     arena_free(&table->arena);

@@ -9,6 +9,10 @@ struct cell {
     size_t width;
 };
 
+struct table_row {
+    const struct cell *cells;
+};
+
 /* Fill in the first three members. Rows wait until their columns' widths are known, a thousand at
  * most; later ones can only widen a column. */
 struct table {
@@ -19,7 +23,7 @@ struct table {
     int64_t count;
     size_t widths[VIEW_COLUMNS_MAX];
     struct arena arena;
-    VECTOR_OF(struct cell *) waiting;
+    VECTOR_OF(struct table_row) waiting;
 };
 
 void table_add(struct table *table, struct text record);

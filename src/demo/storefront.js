@@ -1,5 +1,4 @@
 // The demo's storefront. It asks its backend for the state twice a second, and draws it.
-/// <reference lib="dom" />
 
 /**
  * @typedef {{ sku: string, price: number, quantity: number, available: number, held: number,
@@ -135,7 +134,10 @@ async function drawCode(card) {
     if (trade.code_url) {
       card.codeFor = id;
       link.setAttribute('href', trade.code_url);
-      find('img', link).setAttribute('src', `data:image/svg+xml,${encodeURIComponent(trade.qr_svg)}`);
+      find('img', link).setAttribute(
+        'src',
+        `data:image/svg+xml,${encodeURIComponent(trade.qr_svg)}`,
+      );
     }
   }
   link.hidden = !id || card.codeFor !== id;

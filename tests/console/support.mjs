@@ -36,7 +36,6 @@ class Operator {
     this.page = page;
     this.origin = origin;
     this.dialog = page.getByRole('dialog');
-    page.setDefaultTimeout(PATIENCE_MS);
     page.on('pageerror', (error) => this.errors.push(error.stack));
     page.on('console', (line) => line.type() === 'error' && this.errors.push(line.text()));
     page.on('request', (sent) => sent.url().startsWith(origin) || this.errors.push(sent.url()));
@@ -100,6 +99,19 @@ class Operator {
   }
 }
 
+/** A person with a browser context of their own, which the test's end closes. */
+export async function newVisitor(test, origin, options) {
+  const context = await browser.newContext({
+    locale: 'en-US',
+    timezoneId: 'Asia/Shanghai',
+    reducedMotion: 'reduce',
+    ...options,
+  });
+  test.after(() => context.close());
+  context.setDefaultTimeout(PATIENCE_MS);
+  return new Operator(await context.newPage(), origin);
+}
+
 /**
  * A test whose body gets `(operator, lapse)`. Options:
  * - `server`: those of `serve`.
@@ -111,23 +123,13 @@ export function screen(name, ...rest) {
   const [options, body] = rest.length === 1 ? [{}, ...rest] : rest;
   it(name, async (test) => {
     const lapse = await serve(test, options.server);
-    const context = await browser.newContext({
-      locale: 'en-US',
-      timezoneId: 'Asia/Shanghai',
-      reducedMotion: 'reduce',
-      ...options.browser,
-    });
-    try {
-      const origin = `http://127.0.0.1:${lapse.endpoint.port}`;
-      const operator = new Operator(await context.newPage(), origin);
-      await body(operator, lapse);
-      assert.deepEqual(
-        operator.errors.filter((error) => !options.refusals?.test(error)),
-        [],
-      );
-    } finally {
-      await context.close();
-    }
+    const origin = `http://127.0.0.1:${lapse.endpoint.port}`;
+    const operator = await newVisitor(test, origin, options.browser);
+    await body(operator, lapse);
+    assert.deepEqual(
+      operator.errors.filter((error) => !options.refusals?.test(error)),
+      [],
+    );
   });
 }
 

@@ -7,7 +7,7 @@
 #include "base/arena.h"
 #include "base/error.h"
 
-#define HEADINGS_MAX 12
+#define HEADINGS_MAX 16
 #define NO_COLUMN    SIZE_MAX
 
 struct heading {

@@ -5,7 +5,6 @@
 #include <stdio.h>
 
 #include "client/decimal.h"
-#include "client/moment.h"
 #include "core/limits.h"
 #include "core/record.h"
 
@@ -20,7 +19,7 @@ enum money_unit {
 
 bool intake_start(struct intake *intake, struct invocation *invocation)
 {
-    int mark = -1;
+    int mark = -1, order = DATES_UNSAID;
 
     intake->invocation = invocation;
     intake->money_unit = -1;
@@ -33,9 +32,13 @@ bool intake_start(struct intake *intake, struct invocation *invocation)
         }
     }
     if (!invocation_choice(invocation, "--decimal", (const char *[]){"point", "comma", NULL},
-                           &mark)) {
+                           &mark) ||
+        !invocation_choice(invocation, "--dates",
+                           (const char *[]){"day-first", "month-first", NULL}, &order)) {
         return false;
     }
+    intake->hints =
+        (struct moment_hints){invocation_has(invocation, "--timezone"), (enum date_order)order};
     intake->decimal_mark = (char)(mark < 0 ? 0 : ".,"[mark]);
     return invocation_choice(invocation, "--money", (const char *[]){"major", "minor", NULL},
                              &intake->money_unit);
@@ -127,6 +130,19 @@ bool intake_is_blank(const struct intake *intake, size_t field)
     return value_of(intake, field).at == NULL;
 }
 
+bool intake_is_total(const struct intake *intake, size_t field)
+{
+    static const char *const names[] = {"total", "total:", "totals", "grand total",
+                                        "合计",  "合计：", "总计",   "总计："};
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (text_equal_caseless(value_of(intake, field), text_of(names[i]))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void intake_refuse(struct intake *intake, size_t field, const char *advice)
 {
     const char *name = intake->headings.at[field].field;
@@ -166,7 +182,7 @@ struct text intake_text(struct intake *intake, size_t field, size_t bytes_max)
 
 static bool is_made_of(struct text text, const char *bytes)
 {
-    for (size_t i = 0; i < text.size; i++) {
+    for (size_t i = 0; text.at != NULL && i < text.size; i++) {
         if (strchr(bytes, text.at[i]) == NULL) {
             return false;
         }
@@ -174,8 +190,7 @@ static bool is_made_of(struct text text, const char *bytes)
     return text.size > 0;
 }
 
-/* 6.9E+12 is what a spreadsheet leaves of a barcode. Without a mark or a plus, 12E4 may be meant.
- */
+/* 6.9E+12 is what a spreadsheet leaves of a barcode. With no mark or plus, 12E4 may be meant. */
 static bool is_scientific(struct text text)
 {
     struct text exponent = text;
@@ -199,33 +214,68 @@ struct text intake_id(struct intake *intake, size_t field)
     return id;
 }
 
-static bool read_decimal(struct intake *intake, size_t field, int places, struct decimal *number)
+/* A Chinese keyboard types １９．９ and 20：15. U+FF01 to U+FF3F are '!' to '_'. */
+static struct text narrow_value_of(struct intake *intake, size_t field)
 {
     struct text text = value_of(intake, field);
+    struct buffer narrow = {0};
 
+    if (text.at == NULL || memchr(text.at, 0xEF, text.size) == NULL) {
+        return text;
+    }
+    for (; text.size > 0; text = text_after(text, 1)) {
+        bool is_wide = text.size > 2 && text_take(&text, TEXT("\xEF\xBC"));
+        buffer_add_byte(&narrow, (char)(text.at[0] - (is_wide ? 0x60 : 0)));
+    }
+    return buffer_move(&narrow, &intake->arena);
+}
+
+static bool read_decimal(struct intake *intake, size_t field, struct text text, int places,
+                         struct decimal *number)
+{
     return text.at != NULL &&
-           passes(intake, field, decimal_parse(text, intake->decimal_mark, places, number));
+           passes(intake, field,
+                  is_scientific(text)
+                      ? "may have been rounded by a spreadsheet: format the column as a number"
+                      : decimal_parse(text, intake->decimal_mark, places, number));
 }
 
 int64_t intake_quantity(struct intake *intake, size_t field)
 {
     struct decimal number;
 
-    return read_decimal(intake, field, 0, &number) &&
+    return read_decimal(intake, field, narrow_value_of(intake, field), 0, &number) &&
                    passes(intake, field, number.scaled > QUANTITY_MAX ? "is too large" : NULL)
                ? number.scaled
                : ABSENT;
 }
 
+/* A number with something else at one end. */
+static bool has_a_sign(struct text sum)
+{
+    return sum.size > 0 && is_made_of((struct text){sum.at, 1}, "0123456789-.,") !=
+                               is_made_of(text_after(sum, sum.size - 1), "0123456789-.,");
+}
+
 int64_t intake_money(struct intake *intake, size_t field, struct text currency)
 {
-    int places = intake->money_unit == MONEY_MINOR ? 0 : decimal_places_of(currency);
+    bool is_minor = intake->money_unit == MONEY_MINOR;
+    int places = is_minor ? 0 : decimal_places_of(currency);
+    struct text text = narrow_value_of(intake, field);
+    bool has_sign = !is_minor && decimal_take_sign(&text, currency);
     struct decimal money;
 
-    if (!read_decimal(intake, field, places, &money)) {
+    if (!is_minor && has_a_sign(text)) {
+        intake_refuse(intake, field,
+                      arena_format(&intake->arena, "is not a sum in %.*s: see --currency",
+                                   TEXT_ARGS(currency))
+                          .at);
         return ABSENT;
     }
-    intake->has_money_fraction |= money.has_fraction;
+    if (!read_decimal(intake, field, text, places, &money)) {
+        return ABSENT;
+    }
+    intake->has_major_money |= money.has_fraction || has_sign;
     if (places > 0 && money.scaled > 0 && intake->first_money_row == 0) {
         intake->first_money_row = intake->row;
     }
@@ -234,11 +284,10 @@ int64_t intake_money(struct intake *intake, size_t field, struct text currency)
 
 int64_t intake_time(struct intake *intake, size_t field)
 {
-    struct text text = value_of(intake, field);
-    bool zone_is_named = invocation_has(intake->invocation, "--timezone");
+    struct text text = narrow_value_of(intake, field);
     int64_t time_ms;
 
-    return text.at != NULL && passes(intake, field, moment_parse(text, zone_is_named, &time_ms))
+    return text.at != NULL && passes(intake, field, moment_parse(text, intake->hints, &time_ms))
                ? time_ms
                : ABSENT;
 }
@@ -246,7 +295,7 @@ int64_t intake_time(struct intake *intake, size_t field)
 /* A hundredfold error in an order's amount would turn its payment into a refund. */
 void intake_finish(struct intake *intake)
 {
-    if (intake->money_unit < 0 && !intake->has_money_fraction && intake->first_money_row) {
+    if (intake->money_unit < 0 && !intake->has_major_money && intake->first_money_row) {
         intake_fault(intake, intake->first_money_row,
                      "no sum of money has decimals, so 1999 could mean 1999.00 or 19.99: pass "
                      "--money major or --money minor");

@@ -6,6 +6,7 @@
 
 #include "client/import/headings.h"
 #include "client/invocation.h"
+#include "client/moment.h"
 #include "client/terminal.h"
 
 struct intake {
@@ -15,7 +16,8 @@ struct intake {
     struct invocation *invocation;
     char decimal_mark; /* 0 if it is not known. */
     int money_unit;    /* Negative if it is not known. */
-    size_t width;      /* Of the row of headings. */
+    struct moment_hints hints;
+    size_t width; /* Of the row of headings. */
 
     int64_t row; /* Its number, as a spreadsheet would show it. */
     struct cells cells;
@@ -23,7 +25,7 @@ struct intake {
 
     int64_t faults, remarks;
     int64_t first_money_row;
-    bool has_money_fraction;
+    bool has_major_money; /* Some sum had decimals or a sign. */
     struct progress progress;
 };
 
@@ -49,6 +51,9 @@ int64_t intake_money(struct intake *intake, size_t field, struct text currency);
 int64_t intake_time(struct intake *intake, size_t field);
 
 bool intake_is_blank(const struct intake *intake, size_t field);
+
+/* Whether the value is the word that labels the sums at the foot of a report. */
+bool intake_is_total(const struct intake *intake, size_t field);
 
 /* After the last row: report what only the whole can show. */
 void intake_finish(struct intake *intake);

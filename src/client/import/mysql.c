@@ -6,7 +6,11 @@
 static int fail_query(MYSQL *mysql, struct error *error)
 {
     unsigned code = mysql_errno(mysql);
-    bool is_connections = code >= 2000 && code < 3000; /* The client library's own numbers. */
+    struct text state = text_of(mysql_sqlstate(mysql));
+
+    /* The client library's own numbers, and the states of a broken and of a killed connection. */
+    bool is_connections = (code >= 2000 && code < 3000) || text_take(&state, TEXT("08")) ||
+                          text_take(&state, TEXT("70"));
 
     return FAIL(is_connections ? EXIT_FAILED : EXIT_USAGE, error, "%s", mysql_error(mysql));
 }

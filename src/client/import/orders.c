@@ -24,25 +24,34 @@ enum {
     AMOUNT,
     CURRENCY,
     TOPIC,
-    DATA
+    DATA,
+    ITEMS,
+    STATE
 };
 
 static const struct headings headings = {
     .at = {
-        [ID] = {"id", "order|order id|order no|order sn|order number|订单号|订单编号",
+        [ID] = {"id",
+                .other_names = "order|order id|order no|order sn|order number|订单号|订单编号",
                 .is_required = true},
         [EXPIRES_AT] =
             {"expires_at",
-             "deadline|expires|expiry|expire at|expire time|过期时间|截止时间|支付截止时间"},
+             .other_names =
+                 "deadline|expires|expiry|expire at|expire time|过期时间|截止时间|支付截止时间"},
         [CREATED_AT] = {"created_at",
-                        "created|create time|order date|下单时间|创建时间|订单创建时间"},
-        [BUYER] = {"buyer", "buyer id|user id|customer id|member id|买家|买家会员名|用户id"},
-        [SKU] = {"sku", "sku id|sku code|lineitem sku|商家编码|商品编码"},
-        [QUANTITY] = {"quantity", "qty|lineitem quantity|数量|购买数量"},
-        [AMOUNT] = {"amount", "total|total amount|pay amount|金额|订单金额|应付金额"},
+                        .other_names =
+                            "created|create time|order date|下单时间|创建时间|订单创建时间"},
+        [BUYER] = {"buyer",
+                   .other_names = "buyer id|user id|customer id|member id|买家|买家会员名|用户id"},
+        [SKU] = {"sku", .other_names = "sku id|sku code|lineitem sku|商家编码|商品编码"},
+        [QUANTITY] = {"quantity", .other_names = "qty|lineitem quantity|数量|购买数量"},
+        [AMOUNT] = {"amount",
+                    .other_names = "total|total amount|pay amount|金额|订单金额|应付金额"},
         [CURRENCY] = {"currency", .other_names = "币种"},
         [TOPIC] = {.field = "topic"},
         [DATA] = {.field = "data"},
+        [ITEMS] = {.field = "items"},
+        [STATE] = {"state", .other_names = "status|order status|financial status|状态|订单状态"},
     }};
 
 /* What a row says about its order as a whole. */
@@ -58,6 +67,7 @@ struct draft {
     struct particulars particulars;
     struct buffer lines;
     size_t line_count;
+    bool is_skipped;
     struct arena arena;
 };
 
@@ -66,7 +76,8 @@ struct order_import {
     int64_t expires_in_ms, grace_ms, now_ms;
     struct draft draft;
     struct spool orders, lines, skus;
-    int64_t overdue, imported, present, refused;
+    int64_t overdue, skipped, imported, present, refused;
+    bool has_asked_for_state;
 };
 
 static int64_t read_deadline(struct order_import *import)
@@ -104,7 +115,7 @@ static struct particulars read_particulars(struct order_import *import)
     return row;
 }
 
-static void start_draft(struct order_import *import, struct text id)
+static void start_draft(struct order_import *import)
 {
     struct intake *intake = &import->intake;
     struct draft *draft = &import->draft;
@@ -117,7 +128,6 @@ static void start_draft(struct order_import *import, struct text id)
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         *texts[i] = arena_copy(&draft->arena, *texts[i]);
     }
-    draft->id = arena_copy(&draft->arena, id);
     draft->row = intake->row;
     draft->particulars = row;
 }
@@ -143,10 +153,25 @@ static void check_agreement(struct order_import *import)
     }
 }
 
-static void add_line(struct order_import *import)
+static void add_line(struct order_import *import, struct text sku, int64_t quantity)
 {
     struct intake *intake = &import->intake;
     struct buffer *lines = &import->draft.lines;
+
+    if (++import->draft.line_count > ORDER_LINES_MAX) {
+        intake_fault(intake, intake->row, "an order may have %d items at most", ORDER_LINES_MAX);
+        return;
+    }
+    json_open(lines, '{');
+    json_string(json_key(lines, "sku"), sku);
+    json_count(json_key(lines, "quantity"), quantity);
+    json_close(lines, '}');
+    spool_add(&import->lines, (struct spooled){.row = intake->row, .id = sku});
+}
+
+static void read_line(struct order_import *import)
+{
+    struct intake *intake = &import->intake;
     struct text sku = intake_id(intake, SKU);
     int64_t quantity = intake_quantity(intake, QUANTITY);
 
@@ -155,14 +180,28 @@ static void add_line(struct order_import *import)
                       "is missing: an item needs both a sku and a quantity");
     } else if (quantity == 0) {
         intake_refuse(intake, QUANTITY, "must be at least 1");
-    } else if (sku.at != NULL && ++import->draft.line_count > ORDER_LINES_MAX) {
-        intake_fault(intake, intake->row, "an order may have %d items at most", ORDER_LINES_MAX);
     } else if (sku.at != NULL) {
-        json_open(lines, '{');
-        json_string(json_key(lines, "sku"), sku);
-        json_count(json_key(lines, "quantity"), quantity);
-        json_close(lines, '}');
-        spool_add(&import->lines, (struct spooled){.row = intake->row, .id = sku});
+        add_line(import, sku, quantity);
+    }
+}
+
+/* All of an order's lines in one cell, as an export has them: tea=2, cup=1 */
+static void read_items(struct order_import *import)
+{
+    struct intake *intake = &import->intake;
+
+    for (struct text rest = intake_text(intake, ITEMS, DATA_BYTES_MAX); rest.at != NULL;) {
+        struct text sku = text_split(&rest, '=');
+        int64_t quantity;
+        if (rest.at == NULL || sku.size == 0 || sku.size > ID_BYTES_MAX ||
+            !text_to_integer(text_split(&rest, ','), &quantity) || quantity < 1 ||
+            quantity > QUANTITY_MAX) {
+            intake_refuse(intake, ITEMS,
+                          "must be like tea=2, cup=1; or ignore it with --column items=");
+            return;
+        }
+        add_line(import, sku, quantity);
+        text_take(&rest, TEXT(" "));
     }
 }
 
@@ -195,7 +234,7 @@ static void finish_draft(struct order_import *import)
     struct draft *draft = &import->draft;
     struct buffer body = {0};
 
-    if (draft->id.at != NULL) {
+    if (draft->id.at != NULL && !draft->is_skipped) {
         write_order(&body, draft, import->intake.invocation);
         spool_add(&import->orders, (struct spooled){draft->row, draft->id, buffer_text(&body)});
         import->overdue += draft->particulars.expires_at_ms <= import->now_ms;
@@ -206,6 +245,53 @@ static void finish_draft(struct order_import *import)
     *draft = (struct draft){0};
 }
 
+/* A paid order that was taken over would expire, and the shop would be told to cancel it. */
+static bool is_unpaid(struct order_import *import)
+{
+    struct intake *intake = &import->intake;
+    struct text named = invocation_value(intake->invocation, "--state");
+    struct text state = intake_text(intake, STATE, ID_BYTES_MAX);
+
+    for (struct text rest = text_or(named, TEXT("pending")); rest.at != NULL;) {
+        if (text_equal_caseless(state, text_trim(text_split(&rest, ',')))) {
+            return true;
+        }
+    }
+    if (named.at == NULL && state.at != NULL && !import->has_asked_for_state) {
+        import->has_asked_for_state = true;
+        intake_refuse(intake, STATE,
+                      "may not mean unpaid: name the states to take with --state, or take every "
+                      "row with --column state=");
+    }
+    return named.at == NULL && state.at == NULL;
+}
+
+static void take_order_row(struct order_import *import, struct text id)
+{
+    struct intake *intake = &import->intake;
+    struct draft *draft = &import->draft;
+
+    if (!text_equal(id, draft->id)) {
+        finish_draft(import);
+        draft->id = arena_copy(&draft->arena, id);
+        draft->is_skipped = !is_unpaid(import);
+        import->skipped += draft->is_skipped;
+        if (!draft->is_skipped) {
+            start_draft(import);
+        }
+    } else if (!draft->is_skipped) {
+        check_agreement(import);
+    }
+    if (draft->is_skipped) {
+        return;
+    }
+    if (intake_is_blank(intake, SKU) && !intake_is_blank(intake, ITEMS)) {
+        read_items(import);
+    } else {
+        read_line(import);
+    }
+}
+
 static void take_row(struct intake *intake)
 {
     struct order_import *import = OWNER_OF(intake, struct order_import, intake);
@@ -213,17 +299,12 @@ static void take_row(struct intake *intake)
 
     if (intake_is_blank(intake, ID)) {
         intake_refuse(intake, ID, "is blank");
+    } else if (intake_is_total(intake, ID)) {
+        intake_remark(intake, intake->row, "skipped, because it is a total");
+        import->skipped++;
+    } else if (id.at != NULL) {
+        take_order_row(import, id);
     }
-    if (id.at == NULL) {
-        return;
-    }
-    if (text_equal(id, import->draft.id)) {
-        check_agreement(import);
-    } else {
-        finish_draft(import);
-        start_draft(import, id);
-    }
-    add_line(import);
 }
 
 /* Placing the first part alone would leave an order that holds too little, and cannot be mended. */
@@ -276,6 +357,7 @@ static bool start(struct order_import *import, struct invocation *invocation)
         fields[EXPIRES_AT].is_required = true;
         fields[CREATED_AT].chosen = TEXT("");
     }
+    fields[STATE].is_required = invocation_has(invocation, "--state");
     if (invocation_value(invocation, "--topic").size > ID_BYTES_MAX) {
         return error_set(&invocation->error, "--topic has more than %d bytes", ID_BYTES_MAX);
     }
@@ -321,6 +403,7 @@ static int place(struct order_import *import, struct invocation *invocation)
                                                       {"imported", import->imported},
                                                       {"already_there", import->present},
                                                       {"refused", import->refused},
+                                                      {"skipped", import->skipped},
                                                       {0}});
     return summary_status(invocation, status, import->refused);
 }
@@ -334,6 +417,7 @@ int run_order_import(struct invocation *invocation)
     if (status == EXIT_OK && invocation_has(invocation, "--dry-run")) {
         summary_print(invocation, (const struct figure[]){{"orders", import.orders.count},
                                                           {"past_their_deadline", import.overdue},
+                                                          {"skipped", import.skipped},
                                                           {0}});
     } else if (status == EXIT_OK) {
         status = place(&import, invocation);

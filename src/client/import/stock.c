@@ -21,21 +21,17 @@ enum {
 static const struct headings headings = {
     .at = {
         [SKU] = {"sku",
-                 "variant sku|seller sku|sku code|sku id|item code|product code|"
-                 "商家编码|商品编码|sku编码|规格编码|货号",
+                 .other_names = "variant sku|seller sku|sku code|sku id|item code|product code|"
+                                "商家编码|商品编码|sku编码|规格编码|货号",
                  .is_required = true},
         [ON_HAND] = {"on_hand",
-                     "stock|quantity|qty|inventory|stock quantity|available|"
-                     "available (not editable)|variant inventory qty|"
-                     "库存|库存数|库存数量|商品库存|数量",
+                     .other_names = "stock|quantity|qty|inventory|stock quantity|available|"
+                                    "available (not editable)|variant inventory qty|"
+                                    "库存|库存数|库存数量|商品库存|数量",
                      .is_required = true},
-        [NAME] = {"name", "名称|商品名称"},
-        [PRICE] = {"price", "价格"},
+        [NAME] = {"name", .other_names = "名称|商品名称"},
+        [PRICE] = {"price", .other_names = "价格"},
     }};
-
-/* The sum at the foot of a report, which is not a SKU. */
-static const char *const total_names[] = {"Total",       "TOTAL", "total", "Total:", "Sum",
-                                          "Grand Total", "合计",  "总计",  NULL};
 
 static const struct column change_view[] = {
     {"row", .look = LOOK_COUNT},     {"sku", .look = LOOK_ID},
@@ -56,10 +52,10 @@ static void take_row(struct intake *intake)
 {
     struct stock_import *import = OWNER_OF(intake, struct stock_import, intake);
     struct text sku = intake_id(intake, SKU);
-    const char *reason = intake_is_blank(intake, SKU)         ? "it has no SKU"
-                         : intake_is_blank(intake, ON_HAND)   ? "its quantity is blank"
-                         : text_choice(sku, total_names) >= 0 ? "it is a total"
-                                                              : NULL;
+    const char *reason = intake_is_blank(intake, SKU)       ? "it has no SKU"
+                         : intake_is_blank(intake, ON_HAND) ? "its quantity is blank"
+                         : intake_is_total(intake, SKU)     ? "it is a total"
+                                                            : NULL;
     struct buffer *json = &import->json;
 
     if (reason != NULL) {

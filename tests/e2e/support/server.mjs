@@ -172,5 +172,8 @@ export class Server extends Client {
 
 export const serve = (test, options) => new Server(test, options).start();
 
+/** Starts the binary, for a test that reads its output as it comes. Options: `env`, `command`. */
+export const launchLapse = (args, options) => new Process(args, { cwd: tmpdir(), ...options });
+
 /** Runs the binary to its end. */
 export const runLapse = (...args) => new Process(args, { cwd: tmpdir() }).end();

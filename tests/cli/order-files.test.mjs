@@ -1,0 +1,121 @@
+import assert from 'node:assert/strict';
+
+import { line } from '../e2e/support/client.mjs';
+import { assertFields, ids, times } from '../e2e/support/helpers.mjs';
+import { suite } from '../e2e/support/scenario.mjs';
+import { FAILED, REFUSED, USAGE, assertComplaints, faultyFile, session } from './support.mjs';
+
+const LATER = '2033-03-04T12:15:00.000Z';
+
+suite('orders import', () => {
+  session('orders keep their deadlines, and a second run changes nothing', async (shell, lapse) => {
+    await lapse.addStock('tea', 10);
+    await lapse.addStock('cup', 10);
+    const file = shell.file(`订单号,买家,商家编码,数量,金额,过期时间
+9223372036854775807,王芳,tea,2,39.98,2033-03-04 20:15:00
+9223372036854775807,,cup,1,,
+bare,,,,,2033-03-04 20:15:00
+overdue,li,tea,1,19.99,2020-01-01 08:00:00
+合计,,,4,59.97,
+`);
+    const command = `orders import ${file} --timezone Asia/Shanghai`;
+    assertFields(await shell.record(`${command} --dry-run`), { orders: 3, past_their_deadline: 1 });
+    assert.deepEqual(await lapse.list('orders'), []);
+
+    assertFields(await shell.record(command), { imported: 3, skipped: 1 });
+    await lapse.assertOrder('9223372036854775807', {
+      state: 'pending',
+      buyer: '王芳',
+      items: [line('tea', 2), line('cup')],
+      amount: 3998,
+      expires_at: LATER,
+    });
+    await lapse.assertOrder('overdue', { state: 'expired' });
+    await lapse.cancel('bare').gives(200);
+
+    const before = await lapse.events();
+    assertFields(await shell.record(command), { imported: 0, already_there: 3 });
+    assert.deepEqual(await lapse.events(), before);
+    await lapse.assertStock('tea', { held: 2 });
+  });
+
+  session('a time is read as spreadsheets and databases write it', async (shell, lapse) => {
+    const forms = {
+      '--timezone=+08:00': [
+        ...[LATER, '2033-03-04 20:15:00+08', '2033-03-04 07:15:00 -0500', '2033-03-04 12:15 UTC'],
+        ...['2033/3/4 20:15', '2033年3月4日 20：15', '04.03.2033 20:15:00.000', '4 Mar 2033 20:15'],
+        ...['March 4, 2033, 8:15 PM', Date.parse(LATER), Date.parse(LATER) / 1000],
+      ],
+      '--timezone=Europe/Berlin --dates=day-first': ['04/03/2033 13:15', '2033-03-04 13:15'],
+      '--timezone=America/New_York --dates=month-first': ['3/4/2033 7:15:00 AM'],
+    };
+    for (const [flags, cells] of Object.entries(forms)) {
+      const rows = cells.map((cell) => `at ${cell}\t${cell}`);
+      await shell.prints(
+        `orders import ${shell.file(`id\tdeadline\n${rows.join('\n')}`)} ${flags}`,
+      );
+    }
+    const orders = await lapse.list('orders');
+    assert.equal(orders.length, Object.values(forms).flat().length);
+    assert.deepEqual(ids(orders.filter((order) => order.expires_at !== LATER)), []);
+  });
+
+  session('a deadline can be counted from the creation, in a named zone', async (shell, lapse) => {
+    const command = `orders import ${shell.file('order_sn,create_time\nA1,2033-03-04 17:15:00')}`;
+    await shell.fails(USAGE, /no column holds expires_at/, command);
+    await shell.fails(USAGE, /row 2: .* no time zone/, `${command} --expires-in 3h`);
+    await shell.prints(`${command} --expires-in 3h --timezone Asia/Shanghai --topic old`);
+    await lapse.assertOrder('A1', { expires_at: LATER, topic: 'old' });
+  });
+
+  session('orders that may be paid are never taken for open ones', async (shell, lapse) => {
+    const content = `id,status,deadline\nA1,待付款,${LATER}\nA2,已付款,\nA2,,\nA3,0,${LATER}`;
+    const command = `orders import ${shell.file(content)}`;
+    await shell.fails(USAGE, /row 2: state "待付款" may not mean unpaid.*--state/, command);
+    assertFields(await shell.record(`${command} --state 待付款,0`), { imported: 2, skipped: 1 });
+    assert.deepEqual(ids(await lapse.list('orders')), ['A3', 'A1']);
+  });
+
+  session('every bad row is named, and no good one is applied', async (shell, lapse) => {
+    await lapse.addStock('tea', 10);
+    const [content, expected] = faultyFile('id,expires_at,sku,quantity,amount', [
+      [`good,${LATER},tea,1,1.50`],
+      [`good,${LATER},tea,1,2.50`, /amount "2.50" differs/],
+      [`,${LATER},,,`, /id is blank/],
+      [`9.22337E+18,${LATER},,,`, /lost digits/],
+      ['a,,,,', /expires_at is blank/],
+      ['b,03/04/2033 20:15,,,', /--dates day-first or month-first/],
+      ['c,2033-03-04,,,', /a time of day/],
+      ['d,48642.84375,,,', /four-digit year/],
+      ['e,2033-02-30 10:00,,,', /expires_at/],
+      ['f,2033-03-04 10:75,,,', /a time of day/],
+      ['g,2033-03-27 02:30,,,', /does not exist in that zone/],
+      ['h,2033-10-30 02:30,,,', /comes twice/],
+      [`i,${LATER},tea,,`, /quantity is missing/],
+      [`j,${LATER},tea,0,`, /at least 1/],
+      [`good,${LATER},tea,1,1.50`, /also on row 2: sort by id/],
+    ]);
+    const command = `orders import ${shell.file(content)} --timezone Europe/Berlin`;
+    assertComplaints(await shell.fails(USAGE, /Nothing was changed/, command), expected);
+
+    const unknown = shell.file(`id,expires_at,sku,qty\nA1,${LATER},tea,1\nA2,${LATER},cup,1`);
+    await shell.fails(USAGE, /row 3: sku "cup" has no stock record/, `orders import ${unknown}`);
+    assert.deepEqual(await lapse.list('orders'), []);
+  });
+
+  session(
+    'orders that the stock cannot hold are named, and come in later',
+    async (shell, lapse) => {
+      await lapse.addStock('tea', 1499);
+      const rows = times(1500, (n) => `A${n},${LATER},tea,1`);
+      const command = `orders import ${shell.file(`id,expires_at,sku,qty\n${rows.join('\n')}`)}`;
+      await shell.with({ TMPDIR: 'missing' }).fails(FAILED, /Set TMPDIR/, command);
+
+      const { stdout, stderr } = await shell.exits(REFUSED, command);
+      assertComplaints(stderr, { 1501: /order "A1499": all_held/ });
+      assert.match(stdout, /1499 imported, 0 already there, 1 refused/);
+      await lapse.put('/v1/stock/tea', { on_hand: 1500 }).gives(200);
+      assertFields(await shell.record(command), { imported: 1, already_there: 1499 });
+    },
+  );
+});
