@@ -5,6 +5,7 @@ import { parseArgs } from 'node:util';
 import { describeMachine } from './lib/machine.mjs';
 import { formatTable, progress } from './lib/report.mjs';
 import { flood } from './scenarios/flood.mjs';
+import { orderImport } from './scenarios/import.mjs';
 import { lateness } from './scenarios/lateness.mjs';
 import { memory } from './scenarios/memory.mjs';
 import { orders } from './scenarios/orders.mjs';
@@ -14,7 +15,7 @@ import { soldOut } from './scenarios/sold-out.mjs';
 
 /** @import { Options, Row, Scenario } from './lib/scenario.mjs' */
 
-const SCENARIOS = [orders, lateness, memory, sale, soldOut, flood];
+const SCENARIOS = [orders, lateness, memory, sale, soldOut, flood, orderImport];
 const DEFAULTS = { seconds: '10', rounds: '3' };
 
 const USAGE = `Usage: bench/run [scenario...] [--seconds N] [--rounds N]
