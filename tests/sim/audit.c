@@ -45,9 +45,11 @@ static void audit_dead_letter_record(struct audit *audit, const struct record *r
     const struct dead_letter *letter = (const struct dead_letter *)record;
 
     if (record->exists) {
+        int64_t index = sim_number(letter->subscription);
         consumers_recognise(audit->sim, &letter->event);
-        audit->events.at[letter->event.sequence - 1].buried[sim_number(letter->subscription)] =
-            true;
+        REQUIRE(letter->attempts >= audit->subscriptions[index].stored->max_attempts,
+                "P6: event %" PRId64 " is given up with attempts left", letter->event.sequence);
+        audit->events.at[letter->event.sequence - 1].buried[index] = true;
         sim_saw(audit->sim, SIGHT_DEAD_LETTER);
     }
 }
@@ -124,9 +126,6 @@ static void read_pack(struct audit *audit, const struct commit *commit, const st
     struct codec codec = {.in = ((const struct pack *)pack)->bytes};
     struct event event = {0};
 
-    if (!pack->exists) {
-        return;
-    }
     format_code_event_origin(&codec, &event);
     REQUIRE(event.sequence == (int64_t)audit->events.count + 1,
             "P6: event %" PRId64 " follows event %zu", event.sequence, audit->events.count);
@@ -145,17 +144,22 @@ static void read_pack(struct audit *audit, const struct commit *commit, const st
     }
 }
 
-/* The rows are in the order of their keys, so packs of events are in theirs. */
-static void read_rows(struct audit *audit, const struct commit *commit, enum record_kind kind)
+/* Either those that are deleted or those that are written. They are in the order of their keys, so
+ * packs of events are in theirs. */
+static void read_rows(struct audit *audit, const struct commit *commit, enum record_kind kind,
+                      bool deleted)
 {
     uint64_t storage[2];
     struct arena arena = arena_over(storage, sizeof storage);
     char letter = format_key(&arena, kind, TEXT("")).at[0];
 
     for (const struct row *row = commit->rows; row < commit->rows + commit->count; row++) {
-        if (row->key.at[0] == letter && kind == RECORD_EVENTS) {
+        if (row->key.at[0] != letter || (row->value.at == NULL) != deleted) {
+            continue;
+        }
+        if (kind == RECORD_EVENTS) {
             read_pack(audit, commit, decode(audit, kind, *row));
-        } else if (row->key.at[0] == letter) {
+        } else {
             judges[kind].record(audit, decode(audit, kind, *row));
         }
     }
@@ -168,11 +172,13 @@ static void read_changes(struct audit *audit, const struct commit *commit)
     struct error error;
 
     REQUIRE(format_read_head(commit->head.value, &head, &error), "%s", error.message);
-    read_rows(audit, commit, RECORD_EVENTS);
+    read_rows(audit, commit, RECORD_EVENTS, false);
     audit_log(audit, &head.totals);
     for (enum record_kind kind = 0; kind < RECORD_KIND_COUNT; kind++) {
         if (judges[kind].record != NULL) {
-            read_rows(audit, commit, kind);
+            /* A batch prunes first, which frees a transaction's id for another order. */
+            read_rows(audit, commit, kind, true);
+            read_rows(audit, commit, kind, false);
         }
     }
     audit->next_due_ms = NEVER;

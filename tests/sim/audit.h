@@ -76,6 +76,7 @@ struct told_event {
     struct text topic;
     int64_t at_ms;
     bool handled[SUBSCRIPTIONS], buried[SUBSCRIPTIONS];
+    int64_t leases[SUBSCRIPTIONS]; /* The last that a worker was told of. */
 };
 
 struct told_subscription {

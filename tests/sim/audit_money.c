@@ -111,6 +111,8 @@ void audit_refund_event(struct audit *audit, const struct event *event)
                     (account->reversed || bank_has_repaid(account, refund->reference)),
                 "P7: %.*s has %s, which is not what the provider did", NAME(refund),
                 refund_state_names[refund->state]);
+        REQUIRE(!bank_is_repaying(audit->sim, account, refund->reference),
+                "P7: %.*s is called finished while the provider is at work on it", NAME(refund));
     }
     old->told = refund;
 }
@@ -164,7 +166,8 @@ static void enter_receipt(struct audit *audit, const struct order *order,
 
     if (earlier != NULL && !earlier->pruned) {
         REQUIRE(earlier->order == index && earlier->honoured == honoured,
-                "P7: transaction %.*s has two verdicts", TEXT_ARGS(payment->transaction_id));
+                "P7: transaction %.*s has two verdicts, for o%d and for o%d",
+                TEXT_ARGS(payment->transaction_id), (int)earlier->order, (int)index);
         return;
     }
     if (payment->trade_id.at != NULL) {

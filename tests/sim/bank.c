@@ -79,10 +79,10 @@ static enum outcome decide_notice(struct call *call, struct batch *batch)
 static void check_notice(struct call *call)
 {
     const struct finding *finding = &((const struct hearing *)call->input)->finding;
+    const struct receipt *receipt = audit_receipt(call->sim->audit, finding->transaction_id);
 
     REQUIRE(call->job.outcome == OUTCOME_OK, "a sound notice was refused");
-    REQUIRE(finding->kind != FINDING_PAID ||
-                audit_receipt(call->sim->audit, finding->transaction_id) != NULL,
+    REQUIRE(finding->kind != FINDING_PAID || (receipt != NULL && !receipt->pruned),
             "P7: the notice of %.*s is acknowledged, and its money not recorded",
             TEXT_ARGS(call->subject));
 }
@@ -219,6 +219,12 @@ bool bank_has_repaid(const struct account *account, struct text reference)
     const struct repayment *repayment = repayment_of(account, reference);
 
     return repayment != NULL && !repayment->refused;
+}
+
+bool bank_is_repaying(const struct sim *sim, const struct account *account, struct text reference)
+{
+    return bank_has_repaid(account, reference) && !account->closed &&
+           sim_wall_ms(sim) < repayment_of(account, reference)->done_at_ms;
 }
 
 static struct finding query_refund(const struct sim *sim, const struct repayment *repayment)

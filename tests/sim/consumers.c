@@ -42,6 +42,7 @@ struct worker {
     struct outbox_pull pull;
     struct haul haul;
     struct attempt attempts[LIMIT_MAX];
+    bool superseded[LIMIT_MAX]; /* Another worker had the event when the report was decided. */
 };
 
 static void watch_the_log(struct call *call)
@@ -55,10 +56,27 @@ static enum outcome decide_report(struct call *call, struct batch *batch)
     struct subscription *subscription;
     enum outcome outcome = outbox_open(batch, call->subject, &subscription, &(struct verdict){0});
 
+    for (size_t i = 0; i < worker->haul.count; i++) {
+        const struct attempt *attempt = &worker->attempts[i];
+        worker->superseded[i] =
+            call->sim->audit->events.at[attempt->sequence - 1].leases[worker->subscription] >
+            attempt->lease;
+    }
     if (outcome == OUTCOME_OK) {
         outbox_report(batch, subscription, worker->attempts, worker->haul.count);
     }
     return outcome;
+}
+
+static void check_report(struct call *call)
+{
+    const struct worker *worker = call->input;
+
+    for (size_t i = 0; i < worker->haul.count && call->job.outcome == OUTCOME_OK; i++) {
+        REQUIRE(worker->attempts[i].stale || !worker->superseded[i],
+                "P6: an old receipt ends another worker's lease of event %" PRId64,
+                worker->attempts[i].sequence);
+    }
 }
 
 static enum outcome decide_pull(struct call *call, struct batch *batch)
@@ -84,7 +102,8 @@ static enum outcome decide_pull(struct call *call, struct batch *batch)
 
 static void consume(struct call *call)
 {
-    static const struct verb report = {"report", decide_report, .urgent = true};
+    static const struct verb report = {"report", decide_report, .check = check_report,
+                                       .urgent = true};
     struct sim *sim = call->sim;
     struct worker *worker = call->input;
 
@@ -92,6 +111,7 @@ static void consume(struct call *call)
         consumers_recognise(sim, &worker->haul.events[i]);
         struct told_event *event = &sim->audit->events.at[worker->haul.events[i].sequence - 1];
         REQUIRE(consumers_want(worker->subscription, event), "P6: an event slips through a filter");
+        event->leases[worker->subscription] = worker->attempts[i].lease;
         worker->attempts[i].result =
             sim_fault(sim, FAULT_CONSUMER)
                 ? (enum attempt_result)sim_between(sim, ATTEMPT_PENDING, ATTEMPT_UNAVAILABLE)

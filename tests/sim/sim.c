@@ -192,7 +192,10 @@ uint64_t sim_run(uint64_t seed, bool tracing, struct tally *tally)
     crowd_start(&sim);
     consumers_start(&sim);
 
-    sim_pass(&sim, sim.plan.storm_ms);
+    for (int half = 0; half < 2; half++) {
+        sim_pass(&sim, sim.plan.storm_ms / 2);
+        vault_verify(sim.vault);
+    }
     calm_down(&sim);
 
     nodes_stop(&sim);

@@ -1,6 +1,7 @@
 #include "vault.h"
 
 #include "audit.h"
+#include "audit/audit.h"
 #include "node.h"
 #include "support/memory_store.h"
 
@@ -251,6 +252,21 @@ void vault_free(struct vault *vault)
 bool vault_is_at(const struct vault *vault, uint64_t token)
 {
     return vault->token == token && vault->unsynced.count == 0;
+}
+
+void vault_verify(struct vault *vault)
+{
+    struct store *store = &vault->memory->store;
+    char report[1024] = "";
+    struct error error;
+
+    if (vault->token != 0) {
+        FILE *file = fmemopen(report, sizeof report - 1, "w");
+        store->driver->end(store);
+        bool is_sound = audit_store(store, file, &error);
+        fclose(file);
+        REQUIRE(is_sound, "lapse verify: %s%s", report, error.message);
+    }
 }
 
 size_t vault_rows(const struct vault *vault)

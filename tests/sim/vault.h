@@ -34,6 +34,9 @@ void vault_connect(struct line_to_vault *line, struct sim *sim, struct node *nod
 /* Whether this is the token of the last commit, and that commit is durable. */
 bool vault_is_at(const struct vault *vault, uint64_t token);
 
+/* `lapse verify` must find no difference. It checks the indexes, which our own audit does not. */
+void vault_verify(struct vault *vault);
+
 size_t vault_rows(const struct vault *vault);
 
 #endif

@@ -32,6 +32,18 @@ static bool succeeded(const struct call *call)
     return outcome_is_success(call->job.outcome);
 }
 
+/* A deadline that fires a millisecond early shows only to a request in that millisecond. */
+static void ask_at_the_last_moment(struct call *call, int64_t due_at_ms,
+                                   void (*ask)(struct sim *sim, void *call))
+{
+    struct sim *sim = call->sim;
+    int64_t delay_ms = due_at_ms - sim_wall_ms(sim) - sim_between(sim, 2, 4);
+
+    if (call->job.outcome == OUTCOME_CREATED && delay_ms > 0 && !sim->calm && sim_one_in(sim, 3)) {
+        sim_after(sim, delay_ms, ask, call);
+    }
+}
+
 /* Stock and sales */
 
 static void check_count(struct call *call)
@@ -146,7 +158,18 @@ static void check_still_pending(struct call *call)
             SUBJECT);
 }
 
-const struct verb verb_place = {"place", run_checkout_place, .check = check_place};
+static void read_order(struct sim *sim, void *placing)
+{
+    call_make(sim, &verb_read, ((const struct call *)placing)->subject, NULL, 0);
+}
+
+static void mind_order(struct call *call)
+{
+    ask_at_the_last_moment(call, succeeded(call) ? order_of(call)->expires_at_ms : 0, read_order);
+}
+
+const struct verb verb_place = {"place", run_checkout_place, .check = check_place,
+                                .then = mind_order};
 const struct verb verb_cancel = {"cancel", run_checkout_cancel, .check = check_cancel,
                                  .urgent = true};
 const struct verb verb_extend = {"extend", run_checkout_extend, .check = check_extend};
@@ -237,6 +260,18 @@ static void check_drop(struct call *call)
             "P1: %.*s is not cancelled", SUBJECT);
 }
 
-const struct verb verb_task = {"put task", run_task_put, .check = check_task};
+static void put_task_again(struct sim *sim, void *subject)
+{
+    const struct call *call = subject;
+
+    call_make(sim, &verb_task, call->subject, call->input, sizeof(struct task_put));
+}
+
+static void mind_task(struct call *call)
+{
+    ask_at_the_last_moment(call, ((const struct task *)call->record)->due_at_ms, put_task_again);
+}
+
+const struct verb verb_task = {"put task", run_task_put, .check = check_task, .then = mind_task};
 const struct verb verb_reschedule = {"reschedule", run_task_reschedule, .check = check_reschedule};
 const struct verb verb_drop = {"cancel task", run_drop, .check = check_drop};
