@@ -40,11 +40,11 @@ struct courier {
     struct parcel **flight;
     size_t flight_count;
 
-    /* What the last report showed. */
-    bool target_to_blame, paused;
+    /* What the last report showed. These too are the engine's while it is out. */
+    bool target_to_blame, found_paused;
     int64_t buried;
 
-    bool connected;
+    bool connected, paused;
     int strikes; /* Rounds of failure since the last success. */
     int64_t quiet_until_ms, next_send_us, used_at_ms, logged_at_ms;
 };
@@ -122,7 +122,7 @@ static enum outcome decide_report(struct job *job, struct batch *batch)
         courier->target_to_blame |= attempts.at[i].excused && subscription->delivered == delivered;
     }
     courier->buried = subscription->dead - dead;
-    courier->paused = subscription->paused;
+    courier->found_paused = subscription->paused;
     return OUTCOME_OK;
 }
 
@@ -190,6 +190,7 @@ static void end_report(struct courier *courier)
     if (courier->report_job.outcome != OUTCOME_OK) {
         return;
     }
+    courier->paused = courier->found_paused;
     if (courier->target_to_blame) {
         back_off(courier);
     }

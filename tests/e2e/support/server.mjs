@@ -26,6 +26,7 @@ const SANITIZER_ENV = {
   // For libfaketime: it is loaded ahead of ASan, and deadlocks if the allocator reads the clock.
   ASAN_OPTIONS: 'verify_asan_link_order=0:allocator_release_to_os_interval_ms=-1',
   UBSAN_OPTIONS: 'print_stacktrace=1',
+  TSAN_OPTIONS: `suppressions='${fileURLToPath(new URL('tsan.supp', import.meta.url))}'`,
 };
 
 /** One run of the binary. It inherits no variables, so no `LAPSE_*` setting leaks in. */
