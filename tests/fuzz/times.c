@@ -56,8 +56,10 @@ void fuzz_one(struct text input)
     if (timestamp_parse(input, &ms) == NULL) {
         check_time(ms);
     }
-    if (moment_parse(input, true, &ms) == NULL) {
-        check_time(ms);
+    for (enum date_order order = 0; order <= DATES_UNSAID; order++) {
+        if (moment_parse(input, (struct moment_hints){true, order}, &ms) == NULL) {
+            check_time(ms);
+        }
     }
     if (duration_parse(input, &ms) == NULL) {
         check_duration(ms);
