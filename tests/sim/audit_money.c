@@ -107,8 +107,12 @@ void audit_refund_event(struct audit *audit, const struct event *event)
             "P7: %.*s changes after it has succeeded", NAME(refund));
     if (old->told->state == REFUND_PROCESSING) {
         const struct account *account = bank_account(audit->sim, refund->trade_id);
-        REQUIRE((refund->state == REFUND_SUCCEEDED) ==
-                    (account->reversed || bank_has_repaid(account, refund->reference)),
+        /* A reversal may land between a refusal and our hearing of it. */
+        bool repaid = bank_has_repaid(account, refund->reference);
+        REQUIRE(refund->state == REFUND_SUCCEEDED
+                    ? repaid || account->reversed
+                    : !repaid &&
+                          (!account->reversed || bank_has_refused(account, refund->reference)),
                 "P7: %.*s has %s, which is not what the provider did", NAME(refund),
                 refund_state_names[refund->state]);
         REQUIRE(!bank_is_repaying(audit->sim, account, refund->reference),

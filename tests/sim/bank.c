@@ -221,6 +221,11 @@ bool bank_has_repaid(const struct account *account, struct text reference)
     return repayment != NULL && !repayment->refused;
 }
 
+bool bank_has_refused(const struct account *account, struct text reference)
+{
+    return repayment_of(account, reference) != NULL && !bank_has_repaid(account, reference);
+}
+
 bool bank_is_repaying(const struct sim *sim, const struct account *account, struct text reference)
 {
     return bank_has_repaid(account, reference) && !account->closed &&

@@ -40,6 +40,7 @@ void bank_show_code(struct sim *sim, struct text trade_id);
 
 /* Whether the money of this refund has gone back, or is on its way. */
 bool bank_has_repaid(const struct account *account, struct text reference);
+bool bank_has_refused(const struct account *account, struct text reference);
 
 /* Whether it has accepted the refund, and has yet to say that the money has moved. */
 bool bank_is_repaying(const struct sim *sim, const struct account *account, struct text reference);
