@@ -179,4 +179,8 @@ void sale_forget_order(struct ledger *ledger, struct sale *sale)
     sale->order_count--;
     ledger_save(ledger, &sale->record);
     sale_prune(ledger, &sale->record);
+    if (sale->ended && sale->order_count == 0) {
+        /* Its own deadline may have been used up, by a clock that was ahead of this one. */
+        ledger_schedule(ledger, LANE_PRUNING, sale->ended_at_ms, &sale->record);
+    }
 }

@@ -248,8 +248,6 @@ void audit_reply(struct audit *audit, const struct call *call)
 
 const char *audit_unfinished(struct audit *audit)
 {
-    size_t lasting = 1; /* The head. */
-
     for (int i = 0; i < ORDERS_MAX; i++) {
         if (audit->orders[i].exists) {
             return arena_format(&audit->sim->arena, "o%d is %s, and not pruned", i,
@@ -257,15 +255,17 @@ const char *audit_unfinished(struct audit *audit)
                 .at;
         }
     }
-    for (int i = 0; i < audit->sim->plan.subscriptions; i++, lasting++) {
+    for (int i = 0; i < audit->sim->plan.subscriptions; i++) {
         const struct told_subscription *told = &audit->subscriptions[i];
         if (told->stored == NULL || told->settled < (int64_t)audit->events.count ||
             told->stored->window.count > 0) {
             return "P6: a subscription has events that are not delivered";
         }
     }
-    for (int i = 0; i < SKUS; i++) {
-        lasting += audit->skus[i].stored != NULL;
-    }
-    return vault_rows(audit->sim->vault) == lasting ? NULL : "P8: some rows are never pruned";
+    struct text key = vault_key_to_prune(audit->sim->vault);
+    return key.at == NULL ? NULL
+                          : arena_format(&audit->sim->arena, "P8: the %s \"%.*s\" is never pruned",
+                                         format_kind_name(format_kind_of_key(key)),
+                                         TEXT_ARGS(format_id_of_key(key)))
+                                .at;
 }

@@ -269,7 +269,14 @@ void vault_verify(struct vault *vault)
     }
 }
 
-size_t vault_rows(const struct vault *vault)
+struct text vault_key_to_prune(const struct vault *vault)
 {
-    return vault->memory->rows;
+    for (size_t i = 0; i < vault->memory->rows; i++) {
+        struct text key = text_after(vault->memory->sorted[i]->key, SPACE_NAME.size + 1);
+        if (key.size > 0 && format_kind_of_key(key) != RECORD_STOCK &&
+            format_kind_of_key(key) != RECORD_SUBSCRIPTION) {
+            return key;
+        }
+    }
+    return TEXT_ABSENT;
 }

@@ -37,6 +37,7 @@ bool vault_is_at(const struct vault *vault, uint64_t token);
 /* `lapse verify` must find no difference. It checks the indexes, which our own audit does not. */
 void vault_verify(struct vault *vault);
 
-size_t vault_rows(const struct vault *vault);
+/* The key of a row that should not last for ever; absent if there is none. */
+struct text vault_key_to_prune(const struct vault *vault);
 
 #endif

@@ -57,6 +57,27 @@ static void only_the_head_and_the_stock_outlast_retention(void **state)
     assert_int_equal(shop_run(shop), 0);
 }
 
+static void sale_is_pruned_though_a_clock_set_back_prunes_its_last_order_first(void **state)
+{
+    struct shop *shop = *state;
+
+    ask_stock(shop, stock_of("tea", 1));
+    ask_offer(shop, offer_of(shop, "tea", 1));
+    ask_order(shop, sale_order_of(shop, "a", "ann", "tea", 1));
+    ask_pay(shop, "a", "t", ABSENT);
+    ask_refund(shop, (struct refund_request){.order_id = TEXT("a"), .id = TEXT("r"), .amount = 1});
+    assert_outcome(ask_end(shop, "sale"), OK);
+    shop_pass(shop, SHOP_RETENTION_MS + SECOND_MS); /* The refund keeps both. */
+
+    shop->now_ms -= 2 * SHOP_RETENTION_MS;
+    assert_outcome(ask_resolve(shop, TEXT("r"), REFUND_SUCCEEDED), OK);
+    shop_pass(shop, SHOP_RETENTION_MS + SECOND_MS);
+    assert_outcome(ask_read(shop, RECORD_ORDER, "a"), NOT_FOUND);
+    assert_outcome(ask_read(shop, RECORD_SALE, "sale"), OK);
+    shop_pass(shop, SHOP_RETENTION_MS);
+    assert_outcome(ask_read(shop, RECORD_SALE, "sale"), NOT_FOUND);
+}
+
 static void clock_step_pauses_pruning_for_as_long_as_the_step(void **state)
 {
     struct shop *shop = *state;
@@ -118,6 +139,7 @@ int main(void)
         SHOP_TEST(id_is_remembered_for_the_whole_retention),
         SHOP_TEST(store_follows_the_live_set),
         SHOP_TEST(only_the_head_and_the_stock_outlast_retention),
+        SHOP_TEST(sale_is_pruned_though_a_clock_set_back_prunes_its_last_order_first),
         SHOP_TEST(clock_step_pauses_pruning_for_as_long_as_the_step),
         SHOP_TEST(clock_that_is_briefly_years_ahead_prunes_nothing),
         SHOP_TEST(pruning_waits_an_hour_after_a_start),
