@@ -80,7 +80,7 @@ targetSuite('RabbitMQ', start, (subscribe, rabbit) => {
   });
 
   it('waits for an exchange that does not exist yet', async (test) => {
-    const { lapse } = await subscribe(test, { exchange: 'later', binding_key: '#' });
+    const { lapse } = await subscribe(test, { exchange: 'later', binding_key: '"#"' });
     await makeEvents(lapse, 'order', 5);
     assert.match((await awaitFailures(lapse, 'shop', 1)).last_error, /no exchange 'later'/);
     await withChannel(rabbit(), (channel) => channel.assertExchange('later', 'topic'));

@@ -90,7 +90,7 @@ static void add_send(struct stomp *stomp, const struct parcel *parcel)
     stomp_add_header(out, "subject", parcel->subject);
     stomp_add_header(out, "topic", parcel->topic);
     buffer_add_byte(out, '\n');
-    buffer_add(out, parcel->body);
+    stomp_add_json(out, parcel->body);
     buffer_add_byte(out, '\0');
 }
 

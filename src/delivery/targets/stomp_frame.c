@@ -56,3 +56,21 @@ void stomp_add_header(struct buffer *out, const char *name, struct text value)
     }
     buffer_add_byte(out, '\n');
 }
+
+void stomp_add_json(struct buffer *out, struct text json)
+{
+    const unsigned char *bytes = (const unsigned char *)json.at;
+    size_t copied = 0;
+
+    for (size_t i = 0; i + 4 <= json.size; i++) {
+        if (bytes[i] < 0xf0) {
+            continue;
+        }
+        unsigned point = (bytes[i] & 0x07U) << 18 | (bytes[i + 1] & 0x3fU) << 12 |
+                         (bytes[i + 2] & 0x3fU) << 6 | (bytes[i + 3] & 0x3fU);
+        buffer_add(out, (struct text){json.at + copied, i - copied});
+        buffer_format(out, "\\u%04x\\u%04x", 0xd7c0 + (point >> 10), 0xdc00 + (point & 0x3ff));
+        copied = i + 4;
+    }
+    buffer_add(out, text_after(json, copied));
+}

@@ -16,4 +16,8 @@ struct text stomp_header(const struct stomp_frame *frame, const char *name);
 
 void stomp_add_header(struct buffer *out, const char *name, struct text value);
 
+/* ActiveMQ's Java client cannot read a text message that holds four-byte UTF-8, such as an emoji.
+ * This adds the same JSON with those characters escaped. It must be valid UTF-8. */
+void stomp_add_json(struct buffer *out, struct text json);
+
 #endif

@@ -11,6 +11,13 @@ import org.apache.activemq.ActiveMQConnectionFactory;
 /** Drains the queues that it is asked for, as a JMS consumer. It fails on any but a text message. */
 public class Reader {
   public static void main(String[] args) throws Exception {
+    // The client's threads would keep a failed reader alive, and its test waiting.
+    Thread.currentThread()
+        .setUncaughtExceptionHandler(
+            (thread, error) -> {
+              error.printStackTrace();
+              Runtime.getRuntime().halt(1);
+            });
     for (Scanner names = new Scanner(System.in); names.hasNextLine(); System.out.println("END")) {
       Connection connection = new ActiveMQConnectionFactory(args[0]).createConnection("shop", args[1]);
       connection.start();

@@ -15,6 +15,13 @@ import org.apache.rocketmq.common.message.MessageQueue;
 @SuppressWarnings("deprecation") // Only this consumer reads from an offset, and keeps no state.
 public class Reader {
   public static void main(String[] args) throws Exception {
+    // The client's threads would keep a failed reader alive, and its test waiting.
+    Thread.currentThread()
+        .setUncaughtExceptionHandler(
+            (thread, error) -> {
+              error.printStackTrace();
+              Runtime.getRuntime().halt(1);
+            });
     AclClientRPCHook login = new AclClientRPCHook(new SessionCredentials("lapse-shop", args[1]));
     DefaultMQPullConsumer consumer = new DefaultMQPullConsumer("reader", login);
     consumer.setNamesrvAddr(args[0]);

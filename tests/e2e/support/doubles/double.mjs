@@ -71,7 +71,8 @@ export class Double {
 
     if (fault === 'lost') {
       this.act(asked, this.ledger);
-      response.destroy();
+      // With no byte of a reply on a reused connection, libcurl would ask again by itself.
+      response.socket?.end('HTTP/1.1 ');
     } else if (fault !== 'timeout') {
       const { status, headers, body } = this.#reply(asked, fault);
       response.writeHead(status, headers).end(body);
