@@ -201,7 +201,7 @@ static void dress_page(struct call *call, enum outcome outcome)
         call->exchange->extra_headers =
             TEXT("Cache-Control: no-store\r\nReferrer-Policy: "
                  "no-referrer\r\nContent-Security-Policy: default-src 'none'; style-src "
-                 "'unsafe-inline'; form-action 'self'; frame-src 'self'\r\n");
+                 "'unsafe-inline'; script-src 'self'; form-action 'self'; frame-src 'self'\r\n");
     }
 }
 

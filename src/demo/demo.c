@@ -84,10 +84,9 @@ static bool watch_sale(struct demo *demo, int64_t now_ms)
     if (in_place || now_ms >= demo->next_news_ms) {
         demo->next_news_ms = now_ms + NEWS_GAP_MS;
         progress_clear();
-        fprintf(stderr,
-                "%" PRId64 " available, %" PRId64 " held, %" PRId64 " sold, %" PRId64 " queued%s%s",
-                reading_total(items, "available"), held, reading_total(items, "sold"), queued,
-                has_ended ? "; the sale has ended" : "", in_place ? "" : "\n");
+        fprintf(stderr, "%" PRId64 " sold, %" PRId64 " held, %" PRId64 " queued%s%s",
+                reading_total(items, "sold"), held, queued, has_ended ? "; the sale has ended" : "",
+                in_place ? "" : "\n");
     }
     return has_ended && held == 0 && queued == 0;
 }

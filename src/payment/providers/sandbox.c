@@ -96,7 +96,7 @@ static void write_form(struct buffer *out, const struct provider *provider,
     params_add_number(&params, "time", now_ms);
     params_add(&params, "sign", sign(provider, &params));
 
-    /* The reply goes to a hidden frame, and this page looks again by itself. */
+    /* The reply goes to a hidden frame, and the console's assets/sandbox.js then reloads. */
     buffer_format(out, "<form method=\"post\" action=\"../../notify/%s\" target=\"reply\">",
                   provider->name);
     for (size_t i = 0; i < params.list.count; i++) {
@@ -141,7 +141,8 @@ static void write_page(const struct provider *provider, const struct trade *trad
         out,
         "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\"><title>Sandbox "
         "payment</title>\n"
-        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">%s\n<style>\n"
+        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+        "<script type=\"module\" src=\"../../assets/sandbox.js\"></script>\n<style>\n"
         ":root { color-scheme: light dark; font: 16px/1.5 system-ui, sans-serif }\n"
         "main { max-width: 22rem; margin: 3rem auto; padding: 0 1rem; text-align: center; "
         "overflow-wrap: anywhere }\n"
@@ -152,8 +153,7 @@ static void write_page(const struct provider *provider, const struct trade *trad
         "  background: none; border: 1px solid #8888; border-radius: .5rem }\n"
         "button.paid { background: #0a7d45; border-color: #0a7d45; color: #fff; font-weight: 600 "
         "}\n"
-        "</style>\n<main><small>lapse sandbox: no money moves</small>\n<h1>",
-        trade->state == TRADE_PAID ? "" : "<meta http-equiv=\"refresh\" content=\"2\">");
+        "</style>\n<main><small>lapse sandbox: no money moves</small>\n<h1>");
     buffer_add_markup(out, trade->description);
     buffer_add(out, TEXT("</h1>\n"));
     write_amount(out, trade);
