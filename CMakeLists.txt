@@ -80,6 +80,7 @@ endif()
 
 add_executable(lapse src/cli/main.c)
 target_link_libraries(lapse PRIVATE lapse_parts)
+include(cmake/install.cmake)
 
 if(LAPSE_TESTS)
   enable_testing()

@@ -1,0 +1,95 @@
+# Prometheus alert rules for lapse, scraped as the job "lapse". The thresholds are starting points.
+# The store's disk, the clock and the age of the last backup are not among lapse's metrics: watch
+# them too.
+groups:
+  - name: lapse
+    rules:
+      - alert: LapseDown
+        expr: up{job="lapse"} == 0
+        for: 1m
+        labels: { severity: page }
+        annotations:
+          summary: lapse at {{ $labels.instance }} does not answer
+          description: No order can be placed or paid there. If the server is running, check the key that Prometheus sends.
+
+      - alert: LapseStoreFailing
+        expr: increase(lapse_batch_failures_total[5m]) > 0
+        labels: { severity: page }
+        annotations:
+          summary: The store is failing for {{ $labels.namespace }}
+          description: Requests are answered 503. The log has the cause.
+
+      - alert: LapseDeadlinesOverdue
+        expr: lapse_deadline_backlog_seconds > 10
+        labels: { severity: page }
+        annotations:
+          summary: Deadlines of {{ $labels.lane }} in {{ $labels.namespace }} are overdue
+          description: Stock stays held, and tasks wait, until they fire.
+
+      - alert: LapseNotificationsRefused
+        expr: rate(lapse_notifications_total{result="refused"}[5m]) > 0
+        for: 15m
+        labels: { severity: page }
+        annotations:
+          summary: Notifications from {{ $labels.provider }} are being refused
+          description: Its key may have changed, so its payments are noticed late.
+
+      - alert: LapseOverloaded
+        expr: rate(lapse_outcomes_total{outcome="overloaded"}[5m]) > 0
+        labels: { severity: page }
+        annotations:
+          summary: lapse at {{ $labels.instance }} is turning requests away
+          description: More arrive than it can commit.
+
+      - alert: LapseRefundsDue
+        expr: lapse_refunds_due > 0
+        labels: { severity: ticket }
+        annotations:
+          summary: Refunds in {{ $labels.namespace }} wait for a person
+          description: See `lapse refunds --state due`.
+
+      - alert: LapseRefundsFailed
+        expr: lapse_refunds_failed > 0
+        labels: { severity: ticket }
+        annotations:
+          summary: Refunds in {{ $labels.namespace }} have failed, and are still owed
+          description: See `lapse refunds --state failed`.
+
+      - alert: LapseProviderSilent
+        expr: rate(lapse_provider_calls_total{result="unknown"}[5m]) > 0
+        for: 15m
+        labels: { severity: ticket }
+        annotations:
+          summary: '{{ $labels.provider }} is not answering'
+          description: Its trades and refunds are retried until it does.
+
+      - alert: LapseSubscriptionFailing
+        expr: lapse_subscription_failing == 1
+        for: 15m
+        labels: { severity: ticket }
+        annotations:
+          summary: Deliveries to {{ $labels.subscription }} are failing
+          description: '`lapse subscriptions` shows the last error.'
+
+      - alert: LapseSubscriptionFallingBehind
+        expr: lapse_subscription_lag > 1000 and deriv(lapse_subscription_lag[10m]) > 0
+        for: 15m
+        labels: { severity: ticket }
+        annotations:
+          summary: The lag of {{ $labels.subscription }} keeps rising
+          description: Its events are kept past retention, so the disk fills.
+
+      - alert: LapseDeadLetters
+        expr: lapse_subscription_dead_letters > 0
+        labels: { severity: ticket }
+        annotations:
+          summary: Events for {{ $labels.subscription }} ran out of attempts
+          description: Replay them before retention ends, with `lapse subscriptions replay`.
+
+      - alert: LapseCommitsSlow
+        expr: histogram_quantile(0.99, rate(lapse_commit_seconds_bucket[5m])) > 0.1
+        for: 10m
+        labels: { severity: ticket }
+        annotations:
+          summary: Commits in {{ $labels.namespace }} are slow
+          description: The 99th percentile is over 100 ms, and every reply waits for one.
