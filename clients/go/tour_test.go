@@ -1,0 +1,191 @@
+package lapse
+
+import (
+	"strings"
+	"testing"
+	"time"
+)
+
+// The tour uses every operation, parameter and field on a real server, and checks each one's effect.
+// TestTheTourCoversTheAPI runs it.
+var tour = []func(*testing.T, *Client){
+	tourStock, tourOrders, tourMoney, tourSales, tourTasks, tourEvents, tourSubscriptions, tourBatch, tourServer,
+}
+
+var tomorrow = time.Now().Add(24 * time.Hour).Truncate(time.Second).In(time.FixedZone("CST", 8*3600))
+
+func all[T any](page *Page[T], err error) (items []T) {
+	check(must(page, err).Each(ctx, func(item T) error { items = append(items, item); return nil }))
+	return items
+}
+
+// second returns the second item of a list, by way of the first page's cursor.
+func second[T any](fetch func(Paging) (*Page[T], error)) T {
+	return all(fetch(Paging{Limit: 1, After: must(fetch(Paging{Limit: 1})).Next}))[0]
+}
+
+func tourStock(t *testing.T, c *Client) {
+	tea := must(c.PutStock(ctx, "tea", StockInput{OnHand: Ptr[int64](50), Name: Ptr("龙井"), Price: Ptr[int64](1200)}))
+	equal(t, *tea, Stock{SKU: "tea", Name: "龙井", Price: Ptr[int64](1200), OnHand: 50, Available: 50})
+	stale := StockInput{OnHand: Ptr[int64](9), ExpectedOnHand: Ptr[int64](0)}
+	equal(t, refused(t, failure(c.PutStock(ctx, "tea", stale)), ErrStockChanged).OnHand, 50)
+	equal(t, must(c.PutStock(ctx, "cup", StockInput{OnHand: Ptr[int64](0), AsOfSold: Ptr[int64](0)})).Price, nil)
+	must(c.AdjustStock(ctx, "cup", Adjustment{ID: "in-1", Delta: 3, Reason: "delivery"}))
+	equal(t, must(c.GetStock(ctx, "cup")).OnHand, 3)
+	equal(t, second(func(p Paging) (*Page[Stock], error) { return c.ListStock(ctx, p) }), *tea)
+}
+
+func tourOrders(t *testing.T, c *Client) {
+	order := must(c.PlaceOrder(ctx, OrderInput{
+		ID: "a", Buyer: "ann", Items: one("tea"), ExpiresIn: Duration(time.Hour), Grace: Duration(time.Minute),
+		LatePayment: LateReserve, Amount: 999, Currency: "EUR", Topic: "web", Data: []int{1},
+	}))
+	equal(t, order.ExpiresAt.Sub(order.CreatedAt), time.Hour)
+	equal(t, []any{*order.Amount, order.Currency, order.Data.String()}, []any{int64(999), "EUR", "[1]"})
+	equal(t, must(c.GetOrder(ctx, "a")), order)
+	equal(t, *must(c.ExtendOrder(ctx, "a", tomorrow)).ExpiresAt, tomorrow.UTC())
+	equal(t, must(c.CancelOrder(ctx, "a", "changed my mind")).CloseReason, "changed my mind")
+
+	must(c.PlaceOrder(ctx, OrderInput{ID: "b", Buyer: "ann", ExpiresAt: Ptr(time.Now().Add(200 * time.Millisecond))}))
+	equal(t, must(c.AwaitOrder(ctx, "b", WaitOptions{Wait: patience, While: OrderPending})).State, OrderExpired)
+	equal(t, all(c.ListOrders(ctx, OrderFilter{Buyer: "ann", State: OrderCancelled}))[0].ID, "a")
+	equal(t, len(all(c.ListOrders(ctx, OrderFilter{Paging: Paging{Limit: 1}}))), 2)
+}
+
+func tourMoney(t *testing.T, c *Client) {
+	must(c.PlaceOrder(ctx, OrderInput{ID: "c", Items: one("tea")}))
+	equal(t, must(c.PayOrder(ctx, "c", PaymentInput{TransactionID: "t1", Amount: 1200})).Payments[0].State, PaymentPaid)
+	equal(t, all(c.ListOrders(ctx, OrderFilter{TransactionID: "t1"}))[0].ID, "c")
+	equal(t, must(c.RefundOrder(ctx, "c", RefundInput{ID: "r", Amount: 200, Restock: one("tea")})).Refunds[0].Restock, one("tea"))
+
+	late := refused(t, failure(c.PayOrder(ctx, "b", PaymentInput{TransactionID: "t2"})), ErrRefundDue)
+	equal(t, must(c.GetRefund(ctx, late.Refund)).Reason, ReasonLate)
+	equal(t, second(func(p Paging) (*Page[Refund], error) { return c.ListRefunds(ctx, RefundFilter{Paging: p}) }).ID, "r")
+	equal(t, must(c.ResolveRefund(ctx, "r", ResolveInput{Outcome: RefundSucceeded, Note: "by bank"})).Note, "by bank")
+	equal(t, len(all(c.ListRefunds(ctx, RefundFilter{Order: "c", State: RefundSucceeded}))), 1)
+
+	must(c.PlaceOrder(ctx, OrderInput{ID: "d", Items: one("tea")}))
+	trade := must(c.OpenTrade(ctx, "d", TradeInput{Provider: "sandbox", Description: "Tea"}))
+	equal(t, trade.Amount, 1200)
+	equal(t, strings.HasSuffix(trade.CodeURL, trade.ID) && strings.Contains(trade.QRSVG, "<svg"), true)
+}
+
+func tourSales(t *testing.T, c *Client) {
+	items := []SaleItemInput{{SKU: "tea", Quantity: 1, Price: 100, LimitPerBuyer: 1, Data: "hot"}}
+	sale := must(c.PutSale(ctx, "noon", SaleInput{
+		StartsAt: time.Now().Add(-time.Hour), EndsAt: tomorrow, Items: items, Name: "Noon", Topic: "flash", Data: true,
+		ExpiresIn: Duration(49*time.Hour + 1500*time.Millisecond), LimitPerBuyer: 2, MaxOpenPerBuyer: 1, QueueLimit: Ptr[int64](5),
+	}))
+	equal(t, sale.ExpiresIn, Duration(49*time.Hour+1500*time.Millisecond))
+	must(c.PutSale(ctx, "night", SaleInput{StartsAt: tomorrow, EndsAt: tomorrow.Add(time.Hour), Items: items}))
+	equal(t, second(func(p Paging) (*Page[Sale], error) { return c.ListSales(ctx, SaleFilter{Paging: p}) }).ID, "night")
+	equal(t, all(c.ListSales(ctx, SaleFilter{State: SaleUpcoming, From: tomorrow, To: tomorrow.Add(time.Hour)}))[0].ID, "night")
+
+	buy := func(id, buyer string) (*Order, error) {
+		return c.PlaceOrder(ctx, OrderInput{ID: id, Sale: "noon", Buyer: buyer, Items: one("tea"), Queue: true})
+	}
+	must(buy("s1", "ann"))
+	equal(t, refused(t, failure(buy("s2", "ann")), ErrLimitReached).Order, "s1")
+	must(c.CancelOrder(ctx, "s1", ""))
+	must(buy("s2", "ann"))
+	equal(t, must(buy("s3", "bo")).Position, 1)
+	equal(t, len(all(c.ListOrders(ctx, OrderFilter{Sale: "noon"}))), 3)
+	anns := BuyerFilter{Paging{Limit: 1}, WaitOptions{Wait: patience, While: OrderQueued}}
+	equal(t, len(all(c.ListBuyerOrders(ctx, "noon", "ann", anns))), 2)
+	equal(t, must(c.GetSale(ctx, "noon")).Items[0].Queued, 1)
+	equal(t, must(c.PauseSale(ctx, "noon")).State, SalePaused)
+	equal(t, must(c.ResumeSale(ctx, "noon")).State, SaleLive)
+	equal(t, must(c.EndSale(ctx, "noon")).State, SaleEnded)
+}
+
+func tourTasks(t *testing.T, c *Client) {
+	must(c.ScheduleTask(ctx, "x", TaskInput{DueAt: &tomorrow, Topic: "mail", Data: "hello"}))
+	must(c.ScheduleTask(ctx, "y", TaskInput{DueIn: Duration(time.Hour)}))
+	equal(t, must(c.CancelTask(ctx, "y")).State, TaskCancelled)
+	now := RescheduleInput{DueAt: time.Now(), ExpectedDueAt: Ptr(time.Now())}
+	now.ExpectedDueAt = &refused(t, failure(c.RescheduleTask(ctx, "x", now)), ErrTaskChanged).DueAt
+	must(c.RescheduleTask(ctx, "x", now))
+	until(t, "it fires", func() bool { return must(c.GetTask(ctx, "x")).State == TaskFired })
+	equal(t, second(func(p Paging) (*Page[Task], error) { return c.ListTasks(ctx, TaskFilter{Paging: p}) }).ID, "x")
+	equal(t, len(all(c.ListTasks(ctx, TaskFilter{State: TaskFired, Topic: "mail"}))), 1)
+}
+
+func tourEvents(t *testing.T, c *Client) {
+	first := func(eventType EventType) Event {
+		return must(c.ListEvents(ctx, EventFilter{Types: []EventType{eventType}, Limit: 1, Wait: patience})).Events[0]
+	}
+	equal(t, must(first(EventOrderPaid).Order()).ID, "c")
+	equal(t, must(first(EventTaskDue).Task()).Data.String(), `"hello"`)
+	equal(t, must(first(EventSaleEnded).Sale()).Name, "Noon")
+	equal(t, must(first(EventRefundSucceeded).Refund()).ID, "r")
+	equal(t, failure(first(EventTaskDue).Order()) != nil, true)
+
+	page := must(c.ListEvents(ctx, EventFilter{After: 2, Limit: 1, Topics: []string{"web", "default"}}))
+	equal(t, page.Next, 3)
+	equal(t, *must(page.Events[0].Stock()).Adjustment, Adjustment{"in-1", 3, "delivery"})
+}
+
+func tourSubscriptions(t *testing.T, c *Client) {
+	must(c.PutSubscription(ctx, "w", SubscriptionInput{
+		Types: []EventType{EventOrderCreated, EventOrderCancelled}, Topics: []string{"web"},
+		From: FromStart, MaxAttempts: 1, Backoff: Duration(time.Minute),
+	}))
+	pull := func() []Delivery {
+		return must(c.PullEvents(ctx, "w", PullInput{Limit: 2, Wait: Duration(patience), Lease: Duration(time.Hour)}))
+	}
+	leased := pull()
+	receipts := []string{leased[0].Receipt, leased[1].Receipt}
+	equal(t, must(c.ExtendLeases(ctx, "w", LeaseInput{append(receipts, "0-0"), Duration(time.Hour)})), []string{"0-0"})
+	must(c.NackEvents(ctx, "w", NackInput{receipts, Ptr(Duration(0)), "broken"}))
+	until(t, "both are dead", func() bool { return must(c.GetSubscription(ctx, "w")).Dead == 2 })
+	dead := second(func(p Paging) (*Page[DeadLetter], error) { return c.ListDeadLetters(ctx, "w", p) })
+	equal(t, []any{dead.Error, dead.Event}, []any{"broken", leased[1].Event})
+	must(c.ReplayDeadLetters(ctx, "w", ReplayInput{Sequence: dead.Sequence}))
+	equal(t, must(c.AckEvents(ctx, "w", pull()[0].Receipt)), []string{})
+	equal(t, must(c.AckEvents(ctx, "w")), []string{})
+
+	equal(t, must(c.PauseSubscription(ctx, "w")).Paused, true)
+	equal(t, must(c.RewindSubscription(ctx, "w", 2)).Cursor, 1)
+	equal(t, must(c.ResumeSubscription(ctx, "w")).Paused, false)
+	must(c.PutSubscription(ctx, "v", SubscriptionInput{}))
+	equal(t, second(func(p Paging) (*Page[Subscription], error) { return c.ListSubscriptions(ctx, p) }).Backoff, Duration(time.Minute))
+	must(c.DeleteSubscription(ctx, "v"))
+	refused(t, failure(c.GetSubscription(ctx, "v")), ErrNotFound)
+}
+
+func tourBatch(t *testing.T, c *Client) {
+	var b Batch
+	check(c.Batch(ctx, &b))
+	b.PutStock("pot", onHand(1))
+	stock := b.AdjustStock("pot", Adjustment{ID: "in-2", Delta: 1})
+	b.PlaceOrder(OrderInput{ID: "e", Items: one("pot"), Amount: 5})
+	b.PlaceOrder(OrderInput{ID: "f", Items: one("pot")})
+	third := b.PlaceOrder(OrderInput{ID: "g", Items: one("pot")})
+	b.ExtendOrder("e", tomorrow)
+	b.PayOrder("e", PaymentInput{TransactionID: "t3"})
+	refunded := b.RefundOrder("e", RefundInput{ID: "r2", Amount: 5})
+	cancelled := b.CancelOrder("f", "")
+	b.ScheduleTask("z", TaskInput{DueIn: Duration(time.Hour)})
+	b.RescheduleTask("z", RescheduleInput{DueAt: tomorrow})
+	task := b.CancelTask("z")
+	read := b.Call("GET", "/v1/stock/pot", nil)
+	equal(t, failure(stock.Get()), errNotSent)
+
+	check(c.Batch(ctx, &b))
+	equal(t, must(stock.Get()).OnHand, 2)
+	equal(t, refused(t, failure(third.Get()), ErrAllHeld).SKU, "pot")
+	equal(t, *must(refunded.Get()).ExpiresAt, tomorrow.UTC())
+	equal(t, must(cancelled.Get()).State, OrderCancelled)
+	equal(t, must(task.Get()).DueAt, tomorrow.UTC())
+	var pot Stock
+	check(must(read.Get()).Decode(&pot))
+	equal(t, pot.Sold, 1)
+}
+
+func tourServer(t *testing.T, c *Client) {
+	check(c.GetHealth(ctx))
+	check(c.GetReadiness(ctx))
+	equal(t, *must(c.GetIdentity(ctx)), Identity{"admin", false, []string{"default"}, []string{"sandbox"}})
+	equal(t, strings.Contains(must(c.GetMetrics(ctx)), "# TYPE lapse_"), true)
+	equal(t, must(c.CreateCheckpoint(ctx)) != "", true)
+}
