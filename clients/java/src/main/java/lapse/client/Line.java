@@ -1,0 +1,4 @@
+package lapse.client;
+
+/** A quantity of one SKU. */
+public record Line(String sku, long quantity) {}

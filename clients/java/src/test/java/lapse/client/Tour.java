@@ -1,0 +1,225 @@
+package lapse.client;
+
+import static lapse.client.Support.PATIENCE;
+import static lapse.client.Support.refused;
+import static lapse.client.Support.until;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.function.Function;
+
+/** Uses every operation, parameter and field on a real server, and checks each one's effect. */
+final class Tour {
+    private static final Duration HOUR = Duration.ofHours(1);
+    private static final Instant TOMORROW =
+            Instant.now().plus(Duration.ofDays(1)).truncatedTo(ChronoUnit.SECONDS);
+    private static final List<Line> TEA = List.of(new Line("tea", 1));
+
+    private final Lapse lapse;
+
+    Tour(Lapse lapse) {
+        this.lapse = lapse;
+    }
+
+    void run() throws InterruptedException {
+        stock();
+        orders();
+        money();
+        sales();
+        tasks();
+        events();
+        leases();
+        subscriptions();
+        batch();
+        server();
+    }
+
+    /** The second item of a list, by way of the first page's cursor. */
+    private static <T, F extends Filter<F>> T second(Function<F, Page<T>> list, F filter) {
+        return first(list.apply(filter.after(list.apply(filter.limit(1)).next())));
+    }
+
+    private static <T> T first(Page<T> page) {
+        return page.stream().findFirst().orElseThrow();
+    }
+
+    private void stock() {
+        Stock tea = lapse.putStock("tea", new StockInput().onHand(50).name("龙井").price(1200));
+        assertEquals(new Stock("tea", "龙井", 1200L, 50, 50, 0, 0, 0), tea);
+        assertEquals(50, refused(ProblemCode.STOCK_CHANGED,
+                () -> lapse.putStock("tea", new StockInput().onHand(9).expectedOnHand(0))).onHand());
+        assertNull(lapse.putStock("cup", new StockInput().onHand(0).asOfSold(0)).price());
+        lapse.adjustStock("cup", new Adjustment("in-1", 3, "delivery"));
+        assertEquals(3, lapse.getStock("cup").onHand());
+        assertEquals(tea, second(lapse::listStock, new Paging()));
+    }
+
+    private void orders() {
+        Order order = lapse.placeOrder(new OrderInput().id("a").buyer("ann").items(TEA)
+                .expiresIn(HOUR).grace(HOUR).latePayment(OrderInput.LatePayment.RESERVE)
+                .amount(999).currency("EUR").topic("web").data(List.of(1)));
+        assertEquals(order.createdAt().plus(HOUR), order.expiresAt());
+        assertEquals("999 EUR [1]", order.amount() + " " + order.currency() + " " + order.data());
+        assertEquals(order, lapse.getOrder("a"));
+        assertEquals(TOMORROW, lapse.extendOrder("a", TOMORROW).expiresAt());
+        assertEquals("no need", lapse.cancelOrder("a", "no need").closeReason());
+
+        lapse.placeOrder(new OrderInput().id("b").expiresAt(Instant.now().plusMillis(200)));
+        assertEquals(Order.State.EXPIRED,
+                lapse.awaitOrder("b", Order.State.PENDING, PATIENCE).state());
+        var anns = new OrderFilter().buyer("ann").state(Order.State.CANCELLED);
+        assertEquals("a", first(lapse.listOrders(anns)).id());
+        assertEquals(List.of("b", "a"),
+                lapse.listOrders(new OrderFilter().limit(1)).stream().map(Order::id).toList());
+    }
+
+    private void money() {
+        lapse.placeOrder(new OrderInput().id("c").items(TEA));
+        assertEquals(Payment.State.PAID, lapse.payOrder("c", "t1", 1200L).payments().get(0).state());
+        assertEquals("c", first(lapse.listOrders(new OrderFilter().transactionId("t1"))).id());
+        assertEquals(TEA, lapse.refundOrder("c", "r", 200, TEA).refunds().get(0).restock());
+
+        Problem late = refused(ProblemCode.REFUND_DUE, () -> lapse.payOrder("b", "t2", null));
+        assertEquals(Refund.Reason.LATE, lapse.getRefund(late.refund()).reason());
+        assertEquals("r", second(lapse::listRefunds, new RefundFilter()).id());
+        assertEquals("by bank", lapse.resolveRefund("r", Refund.State.SUCCEEDED, "by bank").note());
+        var returned = new RefundFilter().order("c").state(Refund.State.SUCCEEDED);
+        assertEquals(200, first(lapse.listRefunds(returned)).amount());
+
+        lapse.placeOrder(new OrderInput().id("d").items(TEA));
+        Trade trade = lapse.openTrade("d", "sandbox", "Tea");
+        assertTrue(trade.codeUrl().endsWith(trade.id()) && trade.qrSvg().contains("<svg"));
+    }
+
+    private void sales() {
+        var items = List.of(new SaleItemInput("tea", 1, 100).limitPerBuyer(1).data("hot"));
+        Duration toPay = Duration.ofHours(49).plusMillis(61_500);
+        assertEquals(toPay, lapse.putSale("noon", new SaleInput(Instant.EPOCH, TOMORROW, items)
+                .name("Noon").topic("flash").data(true).expiresIn(toPay)
+                .limitPerBuyer(2).maxOpenPerBuyer(1).queueLimit(5)).expiresIn());
+        lapse.putSale("night", new SaleInput(TOMORROW, TOMORROW.plus(HOUR), items));
+        assertEquals("night", second(lapse::listSales, new SaleFilter()).id());
+        assertEquals("night", first(lapse.listSales(new SaleFilter()
+                .state(Sale.State.UPCOMING).from(TOMORROW).to(TOMORROW.plus(HOUR)))).id());
+
+        buy("s1", "ann");
+        assertEquals("s1", refused(ProblemCode.LIMIT_REACHED, () -> buy("s2", "ann")).order());
+        lapse.cancelOrder("s1", null);
+        buy("s2", "ann");
+        assertEquals(1, buy("s3", "bo").position());
+        assertEquals(3, lapse.listOrders(new OrderFilter().sale("noon")).stream().count());
+        var anns = new BuyerFilter().limit(1).waitUpTo(PATIENCE).whileState(Order.State.QUEUED);
+        assertEquals(2, lapse.listBuyerOrders("noon", "ann", anns).stream().count());
+        assertEquals(1, lapse.getSale("noon").items().get(0).queued());
+        assertEquals(Sale.State.PAUSED, lapse.pauseSale("noon").state());
+        assertEquals(Sale.State.LIVE, lapse.resumeSale("noon").state());
+        assertEquals(Sale.State.ENDED, lapse.endSale("noon").state());
+    }
+
+    private Order buy(String id, String buyer) {
+        return lapse.placeOrder(
+                new OrderInput().id(id).sale("noon").buyer(buyer).items(TEA).queue(true));
+    }
+
+    private void tasks() throws InterruptedException {
+        lapse.scheduleTask("x", TaskInput.dueAt(TOMORROW).topic("mail").data("hello"));
+        lapse.scheduleTask("y", TaskInput.dueIn(HOUR));
+        assertEquals(Task.State.CANCELLED, lapse.cancelTask("y").state());
+        Instant now = Instant.now();
+        Problem changed =
+                refused(ProblemCode.TASK_CHANGED, () -> lapse.rescheduleTask("x", now, now));
+        lapse.rescheduleTask("x", now, changed.dueAt());
+        until("it fires", () -> lapse.getTask("x").state() == Task.State.FIRED);
+        assertEquals("x", second(lapse::listTasks, new TaskFilter()).id());
+        var fired = new TaskFilter().state(Task.State.FIRED).topic("mail");
+        assertEquals(1, lapse.listTasks(fired).stream().count());
+    }
+
+    private Event event(EventType type) {
+        return lapse.listEvents(new EventFilter().types(type).waitUpTo(PATIENCE)).events().get(0);
+    }
+
+    private void events() {
+        assertEquals("c", event(EventType.ORDER_PAID).order().id());
+        assertEquals("hello", event(EventType.TASK_DUE).task().data().as(String.class));
+        assertEquals("Noon", event(EventType.SALE_ENDED).sale().name());
+        assertEquals("r", event(EventType.REFUND_SUCCEEDED).refund().id());
+        assertThrows(IllegalStateException.class, event(EventType.TASK_DUE)::order);
+
+        EventPage page = lapse.listEvents(
+                new EventFilter().after(2).limit(1).types().topics("web", "default"));
+        assertEquals(3, page.next());
+        assertEquals(new Adjustment("in-1", 3, "delivery"),
+                page.events().get(0).stock().adjustment());
+    }
+
+    private void leases() throws InterruptedException {
+        lapse.putSubscription("w", new SubscriptionInput()
+                .types(EventType.ORDER_CREATED, EventType.ORDER_CANCELLED).topics("web")
+                .from(SubscriptionInput.From.START).maxAttempts(1).backoff(HOUR));
+        List<Delivery> leased = lapse.pullEvents("w", 2, PATIENCE, HOUR);
+        List<String> receipts = leased.stream().map(Delivery::receipt).toList();
+        assertEquals(List.of("0-0"), lapse.extendLeases("w", List.of(receipts.get(0), "0-0"), HOUR));
+        lapse.nackEvents("w", receipts, Duration.ZERO, "broken");
+        until("both are dead", () -> lapse.getSubscription("w").dead() == 2);
+        DeadLetter dead = second(paging -> lapse.listDeadLetters("w", paging), new Paging());
+        assertEquals(List.of("broken", leased.get(1).event()), List.of(dead.error(), dead.event()));
+        lapse.replayDeadLetters("w", dead.sequence());
+        String again = lapse.pullEvents("w", 1, PATIENCE, HOUR).get(0).receipt();
+        assertEquals(List.of(), lapse.ackEvents("w", List.of(again)));
+    }
+
+    private void subscriptions() {
+        assertTrue(lapse.pauseSubscription("w").paused());
+        assertEquals(1, lapse.rewindSubscription("w", 2).cursor());
+        assertFalse(lapse.resumeSubscription("w").paused());
+        lapse.putSubscription("v", new SubscriptionInput());
+        assertEquals(HOUR, second(lapse::listSubscriptions, new Paging()).backoff());
+        lapse.deleteSubscription("v");
+        refused(ProblemCode.NOT_FOUND, () -> lapse.getSubscription("v"));
+    }
+
+    private void batch() {
+        var batch = new Batch();
+        lapse.batch(batch);
+        batch.putStock("pot", new StockInput().onHand(1));
+        var stock = batch.adjustStock("pot", new Adjustment("in-2", 1, null));
+        var order = new OrderInput().items(List.of(new Line("pot", 1))).amount(5);
+        batch.placeOrder(order.id("e"));
+        batch.placeOrder(order.id("f"));
+        var third = batch.placeOrder(order.id("g"));
+        batch.extendOrder("e", TOMORROW);
+        batch.payOrder("e", "t3", null);
+        var refunded = batch.refundOrder("e", "r2", 5, List.of());
+        var cancelled = batch.cancelOrder("f", null);
+        batch.scheduleTask("z", TaskInput.dueIn(HOUR));
+        batch.rescheduleTask("z", TOMORROW, null);
+        var task = batch.cancelTask("z");
+        var read = batch.call("GET", "/v1/stock/pot", null, Stock.class);
+        assertThrows(IllegalStateException.class, stock::get);
+
+        lapse.batch(batch);
+        assertEquals(2, stock.get().onHand());
+        assertEquals("pot", refused(ProblemCode.ALL_HELD, third::get).sku());
+        assertEquals(TOMORROW, refunded.get().expiresAt());
+        assertEquals(Order.State.CANCELLED, cancelled.get().state());
+        assertEquals(TOMORROW, task.get().dueAt());
+        assertEquals(1, read.get().sold());
+    }
+
+    private void server() {
+        lapse.getHealth();
+        lapse.getReadiness();
+        assertEquals(new Identity("admin", false, List.of("default"), List.of("sandbox")),
+                lapse.getIdentity());
+        assertTrue(lapse.getMetrics().contains("# TYPE lapse_"));
+        assertFalse(lapse.createCheckpoint().isEmpty());
+    }
+}
