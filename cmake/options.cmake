@@ -27,9 +27,12 @@ lapse_part(STOMP SOURCES delivery/targets/stomp.c delivery/targets/stomp_frame.c
 lapse_part(KAFKA SOURCES delivery/targets/kafka.c MODULES rdkafka)
 lapse_part(ROCKETMQ SOURCES delivery/targets/rocketmq.c delivery/targets/remoting.c link/wire.c
   MODULES libssl)
-lapse_part(REDIS SOURCES delivery/targets/redis.c link/redis.c link/wire.c MODULES hiredis libssl)
-lapse_part(MYSQL SOURCES delivery/targets/mysql.c link/mysql.c MODULES libmariadb)
-lapse_part(POSTGRES SOURCES delivery/targets/postgres.c link/postgres.c MODULES libpq)
+lapse_part(REDIS SOURCES delivery/targets/redis.c link/redis.c link/wire.c
+  store/drivers/redis.c store/drivers/redis_route.c MODULES hiredis libssl)
+lapse_part(MYSQL SOURCES delivery/targets/mysql.c link/mysql.c store/drivers/mysql.c
+  MODULES libmariadb)
+lapse_part(POSTGRES SOURCES delivery/targets/postgres.c link/postgres.c store/drivers/postgres.c
+  MODULES libpq)
 lapse_part(PAYMENTS
   SOURCES payment/clerk.c payment/desk.c link/transfer.c payment/providers/alipay.c
           payment/providers/dialect.c payment/providers/keyring.c payment/providers/sandbox.c

@@ -16,7 +16,7 @@ struct api_settings {
     size_t space_count;
     struct provider *const *providers;
     size_t provider_count;
-    struct store *store; /* Only for checkpoints: all else goes through the engine. */
+    struct store *embedded_store; /* If there is one, for checkpoints: all else is the engine's. */
 };
 
 struct api {

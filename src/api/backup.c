@@ -33,8 +33,8 @@ static void make(uv_work_t *work)
     struct checkpoint *checkpoint = OWNER_OF(work, struct checkpoint, work);
 
     checkpoint->made =
-        rocksdb_store_checkpoint(checkpoint->call->api->settings->store, &checkpoint->arena,
-                                 &checkpoint->name, &checkpoint->error);
+        rocksdb_store_checkpoint(checkpoint->call->api->settings->embedded_store,
+                                 &checkpoint->arena, &checkpoint->name, &checkpoint->error);
 }
 
 static void reply(uv_work_t *work, int status)
@@ -64,7 +64,7 @@ static enum outcome check(struct call *call)
         call->verdict.advice = "A checkpoint holds every namespace, so it needs a key for all.";
         return OUTCOME_FORBIDDEN;
     }
-    if (!rocksdb_is_store(call->api->settings->store)) {
+    if (call->api->settings->embedded_store == NULL) {
         call->verdict.advice = "The store is a shared database. Use that database's own backup.";
         return OUTCOME_INVALID_REQUEST;
     }

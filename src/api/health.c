@@ -11,11 +11,32 @@ static void answer_health(struct call *call)
     call_finish(call, OUTCOME_OK);
 }
 
+static bool names_a_space(const struct exchange *exchange)
+{
+    struct text name, value;
+    bool named = false;
+
+    for (struct text rest = exchange->headers; http_next_header(&rest, &name, &value);) {
+        named |= text_equal_caseless(name, TEXT("Lapse-Namespace"));
+    }
+    return named;
+}
+
+/* Asking about one namespace takes a key for it, like any call that would show that it exists. */
 static void answer_readiness(struct call *call)
 {
-    for (size_t space = 0; space < call->api->settings->space_count; space++) {
+    bool only_one = names_a_space(call->exchange);
+    enum outcome outcome = only_one ? api_identify(call) : OUTCOME_OK;
+
+    if (outcome != OUTCOME_OK) {
+        call_refuse(call, outcome);
+        return;
+    }
+    size_t end = only_one ? call->job.space + 1 : call->api->settings->space_count;
+    for (size_t space = only_one ? call->job.space : 0; space < end; space++) {
         if (!engine_report(call->api->engine, space).ready) {
-            call->verdict.advice = "The store is failing. The server's log gives the cause.";
+            call->verdict.advice = "The store is failing, or this node's clock is off. The "
+                                   "server's log gives the cause.";
             call_refuse(call, OUTCOME_STORE_UNAVAILABLE);
             return;
         }

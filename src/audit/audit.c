@@ -111,17 +111,24 @@ static bool audit_space(struct store *store, struct text space, FILE *report, in
     return finished;
 }
 
+bool audit_spaces(struct store *store, const text_vector *spaces, FILE *report, struct error *error)
+{
+    int64_t differences = 0;
+    bool finished = spaces->count > 0 || error_set(error, "the store is empty");
+
+    for (size_t i = 0; i < spaces->count && finished; i++) {
+        finished = audit_space(store, spaces->at[i], report, &differences, error);
+    }
+    return finished && (differences == 0 || error_set(error, "the store disagrees with itself"));
+}
+
 bool audit_store(struct store *store, FILE *report, struct error *error)
 {
     struct arena arena = {0};
     text_vector spaces = {0};
-    int64_t differences = 0;
-    bool finished = store->driver->spaces(store, &spaces, &arena, error) &&
-                    (spaces.count > 0 || error_set(error, "the store is empty"));
+    bool sound = store->driver->spaces(store, &spaces, &arena, error) &&
+                 audit_spaces(store, &spaces, report, error);
 
-    for (size_t i = 0; i < spaces.count && finished; i++) {
-        finished = audit_space(store, spaces.at[i], report, &differences, error);
-    }
     arena_free(&arena);
-    return finished && (differences == 0 || error_set(error, "the store disagrees with itself"));
+    return sound;
 }

@@ -11,4 +11,8 @@
  * the store cannot be read. */
 bool audit_store(struct store *store, FILE *report, struct error *error);
 
+/* The same for some of its namespaces. */
+bool audit_spaces(struct store *store, const text_vector *spaces, FILE *report,
+                  struct error *error);
+
 #endif

@@ -22,18 +22,6 @@ static EVP_MD_CTX *digest_new(void)
     return digest;
 }
 
-static void add_hex(struct buffer *out, struct text bytes)
-{
-    static const char digits[] = "0123456789abcdef";
-    char *at = buffer_reserve(out, 2 * bytes.size);
-
-    for (size_t i = 0; i < bytes.size; i++) {
-        *at++ = digits[(unsigned char)bytes.at[i] >> 4];
-        *at++ = digits[bytes.at[i] & 15];
-    }
-    out->size += 2 * bytes.size;
-}
-
 static void add_last_line(struct buffer *out, EVP_MD_CTX *digest)
 {
     unsigned char sum[EVP_MAX_MD_SIZE];
@@ -41,7 +29,7 @@ static void add_last_line(struct buffer *out, EVP_MD_CTX *digest)
 
     INVARIANT(EVP_DigestFinal_ex(digest, sum, &size) == 1);
     buffer_add(out, TEXT("sha256 "));
-    add_hex(out, (struct text){(const char *)sum, size});
+    buffer_add_hex_bytes(out, (struct text){(const char *)sum, size});
 }
 
 /* Writing */
@@ -78,7 +66,7 @@ static bool write_head(struct walker *walker, struct text space, struct store_he
     struct writer *writer = OWNER_OF(walker, struct writer, walker);
 
     buffer_format(&writer->line, "namespace %.*s %016" PRIx64 " ", TEXT_ARGS(space), head.token);
-    add_hex(&writer->line, head.value);
+    buffer_add_hex_bytes(&writer->line, head.value);
     return end_line(writer, error);
 }
 
@@ -86,9 +74,9 @@ static bool write_row(struct walker *walker, struct row row, struct error *error
 {
     struct writer *writer = OWNER_OF(walker, struct writer, walker);
 
-    add_hex(&writer->line, row.key);
+    buffer_add_hex_bytes(&writer->line, row.key);
     buffer_add_byte(&writer->line, ' ');
-    add_hex(&writer->line, row.value);
+    buffer_add_hex_bytes(&writer->line, row.value);
     return end_line(writer, error);
 }
 

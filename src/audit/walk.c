@@ -19,8 +19,8 @@ static bool read_page(struct walk *walk, struct arena *arena, struct store_head 
                       struct store_scan *scan, struct error *error)
 {
     const struct store_driver *driver = walk->store->driver;
-    struct store_range range = {walk->from.size > 0 ? buffer_text(&walk->from) : TEXT("\0"),
-                                TEXT("\xFF"), false, PAGE_ROWS_MAX, PAGE_BYTES_MAX};
+    struct store_range range = {walk->from.size > 0 ? buffer_text(&walk->from) : WALK_FIRST_KEY,
+                                WALK_END_KEY, false, PAGE_ROWS_MAX, PAGE_BYTES_MAX};
     bool read = driver->begin(walk->store, walk->space, arena, head, error) &&
                 driver->scan(walk->store, &range, scan, error);
 

@@ -4,6 +4,10 @@
 
 #include "store/store.h"
 
+/* Every key of a record lies between these. */
+#define WALK_FIRST_KEY TEXT("\0")
+#define WALK_END_KEY   TEXT("\xFF")
+
 /* What is passed to these lives until they return. Either stops the walk by failing. */
 struct walker {
     bool (*head)(struct walker *walker, struct text space, struct store_head head,

@@ -52,6 +52,18 @@ void buffer_add_hex(struct buffer *buffer, uint64_t number)
     buffer->size += 16;
 }
 
+void buffer_add_hex_bytes(struct buffer *buffer, struct text bytes)
+{
+    static const char digits[] = "0123456789abcdef";
+    char *at = buffer_reserve(buffer, 2 * bytes.size);
+
+    for (size_t i = 0; i < bytes.size; i++) {
+        *at++ = digits[(unsigned char)bytes.at[i] >> 4];
+        *at++ = digits[bytes.at[i] & 15];
+    }
+    buffer->size += 2 * bytes.size;
+}
+
 void buffer_add_markup(struct buffer *buffer, struct text text)
 {
     static const char special[] = "&<>\"";

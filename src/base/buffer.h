@@ -49,6 +49,9 @@ void buffer_add_integer(struct buffer *buffer, int64_t number);
 /* Sixteen digits. */
 void buffer_add_hex(struct buffer *buffer, uint64_t number);
 
+/* Two digits for each byte. */
+void buffer_add_hex_bytes(struct buffer *buffer, struct text bytes);
+
 /* Escaped, so that it stays text in XML or HTML. */
 void buffer_add_markup(struct buffer *buffer, struct text text);
 

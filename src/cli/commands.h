@@ -14,5 +14,6 @@ int check_main(int argc, char **argv);
 int verify_main(int argc, char **argv);
 int backup_main(int argc, char **argv);
 int restore_main(int argc, char **argv);
+int migrate_main(int argc, char **argv);
 
 #endif

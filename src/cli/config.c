@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "config/settings.h"
+#include "store/rocksdb.h"
 
 #define KEYS_MAX 256
 
@@ -16,7 +17,8 @@
 static const struct setting server_settings[] = {
     {"listen", IN_CONFIG(api.http.address), SETTING_ADDRESS, "127.0.0.1:7700",
      .help = "Address to listen on; beyond loopback it needs an API key"},
-    {"store", IN_CONFIG(store), SETTING_TEXT, "./lapse-data", .help = "Folder for the data"},
+    {"store", IN_CONFIG(store), SETTING_TEXT, "./lapse-data",
+     .help = "Folder for the data, or the URL of a database"},
     {"admin_key", IN_CONFIG(admin_key), SETTING_TEXT, NULL,
      .help = "An API key that may do everything; best given as a variable"},
     {"webhook", IN_CONFIG(webhook), SETTING_TEXT, NULL, .help = "URL to POST every event to"},
@@ -39,9 +41,15 @@ static const struct setting server_settings[] = {
     {0},
 };
 
+struct space_section {
+    int64_t retention_ms;
+    const char *store;
+};
+
 static const struct setting space_settings[] = {
-    {"retention", offsetof(struct space_settings, retention_ms), SETTING_DURATION, .min = SECOND_MS,
+    {"retention", offsetof(struct space_section, retention_ms), SETTING_DURATION, .min = SECOND_MS,
      DURATION_MS_MAX},
+    {"store", offsetof(struct space_section, store), SETTING_TEXT, .fallback = NULL},
     {0},
 };
 
@@ -155,19 +163,42 @@ static size_t space_index(const struct config *config, struct text name)
     return index;
 }
 
+static void add_space(struct config *config, struct text name)
+{
+    *ARENA_PUSH(&config->arena, config->spaces) =
+        (struct space_settings){name, .retention_ms = config->retention_ms};
+    *ARENA_PUSH(&config->arena, config->locations) = config->store;
+}
+
+static bool check_store(const struct section *section, const char *location, struct error *error)
+{
+    return store_check_location(location, error) ||
+           settings_blame(section, "store", error->message, error);
+}
+
 static bool load_space(struct config *config, const struct section *section, struct error *error)
 {
     size_t index = space_index(config, text_of(section->name));
+    struct space_section given = {config->retention_ms, config->store};
 
     if (index == SPACES_MAX) {
         return error_set(error, "%s: there can be at most %d namespaces", section->origin,
                          SPACES_MAX);
     }
     if (index == config->spaces.count) {
-        *ARENA_PUSH(&config->arena, config->spaces) =
-            (struct space_settings){text_of(section->name), config->retention_ms};
+        add_space(config, text_of(section->name));
     }
-    return settings_apply(space_settings, section, &config->spaces.at[index], error);
+    if (!settings_apply(space_settings, section, &given, error)) {
+        return false;
+    }
+    if (given.store != config->store && rocksdb_is_location(given.store)) {
+        return settings_blame(section, "store",
+                              "must be the URL of a database: only [server] can name a folder",
+                              error);
+    }
+    config->spaces.at[index].retention_ms = given.retention_ms;
+    config->locations.at[index] = given.store;
+    return check_store(section, given.store, error);
 }
 
 static const char *check_secret(const struct config *config, struct text secret)
@@ -260,11 +291,11 @@ static bool load_provider(struct config *config, const struct section *section, 
 
 static bool load_server(struct config *config, const struct section *section, struct error *error)
 {
-    if (!settings_apply(server_settings, section, config, error)) {
+    if (!settings_apply(server_settings, section, config, error) ||
+        !check_store(section, config->store, error)) {
         return false;
     }
-    *ARENA_PUSH(&config->arena, config->spaces) =
-        (struct space_settings){TEXT("default"), config->retention_ms};
+    add_space(config, TEXT("default"));
     if (config->sandbox) {
         struct section sandbox = {"provider", "sandbox",
                                   .origin = section_find(section, "sandbox")->origin};

@@ -18,6 +18,7 @@ struct config {
     char **argv;
     section_vector sections;
     VECTOR_OF(struct space_settings) spaces;
+    VECTOR_OF(const char *) locations; /* Of each space's store. */
     VECTOR_OF(struct key) keys;
     VECTOR_OF(struct plan) plans;
     VECTOR_OF(struct provider *) providers;

@@ -31,6 +31,7 @@ static const struct command {
     {"verify", NULL, "Check a store's counters, indexes and deadlines", verify_main},
     {"backup", NULL, "Copy the store to a file, whether or not the server is running", backup_main},
     {"restore", NULL, "Make a store from a backup", restore_main},
+    {"migrate", NULL, "Copy a stopped deployment from one store to another", migrate_main},
     {"version", "--version", "Print the version", print_version},
     {"help", "--help", "Print this, or a command's flags: `lapse help serve`", print_help},
 };

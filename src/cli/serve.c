@@ -9,6 +9,7 @@
 #include "cli/reload.h"
 #include "delivery/delivery.h"
 #include "payment/clerk.h"
+#include "store/rocksdb.h"
 
 /* File descriptors kept from clients, so that the store can always open its files. */
 #define FILES_RESERVED 700
@@ -29,7 +30,7 @@ static void (*const stop_clerk)(struct clerk *) = IF_BUILT(LAPSE_WITH_PAYMENTS, 
 static void fit_connections_to_files(struct config *config)
 {
     struct http_settings *http = &config->api.http;
-    int64_t reserved = FILES_RESERVED;
+    int64_t reserved = FILES_RESERVED + (int64_t)config->spaces.count - 1;
     struct rlimit files;
 
     for (size_t i = 0; i < config->plans.count; i++) {
@@ -66,7 +67,7 @@ static void on_signal(uv_signal_t *handle, int number)
     api_stop(&service->api);
 }
 
-static void announce(struct service *service, uv_loop_t *loop, const struct config *config)
+static void announce(struct service *service, uv_loop_t *loop, struct config *config)
 {
     static const int numbers[COUNT_OF(service->signals)] = {SIGINT, SIGTERM};
 
@@ -76,8 +77,15 @@ static void announce(struct service *service, uv_loop_t *loop, const struct conf
         uv_signal_start(&service->signals[i], on_signal, numbers[i]);
     }
     reload_start(&service->reload, loop, config, &service->api);
-    log_info("lapse " LAPSE_VERSION ", with its store in %s and %s", config->store,
+    log_info("lapse " LAPSE_VERSION ", with its store in %s and %s",
+             store_label(config->store, &config->arena),
              config->keys.count > 0 ? "API keys required" : "no API key: local use only");
+    for (size_t i = 0; i < config->spaces.count; i++) {
+        if (config->locations.at[i] != config->store) {
+            log_info("namespace %.*s has its store in %s", TEXT_ARGS(config->spaces.at[i].name),
+                     store_label(config->locations.at[i], &config->arena));
+        }
+    }
     log_info("listening on %s", service->url);
 }
 
@@ -136,24 +144,63 @@ static bool serve_requests(struct config *config, struct engine *engine, struct 
     return started;
 }
 
+/* A folder is opened once. A database gets a connection, and so a thread, for each namespace: one
+ * that waits for its lock or its server then holds up no other. */
+static bool open_stores(struct config *config, struct error *error)
+{
+    for (size_t i = 0; i < config->spaces.count; i++) {
+        bool embedded = rocksdb_is_location(config->locations.at[i]);
+        struct store *store = embedded && config->api.embedded_store != NULL
+                                  ? config->api.embedded_store
+                                  : store_open(config->locations.at[i], error);
+        if (store == NULL) {
+            return false;
+        }
+        config->spaces.at[i].store = store;
+        config->api.embedded_store = embedded ? store : config->api.embedded_store;
+    }
+    return true;
+}
+
+static void close_stores(struct config *config)
+{
+    struct store *embedded = config->api.embedded_store;
+
+    for (size_t i = 0; i < config->spaces.count; i++) {
+        struct store *store = config->spaces.at[i].store;
+        if (store != NULL && store != embedded) {
+            store->driver->close(store);
+        }
+    }
+    if (embedded != NULL) {
+        embedded->driver->close(embedded);
+    }
+}
+
+static struct engine *open_engine(struct config *config, struct error *error)
+{
+    for (size_t i = 0; i < config->spaces.count; i++) {
+        struct declaration *declaration = ARENA_NEW(&config->arena, struct declaration, 1);
+        *declaration = (struct declaration){i, config->plans.at, config->plans.count};
+        config->spaces.at[i].opening = delivery_declare;
+        config->spaces.at[i].opening_context = declaration;
+    }
+    return engine_open(config->spaces.at, config->spaces.count, error);
+}
+
 static bool serve(struct config *config, struct error *error)
 {
-    struct store *store = store_open(config->store, error);
-    if (store == NULL) {
-        return false;
-    }
-    config->api.store = store;
+    struct engine *engine = open_stores(config, error) ? open_engine(config, error) : NULL;
     bool served = false;
-    struct engine *engine = engine_open(store, config->spaces.at, config->spaces.count, error);
+
     if (engine != NULL) {
         struct couriers couriers;
-        served = delivery_start(&couriers, engine, config->spaces.count, config->plans.at,
-                                config->plans.count, error) &&
+        served = delivery_start(&couriers, engine, config->plans.at, config->plans.count, error) &&
                  serve_requests(config, engine, error);
         delivery_stop(&couriers);
         engine_close(engine);
     }
-    store->driver->close(store);
+    close_stores(config);
     return served;
 }
 

@@ -2,20 +2,33 @@
 #include "audit/audit.h"
 #include "cli/commands.h"
 #include "cli/tool.h"
-#include "store/rocksdb.h"
 
-static bool verify(const struct config *config, const char *file, struct error *error)
+static bool verify_store(const char *location, struct error *error)
 {
-    struct store *store = rocksdb_is_location(config->store)
-                              ? rocksdb_store_inspect(config->store, error)
-                              : store_open(config->store, error);
+    struct store *store = store_inspect(location, error);
 
-    (void)file;
     if (store == NULL) {
         return false;
     }
     bool sound = audit_store(store, stdout, error);
     store->driver->close(store);
+    return sound;
+}
+
+/* Each store that a namespace is in, once. */
+static bool verify(const struct config *config, const char *file, struct error *error)
+{
+    const char *const *locations = config->locations.at;
+    bool sound = true;
+
+    (void)file;
+    for (size_t i = 0; i < config->locations.count && sound; i++) {
+        size_t first = 0;
+        while (strcmp(locations[first], locations[i]) != 0) {
+            first++;
+        }
+        sound = first < i || verify_store(locations[i], error);
+    }
     return sound;
 }
 

@@ -6,17 +6,11 @@
 #include "base/memory.h"
 #include "engine/outbox.h"
 
-struct declaration {
-    struct job job;
-    const struct plan *plans;
-    size_t count;
-};
-
 static bool is_planned(const struct declaration *declaration, struct text name)
 {
     for (size_t i = 0; i < declaration->count; i++) {
         const struct plan *plan = &declaration->plans[i];
-        if (plan->space == declaration->job.space && text_equal(plan->put.name, name)) {
+        if (plan->space == declaration->space && text_equal(plan->put.name, name)) {
             return true;
         }
     }
@@ -28,16 +22,13 @@ static enum outcome put_one(struct batch *batch, void *put)
     return subscription_put(&batch->ledger, put, &(struct verdict){0});
 }
 
-static enum outcome declare(struct job *job, struct batch *batch)
+enum outcome delivery_declare(struct batch *batch, void *context)
 {
-    const struct declaration *declaration = OWNER_OF(job, struct declaration, job);
+    const struct declaration *declaration = context;
 
-    if (batch->ledger.scouting) {
-        return OUTCOME_UNDECIDED;
-    }
     for (size_t i = 0; i < declaration->count; i++) {
         struct subscription_put put = declaration->plans[i].put;
-        enum outcome outcome = declaration->plans[i].space == job->space
+        enum outcome outcome = declaration->plans[i].space == declaration->space
                                    ? batch_decide(batch, put_one, &put)
                                    : OUTCOME_OK;
         if (!outcome_is_success(outcome)) {
@@ -57,23 +48,19 @@ static enum outcome declare(struct job *job, struct batch *batch)
                      TEXT_ARGS(subscription->record.id));
             subscription->target = TEXT_ABSENT;
         }
-        subscription_release_all(&batch->ledger, subscription);
+        if (store_is_shared(batch->store)) {
+            subscription_save(&batch->ledger, subscription); /* The leases may be other nodes'. */
+        } else {
+            subscription_release_all(&batch->ledger, subscription);
+        }
     }
     return OUTCOME_OK;
 }
 
-bool delivery_start(struct couriers *couriers, struct engine *engine, size_t space_count,
-                    const struct plan *plans, size_t plan_count, struct error *error)
+bool delivery_start(struct couriers *couriers, struct engine *engine, const struct plan *plans,
+                    size_t plan_count, struct error *error)
 {
     *couriers = (struct couriers){memory_new(plan_count * sizeof(struct courier *)), 0};
-    for (size_t space = 0; space < space_count; space++) {
-        struct declaration declaration = {{.space = space, .decide = declare}, plans, plan_count};
-        enum outcome outcome = engine_run(engine, &declaration.job);
-        if (outcome != OUTCOME_OK) {
-            return error_set(error, "cannot set up the subscriptions: %s",
-                             outcome_facts[outcome].advice);
-        }
-    }
     for (; couriers->count < plan_count; couriers->count++) {
         couriers->at[couriers->count] = courier_start(engine, &plans[couriers->count], error);
         if (couriers->at[couriers->count] == NULL) {

@@ -69,6 +69,8 @@ int64_t agenda_take(struct batch *batch, struct agenda *agenda, enum errand_lane
     for (size_t i = 0; i < due; i++) {
         lease(batch, agenda, owner_of(batch, agenda, scan.records.at[i]), taken);
     }
-    agenda->from_ms[lane] = MIN(next_ms, ledger->now_ms);
+    /* Another node's clock may be behind ours, and what it sets for now is then in our past. */
+    int64_t margin_ms = 2 * MIN(batch->store->skew_ms_max, MINUTE_MS);
+    agenda->from_ms[lane] = MAX(MIN(next_ms, ledger->now_ms - margin_ms), 0);
     return next_ms;
 }

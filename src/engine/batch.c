@@ -231,6 +231,9 @@ bool batch_commit(struct batch *batch)
     }
     feed_seal(batch);
     deadlines_seal(batch);
+    if (!batch_has_changes(batch) && batch->token_at_begin != 0) {
+        ledger->token = batch->token_at_begin;
+    }
     struct row *rows = ARENA_NEW(&ledger->arena, struct row, ledger->changed.count);
     for (size_t i = 0; i < ledger->changed.count; i++) {
         rows[i] = row_of(batch, ledger->changed.at[i]);

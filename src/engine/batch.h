@@ -65,7 +65,8 @@ struct batch_scan batch_scan(struct batch *batch, enum record_kind kind, struct 
 
 bool batch_has_changes(const struct batch *batch);
 
-/* Write the changes, their deadlines and their events, durably. */
+/* Write the changes, their deadlines and their events, durably. A commit of no changes only proves
+ * the last one durable, and keeps its token: or idle nodes would answer each other's for ever. */
 bool batch_commit(struct batch *batch);
 
 #endif

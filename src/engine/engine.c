@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <uv.h>
 
-#include "base/bell.h"
 #include "base/invariant.h"
 #include "base/memory.h"
 
@@ -13,22 +12,43 @@
 /* How far the wheel's milliseconds are set to begin after the wall clock's. */
 #define PHASE_LAG_US 20
 
-struct engine {
-    /* The engine thread's alone. */
-    struct workshop workshop;
-    struct space *spaces;
-    size_t space_count;
-    int64_t phase_us;
+struct seat {
+    struct space space; /* Its worker's alone. */
+    struct worker *worker;
+    struct seat *next;          /* Of the same worker. */
+    struct space_report report; /* Under the mutex. */
 
+    /* How the first batch went. These do not change once `first_steps` is posted. */
+    bool failed_at_first, hopeless;
+    struct error first_error;
+};
+
+struct worker {
+    struct engine *engine;
     uv_thread_t thread;
-    uv_mutex_t mutex;
     uv_cond_t wakeup;
 
-    /* Under the mutex, as is every mailbox. */
+    /* Its thread's alone. */
+    struct workshop workshop;
+    struct seat *seats;
+    int64_t phase_us;
+
+    /* Under the mutex. */
     struct list inbox;
-    struct space_report *reports;
-    bool some_abandoned, stopping;
+    bool some_abandoned;
 };
+
+struct engine {
+    struct seat *seats;
+    struct worker **workers;
+    size_t seat_count, worker_count, started_count;
+    uv_sem_t first_steps;
+
+    uv_mutex_t mutex; /* Also guards every mailbox. */
+    bool stopping;
+};
+
+/* A worker's thread */
 
 /* The steady clock is shifted to tick with the wall clock. Otherwise the wheel, which counts whole
  * milliseconds, would wake for a deadline up to a millisecond late. */
@@ -37,13 +57,13 @@ static struct instant read_clocks(struct workshop *workshop)
     int64_t wall_us = clock_wall_us();
 
     return (struct instant){wall_us, clock_steady_us() +
-                                         OWNER_OF(workshop, struct engine, workshop)->phase_us};
+                                         OWNER_OF(workshop, struct worker, workshop)->phase_us};
 }
 
-static bool has_work(const struct engine *engine)
+static bool has_work(const struct worker *worker)
 {
-    for (size_t i = 0; i < engine->space_count; i++) {
-        if (space_has_work(&engine->spaces[i])) {
+    for (const struct seat *seat = worker->seats; seat != NULL; seat = seat->next) {
+        if (space_has_work(&seat->space)) {
             return true;
         }
     }
@@ -51,143 +71,244 @@ static bool has_work(const struct engine *engine)
 }
 
 /* Call with the mutex held. */
-static void sleep_until_needed(struct engine *engine)
+static void sleep_until_needed(struct worker *worker)
 {
-    if (!list_is_empty(&engine->inbox) || engine->some_abandoned || has_work(engine)) {
+    if (!list_is_empty(&worker->inbox) || worker->some_abandoned || has_work(worker)) {
         return;
     }
-    struct wheel *wheel = &engine->workshop.wheel;
+    struct wheel *wheel = &worker->workshop.wheel;
     int64_t wake_us = wheel_next_ms(wheel, wheel->now_ms + SLEEP_MS_MAX) * 1000;
-    int64_t sleep_us = wake_us - read_clocks(&engine->workshop).steady_us;
+    int64_t sleep_us = wake_us - read_clocks(&worker->workshop).steady_us;
     if (sleep_us > 0) {
-        uv_cond_timedwait(&engine->wakeup, &engine->mutex, (uint64_t)sleep_us * 1000);
+        uv_cond_timedwait(&worker->wakeup, &worker->engine->mutex, (uint64_t)sleep_us * 1000);
     }
 }
 
 /* Wait for something to do, and pass it to the spaces. False when it is time to stop. */
-static bool receive(struct engine *engine)
+static bool receive(struct worker *worker)
 {
+    struct engine *engine = worker->engine;
     struct list arrived;
 
     list_init(&arrived);
     uv_mutex_lock(&engine->mutex);
     if (!engine->stopping) {
-        sleep_until_needed(engine);
+        sleep_until_needed(worker);
     }
-    bool stopping = engine->stopping, some_abandoned = engine->some_abandoned;
-    engine->some_abandoned = false;
-    list_splice(&arrived, &engine->inbox);
+    bool stopping = engine->stopping, some_abandoned = worker->some_abandoned;
+    worker->some_abandoned = false;
+    list_splice(&arrived, &worker->inbox);
     uv_mutex_unlock(&engine->mutex);
 
-    struct instant now = read_clocks(&engine->workshop);
-    wheel_advance(&engine->workshop.wheel, now.steady_us / 1000);
+    struct instant now = read_clocks(&worker->workshop);
+    wheel_advance(&worker->workshop.wheel, now.steady_us / 1000);
     for (struct list *link; (link = list_take(&arrived)) != NULL;) {
         struct job *job = OWNER_OF(link, struct job, link);
-        space_submit(&engine->spaces[job->space], job);
+        space_submit(&engine->seats[job->space].space, job);
     }
-    for (size_t i = 0; i < engine->space_count; i++) {
-        space_watch_clock(&engine->spaces[i], now);
+    for (struct seat *seat = worker->seats; seat != NULL; seat = seat->next) {
+        space_watch_clock(&seat->space, now);
         if (some_abandoned) {
-            space_release_abandoned(&engine->spaces[i]);
+            space_release_abandoned(&seat->space);
         }
     }
     return !stopping;
 }
 
-static void step(struct engine *engine, size_t space)
+/* Call with the mutex held. */
+static void hand_back(struct job *job)
 {
-    space_step(&engine->spaces[space]);
+    struct mailbox *mailbox = job->mailbox;
 
-    uv_mutex_lock(&engine->mutex);
-    engine->reports[space] = engine->spaces[space].report;
-    for (struct list *link; (link = list_take(&engine->workshop.finished)) != NULL;) {
-        struct mailbox *mailbox = OWNER_OF(link, struct job, link)->mailbox;
-        if (list_is_empty(&mailbox->jobs)) {
-            mailbox->ring(mailbox); /* Its owner cannot look, or leave, until we unlock. */
-        }
-        list_append(&mailbox->jobs, link);
+    if (list_is_empty(&mailbox->jobs)) {
+        mailbox->ring(mailbox); /* Its owner cannot look, or leave, until we unlock. */
     }
-    uv_mutex_unlock(&engine->mutex);
+    list_append(&mailbox->jobs, &job->link);
+}
+
+static void step(struct worker *worker, struct seat *seat)
+{
+    space_step(&seat->space);
+
+    uv_mutex_lock(&worker->engine->mutex);
+    seat->report = seat->space.report;
+    for (struct list *link; (link = list_take(&worker->workshop.finished)) != NULL;) {
+        hand_back(OWNER_OF(link, struct job, link));
+    }
+    uv_mutex_unlock(&worker->engine->mutex);
+}
+
+static void take_first_steps(struct worker *worker)
+{
+    const struct store *store = worker->workshop.store;
+
+    for (struct seat *seat = worker->seats; seat != NULL; seat = seat->next) {
+        step(worker, seat);
+        seat->failed_at_first = !seat->space.report.ready;
+        seat->hopeless = seat->failed_at_first && (!store_is_shared(store) || store->unfit);
+        seat->first_error = seat->space.error;
+    }
+    uv_sem_post(&worker->engine->first_steps);
 }
 
 static void run(void *argument)
 {
-    struct engine *engine = argument;
+    struct worker *worker = argument;
 
-    while (receive(engine)) {
-        for (size_t i = 0; i < engine->space_count; i++) {
-            if (space_has_work(&engine->spaces[i])) {
-                step(engine, i);
+    take_first_steps(worker);
+    while (receive(worker)) {
+        for (struct seat *seat = worker->seats; seat != NULL; seat = seat->next) {
+            if (space_has_work(&seat->space)) {
+                step(worker, seat);
             }
         }
     }
 }
 
-static void engine_free(struct engine *engine)
+/* Opening and closing */
+
+static struct worker *worker_for(struct engine *engine, struct store *store)
 {
-    uv_cond_destroy(&engine->wakeup);
-    uv_mutex_destroy(&engine->mutex);
-    free(engine->reports);
-    free(engine->spaces);
-    free(engine);
+    for (size_t i = 0; i < engine->worker_count; i++) {
+        if (engine->workers[i]->workshop.store == store) {
+            return engine->workers[i];
+        }
+    }
+    struct worker *worker = engine->workers[engine->worker_count++] = memory_new(sizeof *worker);
+    worker->engine = engine;
+    worker->workshop =
+        (struct workshop){.store = store, .now = read_clocks, .random = random_new()};
+    struct instant now = read_clocks(&worker->workshop);
+    worker->phase_us = (now.wall_us - now.steady_us - PHASE_LAG_US) % 1000;
+    wheel_init(&worker->workshop.wheel, read_clocks(&worker->workshop).steady_us / 1000);
+    list_init(&worker->workshop.finished);
+    list_init(&worker->inbox);
+    INVARIANT(uv_cond_init(&worker->wakeup) == 0);
+    return worker;
 }
 
-struct engine *engine_open(struct store *store, const struct space_settings *spaces, size_t count,
-                           struct error *error)
+static void add_seat(struct engine *engine, struct space_settings settings)
+{
+    struct seat *seat = &engine->seats[engine->seat_count++];
+    struct worker *worker = seat->worker = worker_for(engine, settings.store);
+    struct seat **last = &worker->seats;
+
+    while (*last != NULL) {
+        last = &(*last)->next;
+    }
+    *last = seat;
+    space_init(&seat->space, &worker->workshop, settings);
+}
+
+static bool start_workers(struct engine *engine, struct error *error)
+{
+    for (; engine->started_count < engine->worker_count; engine->started_count++) {
+        struct worker *worker = engine->workers[engine->started_count];
+        int status = uv_thread_create(&worker->thread, run, worker);
+        if (status != 0) {
+            return error_set(error, "cannot start the engine's thread: %s", uv_strerror(status));
+        }
+    }
+    for (size_t i = 0; i < engine->worker_count; i++) {
+        uv_sem_wait(&engine->first_steps);
+    }
+    return true;
+}
+
+static bool judge_first_steps(const struct engine *engine, struct error *error)
+{
+    const struct seat *end = engine->seats + engine->seat_count, *culprit = NULL;
+    size_t failures = 0;
+
+    for (const struct seat *seat = engine->seats; seat < end; seat++) {
+        failures += seat->failed_at_first;
+        culprit = culprit == NULL && seat->hopeless ? seat : culprit;
+    }
+    culprit = culprit == NULL && failures == engine->seat_count ? engine->seats : culprit;
+    if (culprit != NULL) {
+        return error_set(error, "namespace %.*s: %s", TEXT_ARGS(culprit->space.settings.name),
+                         culprit->first_error.message);
+    }
+    for (const struct seat *seat = engine->seats; seat < end; seat++) {
+        if (seat->failed_at_first) {
+            space_log_failure(seat->space.settings.name, &seat->first_error);
+        }
+    }
+    return true;
+}
+
+struct engine *engine_open(const struct space_settings *spaces, size_t count, struct error *error)
 {
     struct engine *engine = memory_new(sizeof *engine);
 
-    engine->workshop =
-        (struct workshop){.store = store, .now = read_clocks, .random = random_new()};
-    struct instant now = read_clocks(&engine->workshop);
-    engine->phase_us = (now.wall_us - now.steady_us - PHASE_LAG_US) % 1000;
-    wheel_init(&engine->workshop.wheel, read_clocks(&engine->workshop).steady_us / 1000);
-    list_init(&engine->workshop.finished);
-    list_init(&engine->inbox);
-    INVARIANT(uv_mutex_init(&engine->mutex) == 0 && uv_cond_init(&engine->wakeup) == 0);
-    engine->spaces = memory_new(count * sizeof *engine->spaces);
-    engine->reports = memory_new(count * sizeof *engine->reports);
-    engine->space_count = count;
-
+    INVARIANT(uv_mutex_init(&engine->mutex) == 0 && uv_sem_init(&engine->first_steps, 0) == 0);
+    engine->seats = memory_new(count * sizeof *engine->seats);
+    engine->workers = memory_new(count * sizeof(struct worker *));
     for (size_t i = 0; i < count; i++) {
-        space_init(&engine->spaces[i], &engine->workshop, spaces[i]);
-        step(engine, i);
-        if (!engine->reports[i].ready) {
-            error_set(error, "namespace %.*s: %s", TEXT_ARGS(spaces[i].name),
-                      engine->spaces[i].error.message);
-            engine_free(engine);
-            return NULL;
-        }
+        add_seat(engine, spaces[i]);
     }
-    int status = uv_thread_create(&engine->thread, run, engine);
-    if (status != 0) {
-        error_set(error, "cannot start the engine's thread: %s", uv_strerror(status));
-        engine_free(engine);
+    if (!start_workers(engine, error) || !judge_first_steps(engine, error)) {
+        engine_close(engine);
         return NULL;
     }
     return engine;
-}
-
-static void unlock_and_wake(struct engine *engine)
-{
-    uv_mutex_unlock(&engine->mutex);
-    uv_cond_signal(&engine->wakeup);
 }
 
 void engine_close(struct engine *engine)
 {
     uv_mutex_lock(&engine->mutex);
     engine->stopping = true;
-    unlock_and_wake(engine);
-    uv_thread_join(&engine->thread);
-    engine_free(engine);
+    uv_mutex_unlock(&engine->mutex);
+    for (size_t i = 0; i < engine->worker_count; i++) {
+        uv_cond_signal(&engine->workers[i]->wakeup);
+    }
+    for (size_t i = 0; i < engine->worker_count; i++) {
+        if (i < engine->started_count) {
+            uv_thread_join(&engine->workers[i]->thread);
+        }
+        uv_cond_destroy(&engine->workers[i]->wakeup);
+        free(engine->workers[i]);
+    }
+    uv_sem_destroy(&engine->first_steps);
+    uv_mutex_destroy(&engine->mutex);
+    free(engine->workers);
+    free(engine->seats);
+    free(engine);
+}
+
+/* Any thread */
+
+/* The worker of a failing database may be waiting out a timeout, and callers need not share it. */
+static void sort_into_inboxes(struct engine *engine, struct list *jobs)
+{
+    for (struct list *link; (link = list_take(jobs)) != NULL;) {
+        struct job *job = OWNER_OF(link, struct job, link);
+        struct seat *seat = &engine->seats[job->space];
+        if (!seat->report.ready && store_is_shared(seat->space.settings.store)) {
+            job->outcome = OUTCOME_STORE_UNAVAILABLE;
+            hand_back(job);
+            continue;
+        }
+        if (list_is_empty(&seat->worker->inbox)) {
+            uv_cond_signal(&seat->worker->wakeup);
+        }
+        list_append(&seat->worker->inbox, link);
+    }
 }
 
 void engine_submit(struct engine *engine, struct list *jobs)
 {
+    struct worker *first = engine->workers[0];
+
     uv_mutex_lock(&engine->mutex);
-    list_splice(&engine->inbox, jobs);
-    unlock_and_wake(engine);
+    if (engine->worker_count > 1 || store_is_shared(first->workshop.store)) {
+        sort_into_inboxes(engine, jobs);
+        uv_mutex_unlock(&engine->mutex);
+        return;
+    }
+    list_splice(&first->inbox, jobs);
+    uv_mutex_unlock(&engine->mutex);
+    uv_cond_signal(&first->wakeup);
 }
 
 void engine_collect(struct engine *engine, struct mailbox *mailbox, struct list *jobs)
@@ -197,48 +318,21 @@ void engine_collect(struct engine *engine, struct mailbox *mailbox, struct list 
     uv_mutex_unlock(&engine->mutex);
 }
 
-struct doorstep {
-    struct mailbox mailbox;
-    struct bell bell;
-};
-
-static void ring_doorstep(struct mailbox *mailbox)
-{
-    bell_ring(&OWNER_OF(mailbox, struct doorstep, mailbox)->bell);
-}
-
-enum outcome engine_run(struct engine *engine, struct job *job)
-{
-    struct doorstep doorstep;
-    struct list jobs;
-
-    mailbox_init(&doorstep.mailbox, ring_doorstep);
-    bell_open(&doorstep.bell);
-    job->mailbox = &doorstep.mailbox;
-    list_init(&jobs);
-    list_append(&jobs, &job->link);
-    engine_submit(engine, &jobs);
-    while (list_take(&jobs) == NULL) {
-        bell_wait(&doorstep.bell, SECOND_MS * 1000);
-        engine_collect(engine, &doorstep.mailbox, &jobs);
-    }
-    bell_close(&doorstep.bell);
-    job->mailbox = NULL;
-    return job->outcome;
-}
-
 void engine_abandon(struct engine *engine, struct job *job)
 {
+    struct worker *worker = engine->seats[job->space].worker;
+
     atomic_store(&job->abandoned, true);
     uv_mutex_lock(&engine->mutex);
-    engine->some_abandoned = true;
-    unlock_and_wake(engine);
+    worker->some_abandoned = true;
+    uv_mutex_unlock(&engine->mutex);
+    uv_cond_signal(&worker->wakeup);
 }
 
 struct space_report engine_report(struct engine *engine, size_t space)
 {
     uv_mutex_lock(&engine->mutex);
-    struct space_report report = engine->reports[space];
+    struct space_report report = engine->seats[space].report;
     uv_mutex_unlock(&engine->mutex);
     return report;
 }

@@ -1,6 +1,7 @@
-/* The engine's thread. It runs the batches of all namespaces on one store, in turn, and sleeps
- * until a job arrives or the timing wheel says that something is due. It never waits to fill a
- * batch: batches are as large as the requests that gathered during the last commit. */
+/* The engine's threads: a worker for each open store. It runs the batches of that store's
+ * namespaces in turn, and sleeps until a job arrives or its timing wheel says that something is
+ * due. It never waits to fill a batch: batches are as large as the requests that gathered during
+ * the last commit. */
 #ifndef LAPSE_ENGINE_ENGINE_H
 #define LAPSE_ENGINE_ENGINE_H
 
@@ -8,20 +9,17 @@
 
 struct engine;
 
-/* Commits once in every namespace before it returns, so a store that cannot be served is refused
- * here. The store and the settings are borrowed. NULL on failure. */
-struct engine *engine_open(struct store *store, const struct space_settings *spaces, size_t count,
-                           struct error *error);
+/* Tries a commit in every namespace before it returns. It fails if none succeeds, or if one fails
+ * in a way that time will not mend; a database that is only down is waited for. The settings and
+ * their stores are borrowed. NULL on failure. */
+struct engine *engine_open(const struct space_settings *spaces, size_t count, struct error *error);
 
 /* Every job must have been collected. */
 void engine_close(struct engine *engine);
 
-/* Submit one job, and block until it is finished. */
-enum outcome engine_run(struct engine *engine, struct job *job);
-
 /* The rest may be called from any thread, and never block for long. */
 
-/* Takes all of `jobs`. */
+/* Takes all of `jobs`. One for a database that is failing is finished at once. */
 void engine_submit(struct engine *engine, struct list *jobs);
 
 /* Adds the mailbox's finished jobs to `jobs`. */

@@ -435,6 +435,10 @@ bool format_read_head(struct text value, struct head *head, struct error *error)
     if (value.at == NULL) {
         return true;
     }
+    if (text_equal(value, FORMAT_HEAD_UNFINISHED)) {
+        return error_set(error, "a migration into the store has not finished: wait for it, or run "
+                                "`lapse migrate` again");
+    }
     int64_t version = code_version(&codec);
     if (version > FORMAT_VERSION) {
         return error_set(error,

@@ -25,6 +25,9 @@ struct head {
     struct lane_bound lanes[LANE_COUNT];
 };
 
+/* What stands in a head's place while `lapse migrate` fills the namespace. No version is 0. */
+#define FORMAT_HEAD_UNFINISHED TEXT("\0unfinished")
+
 void format_write_head(struct buffer *out, struct head *head);
 
 /* An absent value gives the head of a new namespace. */

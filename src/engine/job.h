@@ -11,7 +11,7 @@
 /* Where finished jobs wait for their owner's thread. */
 struct mailbox {
     struct list jobs;
-    void (*ring)(struct mailbox *mailbox); /* Called on the engine's thread; it must not block. */
+    void (*ring)(struct mailbox *mailbox); /* Called on any thread; it must not block. */
 };
 
 static inline void mailbox_init(struct mailbox *mailbox, void (*ring)(struct mailbox *mailbox))
@@ -26,7 +26,7 @@ struct job {
     struct mailbox *mailbox;
     bool urgent; /* It may overtake jobs that are not. */
 
-    /* Both are called on the engine's thread. `decide` is a rule, and may be run many times.
+    /* Both are called on its namespace's thread. `decide` is a rule, and may be run many times.
      * `describe`, if there is one, is called once, straight after the decision: the only moment at
      * which the records can be read. */
     enum outcome (*decide)(struct job *job, struct batch *batch);

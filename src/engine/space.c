@@ -8,8 +8,10 @@
 #include "engine/outbox.h"
 
 #define BATCH_JOBS_MAX 2048
-#define RETRY_MS       SECOND_MS /* After a failure, requests are refused for this long. */
-#define CLOCK_STEP_MS  SECOND_MS /* The least change that is taken for a step. */
+#define RETRY_MS       SECOND_MS        /* After a failure, requests are refused for this long. */
+#define CLOCK_STEP_MS  SECOND_MS        /* The least change that is taken for a step. */
+#define WATCH_MS       100              /* Between looks at what other nodes have committed. */
+#define LOG_GAP_MS     (30 * SECOND_MS) /* Between lines about one outage. */
 
 /* A clock that was wrong from the start shows no step, so every start is treated as one. */
 #define PRUNE_AFTER_START_MS HOUR_MS
@@ -156,16 +158,29 @@ static int64_t steady_ms_at(const struct space *space, int64_t wall_ms)
     return wall_ms == NEVER ? NEVER : (wall_ms * 1000 - space->skew_us + 999) / 1000;
 }
 
+/* When a deadline or pruning next needs a batch, on the steady clock. */
+static int64_t next_due_ms(const struct space *space, struct instant now)
+{
+    int64_t due_ms = MAX(steady_ms_at(space, next_prune_ms(space)), space->prune_from_ms);
+
+    for (enum lane lane = 0; lane < LANE_PRUNING; lane++) {
+        int64_t at_ms = space->report.head.lanes[lane].at_ms;
+        due_ms = MIN(due_ms, at_ms <= now.wall_us / 1000 ? 0 : steady_ms_at(space, at_ms));
+    }
+    return due_ms;
+}
+
+static bool is_shared(const struct space *space)
+{
+    return store_is_shared(space->workshop->store);
+}
+
 void space_watch_clock(struct space *space, struct instant now)
 {
     notice_step(space, now);
     int64_t due_ms = space->retry_at_ms;
     if (space->report.ready) {
-        due_ms = MAX(steady_ms_at(space, next_prune_ms(space)), space->prune_from_ms);
-        for (enum lane lane = 0; lane < LANE_PRUNING; lane++) {
-            int64_t at_ms = space->report.head.lanes[lane].at_ms;
-            due_ms = MIN(due_ms, at_ms <= now.wall_us / 1000 ? 0 : steady_ms_at(space, at_ms));
-        }
+        due_ms = MIN(next_due_ms(space, now), is_shared(space) ? space->watch_at_ms : NEVER);
     }
     space->alarm_rang = due_ms <= now.steady_us / 1000;
     wheel_set(&space->workshop->wheel, &space->alarm, due_ms);
@@ -264,6 +279,7 @@ static void commit(struct space *space, struct batch *batch, const struct step_l
     }
     struct instant after = workshop->now(workshop);
     space->token = batch->ledger.token;
+    space->opened = true;
     histogram_add(&space->report.commit_us, after.steady_us - before.steady_us);
     histogram_add(&space->report.batch_jobs, step->decided_count);
     for (size_t i = 0; i < batch->fired_ms.count; i++) {
@@ -272,10 +288,8 @@ static void commit(struct space *space, struct batch *batch, const struct step_l
 }
 
 /* They are all read only when one has come or gone, or the store may have changed without us. */
-static void report_subscriptions(struct space *space, struct batch *batch, bool unproven)
+static void report_subscriptions(struct space *space, struct batch *batch, bool stale)
 {
-    bool stale = unproven;
-
     for (size_t i = 0; i < batch->ledger.changed.count; i++) {
         const struct record *record = batch->ledger.changed.at[i];
         if (record->kind == RECORD_SUBSCRIPTION) {
@@ -289,27 +303,72 @@ static void report_subscriptions(struct space *space, struct batch *batch, bool 
     }
 }
 
+/* Starting again from nothing would sell the same stock twice. */
+static bool check_not_lost(const struct space *space, struct batch *batch)
+{
+    if (space->opened && batch->token_at_begin == 0) {
+        batch->failed = !error_set(&batch->error,
+                                   "the store has lost all of its data: restore that, or restart "
+                                   "every node to begin again with none");
+    }
+    return !batch->failed;
+}
+
+static void run_opening(const struct space *space, struct batch *batch)
+{
+    const struct space_settings *settings = &space->settings;
+
+    if (space->opened || settings->opening == NULL) {
+        return;
+    }
+    enum outcome outcome = batch_decide(batch, settings->opening, settings->opening_context);
+    if (!outcome_is_success(outcome) && !batch->failed) {
+        batch->failed = !error_set(&batch->error, "cannot apply the configuration: %s",
+                                   outcome_facts[outcome].advice);
+    }
+}
+
+/* Among busy nodes, every batch follows another node's. Waking all the long polls each time would
+ * leave little room for anything else, so they see such commits at the pace of an idle node. */
+static bool catch_up(struct space *space, struct step_lists *step, struct instant now)
+{
+    bool is_time = !is_shared(space) || now.steady_us / 1000 >= space->watch_at_ms;
+    bool catching_up = is_time && space->behind;
+
+    if (is_time) {
+        space->watch_at_ms = now.steady_us / 1000 + WATCH_MS;
+    }
+    if (catching_up) {
+        space->behind = false;
+        wake_all(space, &step->undecided);
+    }
+    return catching_up;
+}
+
 static bool run_batch(struct space *space, struct step_lists *step)
 {
     struct workshop *workshop = space->workshop;
     struct batch batch;
 
     if (batch_begin(&batch, workshop->store, space->settings.name,
-                    random_next(&workshop->random) | 1)) {
+                    random_next(&workshop->random) | 1) &&
+        check_not_lost(space, &batch)) {
         struct instant now = workshop->now(workshop);
         notice_step(space, now);
         batch.ledger.now_ms = now.wall_us / 1000;
         batch.ledger.retention_ms = space->settings.retention_ms;
 
         /* We did not see that commit succeed, so it may be visible and yet not durable. Nothing
-         * read from it may be told to anyone before a commit of our own. */
-        bool unproven = batch.token_at_begin != space->token;
-        if (unproven) {
-            wake_all(space, &step->undecided);
-        }
+         * read from it may be told to anyone before a commit of our own. And a database that has
+         * failed may be back for reading only. */
+        bool unproven =
+            batch.token_at_begin != space->token || (is_shared(space) && !space->report.ready);
+        space->behind |= unproven;
+        bool caught_up = catch_up(space, step, now);
+        run_opening(space, &batch);
         fire_deadlines(space, &batch, now);
         serve(space, &batch, step);
-        report_subscriptions(space, &batch, unproven);
+        report_subscriptions(space, &batch, caught_up);
         if (unproven || batch_has_changes(&batch)) {
             commit(space, &batch, step);
         }
@@ -321,6 +380,30 @@ static bool run_batch(struct space *space, struct step_lists *step)
     }
     batch_end(&batch);
     return !batch.failed;
+}
+
+/* A node with nothing to do takes no lock, unless another has committed. */
+static bool watch_or_run_batch(struct space *space, struct step_lists *step)
+{
+    struct store *store = space->workshop->store;
+    uint64_t token = 0;
+
+    if (!is_shared(space) || !space->report.ready || space->behind ||
+        !list_is_empty(&step->undecided)) {
+        return run_batch(space, step);
+    }
+    struct instant now = space->workshop->now(space->workshop);
+    if (next_due_ms(space, now) <= now.steady_us / 1000) {
+        return run_batch(space, step);
+    }
+    if (!store->driver->peek(store, space->settings.name, &token, &space->error)) {
+        return false;
+    }
+    if (token != space->token) {
+        return run_batch(space, step);
+    }
+    space->watch_at_ms = now.steady_us / 1000 + WATCH_MS;
+    return true;
 }
 
 static void take_jobs(struct space *space, struct list *taken)
@@ -354,18 +437,31 @@ static void put_back(struct space *space, struct list *jobs)
     list_splice(&space->ordinary, jobs);
 }
 
+/* A long outage is told of again, since its cause may have changed. */
+static void note_failure(struct space *space)
+{
+    int64_t now_ms = space->workshop->now(space->workshop).steady_us / 1000;
+
+    if (space->report.batches_failed++ == 0) {
+        space->logged_at_ms = now_ms;
+    }
+    space->retry_at_ms = now_ms + RETRY_MS;
+    if (space->report.ready || now_ms >= space->logged_at_ms + LOG_GAP_MS) {
+        space->logged_at_ms = now_ms;
+        space_log_failure(space->settings.name, &space->error);
+    }
+}
+
+void space_log_failure(struct text name, const struct error *error)
+{
+    log_error("namespace %.*s is refusing requests: %s", TEXT_ARGS(name), error->message);
+}
+
 static void set_ready(struct space *space, bool ready)
 {
-    struct workshop *workshop = space->workshop;
-
     if (!ready) {
-        space->report.batches_failed++;
-        space->retry_at_ms = workshop->now(workshop).steady_us / 1000 + RETRY_MS;
-    }
-    if (space->report.ready && !ready) {
-        log_error("namespace %.*s is refusing requests: %s", TEXT_ARGS(space->settings.name),
-                  space->error.message);
-    } else if (!space->report.ready && ready && space->report.batches_failed > 0) {
+        note_failure(space);
+    } else if (!space->report.ready && space->report.batches_failed > 0) {
         log_info("namespace %.*s has recovered", TEXT_ARGS(space->settings.name));
     }
     space->report.ready = ready;
@@ -380,7 +476,7 @@ void space_step(struct space *space)
     list_init(&step.decided);
     take_jobs(space, &step.undecided);
     if (space->report.ready || workshop->now(workshop).steady_us / 1000 >= space->retry_at_ms) {
-        set_ready(space, run_batch(space, &step));
+        set_ready(space, watch_or_run_batch(space, &step));
     }
     if (!space->report.ready) {
         /* Long polls too: their cursors may have passed events that were never committed. */

@@ -19,6 +19,11 @@ static bool fail(const char *message, struct error *error)
     return error_set(error, "%.*s", (int)strcspn(message, "\n"), message);
 }
 
+bool link_postgres_fail(const PGconn *connection, struct error *error)
+{
+    return fail(PQerrorMessage(connection), error);
+}
+
 static void log_notice(void *context, const char *message)
 {
     (void)context;
@@ -40,7 +45,7 @@ PGconn *link_postgres(const char *address, int64_t timeout_ms, struct error *err
     PGconn *connection =
         PQconnectdbParams(names, (const char *[]){timeout_s, "lapse", address, "UTF8", NULL}, true);
     if (PQstatus(connection) != CONNECTION_OK || PQsetnonblocking(connection, true) != 0) {
-        fail(PQerrorMessage(connection), error);
+        link_postgres_fail(connection, error);
         PQfinish(connection);
         return NULL;
     }
@@ -62,7 +67,7 @@ bool link_postgres_await(PGconn *connection, int64_t timeout_ms, struct error *e
             break;
         }
     }
-    return fail(PQerrorMessage(connection), error);
+    return link_postgres_fail(connection, error);
 }
 
 PGresult *link_postgres_result(PGconn *connection, int64_t timeout_ms, struct error *error)

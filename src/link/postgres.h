@@ -15,6 +15,9 @@ bool link_postgres_reads(const char *address);
 /* A connection in UTF-8 whose sends do not block. NULL on failure. */
 PGconn *link_postgres(const char *address, int64_t timeout_ms, struct error *error);
 
+/* Set the error to the first line of the connection's own. */
+bool link_postgres_fail(const PGconn *connection, struct error *error);
+
 /* Wait until PQgetResult() will not block. Once this fails, the connection must be closed. */
 bool link_postgres_await(PGconn *connection, int64_t timeout_ms, struct error *error);
 

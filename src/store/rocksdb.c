@@ -398,17 +398,12 @@ static bool rocks_spaces(struct store *store, text_vector *names, struct arena *
 }
 
 static const struct store_driver driver = {
-    rocks_begin, rocks_get, rocks_scan, rocks_commit, rocks_end, rocks_close, rocks_spaces,
+    rocks_begin, rocks_get, rocks_scan, rocks_commit, rocks_end, rocks_close, rocks_spaces, NULL,
 };
 
 bool rocksdb_is_location(const char *location)
 {
     return strstr(location, "://") == NULL;
-}
-
-bool rocksdb_is_store(const struct store *store)
-{
-    return store->driver == &driver;
 }
 
 /* Checkpoints */

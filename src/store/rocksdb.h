@@ -18,9 +18,8 @@ struct store *rocksdb_store_inspect_checkpoint(const char *folder, struct error 
 struct store *rocksdb_store_start_restore(const char *folder, struct error *error);
 bool rocksdb_store_finish_restore(struct store *store, struct error *error);
 
-/* Whether a `store` setting, or an open store, is of this kind. */
+/* Whether a `store` setting is of this kind. */
 bool rocksdb_is_location(const char *location);
-bool rocksdb_is_store(const struct store *store);
 
 /* Checkpoints are folders with this prefix, inside the store's. */
 #define CHECKPOINT_PREFIX "checkpoint-"

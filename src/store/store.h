@@ -36,6 +36,8 @@ struct store_scan {
 
 struct store {
     const struct store_driver *driver;
+    bool unfit; /* It was reached and refused: waiting will not help, an operator must act. */
+    int64_t skew_ms_max; /* How far the clock of another node on it may be from the store's. */
 };
 
 /* Whatever is read is copied into the arena given to `begin`. */
@@ -61,9 +63,29 @@ struct store_driver {
     /* Add the name of every namespace that has a head. Not between `begin` and `end`. */
     bool (*spaces)(struct store *store, text_vector *names, struct arena *arena,
                    struct error *error);
+
+    /* The head's token as it is now, without taking the namespace. Not between `begin` and `end`.
+     * NULL in a store that nobody else can write to. */
+    bool (*peek)(struct store *store, struct text space, uint64_t *token, struct error *error);
 };
 
-/* Open the store that the `store` setting names. NULL on failure. */
+static inline bool store_is_shared(const struct store *store)
+{
+    return store->driver->peek != NULL;
+}
+
+/* A location is what the `store` setting holds: the path of a folder, or a database's URL. */
+
+/* NULL on failure. A database is not reached until it is first used. */
 struct store *store_open(const char *location, struct error *error);
+
+/* The same for a store that is only to be read: it must exist, and nothing is asked of it. */
+struct store *store_inspect(const char *location, struct error *error);
+
+/* Without opening it. An error continues a sentence about the location, and does not quote it. */
+bool store_check_location(const char *location, struct error *error);
+
+/* A sound location without its secrets, for logs and messages. */
+const char *store_label(const char *location, struct arena *arena);
 
 #endif

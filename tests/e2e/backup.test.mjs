@@ -105,7 +105,7 @@ suite('lapse backup', () => {
   });
 
   it('for a shared database, both commands point to its own tools', async (test) => {
-    const store = 'postgres://shop:the-password@127.0.0.1:0/shop';
+    const store = 'postgres://shop:the-password@db.invalid/shop';
     for (const command of ['backup', 'restore']) {
       const running = new Server(test).run([command, 'copy', '--store', store]);
       const { stderr } = await fails(running, /that database's own backup/, 2);

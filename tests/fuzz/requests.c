@@ -132,8 +132,11 @@ void fuzz_one(struct text input)
     struct error error;
 
     atomic_store(&wall_us, START_US);
-    config.api.store = store;
-    struct engine *engine = engine_open(store, config.spaces.at, config.spaces.count, &error);
+    config.api.embedded_store = store;
+    for (size_t i = 0; i < config.spaces.count; i++) {
+        config.spaces.at[i].store = store;
+    }
+    struct engine *engine = engine_open(config.spaces.at, config.spaces.count, &error);
     INVARIANT(engine != NULL);
     serve(engine, input);
     engine_close(engine);

@@ -5,7 +5,7 @@
 #include "audit.h"
 #include "call.h"
 
-#define SLEEP_MS_MAX  100 /* The engine's, and how often it watches a shared store's head. */
+#define SLEEP_MS_MAX  100 /* The engine's. */
 #define MISHAP_GAP_MS 250
 #define FREEZE_MS_MAX 3000
 
@@ -157,9 +157,10 @@ static void receive(struct node *node)
 
     /* A node that has lagged, or lost its company, has a head that is out of date. */
     node->line.lagging = now_of(node) < node->lag_until_ms;
-    if (now_of(node) >= node->watch_at_ms || (node->line.lagged && !node->line.lagging)) {
-        node->watch_at_ms = has_company(node) ? now_of(node) + SLEEP_MS_MAX : NEVER;
-        node->space.alarm_rang = true;
+    if (has_company(node) != store_is_shared(&node->line.store) ||
+        (node->line.lagged && !node->line.lagging)) {
+        vault_share(&node->line, has_company(node));
+        node->space.alarm_rang = node->space.behind = true;
     }
 }
 
@@ -199,13 +200,12 @@ static void go_to_sleep(struct node *node)
 {
     struct wheel *wheel = &node->workshop.wheel;
 
-    if (node->space.report.ready && !node->line.lagged &&
+    if (node->space.report.ready && !node->space.behind && !node->line.lagged &&
         vault_is_at(node->sim->vault, node->space.token)) {
         audit_nothing_overdue(node->sim->audit, node_wall_ms(node));
         calls_check_waiting(node->sim, node);
     }
     node->wake_at_ms = wheel_next_ms(wheel, wheel->now_ms + SLEEP_MS_MAX) - node->steady_start_ms;
-    node->wake_at_ms = MIN(node->wake_at_ms, node->watch_at_ms);
 }
 
 void node_work(struct node *node)

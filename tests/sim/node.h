@@ -15,7 +15,7 @@ struct node {
     int64_t clock_error_ms, steady_start_ms; /* Its clocks, less the true ones. */
 
     /* In true time. */
-    int64_t wake_at_ms, busy_until_ms, watch_at_ms, lag_until_ms;
+    int64_t wake_at_ms, busy_until_ms, lag_until_ms;
 
     struct list inbox;
     struct line_to_vault line;

@@ -136,6 +136,20 @@ static struct text with_bounds(struct arena *arena, struct text value, struct te
     return value;
 }
 
+/* A commit that keeps the token has changed nothing, so it is no loss if it is undone. */
+static bool could_lose_changes(const struct vault *vault)
+{
+    bool could = false;
+
+    for (size_t i = 0; i < vault->unsynced.count; i++) {
+        const struct deposit *deposit = vault->unsynced.at[i];
+        bool keeps_token = deposit->commit.head.token == deposit->expected_token;
+        REQUIRE(!keeps_token || deposit->commit.count == 0, "a commit with rows keeps its token");
+        could |= !keeps_token;
+    }
+    return could;
+}
+
 static bool line_begin(struct store *store, struct text space, struct arena *arena,
                        struct store_head *head, struct error *error)
 {
@@ -151,7 +165,7 @@ static bool line_begin(struct store *store, struct text space, struct arena *are
     line->arena = arena;
     line->head = *head;
     line->began_at_ms = node_wall_ms(line->node);
-    line->on_sand = sim->vault->unsynced.count > 0;
+    line->on_sand = could_lose_changes(sim->vault);
     line->stingy = sim_fault(sim, FAULT_LAG);
     line->lagged = line->lagging && head->token != 0;
     if (line->lagged) {
@@ -222,17 +236,29 @@ static void line_end(struct store *store)
     line_of(store)->arena = NULL;
 }
 
-void vault_connect(struct line_to_vault *line, struct sim *sim, struct node *node)
+static bool line_peek(struct store *store, struct text space, uint64_t *token, struct error *error)
 {
-    static const struct store_driver driver = {
-        .begin = line_begin,
-        .get = line_get,
-        .scan = line_scan,
-        .commit = line_commit,
-        .end = line_end,
+    struct sim *sim = line_of(store)->sim;
+
+    (void)space;
+    *token = sim->vault->token;
+    return !sim_fault(sim, FAULT_STORE_ERROR) || error_set(error, "the store is down");
+}
+
+void vault_share(struct line_to_vault *line, bool shared)
+{
+    static const struct store_driver drivers[] = {
+        {line_begin, line_get, line_scan, line_commit, line_end, .peek = NULL},
+        {line_begin, line_get, line_scan, line_commit, line_end, .peek = line_peek},
     };
 
-    *line = (struct line_to_vault){{&driver}, sim, .node = node};
+    line->store.driver = &drivers[shared];
+}
+
+void vault_connect(struct line_to_vault *line, struct sim *sim, struct node *node)
+{
+    *line = (struct line_to_vault){.sim = sim, .node = node};
+    vault_share(line, sim->plan.nodes > 1);
 }
 
 struct vault *vault_new(struct sim *sim)

@@ -31,6 +31,9 @@ void vault_free(struct vault *vault);
 
 void vault_connect(struct line_to_vault *line, struct sim *sim, struct node *node);
 
+/* Whether the node takes the store for a shared one, and so watches its head. */
+void vault_share(struct line_to_vault *line, bool shared);
+
 /* Whether this is the token of the last commit, and that commit is durable. */
 bool vault_is_at(const struct vault *vault, uint64_t token);
 

@@ -1,6 +1,7 @@
 // Runs the real binary for one test, in a folder of its own.
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { Agent } from 'node:http';
 import { tmpdir } from 'node:os';
@@ -20,6 +21,15 @@ export const RELEASE_BINARY = resolve(
   process.env.LAPSE_RELEASE_BIN ??
     fileURLToPath(new URL('../../../build/werror/lapse', import.meta.url)),
 );
+
+/**
+ * With a database's URL in LAPSE_TEST_STORE, each server has its store there, under a prefix of its
+ * own. The URL must have a query already.
+ */
+function usualStore() {
+  const url = process.env.LAPSE_TEST_STORE;
+  return url ? `${url}&prefix=t${randomBytes(8).toString('hex')}_` : 'store';
+}
 
 const SANITIZER_REPORT = /Sanitizer|runtime error:/;
 const SANITIZER_ENV = {
@@ -69,6 +79,7 @@ class Process {
 export class Server extends Client {
   #options;
   #process = null;
+  store = usualStore();
 
   /**
    * The test's end stops the server, and fails unless the stop is clean. Options:
@@ -107,7 +118,7 @@ export class Server extends Client {
   }
 
   #launch(overrides) {
-    const options = { listen: '127.0.0.1:0', store: 'store', ...this.#options, ...overrides };
+    const options = { listen: '127.0.0.1:0', store: this.store, ...this.#options, ...overrides };
     const flags = { listen: options.listen, store: options.store };
     if (options.config) {
       flags.config = 'lapse.ini';

@@ -1,5 +1,6 @@
 import { appendFileSync, chownSync, readdirSync } from 'node:fs';
 
+import { until } from '../../e2e/support/helpers.mjs';
 import { PASSWORD, Service, URL_PASSWORD, freePort, run } from './service.mjs';
 
 const NEWEST = Math.max(...readdirSync('/usr/lib/postgresql').map(Number));
@@ -55,6 +56,9 @@ export class Postgres extends Service {
     );
     await this.sql("ALTER SYSTEM SET synchronous_standby_names = 'standby'");
     await this.sql('SELECT pg_reload_conf()');
+    await until('the standby is synchronous', async () => {
+      return (await this.sql('SELECT sync_state FROM pg_stat_replication')).flat().includes('sync');
+    });
     return standby;
   }
 }

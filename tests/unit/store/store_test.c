@@ -1,7 +1,10 @@
-/* The contract in store.h, against every driver that needs no server. */
+/* The contract in store.h, against every driver that needs no server or, if LAPSE_TEST_STORE has a
+ * URL with a query, against that database. tests/stores/ runs it on each. */
 #include "store/store.h"
 
 #include <ftw.h>
+#include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -11,7 +14,8 @@
 
 struct bench {
     struct store *store;
-    char *folder; /* NULL for a store that keeps nothing on disk. */
+    char *folder;         /* NULL but for the embedded store. */
+    const char *location; /* NULL for a store that keeps nothing. */
     struct arena arena;
     struct error error;
     struct store_head head;
@@ -32,7 +36,19 @@ static int open_rocksdb(void **state)
 
     bench->folder =
         mkdtemp((char *)arena_format(&bench->arena, "%s/lapse-test-XXXXXX", parent.at).at);
+    bench->location = bench->folder;
     bench->store = bench->folder ? store_open(bench->folder, &bench->error) : NULL;
+    return bench->store == NULL;
+}
+
+static int open_database(void **state)
+{
+    struct bench *bench = *state = memory_new(sizeof *bench);
+
+    bench->location = arena_format(&bench->arena, "%s&prefix=t%" PRIx64 "_",
+                                   getenv("LAPSE_TEST_STORE"), random_new().state)
+                          .at;
+    bench->store = store_open(bench->location, &bench->error);
     return bench->store == NULL;
 }
 
@@ -53,10 +69,17 @@ static int close_bench(void **state)
     return status;
 }
 
+static void check(const struct bench *bench, bool succeeded)
+{
+    if (!succeeded) {
+        fail_msg("%s", bench->error.message);
+    }
+}
+
 static void begin(struct bench *bench, const char *space)
 {
-    assert_true(bench->store->driver->begin(bench->store, text_of(space), &bench->arena,
-                                            &bench->head, &bench->error));
+    check(bench, bench->store->driver->begin(bench->store, text_of(space), &bench->arena,
+                                             &bench->head, &bench->error));
 }
 
 static void end(struct bench *bench)
@@ -68,8 +91,8 @@ static void commit(struct bench *bench, const char *space, struct row *rows, siz
 {
     begin(bench, space);
     struct store_head head = {bench->head.token - 1, TEXT("head")};
-    assert_true(bench->store->driver->commit(bench->store, bench->head.token, head, rows, count,
-                                             &bench->error));
+    check(bench, bench->store->driver->commit(bench->store, bench->head.token, head, rows, count,
+                                              &bench->error));
     end(bench);
 }
 
@@ -77,7 +100,7 @@ static struct text get(struct bench *bench, struct text key)
 {
     struct row row = {.key = key};
 
-    assert_true(bench->store->driver->get(bench->store, &row, &(size_t){1}, 1, &bench->error));
+    check(bench, bench->store->driver->get(bench->store, &row, &(size_t){1}, 1, &bench->error));
     return row.value;
 }
 
@@ -85,7 +108,7 @@ static struct store_scan scan(struct bench *bench, struct store_range range)
 {
     struct store_scan found = {0};
 
-    assert_true(bench->store->driver->scan(bench->store, &range, &found, &bench->error));
+    check(bench, bench->store->driver->scan(bench->store, &range, &found, &bench->error));
     return found;
 }
 
@@ -103,8 +126,10 @@ static void commit_replaces_the_head_and_outlasts_a_restart(void **state)
     if (bench->folder != NULL) {
         assert_null(store_open(bench->folder, &bench->error));
         assert_non_null(strstr(bench->error.message, "in use"));
+    }
+    if (bench->location != NULL) {
         bench->store->driver->close(bench->store);
-        bench->store = store_open(bench->folder, &bench->error);
+        bench->store = store_open(bench->location, &bench->error);
     }
     begin(bench, "a");
     assert_int_equal(bench->head.token, UINT64_MAX - 1);
@@ -145,8 +170,8 @@ static void get_of_many_stops_at_its_budget_but_answers_some(void **state)
         for (count = 0; count < COUNT_OF(rows); count++) {
             rows[count] = (struct row){.key = arena_format(&bench->arena, "%zu", count)};
         }
-        assert_true(
-            bench->store->driver->get(bench->store, rows, &count, bytes_max, &bench->error));
+        check(bench,
+              bench->store->driver->get(bench->store, rows, &count, bytes_max, &bench->error));
         assert_in_range(count, bytes_max > 0 ? COUNT_OF(rows) : 1, COUNT_OF(rows));
         for (size_t i = 0; i < count; i++) {
             assert_text_equal(rows[i].value, rows[i].key);
@@ -210,26 +235,215 @@ static void scans_agree_with_a_sorted_array(void **state)
     }
 }
 
+static struct text pattern(struct bench *bench, size_t size, size_t seed)
+{
+    char *bytes = arena_alloc(&bench->arena, size + 1);
+
+    for (size_t i = 0; i < size; i++) {
+        bytes[i] = (char)(i * 7 + seed);
+    }
+    return (struct text){bytes, size};
+}
+
+/* More of both than one statement or one call of a script takes. */
+static void commit_of_many_rows_and_many_bytes_is_read_back_and_deleted(void **state)
+{
+    struct bench *bench = *state;
+    const size_t total = 9000;
+    struct row *rows = ARENA_NEW(&bench->arena, struct row, total);
+    struct row *read = ARENA_NEW(&bench->arena, struct row, total);
+    struct store_range all = {TEXT("\0"), TEXT("\xFF"), false, SIZE_MAX, SIZE_MAX};
+    size_t count = total;
+
+    for (size_t i = 0; i < total; i++) {
+        read[i].key = rows[i].key = arena_format(&bench->arena, "%0*zu", i ? 5 : 600, i);
+        rows[i].value = pattern(bench, i % 1000 == 1 ? MIB + i : i % 40, i);
+    }
+    commit(bench, "a", memcpy(read, rows, total * sizeof *rows), total);
+    begin(bench, "a");
+    for (size_t i = 0; i < total; i++) {
+        read[i] = (struct row){.key = rows[i].key};
+    }
+    check(bench, bench->store->driver->get(bench->store, read, &count, SIZE_MAX, &bench->error));
+    struct store_scan found = scan(bench, all);
+    assert_int_equal(count, total);
+    assert_int_equal(found.rows.count, total);
+    for (size_t i = 0; i < total; i++) {
+        assert_text_equal(read[i].value, rows[i].value);
+        assert_text_equal(found.rows.at[i].key, rows[i].key);
+        assert_text_equal(found.rows.at[i].value, rows[i].value);
+        rows[i].value = TEXT_ABSENT;
+    }
+    end(bench);
+    commit(bench, "a", rows, total);
+    begin(bench, "a");
+    assert_int_equal(scan(bench, all).rows.count, 0);
+    end(bench);
+}
+
+static void budget_of_bytes_holds_among_large_values(void **state)
+{
+    struct bench *bench = *state;
+    struct row rows[200];
+    size_t count = COUNT_OF(rows);
+
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = (struct row){arena_format(&bench->arena, "%03zu", i), pattern(bench, 5000, i)};
+    }
+    commit(bench, "a", rows, count);
+    begin(bench, "a");
+    for (int reverse = 0; reverse <= 1; reverse++) {
+        struct store_scan found =
+            scan(bench, (struct store_range){TEXT("0"), TEXT("9"), reverse, 1000, 499999});
+        assert_true(found.cut_short);
+        assert_int_equal(found.rows.count, 100);
+        for (size_t i = 0; i < found.rows.count; i++) {
+            assert_text_equal(found.rows.at[i].value, pattern(bench, 5000, reverse ? 199 - i : i));
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = (struct row){.key = arena_format(&bench->arena, "%03zu", i)};
+    }
+    check(bench, bench->store->driver->get(bench->store, rows, &count, 50000, &bench->error));
+    assert_in_range(count, 10, 32);
+    for (size_t i = 0; i < count; i++) {
+        assert_text_equal(rows[i].value, pattern(bench, 5000, i));
+    }
+    end(bench);
+}
+
+/* What only a database does */
+
+static void namespaces_that_have_committed_are_listed_in_order(void **state)
+{
+    static const char *const expected[] = {"A", "a", "a.b", "b", "c", "d"};
+    struct bench *bench = *state;
+    text_vector names = {0};
+
+    for (size_t i = COUNT_OF(expected); i-- > 0;) {
+        commit(bench, expected[i], &(struct row){TEXT("k"), TEXT_ABSENT}, 1);
+    }
+    begin(bench, "only-looked-at");
+    end(bench);
+    check(bench, bench->store->driver->spaces(bench->store, &names, &bench->arena, &bench->error));
+    assert_int_equal(names.count, COUNT_OF(expected));
+    for (size_t i = 0; i < names.count; i++) {
+        assert_text_equal(names.at[i], text_of(expected[i]));
+    }
+}
+
+static uint64_t peek(struct bench *bench, const char *space)
+{
+    uint64_t token = 1;
+
+    check(bench, bench->store->driver->peek(bench->store, text_of(space), &token, &bench->error));
+    return token;
+}
+
+static void commit_with_a_stale_token_writes_nothing(void **state)
+{
+    struct bench *bench = *state;
+
+    commit(bench, "a", &(struct row){TEXT("k"), TEXT("first")}, 1);
+    begin(bench, "a");
+    assert_false(bench->store->driver->commit(bench->store, 7, (struct store_head){9, TEXT("h")},
+                                              &(struct row){TEXT("k"), TEXT("second")}, 1,
+                                              &bench->error));
+    end(bench);
+    begin(bench, "a");
+    assert_int_equal(bench->head.token, UINT64_MAX);
+    assert_text_equal(get(bench, TEXT("k")), TEXT("first"));
+    end(bench);
+}
+
+static struct bench open_sleeper(struct bench *bench)
+{
+    struct bench sleeper = {0};
+    struct text after = text_of(bench->location), before = text_split(&after, '?');
+
+    sleeper.store =
+        store_open(arena_format(&bench->arena, "%.*s?lease=1s&%s", TEXT_ARGS(before), after.at).at,
+                   &sleeper.error);
+    assert_non_null(sleeper.store);
+    return sleeper;
+}
+
+static void silent_holder_loses_the_lock_and_can_neither_read_nor_commit(void **state)
+{
+    struct bench *bench = *state, sleeper = open_sleeper(bench);
+    const struct store_driver *driver = sleeper.store->driver;
+    struct row row = {TEXT("k"), TEXT("late")};
+
+    for (int reading = 0; reading <= 1; reading++) {
+        begin(&sleeper, "a");
+        commit(bench, "a", &(struct row){TEXT("k"), TEXT("in time")}, 1);
+        assert_false(reading ? driver->get(sleeper.store, &row, &(size_t){1}, 1, &sleeper.error)
+                             : driver->commit(sleeper.store, sleeper.head.token,
+                                              (struct store_head){9, TEXT("h")}, &row, 1,
+                                              &sleeper.error));
+        end(&sleeper);
+    }
+    assert_int_equal(peek(&sleeper, "a"), UINT64_MAX - 1);
+    begin(bench, "a");
+    assert_text_equal(get(bench, TEXT("k")), TEXT("in time"));
+    end(bench);
+    driver->close(sleeper.store);
+    arena_free(&sleeper.arena);
+}
+
+/* The holder goes on to commit, so its lock was neither waited out nor taken. */
+static void lock_holds_up_neither_a_peek_nor_another_namespace(void **state)
+{
+    struct bench *bench = *state, other = {.store = store_open(bench->location, &bench->error)};
+
+    commit(bench, "a", &(struct row){TEXT("k"), TEXT("1")}, 1);
+    begin(bench, "a");
+    assert_int_equal(peek(&other, "a"), UINT64_MAX);
+    assert_int_equal(peek(&other, "b"), 0);
+    commit(&other, "b", &(struct row){TEXT("k"), TEXT_ABSENT}, 1);
+    check(bench,
+          bench->store->driver->commit(bench->store, UINT64_MAX, (struct store_head){5, TEXT("h")},
+                                       &(struct row){TEXT("k"), TEXT("2")}, 1, &bench->error));
+    end(bench);
+    assert_int_equal(peek(&other, "a"), 5);
+    other.store->driver->close(other.store);
+    arena_free(&other.arena);
+}
+
+#define ON_BENCH(test) cmocka_unit_test_setup_teardown(test, open, close_bench)
+
+static int test_any(const char *name, CMFixtureFunction open)
+{
+    const struct CMUnitTest tests[] = {
+        ON_BENCH(commit_replaces_the_head_and_outlasts_a_restart),
+        ON_BENCH(namespaces_share_nothing),
+        ON_BENCH(get_of_many_stops_at_its_budget_but_answers_some),
+        ON_BENCH(scans_agree_with_a_sorted_array),
+        ON_BENCH(commit_of_many_rows_and_many_bytes_is_read_back_and_deleted),
+        ON_BENCH(budget_of_bytes_holds_among_large_values),
+    };
+
+    print_message("The %s store\n", name);
+    return cmocka_run_group_tests_name(name, tests, NULL, NULL);
+}
+
+static int test_shared(CMFixtureFunction open)
+{
+    const struct CMUnitTest tests[] = {
+        ON_BENCH(namespaces_that_have_committed_are_listed_in_order),
+        ON_BENCH(commit_with_a_stale_token_writes_nothing),
+        ON_BENCH(silent_holder_loses_the_lock_and_can_neither_read_nor_commit),
+        ON_BENCH(lock_holds_up_neither_a_peek_nor_another_namespace),
+    };
+
+    return cmocka_run_group_tests_name("sharing", tests, NULL, NULL);
+}
+
 int main(void)
 {
-    static const struct {
-        const char *name;
-        CMFixtureFunction open;
-    } drivers[] = {{"memory", open_memory}, {"rocksdb", open_rocksdb}};
-    int failures = 0;
-
-    for (size_t i = 0; i < COUNT_OF(drivers); i++) {
-        CMFixtureFunction open = drivers[i].open;
-        const struct CMUnitTest tests[] = {
-            cmocka_unit_test_setup_teardown(commit_replaces_the_head_and_outlasts_a_restart, open,
-                                            close_bench),
-            cmocka_unit_test_setup_teardown(namespaces_share_nothing, open, close_bench),
-            cmocka_unit_test_setup_teardown(get_of_many_stops_at_its_budget_but_answers_some, open,
-                                            close_bench),
-            cmocka_unit_test_setup_teardown(scans_agree_with_a_sorted_array, open, close_bench),
-        };
-        print_message("The %s store\n", drivers[i].name);
-        failures += cmocka_run_group_tests_name(drivers[i].name, tests, NULL, NULL);
+    if (getenv("LAPSE_TEST_STORE") != NULL) {
+        signal(SIGPIPE, SIG_IGN);
+        return test_any("shared", open_database) + test_shared(open_database);
     }
-    return failures;
+    return test_any("memory", open_memory) + test_any("rocksdb", open_rocksdb);
 }

@@ -1,0 +1,87 @@
+/* What the stores in a database have in common: the URL's options, one connection that is made when
+ * it is needed and dropped at any failure, and the comparison of this node's clock with the
+ * store's.
+ *
+ * `begin` takes the namespace's lock, which the database itself takes back from a node that has
+ * been silent for a lease. The lock only saves work: it is the token that makes a commit safe. */
+#ifndef LAPSE_STORE_SHARED_H
+#define LAPSE_STORE_SHARED_H
+
+#include "base/url.h"
+#include "store/store.h"
+
+/* Of the tables or keys. The records inside them have a version of their own. */
+#define SHARED_LAYOUT_VERSION 1
+
+struct shared_options {
+    const char *prefix, *ca_file;
+    int64_t lease_ms, timeout_ms, replicas;
+    bool unsafe;
+};
+
+/* A driver's own struct starts with this. */
+struct shared {
+    struct store store;
+    const struct shared_driver *driver;
+    struct arena memory;
+    struct url url;
+    struct shared_options options;
+    const char *label;
+    bool inspecting, connected, warned;
+
+    /* Since `begin`. */
+    struct text space;
+    struct arena *arena;
+    bool locked;
+};
+
+struct shared_head {
+    struct store_head head;
+    int64_t clock_us; /* The store's wall clock, read before any wait for the lock. */
+};
+
+/* As in store.h, for `space` and `arena`. After any failure, `disconnect` comes next. */
+struct shared_driver {
+    bool (*connect)(struct shared *shared, struct error *error);
+    void (*disconnect)(struct shared *shared);
+
+    /* Without the lock, the head's value is left out. */
+    bool (*read_head)(struct shared *shared, bool lock, struct shared_head *found,
+                      struct error *error);
+    bool (*get)(struct shared *shared, struct row *rows, size_t *count, size_t bytes_max,
+                struct error *error);
+    bool (*scan)(struct shared *shared, const struct store_range *range, struct store_scan *scan,
+                 struct error *error);
+
+    /* Both give up the lock. */
+    bool (*commit)(struct shared *shared, uint64_t expected_token, struct store_head head,
+                   struct row *rows, size_t count, struct error *error);
+    bool (*unlock)(struct shared *shared, struct error *error);
+
+    bool (*spaces)(struct shared *shared, text_vector *names, struct error *error);
+};
+
+struct shared_kind {
+    size_t size;
+
+    /* Check the URL, and set `driver`. An error continues a sentence about the URL. */
+    bool (*configure)(struct shared *shared, struct error *error);
+};
+
+extern const struct shared_kind postgres_store_kind, mysql_store_kind, redis_store_kind;
+
+/* The options that every kind takes, for a list of names. */
+#define SHARED_OPTION_NAMES "prefix", "lease", "timeout", "max_skew", "unsafe", "ca_file"
+
+/* Reaches nothing yet. NULL on failure, with an error that continues a sentence about the URL. */
+struct store *shared_open(const char *location, bool inspecting, struct error *error);
+
+const char *shared_label(const char *location, struct arena *arena);
+
+/* For drivers, as they connect. Each is false if the store must not be used. */
+
+/* `flaw` is NULL, or the server's setting by which it could lose what it has acknowledged. */
+bool shared_check_flaw(struct shared *shared, const char *flaw, struct error *error);
+bool shared_check_layout(struct shared *shared, int64_t version, struct error *error);
+
+#endif

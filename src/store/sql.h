@@ -1,0 +1,44 @@
+/* A store in three tables of an SQL database, whose names start with the prefix:
+ *
+ *     meta    one row, with the layout's version
+ *     heads   a row for each namespace. A batch is a transaction that locks it
+ *     rows    `k` is a namespace, a NUL and a key; `v` is the value
+ *
+ * Every byte that comes from outside goes into a statement as hexadecimal digits. */
+#ifndef LAPSE_STORE_SQL_H
+#define LAPSE_STORE_SQL_H
+
+#include "store/shared.h"
+
+/* A dialect's own struct starts with this. */
+struct sql_store {
+    struct shared shared;
+    const struct sql_dialect *dialect;
+    const char *begin;  /* Starts a transaction that the server ends after a lease of silence. */
+    struct buffer text; /* The statements that have yet to be run. */
+};
+
+/* In its statements, $ stands for the prefix. */
+struct sql_dialect {
+    bool (*connect)(struct sql_store *sql, struct error *error);
+    void (*disconnect)(struct sql_store *sql);
+
+    /* Run `text` in one round trip, stopping at an error. Add the cells of the last statement's
+     * rows, row after row, with NULL as absent. */
+    bool (*run)(struct sql_store *sql, text_vector *cells, struct error *error);
+
+    const char *find_flaw; /* One cell, for shared_check_flaw(). */
+    const char *find_meta; /* A row, if that table exists. */
+    const char *create;    /* The tables, `meta` last; safe when nodes run it together. */
+    const char *clock_us;  /* When the statement began. */
+
+    /* What goes before and after: a value's digits, rows that may exist, and rows to overwrite. */
+    const char *bytes[2], *insert[2], *put[2];
+
+    /* Each finds its rows by their key, and is followed by WHERE. */
+    const char *from_rows, *delete_rows;
+};
+
+extern const struct shared_driver sql_store_driver;
+
+#endif
