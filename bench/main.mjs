@@ -3,22 +3,37 @@
 import { parseArgs } from 'node:util';
 
 import { describeMachine } from './lib/machine.mjs';
-import { formatTable, progress } from './lib/report.mjs';
+import { publish } from './lib/publish.mjs';
+import { formatTable, progress, tableOf } from './lib/report.mjs';
+import { backlog } from './scenarios/backlog.mjs';
+import { batch } from './scenarios/batch.mjs';
+import { delivery } from './scenarios/delivery.mjs';
+import { expiry } from './scenarios/expiry.mjs';
 import { flood } from './scenarios/flood.mjs';
 import { orderImport } from './scenarios/import.mjs';
 import { lateness } from './scenarios/lateness.mjs';
 import { memory } from './scenarios/memory.mjs';
+import { nodes } from './scenarios/nodes.mjs';
 import { orders } from './scenarios/orders.mjs';
+import { payments } from './scenarios/payments.mjs';
 import { sale } from './scenarios/sale.mjs';
+import { schemes } from './scenarios/schemes.mjs';
+import { single } from './scenarios/single.mjs';
 import { soak } from './scenarios/soak.mjs';
 import { soldOut } from './scenarios/sold-out.mjs';
+import { stores } from './scenarios/stores.mjs';
+import { tenMillion } from './scenarios/ten-million.mjs';
+import { workers } from './scenarios/workers.mjs';
 
-/** @import { Options, Row, Scenario } from './lib/scenario.mjs' */
+/** @import { Options, Scenario } from './lib/scenario.mjs' */
 
-const SCENARIOS = [orders, lateness, memory, sale, soldOut, flood, orderImport];
+const SCENARIOS = [
+  ...[orders, sale, batch, single, soldOut, flood, lateness, expiry, memory, tenMillion],
+  ...[delivery, workers, backlog, payments, stores, nodes, orderImport, schemes],
+];
 const DEFAULTS = { seconds: '10', rounds: '3' };
 
-const USAGE = `Usage: bench/run [scenario...] [--seconds N] [--rounds N]
+const USAGE = `Usage: bench/run [scenario...] [--seconds N] [--rounds N] [--write]
 
 Scenarios (all of them, if none is named):
 ${SCENARIOS.map(({ name, summary }) => `  ${name.padEnd(13)}${summary}`).join('\n')}
@@ -26,6 +41,7 @@ ${SCENARIOS.map(({ name, summary }) => `  ${name.padEnd(13)}${summary}`).join('\
 Options:
   --seconds N  length of each timed run (default ${DEFAULTS.seconds})
   --rounds N   timed runs for each side (default ${DEFAULTS.rounds})
+  --write      also put the tables and charts in docs/
 
 Environment:
   LAPSE_BIN    the binary to measure, in place of a fresh build
@@ -60,23 +76,28 @@ function messageOf(error) {
  * A scenario that fails gives no figures and sets the exit status; the others still run.
  * @param {Scenario} scenario
  * @param {Options} options
- * @returns {Promise<Row[]>}
  */
 async function runScenario(scenario, options) {
   progress(`==> ${scenario.name}: ${scenario.summary}`);
   try {
-    return await scenario.run(options);
+    const result = await scenario.run(options);
+    return Array.isArray(result) ? tableOf(result) : result;
   } catch (error) {
     progress(`error: ${scenario.name}: ${messageOf(error)}`);
     process.exitCode = 1;
-    return [{ measure: '**failed**', lapse: '' }];
+    return undefined;
   }
 }
 
 async function main() {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
-    options: { seconds: { type: 'string' }, rounds: { type: 'string' }, help: { type: 'boolean' } },
+    options: {
+      seconds: { type: 'string' },
+      rounds: { type: 'string' },
+      write: { type: 'boolean' },
+      help: { type: 'boolean' },
+    },
   });
   if (values.help) {
     console.log(USAGE);
@@ -89,17 +110,19 @@ async function main() {
   };
 
   const machine = await describeMachine();
-  const results = [];
-  for (const scenario of scenarios) {
-    results.push({ name: scenario.name, rows: await runScenario(scenario, options) });
+  console.log(`${machine}\n`);
+  if (values.write) {
+    publish('machine', machine);
   }
-
-  const names = positionals.map((name) => `${name} `).join('');
-  console.log(`${formatTable(results)}\n`);
-  console.log(
-    `- Command: \`bench/run ${names}--seconds ${options.seconds} --rounds ${options.rounds}\``,
-  );
-  console.log(machine);
+  for (const scenario of scenarios) {
+    const table = await runScenario(scenario, options);
+    const command = `bench/run ${scenario.name} --seconds ${options.seconds} --rounds ${options.rounds}`;
+    const text = `${table ? formatTable(table) : '**Failed.**'}\n\n\`${command}\``;
+    console.log(`${text}\n`);
+    if (table && values.write) {
+      publish(scenario.name, text, scenario.charted ? table.chart : undefined);
+    }
+  }
 }
 
 try {

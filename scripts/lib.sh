@@ -73,7 +73,7 @@ need_build_packages() {
     need_packages build-essential cmake ninja-build pkg-config \
         libuv1-dev librocksdb-dev libxxhash-dev libinih-dev libssl-dev \
         libcurl4-openssl-dev libexpat1-dev libqrencode-dev librabbitmq-dev librdkafka-dev \
-        libhiredis-dev libmariadb-dev libpq-dev
+        libhiredis-dev libmariadb-dev libpq-dev libcsv-dev
     need_llhttp
 }
 
@@ -94,6 +94,40 @@ need_node_modules() {
         say "Installing the npm packages in package-lock.json to node_modules/"
         npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >&2
     fi
+}
+
+need_java() {
+    command -v javac >/dev/null || need_packages default-jdk-headless
+    command -v mvn >/dev/null || need_packages maven
+}
+
+need_go() {
+    command -v go >/dev/null || need_packages golang-go
+}
+
+maven() {
+    MAVEN_OPTS='-XX:TieredStopAtLevel=1 -XX:+UseSerialGC' mvn --batch-mode --quiet "$@"
+}
+
+# need_jars FOLDER: puts what FOLDER/pom.xml depends on in build/jars/, under the folder's name.
+need_jars() {
+    local jars=build/jars/${1##*/}
+    need_java
+    if [[ ! $jars/fetched -nt $1/pom.xml ]]; then
+        say "Fetching the jars of $1/pom.xml to $jars/"
+        rm -rf "$jars"
+        maven --file "$1/pom.xml" -DoutputDirectory="$PWD/$jars" \
+            org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies >&2
+        touch "$jars/fetched"
+    fi
+}
+
+# The outside servers. Debian also starts some of them as services, which nothing here uses.
+need_services() {
+    need_java
+    need_packages openssl iproute2 redis-server mariadb-server postgresql rabbitmq-server activemq kcat
+    need_jars tests/services/kafka
+    need_jars tests/services/rocketmq
 }
 
 # configure DIR [CMAKE_OPTION...]

@@ -6,13 +6,14 @@ import { readCounts, readSettledCounts, withLapse } from './lapse.mjs';
 import { runRedisBenchmark } from './redis-benchmark.mjs';
 import * as redisShop from './redis-shop.mjs';
 import { queryNumber, withRedis } from './redis.mjs';
-import { checkBetween } from './scenario.mjs';
+import { checkBetween, checkEqual } from './scenario.mjs';
 import { checkReplies, runWrk } from './wrk.mjs';
 import { ID_RANGE } from './workload.mjs';
 
 /** @import { Options } from './scenario.mjs' */
 /** @import { Server } from './server.mjs' */
 /** @import { Offer } from './workload.mjs' */
+/** @import { Load } from './wrk.mjs' */
 
 /**
  * Random ids and buyers sometimes repeat, and those orders are refused. Many more than chance
@@ -30,42 +31,52 @@ function checkCollisions(side, collided, sent) {
  * @param {Server} lapse
  * @param {Offer} offer
  * @param {number} seconds
+ * @param {Load} [load]
  */
-async function timeLapse(lapse, offer, seconds) {
+export async function timeLapse(lapse, offer, seconds, load = {}) {
+  const { depth = 1 } = load;
   await lapseShop.openOffer(lapse, offer);
   const before = await readCounts(lapse);
-  const { timed, runs } = await runWrk(lapse, lapseShop.orderBody(offer), seconds);
+  const { timed, runs } = await runWrk(lapse, lapseShop.orderBody(offer), seconds, load);
 
-  const { created, collided } = await readSettledCounts(lapse);
+  const { created, collided, overloaded } = await readSettledCounts(lapse);
   const accepted = created - before.created;
-  checkReplies(runs, { accepted, refused: collided });
-  checkCollisions('lapse', collided, accepted + collided);
+  const sent = accepted + collided;
+  checkEqual('lapse: orders turned away', overloaded, 0);
+  checkReplies(
+    runs,
+    depth > 1 ? { accepted: sent / depth, refused: 0 } : { accepted, refused: collided },
+  );
+  checkCollisions('lapse', collided, sent);
   await lapseShop.checkPending(lapse, offer, accepted);
-  return { perSecond: timed.accepted / timed.seconds, p99Ms: timed.p99Ms };
+  const answered = (timed.accepted + timed.refused) * depth;
+  return { ...timed, perSecond: (answered * (accepted / sent)) / timed.seconds };
 }
 
 /**
  * @param {Server} redis
  * @param {Offer} offer
  * @param {number} seconds
+ * @param {Load} [load]
  */
-async function timeRedis(redis, offer, seconds) {
+export async function timeRedis(redis, offer, seconds, load) {
   await redisShop.openOffer(redis, offer);
-  const { timed, sent } = await runRedisBenchmark(redis, redisShop.orderCommand(), seconds);
+  const { timed, sent } = await runRedisBenchmark(redis, redisShop.orderCommand(), seconds, load);
 
   const collided = await queryNumber(redis, ['GET', 'collided']);
   checkCollisions('Redis', collided, sent);
   await redisShop.checkPending(redis, sent - collided);
-  return { perSecond: timed.perSecond * (1 - collided / sent), p99Ms: timed.p99Ms };
+  return { ...timed, perSecond: timed.perSecond * (1 - collided / sent) };
 }
 
 /**
  * @param {Offer} offer
  * @param {Options} options
+ * @param {Load} [load]
  */
-export function compareAcceptedOrders(offer, { seconds, rounds }) {
+export function compareAcceptedOrders(offer, { seconds, rounds }, load) {
   return compareRates('Orders', rounds, {
-    lapse: () => withLapse((lapse) => timeLapse(lapse, offer, seconds)),
-    redis: () => withRedis((redis) => timeRedis(redis, offer, seconds)),
+    lapse: () => withLapse((lapse) => timeLapse(lapse, offer, seconds, load)),
+    peer: () => withRedis((redis) => timeRedis(redis, offer, seconds, load)),
   });
 }

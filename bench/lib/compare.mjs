@@ -5,7 +5,7 @@ import { median, percentile } from './stats.mjs';
 
 /** @import { Row } from './scenario.mjs' */
 
-/** @typedef {{ perSecond: number, p99Ms: number }} Rate */
+/** @typedef {{ perSecond: number, p99Ms?: number }} Rate */
 
 /** @param {number[]} figures */
 function formatRange(figures) {
@@ -16,34 +16,40 @@ function formatRange(figures) {
  * The sides take turns to go first, so that a machine that drifts favours neither.
  * @param {string} unit What is counted, such as "Orders".
  * @param {number} rounds
- * @param {Record<'lapse' | 'redis', () => Promise<Rate>>} sides Each runs one round.
+ * @param {Record<'lapse' | 'peer', () => Promise<Rate>>} sides Each runs one round.
  * @returns {Promise<Row[]>}
  */
-export async function compareRates(unit, rounds, sides) {
+export async function compareRates(unit, rounds, sides, peer = 'Redis + Lua') {
   /** @type {Record<keyof sides, number[]>} */
-  const rates = { lapse: [], redis: [] };
+  const rates = { lapse: [], peer: [] };
   /** @type {Record<keyof sides, number[]>} */
-  const p99sMs = { lapse: [], redis: [] };
+  const p99sMs = { lapse: [], peer: [] };
   /** @type {(keyof sides)[]} */
-  const turns = ['redis', 'lapse'];
+  const turns = ['peer', 'lapse'];
 
   for (let round = 1; round <= rounds; round++) {
     for (const side of turns) {
       const { perSecond, p99Ms } = await sides[side]();
-      progress(`round ${round}, ${side}: ${formatCount(perSecond)}/s, p99 ${formatMs(p99Ms)}`);
+      progress(`round ${round}, ${side}: ${formatCount(perSecond)}/s`);
       rates[side].push(perSecond);
-      p99sMs[side].push(p99Ms);
+      p99sMs[side].push(...(p99Ms === undefined ? [] : [p99Ms]));
     }
     turns.reverse();
   }
 
-  return [
-    comparisonRow(`${unit} a second`, formatCount, median(rates.lapse), median(rates.redis)),
+  const rows = [
+    comparisonRow(`${unit} a second`, formatCount, median(rates.lapse), median(rates.peer), peer),
     {
       measure: 'Slowest to fastest round',
       lapse: formatRange(rates.lapse),
-      redis: formatRange(rates.redis),
+      peer,
+      theirs: formatRange(rates.peer),
     },
-    comparisonRow('Latency, p99', formatMs, median(p99sMs.lapse), median(p99sMs.redis)),
   ];
+  if (p99sMs.peer.length > 0) {
+    rows.push(
+      comparisonRow('Latency, p99', formatMs, median(p99sMs.lapse), median(p99sMs.peer), peer),
+    );
+  }
+  return rows;
 }

@@ -8,6 +8,7 @@ import { HOST } from './server.mjs';
 /** @import { Server } from './server.mjs' */
 
 const WAIT_SECONDS = 30;
+const EVENT_FIELD = '"specversion":';
 const CURSOR_FIELD = '"next":';
 
 /**
@@ -39,16 +40,25 @@ function cursorOf(body) {
   return parseInt(body.toString('latin1', body.lastIndexOf(CURSOR_FIELD) + CURSOR_FIELD.length));
 }
 
+/** @param {Buffer} body */
+function countEvents(body) {
+  let count = 0;
+  for (let at = -1; (at = body.indexOf(EVENT_FIELD, at + 1)) >= 0;) {
+    count++;
+  }
+  return count;
+}
+
 /**
- * Follows the feed from the event after `after` up to the event numbered `last`.
+ * Follows the feed from the event after `after`, until `count` orders have expired.
  * @param {Server} lapse
  * @param {number} after
- * @param {number} last
+ * @param {number} count
  * @returns {Promise<Page[]>}
  */
-export async function followEvents(lapse, after, last) {
+export async function followExpiries(lapse, after, count) {
   const socket = connect({ host: HOST, port: lapse.port, noDelay: true });
-  const rest = `&limit=1000&wait=${WAIT_SECONDS}s HTTP/1.1\r\nHost: ${HOST}:${lapse.port}\r\n\r\n`;
+  const rest = `&type=order.expired&limit=1000&wait=${WAIT_SECONDS}s HTTP/1.1\r\nHost: ${HOST}:${lapse.port}\r\n\r\n`;
   const poll = () => socket.write(`GET /v1/events?after=${after}${rest}`);
 
   /** @type {Page[]} */
@@ -68,7 +78,8 @@ export async function followEvents(lapse, after, last) {
     pages.push({ arrivedAt, body });
 
     const next = cursorOf(body);
-    if (next >= last) {
+    count -= countEvents(body);
+    if (count <= 0) {
       return pages;
     }
     if (!(next > after)) {

@@ -1,6 +1,7 @@
 // Starts lapse and calls its API.
 
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
 import { Agent, request } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -15,6 +16,9 @@ const BATCH_CALLS_MAX = 1000;
 const CALL_MS_MAX = 30_000;
 const SETTLE_MS = 200;
 
+/** For a scenario whose server needs a key. The others take no notice of it. */
+export const KEY = 'the-key-of-the-benchmarks';
+
 const agent = new Agent({ keepAlive: true });
 
 /**
@@ -25,7 +29,16 @@ const agent = new Agent({ keepAlive: true });
  * @param {object} [body]
  */
 async function send(port, method, path, body) {
-  const outgoing = request({ host: HOST, port, method, path, agent, timeout: CALL_MS_MAX });
+  const headers = { authorization: `Bearer ${KEY}` };
+  const outgoing = request({
+    host: HOST,
+    port,
+    method,
+    path,
+    headers,
+    agent,
+    timeout: CALL_MS_MAX,
+  });
   outgoing.on('timeout', () => outgoing.destroy(new Error(`${method} ${path} timed out`)));
   const [response] = await once(outgoing.end(JSON.stringify(body)), 'response');
   const reply = await text(response);
@@ -38,20 +51,25 @@ async function send(port, method, path, body) {
 /**
  * @template T
  * @param {(lapse: Server) => Promise<T>} use
- * @param {string[]} [flags]
+ * @param {{ store?: string, flags?: string[], config?: string[] }} [options] `config` is the lines
+ *   of an INI file.
  */
-export function withLapse(use, flags = []) {
+export function withLapse(use, { store, flags = [], config = [] } = {}) {
   return withServer(
     {
       command: process.env.LAPSE_BIN ?? 'build/lapse',
-      args: (port, dir) => [
-        'serve',
-        '--listen',
-        `${HOST}:${port}`,
-        '--store',
-        join(dir, 'store'),
-        ...flags,
-      ],
+      args(port, folder) {
+        const file = join(folder, 'lapse.ini');
+        writeFileSync(file, `${config.join('\n')}\n`);
+        const location = store ?? join(folder, 'store');
+        return [
+          'serve',
+          `--listen=${HOST}:${port}`,
+          `--store=${location}`,
+          `--config=${file}`,
+          ...flags,
+        ];
+      },
       probe: (port) => send(port, 'GET', '/readyz'),
     },
     use,
@@ -113,7 +131,7 @@ export async function scanEvents(lapse, type) {
  * Gives a function that adds up the series of a metric that carry a label; 0 if there is none.
  * @param {Server} lapse
  */
-async function readMetrics(lapse) {
+export async function readMetrics(lapse) {
   const lines = (await send(lapse.port, 'GET', '/metrics')).split('\n');
   return (/** @type {string} */ name, /** @type {string} */ label) =>
     lines
@@ -132,6 +150,7 @@ export async function readCounts(lapse) {
   return {
     created: outcome('created'),
     collided: outcome('id_conflict') + outcome('limit_reached'),
+    overloaded: outcome('overloaded'),
     allHeld: outcome('all_held'),
     soldOut: outcome('sold_out'),
     pending: metric('lapse_orders_open', 'state="pending"'),

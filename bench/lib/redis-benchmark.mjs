@@ -6,18 +6,21 @@ import { CONNECTIONS, ID_RANGE } from './workload.mjs';
 
 /** @import { Command } from './redis.mjs' */
 /** @import { Server } from './server.mjs' */
+/** @import { Load } from './wrk.mjs' */
 
-const WARM_UP_REQUESTS = 30_000;
+const WARM_UP_REQUESTS_A_CONNECTION = 120;
+const WARM_UP_REQUESTS_MIN = 2000;
 
 /**
  * @param {Server} redis
  * @param {Command} command
  * @param {number} requests
+ * @param {Load} load
  */
-async function send(redis, command, requests) {
+export async function sendMany(redis, command, requests, { connections = CONNECTIONS, depth = 1 }) {
   const output = await run('redis-benchmark', [
     ...addressOf(redis),
-    ...['-c', CONNECTIONS, '-n', requests, '-r', ID_RANGE, '--csv'],
+    ...['-c', connections, '-P', depth, '-n', requests, '-r', ID_RANGE, '--csv'],
     ...command,
   ]);
   const [names, figures] = output
@@ -25,22 +28,29 @@ async function send(redis, command, requests) {
     .slice(-2)
     .map((line) => line.replaceAll('"', '').split(','));
   const perSecond = Number(figures?.[names.indexOf('rps')]);
+  const medianMs = Number(figures?.[names.indexOf('p50_latency_ms')]);
   const p99Ms = Number(figures?.[names.indexOf('p99_latency_ms')]);
   if (!Number.isFinite(perSecond + p99Ms)) {
     throw new Error(`redis-benchmark gave no rate or p99\n${output}`);
   }
-  return { perSecond, p99Ms };
+  return { perSecond, medianMs, p99Ms };
 }
 
 /**
  * A warm-up, then the timed run. redis-benchmark takes a count and no duration, so the warm-up's
- * rate sets the count. It waits for every reply, so `sent` (by both runs) is exact.
+ * rate sets the count.
  * @param {Server} redis
  * @param {Command} command
  * @param {number} seconds
+ * @param {Load} [load]
  */
-export async function runRedisBenchmark(redis, command, seconds) {
-  const warmUp = await send(redis, command, WARM_UP_REQUESTS);
-  const requests = Math.ceil(warmUp.perSecond * seconds);
-  return { timed: await send(redis, command, requests), sent: WARM_UP_REQUESTS + requests };
+export async function runRedisBenchmark(redis, command, seconds, load = {}) {
+  const { connections = CONNECTIONS, depth = 1 } = load;
+  const few = Math.max(
+    connections * Math.max(WARM_UP_REQUESTS_A_CONNECTION, 4 * depth),
+    WARM_UP_REQUESTS_MIN,
+  );
+  const warmUp = await sendMany(redis, command, few, load);
+  const requests = Math.ceil((warmUp.perSecond * seconds) / depth) * depth;
+  return { timed: await sendMany(redis, command, requests, load), sent: few + requests };
 }

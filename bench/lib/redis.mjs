@@ -2,6 +2,8 @@
 
 import { pipeline } from 'node:stream/promises';
 
+import { Redis } from 'ioredis';
+
 import { outputOf, run, start } from './sandbox.mjs';
 import { HOST, withServer } from './server.mjs';
 import { chunksOf } from './workload.mjs';
@@ -26,6 +28,14 @@ export function addressOf(/** @type {{ port: number }} */ redis) {
 }
 
 /**
+ * A connection that ends with its server.
+ * @param {{ port: number }} redis
+ */
+export function connectTo({ port }) {
+  return new Redis({ host: HOST, port, retryStrategy: null, maxRetriesPerRequest: null });
+}
+
+/**
  * @template T
  * @param {(redis: Server) => Promise<T>} use
  */
@@ -38,7 +48,7 @@ export function withRedis(use) {
           `--${name}`,
           value,
         ]),
-      probe: (port) => run('redis-cli', [...addressOf({ port }), '-e', 'PING']),
+      probe: (port) => run('redis-cli', [...addressOf({ port }), '-e', 'DBSIZE']),
     },
     use,
   );

@@ -1,6 +1,6 @@
 // How figures are written.
 
-/** @import { Row } from './scenario.mjs' */
+/** @import { Row, Table } from './scenario.mjs' */
 
 /** @param {string} line */
 export function progress(line) {
@@ -22,32 +22,55 @@ export function formatBytes(bytes) {
   return `${formatCount(bytes / 1e6)} MB`;
 }
 
+/** @param {number} seconds */
+export function formatSeconds(seconds) {
+  return `${seconds.toFixed(2)} s`;
+}
+
 /**
  * @param {string} measure
  * @param {(figure: number) => string} format
- * @param {number} lapse
- * @param {number} redis
+ * @param {number} ours
+ * @param {number} theirs
  * @returns {Row}
  */
-export function comparisonRow(measure, format, lapse, redis) {
-  return { measure, lapse: format(lapse), redis: format(redis), ratio: (lapse / redis).toFixed(2) };
+export function comparisonRow(measure, format, ours, theirs, peer = 'Redis + Lua') {
+  return {
+    measure,
+    lapse: format(ours),
+    peer,
+    theirs: format(theirs),
+    ratio: (ours / theirs).toFixed(2),
+    bars: [
+      { label: 'lapse', value: ours, text: format(ours) },
+      { label: peer, value: theirs, text: format(theirs) },
+    ],
+  };
+}
+
+/**
+ * Columns that no row fills are left out.
+ * @param {Row[]} rows
+ * @returns {Table}
+ */
+export function tableOf(rows) {
+  const header = ['Measure', 'lapse', 'Beside', 'Its figure', 'Ratio'];
+  const width = rows.some((row) => row.peer) ? header.length : 2;
+  const [{ measure: title, bars }] = rows;
+  return {
+    header: header.slice(0, width),
+    body: rows.map(({ measure, lapse, peer = '', theirs = '', ratio = '' }) =>
+      [measure, lapse, peer, theirs, ratio].slice(0, width),
+    ),
+    chart: bars && { title, bars },
+  };
 }
 
 /**
  * A Markdown table, padded so that it also reads well in a terminal.
- * @param {{ name: string, rows: Row[] }[]} results
+ * @param {Table} table
  */
-export function formatTable(results) {
-  const header = ['Scenario', 'Measure', 'lapse', 'Redis + Lua', 'lapse / Redis'];
-  const body = results.flatMap(({ name, rows }) =>
-    rows.map((row, index) => [
-      index === 0 ? `\`${name}\`` : '',
-      row.measure,
-      row.lapse,
-      row.redis ?? '',
-      row.ratio ?? '',
-    ]),
-  );
+export function formatTable({ header, body }) {
   const widths = header.map((_, column) =>
     Math.max(...[header, ...body].map((cells) => cells[column].length)),
   );

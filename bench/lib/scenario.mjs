@@ -6,16 +6,29 @@
  * @property {number} rounds
  */
 
+/** @typedef {{ label: string, value: number, text: string }} Bar */
+
 /**
  * One line of the report, already formatted.
- * @typedef {{ measure: string, lapse: string, redis?: string, ratio?: string }} Row
+ * @typedef {object} Row
+ * @property {string} measure
+ * @property {string} lapse
+ * @property {string} [peer] What `theirs` was measured on.
+ * @property {string} [theirs]
+ * @property {string} [ratio]
+ * @property {Bar[]} [bars] The same figures, for a chart.
  */
+
+/** @typedef {{ title: string, bars: Bar[], logarithmic?: boolean }} Chart */
+
+/** @typedef {{ header: string[], body: string[][], chart?: Chart }} Table */
 
 /**
  * @typedef {object} Scenario
  * @property {string} name
  * @property {string} summary
- * @property {(options: Options) => Promise<Row[]>} run Rejects if a check fails.
+ * @property {boolean} [charted] Whether the docs draw its first row.
+ * @property {(options: Options) => Promise<Row[] | Table>} run Rejects if a check fails.
  */
 
 /**

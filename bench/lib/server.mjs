@@ -9,10 +9,17 @@ import { run, start, withFolder } from './sandbox.mjs';
 
 export const HOST = '127.0.0.1';
 
-const START_MS_MAX = 30_000;
+const START_MS_MAX = 600_000;
 const STOP_MS_MAX = 30_000;
 
-/** @typedef {{ port: number, pid: number, folder: string }} Server */
+/**
+ * @typedef {object} Server
+ * @property {number} port
+ * @property {number} pid
+ * @property {string} folder
+ * @property {() => Promise<void>} kill Ends it with SIGKILL.
+ * @property {() => Promise<number>} revive Starts it again, and gives the seconds until ready.
+ */
 
 /**
  * @typedef {object} Recipe
@@ -21,7 +28,7 @@ const STOP_MS_MAX = 30_000;
  * @property {(port: number) => Promise<unknown>} probe Rejects until the server is ready.
  */
 
-async function freePort() {
+export async function freePort() {
   const listener = createServer().listen(0, HOST);
   await once(listener, 'listening');
   const { port } = /** @type {import('node:net').AddressInfo} */ (listener.address());
@@ -41,7 +48,7 @@ async function waitUntilReady(recipe, port, child) {
       await recipe.probe(port);
       return;
     } catch {
-      await sleep(20);
+      await sleep(10);
     }
   }
   throw new Error(`${recipe.command} did not become ready`);
@@ -72,14 +79,38 @@ export function withServer(recipe, use) {
     await run('sync', ['--file-system', folder]);
 
     const port = await freePort();
-    const program = start(recipe.command, recipe.args(port, folder));
+    /** @type {ReturnType<typeof start> | undefined} */
+    let program;
+    /** @type {Server} */
+    const server = {
+      port,
+      pid: 0,
+      folder,
+      async kill() {
+        program?.child.kill('SIGKILL');
+        await program?.ended;
+        program = undefined;
+      },
+      async revive() {
+        const startedAt = performance.now();
+        program = start(recipe.command, recipe.args(port, folder));
+        server.pid = Number(program.child.pid);
+        await waitUntilReady(recipe, port, program.child);
+        return (performance.now() - startedAt) / 1000;
+      },
+    };
     try {
-      await waitUntilReady(recipe, port, program.child);
-      return await use({ port, pid: Number(program.child.pid), folder });
+      await server.revive();
+      return await use(server);
     } finally {
-      await stop(program);
+      await (program && stop(program));
     }
   });
+}
+
+/** @param {Server} server */
+export async function diskBytes({ folder }) {
+  return parseInt(await run('du', ['--summarize', '--bytes', folder]), 10);
 }
 
 /**

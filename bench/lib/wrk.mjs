@@ -8,8 +8,6 @@ import { checkBetween, checkEqual } from './scenario.mjs';
 import { HOST } from './server.mjs';
 import { CONNECTIONS, ID_RANGE } from './workload.mjs';
 
-/** @import { Server } from './server.mjs' */
-
 const SCRIPT = fileURLToPath(new URL('../lua/wrk-orders.lua', import.meta.url));
 const WARM_UP_SECONDS = 1;
 
@@ -18,6 +16,7 @@ const WARM_UP_SECONDS = 1;
  * @property {number} accepted Replies below 400.
  * @property {number} refused The other replies.
  * @property {number} seconds
+ * @property {number} medianMs
  * @property {number} p99Ms
  */
 
@@ -33,21 +32,33 @@ function parseSummary(output) {
     accepted: summary.replies - summary.refused,
     refused: summary.refused,
     seconds: summary.duration_us / 1e6,
+    medianMs: summary.p50_us / 1e3,
     p99Ms: summary.p99_us / 1e3,
   };
 }
 
 /**
- * Runs for `seconds`, or until `stop` is called.
- * @param {Server} lapse
- * @param {object} body An order whose id and buyer are `RANDOM_ID`.
- * @param {number} seconds
+ * @typedef {object} Load
+ * @property {number} [connections]
+ * @property {number} [depth] Orders in one call, or in one pipeline.
+ * @property {number} [pauseMs] Between a connection's reply and its next request.
  */
-export function startWrk(lapse, body, seconds) {
+
+/**
+ * Runs for `seconds`, or until `stop` is called.
+ * @param {{ port: number }} lapse
+ * @param {object} order One whose id and buyer are `RANDOM_ID`.
+ * @param {number} seconds
+ * @param {Load} [load]
+ */
+export function startWrk(lapse, order, seconds, load = {}) {
+  const { connections = CONNECTIONS, depth = 1, pauseMs = 0 } = load;
+  const requests = Array(depth).fill({ method: 'POST', path: '/v1/orders', body: order });
+  const [path, body] = depth > 1 ? ['/v1/batch', { requests }] : ['/v1/orders', order];
   const program = start('wrk', [
-    ...['--threads', 1, '--connections', CONNECTIONS, '--duration', seconds, '--timeout', 10],
-    ...['--script', SCRIPT, `http://${HOST}:${lapse.port}/v1/orders`],
-    ...['--', JSON.stringify(body), ID_RANGE, randomInt(2 ** 32)],
+    ...['--threads', 1, '--connections', connections, '--duration', seconds, '--timeout', 10],
+    ...['--script', SCRIPT, `http://${HOST}:${lapse.port}${path}`],
+    ...['--', JSON.stringify(body), ID_RANGE, randomInt(2 ** 32), pauseMs],
   ]);
   return {
     finished: outputOf(program).then(parseSummary),
@@ -57,13 +68,14 @@ export function startWrk(lapse, body, seconds) {
 
 /**
  * A warm-up, then the timed run.
- * @param {Server} lapse
- * @param {object} body
+ * @param {{ port: number }} lapse
+ * @param {object} order
  * @param {number} seconds
+ * @param {Load} [load]
  */
-export async function runWrk(lapse, body, seconds) {
-  const warmUp = await startWrk(lapse, body, WARM_UP_SECONDS).finished;
-  const timed = await startWrk(lapse, body, seconds).finished;
+export async function runWrk(lapse, order, seconds, load) {
+  const warmUp = await startWrk(lapse, order, WARM_UP_SECONDS, load).finished;
+  const timed = await startWrk(lapse, order, seconds, load).finished;
   return { timed, runs: [warmUp, timed] };
 }
 

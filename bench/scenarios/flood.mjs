@@ -6,6 +6,7 @@ import { formatBytes, formatCount, formatMs } from '../lib/report.mjs';
 import { checkBetween, checkEqual } from '../lib/scenario.mjs';
 import { residentBytes } from '../lib/server.mjs';
 import { percentile } from '../lib/stats.mjs';
+import { timeCallsDuring, watchSettled } from '../lib/waiting.mjs';
 import { HOLD_MS, namedOrders } from '../lib/workload.mjs';
 import { checkReplies, startWrk } from '../lib/wrk.mjs';
 
@@ -28,32 +29,20 @@ const MILESTONES = [0, 0.1, 0.25, 0.5, 0.75, 1].map((share) => share * ATTEMPTS)
  * @param {Order[]} unpaid Loses the orders that are paid.
  * @param {Promise<unknown>} until
  */
-async function timePayments(lapse, unpaid, until) {
-  const isOver = watchSettled(until);
-  const samplesMs = [];
-  while (!isOver()) {
+function timePayments(lapse, unpaid, until) {
+  const payOne = async () => {
     const order = unpaid.pop();
     if (!order) {
       throw new Error('no orders are left to pay');
     }
     const { method, path, body } = payCall(order);
-    const startedAt = performance.now();
-    const { state } = await call(lapse, method, path, body);
-    samplesMs.push(performance.now() - startedAt);
-    checkEqual(`lapse: state of ${order.id}`, state, 'paid');
-    await sleep(PAY_PAUSE_MS);
-  }
-  return samplesMs;
-}
-
-/**
- * Gives a function that says whether the promise has settled yet.
- * @param {Promise<unknown>} promise
- */
-function watchSettled(promise) {
-  let settled = false;
-  void Promise.allSettled([promise]).then(() => (settled = true));
-  return () => settled;
+    checkEqual(
+      `lapse: state of ${order.id}`,
+      (await call(lapse, method, path, body)).state,
+      'paid',
+    );
+  };
+  return timeCallsDuring(until, payOne, PAY_PAUSE_MS);
 }
 
 /**

@@ -5,5 +5,6 @@ import { UNITS_AMPLE } from '../lib/workload.mjs';
 export const sale = {
   name: 'sale',
   summary: 'orders a second in a sale with a limit per buyer',
+  charted: true,
   run: (options) => compareAcceptedOrders({ units: UNITS_AMPLE, sale: true }, options),
 };

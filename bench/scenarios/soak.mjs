@@ -168,7 +168,7 @@ export const soak = {
   async run(options) {
     const rounds = (options.seconds * 1000) / ROUND_MS;
     const flags = ['--retention', RETENTION];
-    const { samples, seconds } = await withLapse((lapse) => keepShop(lapse, rounds), flags);
+    const { samples, seconds } = await withLapse((lapse) => keepShop(lapse, rounds), { flags });
 
     const orders = rounds * ROUND.orders;
     const rows = [

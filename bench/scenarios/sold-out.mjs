@@ -1,9 +1,11 @@
 import { compareRates } from '../lib/compare.mjs';
 import * as lapseShop from '../lib/lapse-shop.mjs';
 import { callForEach, readCounts, readSettledCounts, withLapse } from '../lib/lapse.mjs';
+import { withNginx } from '../lib/nginx.mjs';
 import { runRedisBenchmark } from '../lib/redis-benchmark.mjs';
 import * as redisShop from '../lib/redis-shop.mjs';
 import { query, queryForEach, readStatistic, withRedis } from '../lib/redis.mjs';
+import { comparisonRow, formatCount } from '../lib/report.mjs';
 import { checkEqual } from '../lib/scenario.mjs';
 import { namedOrders } from '../lib/workload.mjs';
 import { checkReplies, runWrk } from '../lib/wrk.mjs';
@@ -68,13 +70,30 @@ async function timeRedis(redis, seconds) {
   return timed;
 }
 
+/**
+ * What HTTP alone allows on this machine: the same requests, and a constant for a reply.
+ * @param {number} seconds
+ */
+function timeNginx(seconds) {
+  const reply = JSON.stringify({ status: 409, code: 'sold_out' });
+  return withNginx(`return 409 '${reply}';`, async (nginx) => {
+    const { timed } = await runWrk(nginx, lapseShop.orderBody(OFFER), seconds);
+    checkEqual('nginx: replies that are no refusal', timed.accepted, 0);
+    return timed.refused / timed.seconds;
+  });
+}
+
 /** @type {import('../lib/scenario.mjs').Scenario} */
 export const soldOut = {
   name: 'sold-out',
   summary: 'refusals a second once a sale has sold out',
-  run: ({ seconds, rounds }) =>
-    compareRates('Refusals', rounds, {
+  async run({ seconds, rounds }) {
+    const rows = await compareRates('Refusals', rounds, {
       lapse: () => withLapse((lapse) => timeLapse(lapse, seconds)),
-      redis: () => withRedis((redis) => timeRedis(redis, seconds)),
-    }),
+      peer: () => withRedis((redis) => timeRedis(redis, seconds)),
+    });
+    const ours = Number(rows[0].bars?.[0].value);
+    const ceiling = await timeNginx(seconds);
+    return [...rows, comparisonRow('The ceiling', formatCount, ours, ceiling, 'nginx')];
+  },
 };

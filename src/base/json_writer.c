@@ -38,9 +38,12 @@ static size_t plain_size(struct text text)
 
 static void add_escape(struct buffer *out, unsigned char byte)
 {
-    if (byte == '"' || byte == '\\') {
+    static const char specials[] = "\"\\\n\r\t", letters[] = "\"\\nrt";
+    const char *special = memchr(specials, byte, sizeof specials - 1);
+
+    if (special != NULL) {
         buffer_add_byte(out, '\\');
-        buffer_add_byte(out, (char)byte);
+        buffer_add_byte(out, letters[special - specials]);
     } else {
         buffer_format(out, "\\u%04x", byte < ' ' ? byte : 0xFFFDU);
     }

@@ -1,5 +1,30 @@
 #include "link/redis.h"
 
+/* hiredis makes room for all that an array announces, before any of it has come. */
+#define ELEMENTS_MAX 1000000
+
+#if HIREDIS_MAJOR >= 1
+static void limit_arrays(struct redis *redis)
+{
+    redis->reader->maxelements = ELEMENTS_MAX;
+}
+#else
+static void *create_array(const redisReadTask *task, int count)
+{
+    const redisReplyObjectFunctions *usual = task->privdata;
+
+    return count <= ELEMENTS_MAX ? usual->createArray(task, count) : NULL;
+}
+
+static void limit_arrays(struct redis *redis)
+{
+    redis->functions = *redis->reader->fn;
+    redis->functions.createArray = create_array;
+    redis->reader->privdata = redis->reader->fn;
+    redis->reader->fn = &redis->functions;
+}
+#endif
+
 bool redis_open(struct redis *redis, const struct url *url, int64_t timeout_ms, struct error *error)
 {
     struct wire_route route = {url->host, url->port ? url->port : REDIS_PORT, timeout_ms,
@@ -7,6 +32,7 @@ bool redis_open(struct redis *redis, const struct url *url, int64_t timeout_ms, 
     struct text user = text_of(url->user), password = text_of(url->password);
 
     redis->reader = redisReaderCreate();
+    limit_arrays(redis);
     if (!wire_open(&redis->wire, &route, error)) {
         return false;
     }

@@ -13,6 +13,8 @@
 struct redis {
     struct wire wire;
     redisReader *reader;
+    redisReplyObjectFunctions
+        functions; /* The reader points at them, so an open one must not move. */
     redisReply *reply;
 };
 

@@ -1,3 +1,4 @@
+import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
 import java.util.Base64;
 import java.util.Scanner;
@@ -14,6 +15,8 @@ import org.apache.rocketmq.common.message.MessageQueue;
 /** Prints all that is in the topics that it is asked for. */
 @SuppressWarnings("deprecation") // Only this consumer reads from an offset, and keeps no state.
 public class Reader {
+  private static final PrintStream OUT = System.out;
+
   public static void main(String[] args) throws Exception {
     // The client's threads would keep a failed reader alive, and its test waiting.
     Thread.currentThread()
@@ -22,11 +25,12 @@ public class Reader {
               error.printStackTrace();
               Runtime.getRuntime().halt(1);
             });
+    System.setOut(System.err); // Its libraries log there.
     AclClientRPCHook login = new AclClientRPCHook(new SessionCredentials("lapse-shop", args[1]));
     DefaultMQPullConsumer consumer = new DefaultMQPullConsumer("reader", login);
     consumer.setNamesrvAddr(args[0]);
     consumer.start();
-    for (Scanner names = new Scanner(System.in); names.hasNextLine(); System.out.println("END")) {
+    for (Scanner names = new Scanner(System.in); names.hasNextLine(); OUT.println("END")) {
       try {
         for (MessageQueue queue : consumer.fetchSubscribeMessageQueues(names.nextLine())) {
           printAll(consumer, queue);
@@ -49,8 +53,7 @@ public class Reader {
                 message.getTags(),
                 message.getUserProperty("id"));
         Stream<byte[]> bytes = fields.map(field -> field.getBytes(StandardCharsets.UTF_8));
-        System.out.println(
-            String.join(",", bytes.map(Base64.getEncoder()::encodeToString).toList()));
+        OUT.println(String.join(",", bytes.map(Base64.getEncoder()::encodeToString).toList()));
       }
       page = consumer.pull(queue, "*", page.getNextBeginOffset(), 32);
     }

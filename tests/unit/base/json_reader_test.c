@@ -64,7 +64,7 @@ static void walking_keeps_digits_and_resolves_escapes(void **state)
     rewrite(&out, SAMPLE, &arena);
     assert_text_equal(buffer_text(&out),
                       TEXT("{\"id\":9223372036854775807,\"price\":19.99,\"n\":[-0,1e+9,true,null,"
-                           "{},[]],\"a\\\"]\":{\"库存\":\"😀\\u000a\\\\\"}}"));
+                           "{},[]],\"a\\\"]\":{\"库存\":\"😀\\n\\\\\"}}"));
     buffer_free(&out);
     arena_free(&arena);
 }

@@ -13,6 +13,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import http from 'node:http';
 import https from 'node:https';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 import { Ledger } from './ledger.mjs';
 
@@ -40,6 +41,8 @@ export class Double {
   calls = [];
   /** Replaced by the server's clock when a test steps that. */
   clock = Date;
+  /** How long it takes over every call. */
+  slownessMs = 0;
 
   /** Serves until the test ends, over HTTPS if `tls` has its options. Gives the base URL. */
   async listen(test, tls) {
@@ -68,6 +71,10 @@ export class Double {
     const fault = this.#takeFault(asked.call);
     this.calls.push({ ...asked, fault, at: Date.now() });
     await this.#hooks.get(asked.call)?.shift()?.(asked);
+
+    if (this.slownessMs > 0) {
+      await sleep(this.slownessMs);
+    }
 
     if (fault === 'lost') {
       this.act(asked, this.ledger);

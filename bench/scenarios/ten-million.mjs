@@ -1,0 +1,118 @@
+import { timeLapse } from '../lib/accepted-orders.mjs';
+import { latenessRows, timeDeadlines } from '../lib/deadlines.mjs';
+import * as lapseShop from '../lib/lapse-shop.mjs';
+import { readCounts, readSettledCounts, withLapse } from '../lib/lapse.mjs';
+import { sendMany } from '../lib/redis-benchmark.mjs';
+import * as redisShop from '../lib/redis-shop.mjs';
+import { queryNumber, withRedis } from '../lib/redis.mjs';
+import {
+  comparisonRow,
+  formatBytes,
+  formatCount,
+  formatSeconds,
+  progress,
+} from '../lib/report.mjs';
+import { checkBetween } from '../lib/scenario.mjs';
+import { diskBytes, residentBytes } from '../lib/server.mjs';
+import { until, watchSettled } from '../lib/waiting.mjs';
+import { CONNECTIONS, ID_RANGE, UNITS_AMPLE } from '../lib/workload.mjs';
+import { runWrk, startWrk } from '../lib/wrk.mjs';
+
+/** @import { Server } from '../lib/server.mjs' */
+
+const ORDERS = 10_000_000;
+const OFFER = { units: UNITS_AMPLE, sale: false };
+const ORDER = lapseShop.orderBody(OFFER);
+const FILLING = { connections: 16, depth: 100 };
+const LOAD_SECONDS_MAX = 600;
+
+/**
+ * @param {Server} server
+ * @param {number} orders
+ */
+async function weighAndCrash(server, orders) {
+  const memoryBytes = residentBytes(server, 'VmHWM');
+  await server.kill();
+  const bytesAnOrder = (await diskBytes(server)) / orders;
+  return { memoryBytes, bytesAnOrder, startSeconds: await server.revive() };
+}
+
+/** @param {Server} redis */
+async function measureRedis(redis) {
+  await redisShop.openOffer(redis, OFFER);
+  const collisions = Math.ceil(ORDERS ** 2 / ID_RANGE / 100) * 100;
+  await sendMany(redis, redisShop.orderCommand(), ORDERS + collisions, FILLING);
+  const orders = await queryNumber(redis, ['HLEN', 'orders']);
+  checkBetween('Redis: orders', orders, ORDERS, Infinity);
+  const weights = await weighAndCrash(redis, orders);
+  await redisShop.checkPending(redis, orders);
+  return weights;
+}
+
+/**
+ * Does some work while wrk places orders, and gives their rate too.
+ * @template T
+ * @param {Server} lapse
+ * @param {import('../lib/wrk.mjs').Load} load
+ * @param {(isOver: () => boolean) => Promise<T>} work
+ */
+async function underLoad(lapse, load, work) {
+  const wrk = startWrk(lapse, ORDER, LOAD_SECONDS_MAX, load);
+  const result = await work(watchSettled(wrk.finished)).finally(wrk.stop);
+  const { accepted, seconds } = await wrk.finished;
+  return { result, perSecond: accepted / seconds };
+}
+
+/**
+ * @param {Server} lapse
+ * @param {number} seconds
+ */
+async function measureLapse(lapse, seconds) {
+  await lapseShop.openOffer(lapse, OFFER);
+  const { perSecond: callsASecond } = await underLoad(lapse, FILLING, (isOver) =>
+    until('it is full', async () => isOver() || (await readCounts(lapse)).pending >= ORDERS, 500),
+  );
+  progress(`lapse: filled at ${formatCount(callsASecond * FILLING.depth)}/s`);
+  const { pending } = await readSettledCounts(lapse);
+  checkBetween('lapse: orders', pending, ORDERS, Infinity);
+  const weights = await weighAndCrash(lapse, pending);
+  await lapseShop.checkUnits(lapse, OFFER, { held: pending, sold: 0 });
+
+  const { timed } = await runWrk(lapse, ORDER, seconds);
+  const topRate = timed.accepted / timed.seconds;
+  // A connection's turn is its pause and a reply, which takes about two milliseconds.
+  const pauseMs = Math.round((1000 * CONNECTIONS) / (topRate / 2) - 2);
+  const busy = await underLoad(lapse, { pauseMs }, () => timeDeadlines(lapse, seconds));
+
+  await lapseShop.checkUnits(lapse, OFFER, {
+    held: (await readSettledCounts(lapse)).pending,
+    sold: 0,
+  });
+  const memoryBytes = Math.max(weights.memoryBytes, residentBytes(lapse, 'VmHWM'));
+  return { ...weights, memoryBytes, topRate, busy };
+}
+
+/** @type {import('../lib/scenario.mjs').Scenario} */
+export const tenMillion = {
+  name: 'ten-million',
+  summary: 'memory, disk, start, order rate and lateness with ten million pending',
+  charted: true,
+  async run({ seconds }) {
+    const ours = await withLapse((lapse) => measureLapse(lapse, seconds));
+    const empty = await withLapse((lapse) => timeLapse(lapse, OFFER, seconds));
+    const theirs = await withRedis(measureRedis);
+    return [
+      comparisonRow('Peak resident memory', formatBytes, ours.memoryBytes, theirs.memoryBytes),
+      comparisonRow('Disk bytes an order', formatCount, ours.bytesAnOrder, theirs.bytesAnOrder),
+      comparisonRow(
+        'Start to ready after kill -9',
+        formatSeconds,
+        ours.startSeconds,
+        theirs.startSeconds,
+      ),
+      comparisonRow('Orders a second', formatCount, ours.topRate, empty.perSecond, 'lapse, empty'),
+      { measure: 'Orders a second during the rows below', lapse: formatCount(ours.busy.perSecond) },
+      ...latenessRows(ours.busy.result),
+    ];
+  },
+};

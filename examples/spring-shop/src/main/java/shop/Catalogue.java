@@ -1,0 +1,50 @@
+package shop;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import lapse.client.Lapse;
+import lapse.client.ProblemCode;
+import lapse.client.ProblemException;
+import lapse.client.SaleInput;
+import lapse.client.SaleItemInput;
+import lapse.client.StockInput;
+import org.springframework.beans.factory.InitializingBean;
+import org.springframework.stereotype.Component;
+
+/** Stocks the shelves and opens a flash sale, the first time that the shop starts. */
+@Component
+record Catalogue(Lapse lapse, Shop.Settings settings) implements InitializingBean {
+    static final String SALE = "launch";
+
+    @Override
+    public void afterPropertiesSet() {
+        stock("tea", 1000, 1999);
+        stock("phone", 10, 499_900);
+        if (isMissing(() -> lapse.getSale(SALE))) {
+            Instant now = Instant.now();
+            var phones = List.of(new SaleItemInput("phone", 2, 99_900));
+            lapse.putSale(SALE, new SaleInput(now, now.plus(Duration.ofDays(30)), phones)
+                    .expiresIn(settings.timeToPayInSale())
+                    .topic(OrderController.TOPIC));
+        }
+    }
+
+    private void stock(String sku, long units, long price) {
+        if (isMissing(() -> lapse.getStock(sku))) {
+            lapse.putStock(sku, new StockInput().onHand(units).price(price));
+        }
+    }
+
+    private static boolean isMissing(Runnable read) {
+        try {
+            read.run();
+            return false;
+        } catch (ProblemException e) {
+            if (e.code() != ProblemCode.NOT_FOUND) {
+                throw e;
+            }
+            return true;
+        }
+    }
+}

@@ -1,0 +1,31 @@
+// A build with every optional part left out.
+import assert from 'node:assert/strict';
+import { it } from 'node:test';
+
+import { line } from '../e2e/support/client.mjs';
+import { Server, serve } from '../e2e/support/server.mjs';
+
+it('holds stock, and returns it at the deadline', async (test) => {
+  const lapse = await serve(test);
+  await lapse.addStock('tea', 1);
+  await lapse.order('a', [line('tea')], { expires_in: '50ms' }).gives(201);
+  assert.equal((await lapse.awaitOrder('a')).state, 'expired');
+  await lapse.assertStock('tea', { available: 1 });
+});
+
+const target = (scheme) => ({ config: `[subscription shop]\nurl = ${scheme}://127.0.0.1:1\n` });
+
+for (const [part, options] of [
+  ...['AMQP', 'STOMP', 'KAFKA', 'ROCKETMQ', 'REDIS', 'MYSQL', 'POSTGRES'].map((name) => [
+    name,
+    target(name.toLowerCase()),
+  ]),
+  ['WEBHOOK', target('http')],
+  ['PAYMENTS', { args: ['--sandbox'] }],
+  ['POSTGRES', { store: 'postgres://127.0.0.1:1/shop' }],
+]) {
+  it(`says that ${part} was left out, when ${Object.keys(options)} asks for it`, async (test) => {
+    const message = await new Server(test, options).failToStart();
+    assert.match(message, new RegExp(`LAPSE_WITH_${part}`));
+  });
+}

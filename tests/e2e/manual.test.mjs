@@ -1,0 +1,90 @@
+// The manual's commands work, its links lead somewhere, and it names every setting.
+import assert from 'node:assert/strict';
+import { existsSync, readdirSync } from 'node:fs';
+import { posix } from 'node:path';
+import { it } from 'node:test';
+
+import { readSource } from './support/contract.mjs';
+import { assertFields } from './support/helpers.mjs';
+import { follow } from './support/manual.mjs';
+import { serve } from './support/server.mjs';
+
+const inProject = (path) => new URL(`../../${path}`, import.meta.url);
+const filesIn = (folder, ending) =>
+  readdirSync(inProject(folder))
+    .filter((name) => name.endsWith(ending))
+    .map((name) => posix.join(folder, name));
+
+const FOLDERS = ['.', 'docs', 'clients/go', 'clients/java', 'examples/spring-shop'];
+const PAGES = FOLDERS.flatMap((folder) => filesIn(folder, '.md'));
+
+for (const page of ['README.md', 'README.zh-CN.md']) {
+  it(`${page} sells one unit, and gets the other back`, async (test) => {
+    const [order, stock] = (await follow(page, await serve(test))).slice(-2);
+    assertFields(order, { id: 'A2', state: 'expired' });
+    assertFields(stock, { available: 1, held: 0, sold: 1 });
+  });
+}
+
+it('the guide to flash sales serves its queue', async (test) => {
+  const replies = await follow('docs/flash-sales.md', await serve(test));
+  const [, , first, second, , served, { sales }, { orders }] = replies;
+  assert.deepEqual([first.state, second.state, served.state], ['pending', 'queued', 'pending']);
+  assertFields(sales[0].items[0], { available: 0, held: 1, queued: 0 });
+  assert.deepEqual(orders, [served]);
+});
+
+it('the pages on the API, events and payments make calls that succeed', async (test) => {
+  const lapse = await serve(test, { args: ['--sandbox'] });
+  await lapse.order('late', [], { expires_in: '0s' }).gives(201);
+  const [{ responses }] = await follow('docs/api.md', lapse);
+  assert.equal(responses[1].body.on_hand, 5);
+  const [{ events }, , { deliveries }] = await follow('docs/events.md', lapse);
+  assert.deepEqual([events[0].subject, deliveries[0].event.subject], ['late', 'late']);
+  assert.match((await follow('docs/payments.md', lapse))[1].qr_svg, /<svg/);
+});
+
+it('every link leads to a file, and to a heading if it names one', () => {
+  const anchorsOf = (page) =>
+    [...readSource(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  const broken = PAGES.flatMap((page) =>
+    [...readSource(page).matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g)]
+      .filter(([, path, anchor]) => {
+        const target = path ? posix.join(posix.dirname(page), path) : page;
+        return !existsSync(inProject(target)) || (anchor && !anchorsOf(target).includes(anchor));
+      })
+      .map(([link]) => `${page}: ${link}`),
+  );
+  assert.deepEqual(broken, []);
+});
+
+it('every setting is on its page', () => {
+  const sources = {
+    'docs/configuration.md': ['src/cli/config.c'],
+    'docs/deployment.md': ['src/store/shared.c'],
+    'docs/events.md': ['src/delivery/plan.c'],
+    'docs/targets.md': ['src/delivery/sql.c', ...filesIn('src/delivery/targets', '.c')],
+    'docs/payments.md': ['src/payment/provider.c', ...filesIn('src/payment/providers', '.c')],
+  };
+  for (const [page, files] of Object.entries(sources)) {
+    const names = [
+      ...files
+        .map(readSource)
+        .join()
+        .matchAll(/\{"(\w+)", (?:offsetof|IN_)/g),
+    ];
+    assert.ok(names.length > 0, `${files} have no settings`);
+    for (const [, name] of names) {
+      assert.match(
+        readSource(page),
+        new RegExp(`\`${name}\\b|^${name} =`, 'm'),
+        `${page}: ${name}`,
+      );
+    }
+  }
+});
