@@ -52,8 +52,9 @@ it('every link leads to a file, and to a heading if it names one', () => {
         .replace(/[^\w -]/g, '')
         .replaceAll(' ', '-'),
     );
+  const proseOf = (page) => readSource(page).replace(/^```[^]*?^```/gm, '');
   const broken = PAGES.flatMap((page) =>
-    [...readSource(page).matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g)]
+    [...proseOf(page).matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g)]
       .filter(([, path, anchor]) => {
         const target = path ? posix.join(posix.dirname(page), path) : page;
         return !existsSync(inProject(target)) || (anchor && !anchorsOf(target).includes(anchor));

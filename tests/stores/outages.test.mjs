@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 
 import { line } from '../e2e/support/client.mjs';
-import { loopbackCertificate } from '../e2e/support/doubles/keys.mjs';
+import { authority } from '../e2e/support/doubles/keys.mjs';
 import { until } from '../e2e/support/helpers.mjs';
 import { suite } from '../e2e/support/scenario.mjs';
 import { Server, runLapse, serve } from '../e2e/support/server.mjs';
@@ -175,7 +175,7 @@ function testAnyKind(database, { flaws, raiseVersion, wipe }) {
 
 async function assertTls(test, database) {
   const lapse = new Server(test);
-  const store = freshStore(database, { ca_file: loopbackCertificate().certificateFile });
+  const store = freshStore(database, { ca_file: authority().certificateFile });
   await (await lapse.start({ store })).addStock('tea', 1);
   const strangers = freshStore(database, { ca_file: '/etc/ssl/certs/ca-certificates.crt' });
   assert.match(await lapse.failToStart({ store: strangers }), /certificate/);
