@@ -15,7 +15,8 @@ local changes, released = {}, {}
 for i, id in ipairs(ids) do
     local state, buyer, sku, quantity, amount, created_at, expires_at = cmsgpack.unpack(records[i])
     if state == "pending" then
-        local record = cmsgpack.pack("expired", buyer, sku, quantity, amount, created_at, expires_at)
+        local record =
+            cmsgpack.pack("expired", buyer, sku, quantity, amount, created_at, expires_at)
         changes[#changes + 1] = id
         changes[#changes + 1] = record
         released[sku] = (released[sku] or 0) + quantity

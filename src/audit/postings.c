@@ -256,7 +256,7 @@ static bool is_first_of_its_trade(const struct order *order, const struct paymen
 {
     const struct payment *first = order->payments.at;
 
-    while (!text_equal(first->trade_id, payment->trade_id)) {
+    while (first->trade_id.at == NULL || !text_equal(first->trade_id, payment->trade_id)) {
         first++;
     }
     return first == payment;

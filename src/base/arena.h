@@ -31,10 +31,12 @@ void *arena_grow(struct arena *arena, void *array, size_t count, size_t *capacit
                  size_t element_size) __attribute__((returns_nonnull));
 
 /* Add an element to a struct {at, count, capacity}, and return its address. */
+/* NOLINTBEGIN(bugprone-sizeof-expression): an element may well be a pointer. */
 #define ARENA_PUSH(arena, vector)                                                                  \
     ((vector).at =                                                                                 \
          arena_grow(arena, (vector).at, (vector).count, &(vector).capacity, sizeof *(vector).at),  \
      &(vector).at[(vector).count++])
+/* NOLINTEND(bugprone-sizeof-expression) */
 
 #define VECTOR_OF(type)                                                                            \
     struct {                                                                                       \

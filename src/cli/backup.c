@@ -21,8 +21,9 @@ static bool cannot_write(const char *file, struct error *error)
 static bool sync_folder_of(const char *file, struct arena *arena)
 {
     int folder = open(dirname((char *)arena_copy(arena, text_of(file)).at), O_RDONLY | O_CLOEXEC);
+    bool synced = folder >= 0 && fsync(folder) == 0;
 
-    return folder >= 0 && (fsync(folder) == 0) & (close(folder) == 0);
+    return folder >= 0 && close(folder) == 0 && synced;
 }
 
 /* Not every file system can refuse to replace, and on those the earlier check has to do. */

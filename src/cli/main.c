@@ -52,7 +52,7 @@ static int run(const char *word, int argc, char **argv)
          command++) {
         if (strcmp(word, command->name) == 0 ||
             (command->flag && strcmp(word, command->flag) == 0)) {
-            return command->run ? command->run(argc, argv) : client_main(command->name, argc, argv);
+            return command->run ? command->run(argc, argv) : client_main(command->name, argv);
         }
     }
     fprintf(stderr, "lapse: there is no command \"%s\"%s. Try `lapse help`.\n", word,

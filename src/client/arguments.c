@@ -131,11 +131,11 @@ static char **skip_common_flags(char **word)
     return word;
 }
 
-int invocation_parse(struct invocation *invocation, int argc, char **argv)
+int invocation_parse(struct invocation *invocation, char **argv)
 {
     const struct action *action = invocation->group->actions;
     char **choice = skip_common_flags(argv);
-    bool has_choice = action->name != NULL && choice < argv + argc;
+    bool has_choice = action->name != NULL && *choice != NULL;
 
     if (has_choice && (is_help(*choice) || strcmp(*choice, "help") == 0)) {
         help_print_group(invocation->group);

@@ -9,13 +9,13 @@
 #include "client/invocation.h"
 #endif
 
-int client_main(const char *group, int argc, char **argv)
+int client_main(const char *group, char **argv)
 {
-    int (*const run)(const char *, int, char **) = IF_BUILT(LAPSE_WITH_CLIENT, invocation_main);
+    int (*const run)(const char *, char **) = IF_BUILT(LAPSE_WITH_CLIENT, invocation_main);
 
     if (run == NULL) {
         fprintf(stderr, "lapse: `lapse %s` " PART_LEFT_OUT "\n", group, "CLIENT");
         return EXIT_USAGE;
     }
-    return run(group, argc, argv);
+    return run(group, argv);
 }

@@ -3,6 +3,6 @@
 #define LAPSE_CLIENT_ENTRY_H
 
 /* Run `lapse GROUP ...`, given the arguments after GROUP. Returns the exit status. */
-int client_main(const char *group, int argc, char **argv);
+int client_main(const char *group, char **argv);
 
 #endif

@@ -115,7 +115,7 @@ static int run(struct invocation *invocation)
     return status;
 }
 
-int invocation_main(const char *group, int argc, char **argv)
+int invocation_main(const char *group, char **argv)
 {
     struct invocation invocation = {.group = client_groups};
 
@@ -124,7 +124,7 @@ int invocation_main(const char *group, int argc, char **argv)
         INVARIANT(invocation.group->name != NULL);
     }
     setlocale(LC_CTYPE, "C.UTF-8"); /* For the widths of characters. */
-    int status = invocation_parse(&invocation, argc, argv);
+    int status = invocation_parse(&invocation, argv);
     if (status == EXIT_GO_ON) {
         status = run(&invocation);
     } else if (status != EXIT_OK) {

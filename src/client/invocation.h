@@ -25,9 +25,9 @@ struct invocation {
     struct error error;
 };
 
-/* Choose the group's action and read its arguments. Returns EXIT_GO_ON, or an exit status after
- * printing help or finding a mistake. */
-int invocation_parse(struct invocation *invocation, int argc, char **argv);
+/* Choose the group's action and read its arguments, which end with a NULL. Returns EXIT_GO_ON, or
+ * an exit status after printing help or finding a mistake. */
+int invocation_parse(struct invocation *invocation, char **argv);
 
 /* The value given for a flag; absent if there is none. */
 struct text invocation_value(const struct invocation *invocation, const char *name);
@@ -49,6 +49,6 @@ bool invocation_choice(struct invocation *invocation, const char *name, const ch
 struct table invocation_table(const struct invocation *invocation);
 
 /* Run `lapse GROUP ...`, and return the exit status. */
-int invocation_main(const char *group, int argc, char **argv);
+int invocation_main(const char *group, char **argv);
 
 #endif

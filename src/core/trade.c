@@ -12,13 +12,13 @@
 
 static struct payment *entry_of(const struct order *order, struct text trade_id)
 {
-    for (size_t i = 0; i < order->payments.count; i++) {
-        if (text_equal(order->payments.at[i].trade_id, trade_id)) {
-            return &order->payments.at[i];
-        }
+    struct payment *entry = order->payments.at, *end = entry + order->payments.count;
+
+    while (entry < end && !text_equal(entry->trade_id, trade_id)) {
+        entry++;
     }
-    INVARIANT(!"an order lists its trades");
-    return NULL;
+    INVARIANT(entry < end);
+    return entry;
 }
 
 bool trade_keeps_stock(const struct order *order)

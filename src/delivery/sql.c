@@ -80,7 +80,7 @@ bool sql_parse(const char *text, bool is_mysql, struct sql_statement *statement,
     bool sound = true;
 
     *statement = (struct sql_statement){0};
-    for (const char *at = text, *next = NULL; sound && *at != '\0'; at = next) {
+    for (const char *at = text, *next = text; sound && *at != '\0'; at = next) {
         if (at[0] == ':' && isalpha((unsigned char)at[1])) {
             struct text name = {at + 1, strspn(at + 1, WORD_CHARACTERS)};
             sound = add_parameter(statement, name, is_mysql, &out, error);
@@ -89,6 +89,7 @@ bool sql_parse(const char *text, bool is_mysql, struct sql_statement *statement,
             sound = error_set(error, "must name its parameters, as in WHERE id = :subject");
         } else if ((next = past_token(at, is_mysql)) == NULL) {
             sound = error_set(error, "has a quotation or a comment that is not closed");
+            break;
         } else {
             buffer_add(&out, (struct text){at, (size_t)(next - at)});
         }

@@ -224,8 +224,8 @@ static bool judge_first_steps(const struct engine *engine, struct error *error)
         failures += seat->failed_at_first;
         culprit = culprit == NULL && seat->hopeless ? seat : culprit;
     }
-    culprit = culprit == NULL && failures == engine->seat_count ? engine->seats : culprit;
-    if (culprit != NULL) {
+    if (culprit != NULL || failures == engine->seat_count) {
+        culprit = culprit != NULL ? culprit : engine->seats;
         return error_set(error, "namespace %.*s: %s", TEXT_ARGS(culprit->space.settings.name),
                          culprit->first_error.message);
     }

@@ -1,6 +1,7 @@
 #include "engine/format.h"
 
 #include "base/clock.h"
+#include "base/invariant.h"
 #include "core/allowance.h"
 #include "core/kinds.h"
 #include "core/order.h"
@@ -501,6 +502,7 @@ bool format_read(struct text value, struct record *record, struct arena *arena, 
 /* Write a record that belongs to a snapshot, or read one. Returns it either way. */
 static void *code_part(struct codec *codec, enum record_kind kind, void *part)
 {
+    INVARIANT(part != NULL || codec->out == NULL);
     struct record *record = codec->out ? part : arena_alloc(codec->arena, kinds[kind].size);
 
     record->kind = kind;

@@ -7,6 +7,7 @@
 
 #define REPLY_BYTES_MAX (256 * KIB)
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the type is libcurl's. */
 static size_t on_body(char *bytes, size_t one, size_t size, void *context)
 {
     struct transfer *transfer = context;

@@ -70,14 +70,14 @@ function rulingIn({ status, body }) {
 
 function assertRulings(replies, rule, caller) {
   const named = (give) =>
-    operations.map((it, index) => `${caller} ${it.operationId}: ${give(it, index)}`);
+    operations.map((each, index) => `${caller} ${each.operationId}: ${give(each, index)}`);
   assert.deepEqual(
     named((_, index) => rulingIn(replies[index])),
     named(rule),
   );
 }
 
-const callEach = (api) => Promise.all(operations.map((it) => api.call(...harmless(it))));
+const callEach = (api) => Promise.all(operations.map((each) => api.call(...harmless(each))));
 
 suite('namespaces', () => {
   const options = { config: '[namespace outlet]\nretention = 30d\n' };
@@ -116,10 +116,10 @@ suite('keys', () => {
     for (const [name, client, key] of callers) {
       for (const space of [undefined, 'default', 'outlet', 'undeclared']) {
         const replies = await callEach(space ? client.inNamespace(space) : client);
-        const rule = (it) =>
-          it.template === CHECKPOINTS && key && key.scope !== '*'
+        const rule = (each) =>
+          each.template === CHECKPOINTS && key && key.scope !== '*'
             ? 'forbidden'
-            : ruling(it, key, space);
+            : ruling(each, key, space);
         assertRulings(replies, rule, `${name} in ${space}`);
       }
     }
@@ -130,13 +130,15 @@ suite('keys', () => {
       const space = key.scope === '*' ? 'outlet' : key.scope;
       const api = lapse.withKey(secret(key.name)).inNamespace(space);
       const replies = await api.batch(operations.map(harmless));
-      assertRulings(replies, (it) => ruling(it, key, space), key.name);
+      assertRulings(replies, (each) => ruling(each, key, space), key.name);
     }
   });
 
   scenario('without one, nothing under /v1 is even said to exist', KEYED, async (lapse) => {
     const stranger = new Client(lapse.endpoint);
-    for (const { method, template } of operations.filter((it) => it.template.startsWith('/v1/'))) {
+    for (const { method, template } of operations.filter((each) =>
+      each.template.startsWith('/v1/'),
+    )) {
       await stranger.call(...harmless({ method, template })).gives(401);
     }
     await stranger.get('/v1/no-such-route').gives(401);

@@ -142,7 +142,7 @@ class Shop {
 }
 
 const untilAnswered = (sockets) =>
-  until('each is answered or closed', () => sockets.every((it) => it.start || it.destroyed));
+  until('each is answered or closed', () => sockets.every((each) => each.start || each.destroyed));
 
 const statusesOf = (sockets) => new Set(sockets.map(({ start }) => Number(start?.slice(9))));
 

@@ -64,7 +64,7 @@ suite('keys on SIGHUP', () => {
       for (let next = 1; next <= 10; next++) {
         await reload(lapse, key(`k${next - 1}`) + key(`k${next}`));
         newest = next;
-        await until('all have the new key', () => using.every((it) => it === next));
+        await until('all have the new key', () => using.every((each) => each === next));
         await reload(lapse, key(`k${next}`));
       }
     };
@@ -74,7 +74,9 @@ suite('keys on SIGHUP', () => {
 
   it('a long poll goes on, unless its key is withdrawn', async (test) => {
     const lapse = await serve(test, { config: key('kept') + key('gone'), key: secret('kept') });
-    const [kept, gone] = ['kept', 'gone'].map((it) => holder(lapse, it).get('/v1/events?wait=5m'));
+    const [kept, gone] = ['kept', 'gone'].map((each) =>
+      holder(lapse, each).get('/v1/events?wait=5m'),
+    );
     const polls = async () => (await lapse.metrics()).get('lapse_long_polls{namespace="default"}');
     await until('both are waiting', async () => (await polls()) === 2);
 

@@ -52,7 +52,7 @@ static void import(const struct command *command, const char *path)
     for (const char *const *flag = command->flags; *flag != NULL; flag++) {
         argv[argc++] = (char *)*flag;
     }
-    int status = invocation_main(command->group, argc, argv);
+    int status = invocation_main(command->group, argv);
     INVARIANT(status == EXIT_OK || status == EXIT_USAGE);
 }
 

@@ -50,14 +50,15 @@ static void arrive(struct sim *sim, void *subject)
         send_later(call);
         return;
     }
+    const struct verb *verb = call->verb;
     call->node = node;
-    call->job = (struct job){.urgent = call->verb->urgent,
+    call->job = (struct job){.urgent = verb->urgent,
                              .decide = decide,
                              .describe = describe,
                              .wait_ms = call->wait_ms,
                              .watch = call->subject};
-    if (call->verb->prepare != NULL) {
-        call->verb->prepare(call);
+    if (verb->prepare != NULL) {
+        verb->prepare(call);
     }
     node_submit(node, &call->job);
 }

@@ -65,7 +65,10 @@ suite('a flash sale on three nodes', () => {
     it(`on ${name} outlives a frozen node, a killed one, a lost reply and a crash`, async (test) => {
       const database = await forTest(test, DATABASES[name]());
       const tap = await forTest(test, new Tap().start(database));
-      const nodes = await startNodes(test, [threeOn(tap.url)[0], ...threeOn(database.url).slice(1)]);
+      const nodes = await startNodes(test, [
+        threeOn(tap.url)[0],
+        ...threeOn(database.url).slice(1),
+      ]);
       const rush = await Rush.start(test, nodes);
 
       for (const fault of [freezeWithLock, killWithLock, cutOffReply]) {
@@ -93,9 +96,13 @@ suite('a flash sale on three nodes', () => {
 
   it('outlives a Redis Cluster that moves its slot and loses its master', async (test) => {
     const cluster = await forTest(test, startRedisCluster());
-    const rush = await Rush.start(test, await startNodes(test, threeOn(cluster.url, { replicas: 1 })));
+    const rush = await Rush.start(
+      test,
+      await startNodes(test, threeOn(cluster.url, { replicas: 1 })),
+    );
     const source = await cluster.masterOf('default');
-    const sourceSaid = async (code) => (await source.cli('INFO', 'errorstats')).includes(`_${code}:`);
+    const sourceSaid = async (code) =>
+      (await source.cli('INFO', 'errorstats')).includes(`_${code}:`);
 
     const master = await cluster.moveSlot('default', (keysLeft) =>
       keysLeft === 1 ? until('a node is put off', () => sourceSaid('TRYAGAIN')) : rush.goesOn(),

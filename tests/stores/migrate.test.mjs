@@ -42,7 +42,7 @@ describe('lapse migrate', { concurrency: 2 }, () => {
 
   /** Into every kind of store and out of it again. Gives what then is in a folder. */
   async function roundTrip(lapse) {
-    const stores = ['store', ...Object.values(databases).map((it) => freshStore(it)), 'back'];
+    const stores = ['store', ...Object.values(databases).map((each) => freshStore(each)), 'back'];
     for (const [index, to] of stores.slice(1).entries()) {
       const { stdout, stderr } = await succeeds(migrate(lapse, stores[index], to));
       assert.match(stderr, /default: copied (\d+) records[^]*default: read back \1 records/);

@@ -4,7 +4,16 @@ import { it } from 'node:test';
 
 import { audit } from '../e2e/support/audit.mjs';
 import { line, liveSale } from '../e2e/support/client.mjs';
-import { HOUR, assertFields, assertNotBefore, ids, inParallel, outcomes, times, until } from '../e2e/support/helpers.mjs';
+import {
+  HOUR,
+  assertFields,
+  assertNotBefore,
+  ids,
+  inParallel,
+  outcomes,
+  times,
+  until,
+} from '../e2e/support/helpers.mjs';
 import { Receiver } from '../e2e/support/receiver.mjs';
 import { suite } from '../e2e/support/scenario.mjs';
 import { serve } from '../e2e/support/server.mjs';
@@ -17,14 +26,18 @@ const SANDBOX = '[provider play]\nkind = sandbox\nsecret = the-same-on-every-nod
 
 /** The provider's clerk has a long poll of its own. */
 const untilPolling = (node) =>
-  until('the poll waits', async () => (await node.metrics()).get('lapse_long_polls{namespace="default"}') > 1);
+  until(
+    'the poll waits',
+    async () => (await node.metrics()).get('lapse_long_polls{namespace="default"}') > 1,
+  );
 
 async function sellsOnce([a, b, c]) {
   await a.addStock('tea', 10);
   const sale = liveSale([line('tea', 4)]);
   const puts = await Promise.all([a, b, c].map((node) => node.put('/v1/sales/rush', sale)));
   assert.deepEqual(outcomes(puts), { 200: 2, 201: 1 });
-  const buy = (n) => [a, b, c][n % 3].order(`o${n}`, [line('tea')], { sale: 'rush', buyer: `b${n}` });
+  const buy = (n) =>
+    [a, b, c][n % 3].order(`o${n}`, [line('tea')], { sale: 'rush', buyer: `b${n}` });
   assert.deepEqual(outcomes(await inParallel(60, buy)), { 201: 4, all_held: 56 });
   await c.assertStock('tea', { available: 6, held: 4 });
 }
@@ -41,7 +54,7 @@ async function servesTheQueue([a, b, c]) {
 async function sharesLeases([a, b, c]) {
   await a.put('/v1/subscriptions/work', { from: 'start', types: ['order.cancelled'] }).gives(201);
   const pull = (node) => node.post('/v1/subscriptions/work/pull', { lease: '1h' }).gives(200);
-  const deliveries = (await Promise.all([a, b].map(pull))).flatMap((it) => it.deliveries);
+  const deliveries = (await Promise.all([a, b].map(pull))).flatMap((each) => each.deliveries);
   assert.equal(deliveries.length, 1);
   await c.post('/v1/subscriptions/work/ack', { receipts: [deliveries[0].receipt] }).gives(200);
   await b.get('/v1/subscriptions/work').gives(200, { lag: 0, delivered: 1 });
@@ -49,7 +62,9 @@ async function sharesLeases([a, b, c]) {
 
 async function takesPayment([a, b, c]) {
   const trade = await a.post('/v1/orders/queued/payments', { provider: 'play' }).gives(201);
-  const [form] = (await b.get(new URL(trade.code_url).pathname).gives(200)).match(/<form.*?<\/form>/);
+  const [form] = (await b.get(new URL(trade.code_url).pathname).gives(200)).match(
+    /<form.*?<\/form>/,
+  );
   const inputs = [...form.matchAll(/name="(\w+)" value="([^"]*)"/g)].map(([, ...pair]) => pair);
   await c.post('/notify/play', `${new URLSearchParams(inputs)}`).gives(200);
   await a.assertOrder('queued', { state: 'paid' });
@@ -58,7 +73,8 @@ async function takesPayment([a, b, c]) {
 for (const [name, start] of Object.entries(DATABASES)) {
   suite(`nodes on ${name}`, () => {
     const database = useDatabase(start);
-    const three = (test, options) => startNodes(test, Array(3).fill(freshStore(database())), options);
+    const three = (test, options) =>
+      startNodes(test, Array(3).fill(freshStore(database())), options);
 
     it('share a sale, its queue, long polls, leases and payments', async (test) => {
       const nodes = await three(test, { config: SANDBOX });
@@ -71,7 +87,10 @@ for (const [name, start] of Object.entries(DATABASES)) {
 
     it("fire a dead node's deadlines once, and deliver each event once", async (test) => {
       const receiver = await forTest(test, new Receiver().start());
-      const config = section('shop', { url: `${receiver.url}/hook`, types: 'order.expired, task.due' });
+      const config = section('shop', {
+        url: `${receiver.url}/hook`,
+        types: 'order.expired, task.due',
+      });
       const [a, b, c] = await three(test, { config });
       await makeEvents(b, 'b', 50, { expires_in: '1ms' });
       await makeEvents(c, 'c', 50, { expires_in: '1ms' });
@@ -83,7 +102,10 @@ for (const [name, start] of Object.entries(DATABASES)) {
       await a.batch(times(50, (n) => ['PUT', `/v1/tasks/t${n}`, { due_in: `${1000 + 5 * n}ms` }]));
       await a.kill();
       await b.post('/v1/subscriptions/shop/resume').gives(200);
-      await until('all have come, with no request to prompt them', () => receiver.requests.length >= 150);
+      await until(
+        'all have come, with no request to prompt them',
+        () => receiver.requests.length >= 150,
+      );
 
       const events = receiver.requests.map(({ body }) => JSON.parse(body));
       assert.equal(new Set(ids(events)).size, events.length);
@@ -94,7 +116,7 @@ for (const [name, start] of Object.entries(DATABASES)) {
     it('a node whose clock is off says so, fires nothing, and comes back with it', async (test) => {
       const store = freshStore(database());
       const sound = await serve(test, { store });
-const odd = await serve(test, { store, steppedClock: true });
+      const odd = await serve(test, { store, steppedClock: true });
       await sound.order('a', [], { expires_in: '30m' }).gives(201);
       await odd.assertOrder('a', { state: 'pending' });
 
@@ -114,10 +136,17 @@ const odd = await serve(test, { store, steppedClock: true });
     if (name === 'Redis Cluster') {
       it('namespaces spread over the shards', async (test) => {
         const names = times(9, (n) => `shop-${n}`);
-        const config = names.map((it) => `[namespace ${it}]\n`).join('');
-        const lapse = await serve(test, { store: freshStore(database(), { prefix: 'wide_' }), config });
-        await Promise.all(names.map((it) => lapse.inNamespace(it).addStock('tea', 1)));
-        const keys = await Promise.all(database().members.slice(0, 3).map((it) => it.call('KEYS', 'wide_*')));
+        const config = names.map((each) => `[namespace ${each}]\n`).join('');
+        const lapse = await serve(test, {
+          store: freshStore(database(), { prefix: 'wide_' }),
+          config,
+        });
+        await Promise.all(names.map((each) => lapse.inNamespace(each).addStock('tea', 1)));
+        const keys = await Promise.all(
+          database()
+            .members.slice(0, 3)
+            .map((each) => each.call('KEYS', 'wide_*')),
+        );
         assert.ok(keys.every(({ length }) => length > 0));
         assert.equal(keys.flat().length, 2 * (names.length + 1));
       });
@@ -126,7 +155,13 @@ const odd = await serve(test, { store, steppedClock: true });
 
     async function tapped(test) {
       const [tap, prefix] = [await forTest(test, new Tap().start(database())), freshPrefix()];
-      return [tap, ...(await startNodes(test, [tap, database()].map((it) => freshStore(it, { prefix }))))];
+      return [
+        tap,
+        ...(await startNodes(
+          test,
+          [tap, database()].map((each) => freshStore(each, { prefix })),
+        )),
+      ];
     }
 
     it('idle nodes settle down to watching, and reconnect unnoticed', async (test) => {

@@ -18,7 +18,6 @@ import {
   inParallel,
   iso,
   tally,
-  times,
   until,
 } from './helpers.mjs';
 import { ON_HAND, PRICE, PROVIDER, paymentSuite, scenariosOn } from './shop.mjs';

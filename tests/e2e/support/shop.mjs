@@ -153,7 +153,7 @@ export class Shop extends Server {
   awaitRefunds(count = 1) {
     return until(`${count} refunds have ended`, async () => {
       const refunds = await this.list('refunds');
-      const ended = refunds.length >= count && refunds.every((it) => it.state !== 'processing');
+      const ended = refunds.length >= count && refunds.every((each) => each.state !== 'processing');
       return ended && refunds;
     });
   }
@@ -177,14 +177,20 @@ export class Shop extends Server {
       const trades = finished.flatMap(({ payments }) => payments);
       return trades.every(({ state }) => state !== 'open' && state !== 'closing') && all;
     });
-    for (const { id } of orders.flatMap((it) => (it.state === 'pending' ? [] : it.payments))) {
+    for (const { id } of orders.flatMap((each) =>
+      each.state === 'pending' ? [] : each.payments,
+    )) {
       await until(`the provider has closed ${id}`, () => this.double.state(id) !== 'open');
     }
 
     const refunds = await this.awaitRefunds(0);
     const sold = orders.filter(({ state }) => state === 'paid');
-    const returned = refunds.filter((it) => it.reason === 'requested' && it.state === 'succeeded');
-    const owed = refunds.filter((it) => it.reason !== 'requested' && it.state !== 'succeeded');
+    const returned = refunds.filter(
+      (each) => each.reason === 'requested' && each.state === 'succeeded',
+    );
+    const owed = refunds.filter(
+      (each) => each.reason !== 'requested' && each.state !== 'succeeded',
+    );
     assert.equal(this.double.balance(), total(sold) - total(returned) + total(owed));
   }
 }

@@ -92,7 +92,7 @@ async function assertAtLeastOnce(lapse, destination) {
 }
 
 const awaitDelivered = (lapse, count) =>
-  awaitSubscription(lapse, NAME, `has delivered ${count}`, (it) => it.delivered >= count);
+  awaitSubscription(lapse, NAME, `has delivered ${count}`, (each) => each.delivered >= count);
 
 function deliveryTests(subscribe) {
   it('delivers each event once, as the log has it', async (test) => {
@@ -112,7 +112,7 @@ function deliveryTests(subscribe) {
       await lapse.cancel(`${topic}-1`).gives(200);
     }
     const events = await lapse.events();
-    const wanted = events.filter((it) => it.type !== 'order.created' && it.topic !== 'plain');
+    const wanted = events.filter((each) => each.type !== 'order.created' && each.topic !== 'plain');
     assert.equal(wanted.length, 4);
     await assertExactlyOnce(lapse, destination, wanted);
   });

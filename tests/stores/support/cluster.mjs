@@ -10,7 +10,11 @@ const NODE_TIMEOUT_MS = 15_000;
 async function startMember() {
   const busPort = await freePort();
   const member = await startRedis([
-    ...['cluster-enabled yes', `cluster-port ${busPort}`, `cluster-node-timeout ${NODE_TIMEOUT_MS}`],
+    ...[
+      'cluster-enabled yes',
+      `cluster-port ${busPort}`,
+      `cluster-node-timeout ${NODE_TIMEOUT_MS}`,
+    ],
     ...['cluster-require-full-coverage no', 'cluster-replica-validity-factor 0', 'hz 50'],
   ]);
   return Object.assign(member, { busPort, id: await member.call('CLUSTER', 'MYID') });
@@ -72,7 +76,7 @@ class Cluster {
   }
 
   /** Moves a slot as `redis-cli --cluster reshard` does. `pause(keysLeft)` follows each step.
- * Gives its new master. */
+   * Gives its new master. */
   async moveSlot(namespace, pause) {
     const [slot, from] = [await this.slotOf(namespace), await this.masterOf(namespace)];
     const masters = this.members.slice(0, SHARDS);
