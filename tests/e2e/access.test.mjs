@@ -43,8 +43,10 @@ const harmless = ({ method, template }) => [
 ];
 
 /** What the rules of access say of a call: the code of its refusal, or `let in`. */
-function ruling(operation, key, space = 'default') {
-  const needed = ROLES.indexOf(operation['x-role']);
+function ruling(operation, key, named) {
+  const space = named ?? 'default';
+  const asksOfOneSpace = operation.template === '/readyz' && named !== undefined;
+  const needed = asksOfOneSpace ? 0 : ROLES.indexOf(operation['x-role']);
   if (needed < 0) {
     return 'let in';
   }

@@ -46,7 +46,7 @@ function works(binary, config) {
       const links = code.matchAll(/(?:(?:src|href)="|from ')([\w./-]+\.\w+)['"]/g);
       [...links].forEach(([, path]) => urls.add(new URL(path, url).href));
     }
-    assert.ok(urls.has(`${demo.console}screens/orders.js`), [...urls].join());
+    assert.ok(urls.has(`${demo.console}console/screens/orders.js`), [...urls].join());
     assert.ok(urls.has(`${demo.storefront}storefront.js`));
   });
 }

@@ -142,7 +142,7 @@ static void write_page(const struct provider *provider, const struct trade *trad
         "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\"><title>Sandbox "
         "payment</title>\n"
         "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-        "<script type=\"module\" src=\"../../assets/sandbox.js\"></script>\n<style>\n"
+        "<script src=\"../../console/assets/sandbox.js\"></script>\n<style>\n"
         ":root { color-scheme: light dark; font: 16px/1.5 system-ui, sans-serif }\n"
         "main { max-width: 22rem; margin: 3rem auto; padding: 0 1rem; text-align: center; "
         "overflow-wrap: anywhere }\n"

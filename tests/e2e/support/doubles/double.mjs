@@ -78,8 +78,8 @@ export class Double {
 
     if (fault === 'lost') {
       this.act(asked, this.ledger);
-      // With no byte of a reply on a reused connection, libcurl would ask again by itself.
-      response.socket?.end('HTTP/1.1 ');
+      // With no line of a reply on a reused connection, libcurl would ask again by itself.
+      response.socket?.end('HTTP/1.1 200 OK\r\ncontent-length: 100\r\n\r\n');
     } else if (fault !== 'timeout') {
       const { status, headers, body } = this.#reply(asked, fault);
       response.writeHead(status, headers).end(body);
