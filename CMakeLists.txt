@@ -32,7 +32,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libuv inih libcrypto)
 pkg_check_modules(XXHASH REQUIRED libxxhash>=0.8) # Used as a header; its hashes are stable from 0.8.
-find_library(ROCKSDB rocksdb REQUIRED) # Its pkg-config file is for C++.
+include(cmake/rocksdb.cmake)
 include(cmake/llhttp.cmake)
 
 add_custom_command(

@@ -15,12 +15,12 @@
 #include "store/folder.h"
 
 /* Inserting at random keys into a memtable is the store's main cost, and it is mostly cache misses.
- * So memtables are small, and several are merged into each file to keep compaction rare. */
-#define MEMTABLE_BYTES     (2 * MIB)
-#define MEMTABLES_PER_FILE 8
+ * So memtables are small, and are merged into each file to keep compaction rare. */
+#define MEMTABLE_BYTES     (8 * MIB)
+#define MEMTABLES_PER_FILE 2
 
 /* These bound the store's memory. The cache is also charged for the files' indexes and filters. */
-#define MEMTABLES_MAX 24
+#define MEMTABLES_MAX 6
 #define CACHE_BYTES   (64 * MIB)
 
 #define OPEN_FILES_MAX 512
@@ -99,10 +99,22 @@ static void set_table_options(rocksdb_options_t *options)
     rocksdb_block_based_options_destroy(table);
 }
 
+/* Rows are committed in key order, and with a hint each insert's search starts where the last one
+ * ended. The C API has no setter for it. */
+static void use_insert_hints(rocksdb_options_t *options)
+{
+    char *failure = NULL;
+
+    rocksdb_get_options_from_string(options, "memtable_insert_with_hint_prefix_extractor=fixed:1",
+                                    options, &failure);
+    INVARIANT(failure == NULL);
+}
+
 static rocksdb_options_t *options_new(void)
 {
     rocksdb_options_t *options = rocksdb_options_create();
 
+    use_insert_hints(options);
     rocksdb_options_set_write_buffer_size(options, MEMTABLE_BYTES);
     rocksdb_options_set_min_write_buffer_number_to_merge(options, MEMTABLES_PER_FILE);
     rocksdb_options_set_max_write_buffer_number(options, MEMTABLES_MAX);
@@ -340,8 +352,7 @@ static bool rocks_commit(struct store *store, uint64_t expected_token, struct st
     add_row(rocks, writes, (struct row){TEXT(""), buffer_text(&head_value)});
     buffer_free(&head_value);
 
-    /* In key order, each insert into the memtable starts where the last one ended. */
-    qsort(rows, count, sizeof *rows, compare_rows);
+    qsort(rows, count, sizeof *rows, compare_rows); /* See use_insert_hints(). */
     for (size_t i = 0; i < count; i++) {
         add_row(rocks, writes, rows[i]);
     }
