@@ -6,9 +6,9 @@ import { join } from 'node:path';
 
 import { formatMs } from './report.mjs';
 import { DATA_ROOT, run, start, withFolder } from './sandbox.mjs';
-import { median } from './stats.mjs';
+import { percentile } from './stats.mjs';
 
-const SYNC_SAMPLES = 200;
+const SYNC_SAMPLES = 2000;
 
 /** @param {string} folder */
 async function describeDisk(folder) {
@@ -26,7 +26,8 @@ async function describeDisk(folder) {
     return performance.now() - startedAt;
   });
   closeSync(file);
-  return `${fileSystem}; appending 4 KiB and syncing takes ${formatMs(median(samplesMs))} (median)`;
+  const [usual, slow] = [50, 99].map((rank) => formatMs(percentile(samplesMs, rank)));
+  return `${fileSystem}; appending 4 KiB and syncing takes ${usual} (median), ${slow} (p99)`;
 }
 
 /** @param {string} command */

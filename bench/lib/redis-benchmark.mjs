@@ -2,7 +2,7 @@
 
 import { addressOf } from './redis.mjs';
 import { run } from './sandbox.mjs';
-import { CONNECTIONS, ID_RANGE } from './workload.mjs';
+import { CONNECTIONS, ID_RANGE, RANDOM_ID } from './workload.mjs';
 
 /** @import { Command } from './redis.mjs' */
 /** @import { Server } from './server.mjs' */
@@ -50,7 +50,9 @@ export async function runRedisBenchmark(redis, command, seconds, load = {}) {
     connections * Math.max(WARM_UP_REQUESTS_A_CONNECTION, 4 * depth),
     WARM_UP_REQUESTS_MIN,
   );
-  const warmUp = await sendMany(redis, command, few, load);
+  // Its seed is the time XOR its process id, so two runs can draw the very same ids.
+  const apart = command.map((word) => (word === RANDOM_ID ? `w${word}` : word));
+  const warmUp = await sendMany(redis, apart, few, load);
   const requests = Math.ceil((warmUp.perSecond * seconds) / depth) * depth;
   return { timed: await sendMany(redis, command, requests, load), sent: few + requests };
 }

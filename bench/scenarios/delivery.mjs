@@ -56,15 +56,19 @@ async function toWebhook() {
   ).finally(() => receiver.close());
 }
 
+/** Nobody reads the queue, so it is of the kind that is meant for a long backlog. */
 function toRabbitMq() {
-  return withService(startService('RabbitMq'), ({ url }) =>
-    timeDelivery([`url = ${url}`, 'declare_queue = shop'], async () => {
-      const connection = await connect(url);
-      const { messageCount } = await (await connection.createChannel()).checkQueue('shop');
-      await connection.close();
-      return messageCount;
-    }),
-  );
+  return withService(startService('RabbitMq'), async ({ url }) => {
+    const connection = await connect(url);
+    const channel = await connection.createChannel();
+    await channel.assertQueue('shop', {
+      arguments: { 'x-queue-mode': 'lazy', 'x-queue-version': 2 },
+    });
+    const count = async () => (await channel.checkQueue('shop')).messageCount;
+    return timeDelivery([`url = ${url}`, 'routing_key = shop'], count).finally(() =>
+      connection.close(),
+    );
+  });
 }
 
 function toRedis() {
