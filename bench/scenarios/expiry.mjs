@@ -18,7 +18,7 @@ const OFFER = { units: UNITS_AMPLE, sale: false };
 const SCRIPT = readFileSync(new URL('../lua/redis-expire.lua', import.meta.url), 'utf8');
 
 /** Time to place the orders before they are due. */
-const LEAD_MS = 30_000;
+const LEAD_MS = 45_000;
 
 /** @param {number} index */
 const newOrder = (index) => ({ id: `new-${index}`, buyer: `new-buyer-${index}` });

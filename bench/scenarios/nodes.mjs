@@ -4,7 +4,7 @@ import { startService, withService } from '../lib/fixtures.mjs';
 import { checkUnits, openOffer, orderBody } from '../lib/lapse-shop.mjs';
 import { call, readSettledCounts, withLapse } from '../lib/lapse.mjs';
 import { comparisonRow, formatCount, formatSeconds, progress } from '../lib/report.mjs';
-import { checkEqual } from '../lib/scenario.mjs';
+import { checkBetween, checkEqual } from '../lib/scenario.mjs';
 import { CONNECTIONS, UNITS_AMPLE } from '../lib/workload.mjs';
 import { startWrk } from '../lib/wrk.mjs';
 
@@ -17,7 +17,7 @@ const DATABASES = /** @type {const} */ ({
   MariaDB: 'MariaDb',
   Redis: 'Redis',
 });
-const TAKEOVERS = 3;
+const TAKEOVERS = 5;
 const HOLD_MS = 500;
 
 /**
@@ -59,8 +59,9 @@ async function timeTakeover([victim, heir]) {
   const wrk = startWrk(victim, orderBody(OFFER), 60);
   const ignored = wrk.finished.catch(() => {}); // Its server dies under it.
   const order = await call(victim, 'POST', '/v1/orders', { expires_in: `${HOLD_MS}ms` });
-  await sleep(HOLD_MS - 50);
+  await sleep(HOLD_MS / 2);
   process.kill(victim.pid, 'SIGSTOP');
+  checkBetween('ms left at the freeze', Date.parse(order.expires_at) - Date.now(), 0, Infinity);
   wrk.stop();
   await sleep(3000);
   await Promise.all([victim.kill(), ignored]);
