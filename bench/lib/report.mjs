@@ -40,7 +40,7 @@ export function comparisonRow(measure, format, ours, theirs, peer = 'Redis + Lua
     lapse: format(ours),
     peer,
     theirs: format(theirs),
-    ratio: (ours / theirs).toFixed(2),
+    ratio: (ours / theirs).toFixed(ours / theirs < 0.01 ? 3 : 2),
     bars: [
       { label: 'lapse', value: ours, text: format(ours) },
       { label: peer, value: theirs, text: format(theirs) },

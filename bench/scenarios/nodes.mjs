@@ -50,7 +50,7 @@ async function timeOrders(all, seconds) {
 }
 
 /**
- * A busy node nearly always has the lock, and one that is frozen does not give it back. Nobody asks
+ * A busy node often has the lock, and one that is frozen does not give it back. Nobody asks
  * for the order until it has expired, since that would expire it.
  * @param {Server[]} pair
  */
