@@ -4,6 +4,8 @@ import { SCHEMES } from '../schemes/all.mjs';
 
 /** @import { Verdict } from '../schemes/trial.mjs' */
 
+const OFF_THE_CHART_MS = 15_000;
+
 /**
  * In a network namespace of its own, because RocketMQ listens on every interface.
  * @param {string} name
@@ -41,7 +43,11 @@ export const schemes = {
       ];
       progress(cells.join(' | '));
       body.push(cells);
-      bars.push({ label: name, value: Math.max(p99Ms ?? 0, 0), text: formatLateness(p99Ms) });
+      bars.push({
+        label: name,
+        value: Math.max(p99Ms ?? OFF_THE_CHART_MS, 0),
+        text: formatLateness(p99Ms),
+      });
     }
     return {
       header: ['Scheme', 'Median', 'p99', 'Worst', 'Early', 'Not in time', 'Repeated'],
