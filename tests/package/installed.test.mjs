@@ -160,7 +160,7 @@ describe('lapse, installed', () => {
     const names = depends.split(/[,|]/).map((each) => each.trim().split(' ')[0]);
     const dynamic = await run('readelf', ['--dynamic', inRoot('usr/bin/lapse')]);
     const libraries = [...dynamic.matchAll(/NEEDED.*\[(.*)\]/g)].map(([, name]) => name);
-    assert.ok(libraries.some((name) => name.startsWith('librocksdb')));
+    assert.ok(libraries.some((name) => name.startsWith('libuv')));
     const found = await run('dpkg-query', ['--search', ...libraries.map((name) => `*/${name}`)]);
     for (const library of libraries) {
       const owners = found.split('\n').filter((row) => row.endsWith(`/${library}`));
