@@ -9,7 +9,7 @@ import { Webhook } from 'standardwebhooks';
 import { assertFields, until } from './support/helpers.mjs';
 import { Receiver } from './support/receiver.mjs';
 import { serve } from './support/server.mjs';
-import { awaitCaughtUp, awaitFailures, makeEvents } from './support/subscriptions.mjs';
+import { awaitCaughtUp, awaitCause, awaitFailures, makeEvents } from './support/subscriptions.mjs';
 import { targetSuite, tlsTest } from './support/target-suite.mjs';
 
 const newSecret = () => `whsec_${randomBytes(32).toString('base64')}`;
@@ -71,7 +71,7 @@ function protocolTests(subscribe, receiver) {
     const { lapse, destination } = await subscribe(test, {});
     destination.answer(() => [307, { location: `${receiver().url}/elsewhere` }]);
     await makeEvents(lapse, 'order', 1);
-    assert.match((await awaitFailures(lapse, 'shop', 1)).last_error, /307: redirects are not/);
+    await awaitCause(lapse, 'shop', /307: redirects are not/);
     assert.deepEqual(receiver().under('elsewhere'), []);
   });
 

@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
 import { it } from 'node:test';
 
 import { until } from '../e2e/support/helpers.mjs';
-import { awaitCaughtUp, awaitFailures, makeEvents } from '../e2e/support/subscriptions.mjs';
+import { awaitCaughtUp, awaitCause, makeEvents } from '../e2e/support/subscriptions.mjs';
 import { targetSuite, tlsTest } from '../e2e/support/target-suite.mjs';
 import { startActiveMq } from './support/activemq.mjs';
 import { PASSWORD, freshName, javaReader } from './support/service.mjs';
@@ -40,6 +42,15 @@ targetSuite('ActiveMQ', start, (subscribe, broker) => {
   it('says that the password is wrong', async (test) => {
     const { lapse } = await subscribe(test, { url: broker().url.replace(/:p.*@/, ':wrong@') });
     await makeEvents(lapse, 'order', 1);
-    assert.match((await awaitFailures(lapse, 'shop', 1)).last_error, /password is invalid/);
+    await awaitCause(lapse, 'shop', /password is invalid/);
+  });
+
+  it('suspects the password when a broker hangs up on the login', async (test) => {
+    const curt = createServer((socket) => socket.once('data', () => socket.end()));
+    await once(curt.listen(0, '127.0.0.1'), 'listening');
+    test.after(() => curt.close());
+    const { lapse } = await subscribe(test, { url: `stomp://127.0.0.1:${curt.address().port}` });
+    await makeEvents(lapse, 'order', 1);
+    await awaitCause(lapse, 'shop', /no answer \(the server closed the connection\).* password/);
   });
 });

@@ -6,12 +6,7 @@ import amqp from 'amqplib';
 import { line, liveSale } from '../e2e/support/client.mjs';
 import { assertFields } from '../e2e/support/helpers.mjs';
 import { serve } from '../e2e/support/server.mjs';
-import {
-  awaitCaughtUp,
-  awaitFailures,
-  makeEvents,
-  section,
-} from '../e2e/support/subscriptions.mjs';
+import { awaitCaughtUp, awaitCause, makeEvents, section } from '../e2e/support/subscriptions.mjs';
 import { targetSuite, tlsTest } from '../e2e/support/target-suite.mjs';
 import { startRabbitMq } from './support/rabbitmq.mjs';
 import { freshName } from './support/service.mjs';
@@ -82,7 +77,7 @@ targetSuite('RabbitMQ', start, (subscribe, rabbit) => {
   it('waits for an exchange that does not exist yet', async (test) => {
     const { lapse } = await subscribe(test, { exchange: 'later', binding_key: '"#"' });
     await makeEvents(lapse, 'order', 5);
-    assert.match((await awaitFailures(lapse, 'shop', 1)).last_error, /no exchange 'later'/);
+    await awaitCause(lapse, 'shop', /no exchange 'later'/);
     await withChannel(rabbit(), (channel) => channel.assertExchange('later', 'topic'));
     await awaitCaughtUp(lapse, 'shop', { dead: 0, delivered: 5 });
   });

@@ -69,8 +69,13 @@ static bool connect_stomp(struct target *target, struct error *error)
                       TEXT_ARGS(text_of(url->password)));
     }
     buffer_add(&stomp->wire.out, TEXT("\n\0"));
-    return receive(stomp, &frame, error) &&
-           (text_equal(frame.command, TEXT("CONNECTED")) || complain(&frame, error));
+
+    /* ActiveMQ sometimes hangs up on a wrong password before its ERROR frame has gone out. */
+    if (!receive(stomp, &frame, error)) {
+        return error_set(error, "the login got no answer (%s): check the port, user and password",
+                         error->message);
+    }
+    return text_equal(frame.command, TEXT("CONNECTED")) || complain(&frame, error);
 }
 
 /* With no content-length, ActiveMQ gives a JMS consumer a text message. JSON holds no NUL. */

@@ -45,4 +45,8 @@ export function awaitFailures(api, name, count) {
   );
 }
 
+/** Waits until the subscription is failing for this cause. Any one attempt may meet another. */
+export const awaitCause = (api, name, cause) =>
+  awaitSubscription(api, name, `says ${cause}`, (it) => it.failing && cause.test(it.last_error));
+
 export const bySequence = (events) => [...events].sort((a, b) => a.sequence - b.sequence);

@@ -9,6 +9,7 @@ import { assertFields, until } from './helpers.mjs';
 import { serve } from './server.mjs';
 import {
   awaitCaughtUp,
+  awaitCause,
   awaitFailures,
   awaitSubscription,
   bySequence,
@@ -225,9 +226,7 @@ export function tlsTest(subscribe, trusting) {
     const stranger = certificate('stranger', { algorithm: 'ec' });
     const { lapse: wary } = await subscribe(test, trusting(stranger.certificateFile));
     await makeEvents(wary, 'order', 1);
-    const failing = await awaitFailures(wary, NAME, 1);
-    assert.match(failing.last_error, /certificate|SSL|TLS/);
-    assertFields(failing, { delivered: 0 });
+    assertFields(await awaitCause(wary, NAME, /certificate|SSL|TLS/), { delivered: 0 });
 
     const { lapse } = await subscribe(test, trusting(authority().certificateFile));
     await makeEvents(lapse, 'order', 20);

@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { it } from 'node:test';
 
 import { until } from '../../e2e/support/helpers.mjs';
-import { awaitCaughtUp, awaitFailures, makeEvents } from '../../e2e/support/subscriptions.mjs';
+import { awaitCaughtUp, awaitCause, makeEvents } from '../../e2e/support/subscriptions.mjs';
 import { targetSuite, tlsTest } from '../../e2e/support/target-suite.mjs';
 import { JARS, startRocketMq } from '../support/rocketmq.mjs';
 import { PASSWORD, freshName, javaReader } from '../support/service.mjs';
@@ -38,6 +38,6 @@ targetSuite('RocketMQ', start, (subscribe, broker) => {
   it('says that the secret key is wrong', async (test) => {
     const { lapse } = await subscribe(test, { url: broker().url.replace(/:p.*@/, ':wrong@') });
     await makeEvents(lapse, 'order', 1);
-    assert.match((await awaitFailures(lapse, 'shop', 1)).last_error, /code 16.*signature/);
+    await awaitCause(lapse, 'shop', /code 16.*signature/);
   });
 });
