@@ -10,7 +10,7 @@
 
 /* One lane's slice of a batch: a few milliseconds of work. */
 #define SLICE_PACKS_MAX        1024
-#define SLICE_PACK_BYTES_MAX   (8 * KIB)
+#define SLICE_PACK_BYTES_MAX   (12 * KIB)
 #define SLICE_LEDGER_BYTES_MAX (LEDGER_BYTES_MAX / 4)
 
 static struct text pack_id(struct batch *batch, enum lane lane, struct lane_bound place)

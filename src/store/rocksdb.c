@@ -13,24 +13,13 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "store/folder.h"
+#include "store/rocksdb_options.h"
 
-/* Inserting at random keys into a memtable is the store's main cost, and it is mostly cache misses.
- * So memtables are small, and are merged into each file to keep compaction rare. */
-#define MEMTABLE_BYTES     (8 * MIB)
-#define MEMTABLES_PER_FILE 2
+#define KEYS_PER_PASS 32  /* What RocksDB looks up at once. */
+#define KEYS_TO_SHARE 256 /* From here on, a second thread repays the cost of starting it. */
 
-/* These bound the store's memory. The cache is also charged for the files' indexes and filters. */
-#define MEMTABLES_MAX 6
-#define CACHE_BYTES   (64 * MIB)
-
-#define OPEN_FILES_MAX 512
-#define KEYS_PER_GET   32 /* What RocksDB looks up in one pass. */
-
-/* A RocksDB built with assertions, as Debian's 7.8 is, aborts if it cannot write to its file LOG,
- * and its C API has no way to do without one. So it writes there only as it opens, and it is not
- * opened on a full disk. */
-#define INFO_LOG_HEADER_ONLY 5
-#define ROOM_TO_OPEN_BYTES   MIB
+/* RocksDB may abort if it cannot write to its file LOG as it opens. */
+#define ROOM_TO_OPEN_BYTES MIB
 
 #define RESTORE_MARK "UNFINISHED-RESTORE"
 
@@ -73,73 +62,6 @@ static bool succeeded(const struct rocks *rocks, char *failure, struct error *er
 static bool folder_failed(const struct rocks *rocks, struct error *error)
 {
     return error_set(error, "cannot write to the store %s: %s", rocks->folder, strerror(errno));
-}
-
-static void set_table_options(rocksdb_options_t *options)
-{
-    rocksdb_block_based_table_options_t *table = rocksdb_block_based_options_create();
-    rocksdb_lru_cache_options_t *cache_options = rocksdb_lru_cache_options_create();
-
-    /* One shard: there is one reader, and a large file's filter must fit in a shard. */
-    rocksdb_lru_cache_options_set_capacity(cache_options, CACHE_BYTES);
-    rocksdb_lru_cache_options_set_num_shard_bits(cache_options, 0);
-    rocksdb_cache_t *cache = rocksdb_cache_create_lru_opts(cache_options);
-    rocksdb_block_based_options_set_block_cache(table, cache);
-    rocksdb_block_based_options_set_cache_index_and_filter_blocks(table, true);
-    rocksdb_block_based_options_set_pin_l0_filter_and_index_blocks_in_cache(table, true);
-
-    /* Most lookups are for a new order's id, which is not there. */
-    rocksdb_block_based_options_set_filter_policy(table,
-                                                  rocksdb_filterpolicy_create_bloom_full(10));
-    rocksdb_block_based_options_set_format_version(table, 5);
-    rocksdb_options_set_block_based_table_factory(options, table);
-
-    rocksdb_cache_destroy(cache);
-    rocksdb_lru_cache_options_destroy(cache_options);
-    rocksdb_block_based_options_destroy(table);
-}
-
-/* Rows are committed in key order, and with a hint each insert's search starts where the last one
- * ended. The C API has no setter for it. */
-static void use_insert_hints(rocksdb_options_t *options)
-{
-    char *failure = NULL;
-
-    rocksdb_get_options_from_string(options, "memtable_insert_with_hint_prefix_extractor=fixed:1",
-                                    options, &failure);
-    INVARIANT(failure == NULL);
-}
-
-static rocksdb_options_t *options_new(void)
-{
-    rocksdb_options_t *options = rocksdb_options_create();
-
-    use_insert_hints(options);
-    rocksdb_options_set_write_buffer_size(options, MEMTABLE_BYTES);
-    rocksdb_options_set_min_write_buffer_number_to_merge(options, MEMTABLES_PER_FILE);
-    rocksdb_options_set_max_write_buffer_number(options, MEMTABLES_MAX);
-    rocksdb_options_set_allow_concurrent_memtable_write(options, false);
-    rocksdb_options_set_memtable_whole_key_filtering(options, true);
-    rocksdb_options_set_memtable_prefix_bloom_size_ratio(options, 0.02);
-    rocksdb_options_set_compression(options, rocksdb_lz4_compression);
-    rocksdb_options_set_level_compaction_dynamic_level_bytes(options, true);
-    rocksdb_options_set_max_open_files(options, OPEN_FILES_MAX);
-
-    /* Background work goes to disk in small steps, or a commit's sync would wait behind it. */
-    rocksdb_options_set_bytes_per_sync(options, MIB);
-    rocksdb_options_set_avoid_unnecessary_blocking_io(options, true);
-
-    /* A torn last write was never acknowledged. Damage anywhere else in the log must stop the
-     * start, where RocksDB's default would drop all that follows it in silence. */
-    rocksdb_options_set_wal_recovery_mode(options,
-                                          rocksdb_tolerate_corrupted_tail_records_recovery);
-
-    rocksdb_options_set_info_log_level(options, INFO_LOG_HEADER_ONLY);
-    rocksdb_options_set_keep_log_file_num(options, 2);
-    rocksdb_options_set_max_manifest_file_size(options, 16 * MIB);
-    rocksdb_options_set_stats_dump_period_sec(options, 0);
-    set_table_options(options);
-    return options;
 }
 
 static bool has(const struct rocks *rocks, const char *pattern)
@@ -222,50 +144,96 @@ static struct text full_key(const struct rocks *rocks, struct text key)
     return key_of_texts(rocks->arena, rocks->space, key);
 }
 
-static bool get_some(struct rocks *rocks, struct row *rows, size_t count, size_t *bytes,
-                     struct error *error)
-{
-    const char *keys[KEYS_PER_GET] = {0};
-    size_t key_sizes[KEYS_PER_GET] = {0};
-    rocksdb_pinnableslice_t *values[KEYS_PER_GET];
-    char *failures[KEYS_PER_GET];
-    bool ok = true;
+/* One `get`, whose passes are taken in order by one thread or two. */
+struct lookup {
+    struct rocks *rocks;
+    size_t count, bytes_max;
 
+    uv_mutex_t mutex; /* Guards the rest, and the arena. */
+    struct row *rows;
+    size_t taken, found, bytes;
+    bool ok;
+    struct error *error;
+};
+
+/* Call with the mutex held. It is let go while RocksDB works. */
+static void take_pass(struct lookup *lookup)
+{
+    struct rocks *rocks = lookup->rocks;
+    struct row *rows = lookup->rows + lookup->taken;
+    size_t count = MIN(lookup->count - lookup->taken, KEYS_PER_PASS);
+    const char *keys[KEYS_PER_PASS] = {0};
+    size_t key_sizes[KEYS_PER_PASS] = {0};
+    rocksdb_pinnableslice_t *values[KEYS_PER_PASS];
+    char *failures[KEYS_PER_PASS];
+
+    lookup->taken += count;
     for (size_t i = 0; i < count; i++) {
         struct text key = full_key(rocks, rows[i].key);
         keys[i] = key.at;
         key_sizes[i] = key.size;
     }
+    uv_mutex_unlock(&lookup->mutex);
     rocksdb_batched_multi_get_cf(rocks->db, rocks->get_options, rocks->family, count, keys,
                                  key_sizes, values, failures, false);
+    uv_mutex_lock(&lookup->mutex);
     for (size_t i = 0; i < count; i++) {
         struct text value = TEXT_ABSENT;
         if (values[i] != NULL) {
             value.at = rocksdb_pinnableslice_value(values[i], &value.size);
             value = arena_copy(rocks->arena, value);
             rocksdb_pinnableslice_destroy(values[i]);
+            lookup->found++;
         }
         rows[i].value = value;
-        *bytes += value.size;
-        ok &= succeeded(rocks, failures[i], error);
+        lookup->bytes += value.size;
+        lookup->ok &= succeeded(rocks, failures[i], lookup->error);
     }
-    return ok;
+}
+
+static bool has_more(const struct lookup *lookup)
+{
+    return lookup->ok && lookup->taken < lookup->count && lookup->bytes < lookup->bytes_max;
+}
+
+static void take_passes(void *argument)
+{
+    struct lookup *lookup = argument;
+
+    uv_mutex_lock(&lookup->mutex);
+    while (has_more(lookup)) {
+        take_pass(lookup);
+    }
+    uv_mutex_unlock(&lookup->mutex);
+}
+
+/* A filter rules out a new key at once, but one that is there costs a block from a file. That is
+ * most of the work of a mass expiry. */
+static bool is_worth_sharing(const struct lookup *lookup)
+{
+    return lookup->count >= KEYS_TO_SHARE && lookup->found > lookup->taken / 2 && has_more(lookup);
 }
 
 static bool rocks_get(struct store *store, struct row *rows, size_t *count, size_t bytes_max,
                       struct error *error)
 {
-    size_t done = 0, bytes = 0;
+    struct lookup lookup = {rocks_of(store), *count,     bytes_max,
+                            .rows = rows,    .ok = true, .error = error};
+    uv_thread_t second;
 
-    do {
-        size_t some = MIN(*count - done, KEYS_PER_GET);
-        if (!get_some(rocks_of(store), rows + done, some, &bytes, error)) {
-            return false;
-        }
-        done += some;
-    } while (done < *count && bytes < bytes_max);
-    *count = done;
-    return true;
+    INVARIANT(uv_mutex_init(&lookup.mutex) == 0);
+    uv_mutex_lock(&lookup.mutex);
+    take_pass(&lookup);
+    uv_mutex_unlock(&lookup.mutex);
+
+    bool shared = is_worth_sharing(&lookup) && uv_thread_create(&second, take_passes, &lookup) == 0;
+    take_passes(&lookup);
+    if (shared) {
+        uv_thread_join(&second);
+    }
+    uv_mutex_destroy(&lookup.mutex);
+    *count = lookup.taken;
+    return lookup.ok;
 }
 
 static bool rocks_begin(struct store *store, struct text space, struct arena *arena,
@@ -273,11 +241,11 @@ static bool rocks_begin(struct store *store, struct text space, struct arena *ar
 {
     struct rocks *rocks = rocks_of(store);
     struct row row = {.key = TEXT("")};
-    size_t bytes = 0;
+    size_t count = 1;
 
     rocks->space = space;
     rocks->arena = arena;
-    if (!ensure_open(rocks, error) || !get_some(rocks, &row, 1, &bytes, error)) {
+    if (!ensure_open(rocks, error) || !rocks_get(store, &row, &count, SIZE_MAX, error)) {
         return false;
     }
     struct codec codec = {.in = row.value};
@@ -352,7 +320,7 @@ static bool rocks_commit(struct store *store, uint64_t expected_token, struct st
     add_row(rocks, writes, (struct row){TEXT(""), buffer_text(&head_value)});
     buffer_free(&head_value);
 
-    qsort(rows, count, sizeof *rows, compare_rows); /* See use_insert_hints(). */
+    qsort(rows, count, sizeof *rows, compare_rows); /* For the insert hints. */
     for (size_t i = 0; i < count; i++) {
         add_row(rocks, writes, rows[i]);
     }
@@ -514,7 +482,7 @@ static struct store *open_locked(const char *folder, int lock,
     rocks->folder = arena_copy(&rocks->memory, text_of(folder)).at;
     rocks->lock = lock;
     INVARIANT(uv_mutex_init(&rocks->db_mutex) == 0);
-    rocks->options = options_new();
+    rocks->options = rocks_options_new();
     rocks->get_options = rocksdb_readoptions_create();
     rocks->scan_options = rocksdb_readoptions_create();
     rocks->write_options = rocksdb_writeoptions_create();

@@ -158,21 +158,24 @@ static void namespaces_share_nothing(void **state)
 static void get_of_many_stops_at_its_budget_but_answers_some(void **state)
 {
     struct bench *bench = *state;
-    struct row rows[200];
+    struct row rows[2000];
     size_t count = COUNT_OF(rows);
+    static const struct {
+        size_t bytes_max, count_min, count_max;
+    } budgets[] = {{0, 1, 32}, {4000, 1000, 1064}, {MIB, 2000, 2000}};
 
     for (size_t i = 0; i < count; i++) {
-        rows[i].key = rows[i].value = arena_format(&bench->arena, "%zu", i);
+        rows[i].key = rows[i].value = arena_format(&bench->arena, "%04zu", i);
     }
     commit(bench, "a", rows, count);
     begin(bench, "a");
-    for (size_t bytes_max = 0; bytes_max <= MIB; bytes_max += MIB) {
+    for (size_t at = 0; at < COUNT_OF(budgets); at++) {
         for (count = 0; count < COUNT_OF(rows); count++) {
-            rows[count] = (struct row){.key = arena_format(&bench->arena, "%zu", count)};
+            rows[count] = (struct row){.key = arena_format(&bench->arena, "%04zu", count)};
         }
-        check(bench,
-              bench->store->driver->get(bench->store, rows, &count, bytes_max, &bench->error));
-        assert_in_range(count, bytes_max > 0 ? COUNT_OF(rows) : 1, COUNT_OF(rows));
+        check(bench, bench->store->driver->get(bench->store, rows, &count, budgets[at].bytes_max,
+                                               &bench->error));
+        assert_in_range(count, budgets[at].count_min, budgets[at].count_max);
         for (size_t i = 0; i < count; i++) {
             assert_text_equal(rows[i].value, rows[i].key);
         }
