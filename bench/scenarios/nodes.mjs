@@ -5,6 +5,7 @@ import { checkUnits, openOffer, orderBody } from '../lib/lapse-shop.mjs';
 import { call, readSettledCounts, withLapse } from '../lib/lapse.mjs';
 import { comparisonRow, formatCount, formatSeconds, progress } from '../lib/report.mjs';
 import { checkBetween, checkEqual } from '../lib/scenario.mjs';
+import { watchSettled } from '../lib/waiting.mjs';
 import { CONNECTIONS, UNITS_AMPLE } from '../lib/workload.mjs';
 import { startWrk } from '../lib/wrk.mjs';
 
@@ -18,6 +19,7 @@ const DATABASES = /** @type {const} */ ({
   Redis: 'Redis',
 });
 const TAKEOVERS = 5;
+const FREEZES_MAX = 60;
 const HOLD_MS = 500;
 
 /**
@@ -50,18 +52,37 @@ async function timeOrders(all, seconds) {
 }
 
 /**
- * A busy node often has the lock, and one that is frozen does not give it back. Nobody asks
- * for the order until it has expired, since that would expire it.
- * @param {Server[]} pair
+ * Freezes a busy node just before an order of its own is due, and gives that order. It tries until
+ * the node has the lock, which shows in the witness having to wait.
+ * @param {Server} victim
+ * @param {Server} witness
  */
-async function timeTakeover([victim, heir]) {
+async function freezeWithLock(victim, witness) {
+  for (let tries = 0; tries < FREEZES_MAX; tries++) {
+    const order = await call(victim, 'POST', '/v1/orders', { expires_in: `${HOLD_MS}ms` });
+    await sleep(HOLD_MS / 2);
+    process.kill(victim.pid, 'SIGSTOP');
+    checkBetween('ms left at the freeze', Date.parse(order.expires_at) - Date.now(), 0, Infinity);
+    const hasAnswered = watchSettled(call(witness, 'GET', '/v1/stock'));
+    await sleep(HOLD_MS / 2);
+    if (!hasAnswered()) {
+      return order;
+    }
+    process.kill(victim.pid, 'SIGCONT');
+  }
+  throw new Error(`lapse: the node had the lock at none of ${FREEZES_MAX} freezes`);
+}
+
+/**
+ * Nobody asks the heir for anything until the order has expired, since that would expire it.
+ * @param {Server[]} trio
+ */
+async function timeTakeover([victim, witness, heir]) {
   await openOffer(victim, OFFER);
   const wrk = startWrk(victim, orderBody(OFFER), 60);
   const ignored = wrk.finished.catch(() => {}); // Its server dies under it.
-  const order = await call(victim, 'POST', '/v1/orders', { expires_in: `${HOLD_MS}ms` });
-  await sleep(HOLD_MS / 2);
-  process.kill(victim.pid, 'SIGSTOP');
-  checkBetween('ms left at the freeze', Date.parse(order.expires_at) - Date.now(), 0, Infinity);
+  const order = await freezeWithLock(victim, witness);
+  await witness.kill();
   wrk.stop();
   await sleep(3000);
   await Promise.all([victim.kill(), ignored]);
@@ -82,7 +103,7 @@ async function measure(name, url, seconds) {
   const three = await withNodes(3, `${url}?prefix=three_`, (all) => timeOrders(all, seconds));
   const takeovers = [];
   while (takeovers.length < TAKEOVERS) {
-    takeovers.push(await withNodes(2, `${url}?prefix=pair${takeovers.length}_`, timeTakeover));
+    takeovers.push(await withNodes(3, `${url}?prefix=trio${takeovers.length}_`, timeTakeover));
   }
   progress(`${name}: takeovers in ${takeovers.map(formatSeconds).join(', ')}`);
   return [

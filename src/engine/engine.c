@@ -84,28 +84,38 @@ static void sleep_until_needed(struct worker *worker)
     }
 }
 
+static void admit(struct workshop *workshop)
+{
+    struct worker *worker = OWNER_OF(workshop, struct worker, workshop);
+    struct list arrived;
+
+    list_init(&arrived);
+    uv_mutex_lock(&worker->engine->mutex);
+    list_splice(&arrived, &worker->inbox);
+    uv_mutex_unlock(&worker->engine->mutex);
+
+    wheel_advance(&workshop->wheel, read_clocks(workshop).steady_us / 1000);
+    for (struct list *link; (link = list_take(&arrived)) != NULL;) {
+        struct job *job = OWNER_OF(link, struct job, link);
+        space_submit(&worker->engine->seats[job->space].space, job);
+    }
+}
+
 /* Wait for something to do, and pass it to the spaces. False when it is time to stop. */
 static bool receive(struct worker *worker)
 {
     struct engine *engine = worker->engine;
-    struct list arrived;
 
-    list_init(&arrived);
     uv_mutex_lock(&engine->mutex);
     if (!engine->stopping) {
         sleep_until_needed(worker);
     }
     bool stopping = engine->stopping, some_abandoned = worker->some_abandoned;
     worker->some_abandoned = false;
-    list_splice(&arrived, &worker->inbox);
     uv_mutex_unlock(&engine->mutex);
 
+    admit(&worker->workshop);
     struct instant now = read_clocks(&worker->workshop);
-    wheel_advance(&worker->workshop.wheel, now.steady_us / 1000);
-    for (struct list *link; (link = list_take(&arrived)) != NULL;) {
-        struct job *job = OWNER_OF(link, struct job, link);
-        space_submit(&engine->seats[job->space].space, job);
-    }
     for (struct seat *seat = worker->seats; seat != NULL; seat = seat->next) {
         space_watch_clock(&seat->space, now);
         if (some_abandoned) {
@@ -176,8 +186,8 @@ static struct worker *worker_for(struct engine *engine, struct store *store)
     }
     struct worker *worker = engine->workers[engine->worker_count++] = memory_new(sizeof *worker);
     worker->engine = engine;
-    worker->workshop =
-        (struct workshop){.store = store, .now = read_clocks, .random = random_new()};
+    worker->workshop = (struct workshop){
+        .store = store, .now = read_clocks, .admit = admit, .random = random_new()};
     struct instant now = read_clocks(&worker->workshop);
     worker->phase_us = (now.wall_us - now.steady_us - PHASE_LAG_US) % 1000;
     wheel_init(&worker->workshop.wheel, read_clocks(&worker->workshop).steady_us / 1000);

@@ -186,9 +186,14 @@ void space_watch_clock(struct space *space, struct instant now)
     wheel_set(&space->workshop->wheel, &space->alarm, due_ms);
 }
 
+static bool has_jobs(const struct space *space)
+{
+    return !list_is_empty(&space->urgent) || !list_is_empty(&space->ordinary);
+}
+
 bool space_has_work(const struct space *space)
 {
-    return space->alarm_rang || !list_is_empty(&space->urgent) || !list_is_empty(&space->ordinary);
+    return space->alarm_rang || has_jobs(space);
 }
 
 /* One batch */
@@ -345,6 +350,18 @@ static bool catch_up(struct space *space, struct step_lists *step, struct instan
     return catching_up;
 }
 
+static void take_jobs(struct space *space, struct list *taken)
+{
+    for (size_t count = 0; count < BATCH_JOBS_MAX; count++) {
+        struct list *link =
+            list_take(list_is_empty(&space->urgent) ? &space->ordinary : &space->urgent);
+        if (link == NULL) {
+            return;
+        }
+        list_append(taken, link);
+    }
+}
+
 static bool run_batch(struct space *space, struct step_lists *step)
 {
     struct workshop *workshop = space->workshop;
@@ -353,6 +370,10 @@ static bool run_batch(struct space *space, struct step_lists *step)
     if (batch_begin(&batch, workshop->store, space->settings.name,
                     random_next(&workshop->random) | 1) &&
         check_not_lost(space, &batch)) {
+        /* Taking a shared store is a round trip at least, and what came meanwhile joins in. */
+        workshop->admit(workshop);
+        take_jobs(space, &step->undecided);
+
         struct instant now = workshop->now(workshop);
         notice_step(space, now);
         batch.ledger.now_ms = now.wall_us / 1000;
@@ -388,8 +409,7 @@ static bool watch_or_run_batch(struct space *space, struct step_lists *step)
     struct store *store = space->workshop->store;
     uint64_t token = 0;
 
-    if (!is_shared(space) || !space->report.ready || space->behind ||
-        !list_is_empty(&step->undecided)) {
+    if (!is_shared(space) || !space->report.ready || space->behind || has_jobs(space)) {
         return run_batch(space, step);
     }
     struct instant now = space->workshop->now(space->workshop);
@@ -404,18 +424,6 @@ static bool watch_or_run_batch(struct space *space, struct step_lists *step)
     }
     space->watch_at_ms = now.steady_us / 1000 + WATCH_MS;
     return true;
-}
-
-static void take_jobs(struct space *space, struct list *taken)
-{
-    for (size_t count = 0; count < BATCH_JOBS_MAX; count++) {
-        struct list *link =
-            list_take(list_is_empty(&space->urgent) ? &space->ordinary : &space->urgent);
-        if (link == NULL) {
-            return;
-        }
-        list_append(taken, link);
-    }
 }
 
 /* What did not fit goes first in its own queue, where it cannot hold up a payment that comes later.
@@ -474,11 +482,12 @@ void space_step(struct space *space)
 
     list_init(&step.undecided);
     list_init(&step.decided);
-    take_jobs(space, &step.undecided);
     if (space->report.ready || workshop->now(workshop).steady_us / 1000 >= space->retry_at_ms) {
         set_ready(space, watch_or_run_batch(space, &step));
     }
     if (!space->report.ready) {
+        take_jobs(space, &step.undecided);
+
         /* Long polls too: their cursors may have passed events that were never committed. */
         list_splice(&step.decided, &step.undecided);
         wake_all(space, &step.decided);

@@ -26,6 +26,10 @@ struct space_settings {
 struct workshop {
     struct store *store;
     struct instant (*now)(struct workshop *workshop);
+
+    /* Advance the wheel, and submit the jobs that have come since the step began. */
+    void (*admit)(struct workshop *workshop);
+
     struct wheel wheel;
     struct random random;
     struct list finished; /* Jobs to hand back. */

@@ -31,6 +31,16 @@ static struct instant read_clocks(struct workshop *workshop)
     return (struct instant){node_wall_ms(node) * 1000, node_steady_ms(node) * 1000};
 }
 
+static void admit(struct workshop *workshop)
+{
+    struct node *node = OWNER_OF(workshop, struct node, workshop);
+
+    wheel_advance(&workshop->wheel, node_steady_ms(node));
+    for (struct list *link; (link = list_take(&node->inbox)) != NULL;) {
+        space_submit(&node->space, OWNER_OF(link, struct job, link));
+    }
+}
+
 void node_wake(struct node *node)
 {
     node->wake_at_ms = now_of(node);
@@ -65,6 +75,7 @@ static void start(struct sim *sim, void *subject)
     vault_connect(&node->line, sim, node);
     node->workshop.store = &node->line.store;
     node->workshop.now = read_clocks;
+    node->workshop.admit = admit;
     node->workshop.random.state = random_next(&sim->random);
     list_init(&node->workshop.finished);
     wheel_init(&node->workshop.wheel, node_steady_ms(node));
@@ -150,9 +161,7 @@ static void receive(struct node *node)
     for (size_t i = 0; i < PROVIDERS; i++) {
         teller_work(&node->tellers[i]);
     }
-    for (struct list *link; (link = list_take(&node->inbox)) != NULL;) {
-        space_submit(&node->space, OWNER_OF(link, struct job, link));
-    }
+    admit(&node->workshop);
     space_watch_clock(&node->space, read_clocks(&node->workshop));
 
     /* A node that has lagged, or lost its company, has a head that is out of date. */

@@ -22,6 +22,19 @@ static void batch_of_many_orders_takes_few_trips_and_rows(void **state)
     assert_string_equal(read_figures(shop, "tea"), "0/0/1000/0");
 }
 
+static void job_that_comes_while_the_store_is_taken_joins_the_batch(void **state)
+{
+    struct shop *shop = *state;
+
+    assert_outcome(ask_stock(shop, stock_of("tea", 1)), CREATED);
+    struct request *first = ask_order(shop, order_of(shop, "a", "tea", 1));
+    shop->belated = true;
+    struct request *second = ask_order(shop, order_of(shop, "b", "tea", 1));
+    assert_int_equal(shop_run(shop), 1);
+    assert_outcome(first, CREATED);
+    assert_outcome(second, ALL_HELD);
+}
+
 static void refusals_repeats_and_reads_make_no_commit(void **state)
 {
     struct shop *shop = *state;
@@ -222,6 +235,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SHOP_TEST(batch_of_many_orders_takes_few_trips_and_rows),
+        SHOP_TEST(job_that_comes_while_the_store_is_taken_joins_the_batch),
         SHOP_TEST(refusals_repeats_and_reads_make_no_commit),
         SHOP_TEST(large_data_is_spread_over_batches_in_order),
         SHOP_TEST(urgent_job_overtakes_a_flood),

@@ -16,6 +16,15 @@ static struct instant read_clocks(struct workshop *workshop)
     return (struct instant){shop->now_ms * 1000, shop->steady_ms * 1000};
 }
 
+static void admit(struct workshop *workshop)
+{
+    struct shop *shop = OWNER_OF(workshop, struct shop, workshop);
+
+    for (struct list *link; (link = list_take(&shop->on_their_way)) != NULL;) {
+        space_submit(&shop->space, OWNER_OF(link, struct job, link));
+    }
+}
+
 struct shop *shop_new(void)
 {
     struct shop *shop = memory_new(sizeof *shop);
@@ -24,7 +33,8 @@ struct shop *shop_new(void)
     shop->store = memory_store_new();
     shop->now_ms = SHOP_OPENS_AT_MS;
     shop->retention_ms = SHOP_RETENTION_MS;
-    shop->workshop = (struct workshop){.store = &shop->store->store, .now = read_clocks};
+    shop->workshop =
+        (struct workshop){.store = &shop->store->store, .now = read_clocks, .admit = admit};
     shop_restart(shop);
     shop_run(shop);
     return shop;
@@ -52,6 +62,7 @@ int shop_tear_down(void **state)
 void shop_restart(struct shop *shop)
 {
     list_init(&shop->unswept);
+    list_init(&shop->on_their_way);
     list_init(&shop->workshop.finished);
     wheel_init(&shop->workshop.wheel, shop->steady_ms);
     space_init(&shop->space, &shop->workshop,
@@ -69,6 +80,8 @@ void shop_submit(struct shop *shop, struct job *job)
     job->urgent = shop->urgent;
     if (shop->sweep_held) {
         list_append(&shop->unswept, &job->link);
+    } else if (shop->belated) {
+        list_append(&shop->on_their_way, &job->link);
     } else {
         space_submit(&shop->space, job);
     }

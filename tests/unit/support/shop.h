@@ -18,9 +18,11 @@ struct shop {
 
     /* While set, batches fire no deadlines, as if the sweep were far behind, and nothing waits. */
     bool sweep_held;
-    bool urgent; /* Whether the jobs that are submitted now are. */
+    bool urgent;  /* Whether the jobs that are submitted now are. */
+    bool belated; /* Whether they arrive only as the next batch takes the store. */
 
-    struct list unswept; /* The jobs for the next such batch. */
+    struct list unswept; /* The jobs for the next batch while the sweep is held. */
+    struct list on_their_way;
     struct workshop workshop;
     struct space space;
 };
