@@ -81,7 +81,8 @@ export async function mariaDbBaseline(database, clients, seconds) {
  */
 export async function bestClientCount(baseline, database) {
   let best = { clients: 0, rate: 0 };
-  for (const clients of CLIENT_COUNTS) {
+  // Twice over, so that one bad second does not cost the peer its best count.
+  for (const clients of [...CLIENT_COUNTS, ...CLIENT_COUNTS]) {
     const rate = await baseline(database, clients, TRIAL_SECONDS);
     progress(`baseline with ${clients} clients: ${formatCount(rate)}/s`);
     best = rate > best.rate ? { clients, rate } : best;

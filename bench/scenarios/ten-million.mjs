@@ -64,10 +64,24 @@ async function underLoad(lapse, load, work) {
 }
 
 /**
- * @param {Server} lapse
- * @param {number} seconds
+ * A median would hide the rounds in which commits wait for compaction.
+ * @param {number} rounds
+ * @param {() => Promise<number>} measure
  */
-async function measureLapse(lapse, seconds) {
+async function ratesOf(rounds, measure) {
+  const rates = [];
+  while (rates.length < rounds) {
+    rates.push(await measure());
+  }
+  progress(`lapse: ${rates.map(formatCount).join(', ')} orders a second`);
+  return { mean: rates.reduce((sum, rate) => sum + rate) / rounds, slowest: Math.min(...rates) };
+}
+
+/**
+ * @param {Server} lapse
+ * @param {import('../lib/scenario.mjs').Options} options
+ */
+async function measureLapse(lapse, { seconds, rounds }) {
   await lapseShop.openOffer(lapse, OFFER);
   const { perSecond: callsASecond } = await underLoad(lapse, FILLING, (isOver) =>
     until('it is full', async () => isOver() || (await readCounts(lapse)).pending >= ORDERS, 500),
@@ -78,18 +92,20 @@ async function measureLapse(lapse, seconds) {
   const weights = await weighAndCrash(lapse, pending);
   await lapseShop.checkUnits(lapse, OFFER, { held: pending, sold: 0 });
 
-  const { timed } = await runWrk(lapse, ORDER, seconds);
-  const topRate = timed.accepted / timed.seconds;
-  // A connection's turn is its pause and a reply, which takes about two milliseconds.
-  const pauseMs = Math.round((1000 * CONNECTIONS) / (topRate / 2) - 2);
-  const busy = await underLoad(lapse, { pauseMs }, () => timeDeadlines(lapse, seconds));
+  const top = await ratesOf(rounds, async () => {
+    const { timed } = await runWrk(lapse, ORDER, seconds);
+    return timed.accepted / timed.seconds;
+  });
+  // A connection's turn is its pause and a reply, which takes about five milliseconds.
+  const pauseMs = Math.round((1000 * CONNECTIONS) / (top.mean / 2) - 5);
+  const busy = await underLoad(lapse, { pauseMs }, () => timeDeadlines(lapse, seconds * rounds));
 
   await lapseShop.checkUnits(lapse, OFFER, {
     held: (await readSettledCounts(lapse)).pending,
     sold: 0,
   });
   const memoryBytes = Math.max(weights.memoryBytes, residentBytes(lapse, 'VmHWM'));
-  return { ...weights, memoryBytes, topRate, busy };
+  return { ...weights, memoryBytes, top, busy };
 }
 
 /** @type {import('../lib/scenario.mjs').Scenario} */
@@ -97,9 +113,11 @@ export const tenMillion = {
   name: 'ten-million',
   summary: 'memory, disk, start, order rate and lateness with ten million pending',
   charted: true,
-  async run({ seconds }) {
-    const ours = await withLapse((lapse) => measureLapse(lapse, seconds));
-    const empty = await withLapse((lapse) => timeLapse(lapse, OFFER, seconds));
+  async run(options) {
+    const ours = await withLapse((lapse) => measureLapse(lapse, options));
+    const empty = await ratesOf(options.rounds, () =>
+      withLapse(async (lapse) => (await timeLapse(lapse, OFFER, options.seconds)).perSecond),
+    );
     const theirs = await withRedis(measureRedis);
     return [
       comparisonRow('Peak resident memory', formatBytes, ours.memoryBytes, theirs.memoryBytes),
@@ -110,7 +128,14 @@ export const tenMillion = {
         ours.startSeconds,
         theirs.startSeconds,
       ),
-      comparisonRow('Orders a second', formatCount, ours.topRate, empty.perSecond, 'lapse, empty'),
+      comparisonRow('Orders a second', formatCount, ours.top.mean, empty.mean, 'lapse, empty'),
+      comparisonRow(
+        'The slowest round',
+        formatCount,
+        ours.top.slowest,
+        empty.slowest,
+        'lapse, empty',
+      ),
       { measure: 'Orders a second during the rows below', lapse: formatCount(ours.busy.perSecond) },
       ...latenessRows(ours.busy.result),
     ];

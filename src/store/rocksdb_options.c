@@ -21,6 +21,10 @@
 #define NEW_FILES_TO_SLOW    32
 #define NEW_FILES_TO_STOP    48
 
+/* One flush and two compactions. While one of those is long, the other can merge new files with
+ * each other, which keeps their count from slowing commits. */
+#define BACKGROUND_JOBS 3
+
 #define FILE_BYTES     (16 * MIB)
 #define OPEN_FILES_MAX 512
 
@@ -57,6 +61,7 @@ static void set_compaction(rocksdb_options_t *options)
     rocksdb_env_lower_thread_pool_cpu_priority(process);
     rocksdb_env_destroy(process);
 
+    rocksdb_options_set_max_background_jobs(options, BACKGROUND_JOBS);
     rocksdb_options_set_level0_file_num_compaction_trigger(options, NEW_FILES_TO_COMPACT);
     rocksdb_options_set_level0_slowdown_writes_trigger(options, NEW_FILES_TO_SLOW);
     rocksdb_options_set_level0_stop_writes_trigger(options, NEW_FILES_TO_STOP);
