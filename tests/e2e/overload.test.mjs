@@ -12,7 +12,7 @@ import { Client } from './support/client.mjs';
 import { inParallel, outcomes, times, until } from './support/helpers.mjs';
 import { suite } from './support/scenario.mjs';
 import { BINARY, RELEASE_BINARY, serve } from './support/server.mjs';
-import { Connection } from './support/wire.mjs';
+import { Connection, reset } from './support/wire.mjs';
 
 const KIB = 1024;
 const MIB = 1024 * KIB;
@@ -89,7 +89,7 @@ class Shop {
   }
 
   disperse() {
-    this.#crowd.forEach((socket) => socket.resetAndDestroy());
+    this.#crowd.forEach(reset);
     this.#crowd.clear();
   }
 

@@ -7,6 +7,10 @@ import { decodeReply } from './client.mjs';
 import { assertContract } from './contract.mjs';
 import { until } from './helpers.mjs';
 
+/** Node 20 never closes a socket that is reset while it is ending, and then spins instead of exiting. */
+export const reset = (socket) =>
+  socket.writableEnded ? socket.destroy() : socket.resetAndDestroy();
+
 export class Connection {
   #socket;
   #host;
@@ -105,7 +109,7 @@ export class Connection {
   }
 
   reset() {
-    this.#socket.resetAndDestroy();
+    reset(this.#socket);
   }
 }
 
