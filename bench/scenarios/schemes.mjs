@@ -1,10 +1,8 @@
 import { formatCount, formatMs, progress } from '../lib/report.mjs';
 import { run } from '../lib/sandbox.mjs';
-import { SCHEMES } from '../schemes/all.mjs';
+import { PATIENCE_MS, SCHEMES } from '../schemes/all.mjs';
 
 /** @import { Verdict } from '../schemes/trial.mjs' */
-
-const OFF_THE_CHART_MS = 15_000;
 
 /**
  * In a network namespace of its own, because RocketMQ listens on every interface.
@@ -45,7 +43,7 @@ export const schemes = {
       body.push(cells);
       bars.push({
         label: name,
-        value: Math.max(p99Ms ?? OFF_THE_CHART_MS, 0),
+        value: Math.max(p99Ms ?? PATIENCE_MS, 0),
         text: formatLateness(p99Ms),
       });
     }

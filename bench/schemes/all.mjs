@@ -8,6 +8,9 @@ import { oneQueue, queueForEachDelay } from './rabbitmq.mjs';
 import { bullMq, keyExpiry, pollSortedSet } from './redis.mjs';
 import { rocketMq } from './rocketmq.mjs';
 
+/** How long a trial waits after its last job is due. */
+export const PATIENCE_MS = 15_000;
+
 /** @typedef {{ id: string, delayMs: number, dueAtMs: number }} Job */
 
 /**

@@ -6,7 +6,7 @@ import { percentile } from '../lib/stats.mjs';
 import { forEachAtOnce, until } from '../lib/waiting.mjs';
 import { wallClockOffsetMs } from '../lib/wall-clock.mjs';
 import { chunksOf } from '../lib/workload.mjs';
-import { SCHEMES } from './all.mjs';
+import { PATIENCE_MS, SCHEMES } from './all.mjs';
 
 /** @import { Job, Trial } from './all.mjs' */
 
@@ -22,7 +22,6 @@ const DELAYS_MS = [5000, 2000, 3000];
 const TICK_MS = 10;
 const JOBS_A_TICK = 10;
 const WARM_UP_JOBS = 1000;
-const PATIENCE_MS = 15_000;
 
 const [name, seconds] = process.argv.slice(2);
 const offsetMs = wallClockOffsetMs();

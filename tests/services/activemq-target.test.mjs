@@ -1,11 +1,9 @@
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
-import { createServer } from 'node:net';
 import { it } from 'node:test';
 
 import { until } from '../e2e/support/helpers.mjs';
 import { awaitCaughtUp, awaitCause, makeEvents } from '../e2e/support/subscriptions.mjs';
-import { targetSuite, tlsTest } from '../e2e/support/target-suite.mjs';
+import { deadPort, targetSuite, tlsTest } from '../e2e/support/target-suite.mjs';
 import { startActiveMq } from './support/activemq.mjs';
 import { PASSWORD, freshName, javaReader } from './support/service.mjs';
 
@@ -46,10 +44,8 @@ targetSuite('ActiveMQ', start, (subscribe, broker) => {
   });
 
   it('suspects the password when a broker hangs up on the login', async (test) => {
-    const curt = createServer((socket) => socket.once('data', () => socket.end()));
-    await once(curt.listen(0, '127.0.0.1'), 'listening');
-    test.after(() => curt.close());
-    const { lapse } = await subscribe(test, { url: `stomp://127.0.0.1:${curt.address().port}` });
+    const port = await deadPort(test, (socket) => socket.once('data', () => socket.end()));
+    const { lapse } = await subscribe(test, { url: `stomp://127.0.0.1:${port}` });
     await makeEvents(lapse, 'order', 1);
     await awaitCause(lapse, 'shop', /no answer \(the server closed the connection\).* password/);
   });

@@ -63,8 +63,8 @@ async function assertNoSecretShown(lapse, settings) {
 }
 
 /** The port of a server that hangs up on everyone, until the test ends. */
-async function deadPort(test) {
-  const server = net.createServer((socket) => socket.destroy()).listen(0, '127.0.0.1');
+export async function deadPort(test, hangUp = (socket) => socket.destroy()) {
+  const server = net.createServer(hangUp).listen(0, '127.0.0.1');
   await once(server, 'listening');
   test.after(() => server.close());
   return server.address().port;
