@@ -2,6 +2,8 @@
 import assert from 'node:assert/strict';
 import { execFile, spawn } from 'node:child_process';
 import { randomInt } from 'node:crypto';
+import { createSocket } from 'node:dgram';
+import { once } from 'node:events';
 import { mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import net from 'node:net';
 import { tmpdir } from 'node:os';
@@ -24,19 +26,23 @@ export async function run(command, args, options = {}) {
   return (await promisify(execFile)(command, args, { maxBuffer: 2 ** 28, ...options })).stdout;
 }
 
-const given = new Set();
+const isBound = (socket) =>
+  once(socket, 'listening').then(
+    () => true,
+    () => false,
+  );
 
-/** Below the kernel's own range, so that no client takes it while its server restarts. */
+/**
+ * Below the kernel's own range, so that no client takes it while its server restarts. This process
+ * keeps the UDP port of the same number, so that no other test file is given it meanwhile.
+ */
 export async function freePort() {
   for (;;) {
     const port = randomInt(10_000, 32_000);
-    const server = net.createServer();
-    const free = await new Promise((resolve) => {
-      server.on('error', () => resolve(false));
-      server.listen(port, '127.0.0.1', () => server.close(() => resolve(true)));
-    });
-    if (free && !given.has(port)) {
-      given.add(port);
+    const claim = createSocket('udp4').bind(port, '127.0.0.1').unref();
+    const probe = (await isBound(claim)) && net.createServer().listen(port, '127.0.0.1');
+    if (probe && (await isBound(probe))) {
+      await once(probe.close(), 'close');
       return port;
     }
   }

@@ -23,6 +23,12 @@ async function startMember() {
 const knows = async (member, pattern, count) =>
   (await member.cli('CLUSTER', 'NODES')).match(pattern)?.length === count;
 
+/** Where full coverage is not required, the state is `ok` before a member has heard of every slot. */
+async function servesEverySlot(member) {
+  const info = await member.cli('CLUSTER', 'INFO');
+  return info.includes('cluster_state:ok') && info.includes(`cluster_slots_ok:${SLOTS}`);
+}
+
 class Cluster {
   constructor(members) {
     this.members = members;
@@ -58,7 +64,7 @@ class Cluster {
       'the cluster is whole',
       async (member) =>
         (await knows(member, /slave/g, SHARDS)) &&
-        (await member.cli('CLUSTER', 'INFO')).includes('cluster_state:ok') &&
+        (await servesEverySlot(member)) &&
         /link_status:up|state=online/.test(await member.cli('INFO', 'replication')),
     );
   }
