@@ -29,6 +29,7 @@ export async function startMariaDb(flags = []) {
   const common = [
     '--no-defaults',
     `--datadir=${database.path('data')}`,
+    `--tmpdir=${database.folder}`, // A start, even the installer's, deletes the tables that it finds there.
     '--innodb-log-file-size=32M',
   ];
   Object.assign(database, { port, url: `mysql://shop:${URL_PASSWORD}@127.0.0.1:${port}/shop` });
@@ -42,7 +43,7 @@ export async function startMariaDb(flags = []) {
     [
       ...[...common, `--user=${userInfo().username}`, '--bind-address=127.0.0.1', `--port=${port}`],
       ...[`--socket=${database.path('sock')}`, `--pid-file=${database.path('pid')}`],
-      ...[`--tmpdir=${database.folder}`, '--character-set-server=utf8mb4'],
+      '--character-set-server=utf8mb4',
       ...[`--ssl-cert=${certificateFile}`, `--ssl-key=${privateKeyFile}`, ...flags],
     ],
     { ready: () => database.sql('SELECT 1', 'mysql') },
