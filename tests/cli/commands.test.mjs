@@ -7,7 +7,11 @@ import { line } from '../e2e/support/client.mjs';
 import { DAY, assertFields, between, ids, times, until } from '../e2e/support/helpers.mjs';
 import { suite } from '../e2e/support/scenario.mjs';
 import { BINARY, launchLapse } from '../e2e/support/server.mjs';
+import { freePort } from '../services/support/service.mjs';
 import { DENIED, FAILED, NOT_FOUND, REFUSED, USAGE, jsonLines, session } from './support.mjs';
+
+/** It finds its port free again after a crash. */
+const RESTARTABLE = { listen: `127.0.0.1:${await freePort()}` };
 
 suite('the groups', () => {
   session('stock is set, guarded, adjusted once, and listed in columns', async (shell, lapse) => {
@@ -101,28 +105,34 @@ suite('the groups', () => {
     await shell.fails(NOT_FOUND, /not_found/, 'subscriptions show shop');
   });
 
-  session('events are printed, and followed across a restart', async (shell, lapse, test) => {
-    await lapse.addStock('tea', 5);
-    await lapse.order('before', [line('tea')]).gives(201);
-    assertFields(await shell.record('events --type order.created'), { subject: 'before' });
-    assert.match(
-      await shell.prints('events --after 1'),
-      /^SEQ.*\n +2 .* order.created .* before\n$/,
-    );
+  session(
+    'events are printed, and followed across a restart',
+    RESTARTABLE,
+    async (shell, lapse, test) => {
+      await lapse.addStock('tea', 5);
+      await lapse.order('before', [line('tea')]).gives(201);
+      assertFields(await shell.record('events --type order.created'), { subject: 'before' });
+      assert.match(
+        await shell.prints('events --after 1'),
+        /^SEQ.*\n +2 .* order.created .* before\n$/,
+      );
 
-    const follower = launchLapse(['events', '--follow', '--json', '--limit=2'], { env: shell.env });
-    test.after(() => follower.end('SIGKILL'));
-    await until('it follows', () => follower.stderr.includes('the events after 2'));
-    await lapse.order('first', [line('tea')]).gives(201);
-    await until('it prints', () => follower.stdout.includes('first'));
-    await lapse.kill();
-    await until('it waits', () => follower.stderr.includes('Waiting for the server'));
-    await lapse.start({ listen: `127.0.0.1:${lapse.endpoint.port}` });
-    await lapse.order('second', [line('tea')]).gives(201);
+      const follower = launchLapse(['events', '--follow', '--json', '--limit=2'], {
+        env: shell.env,
+      });
+      test.after(() => follower.end('SIGKILL'));
+      await until('it follows', () => follower.stderr.includes('the events after 2'));
+      await lapse.order('first', [line('tea')]).gives(201);
+      await until('it prints', () => follower.stdout.includes('first'));
+      await lapse.kill();
+      await until('it waits', () => follower.stderr.includes('Waiting for the server'));
+      await lapse.start();
+      await lapse.order('second', [line('tea')]).gives(201);
 
-    const { code, stdout } = await follower.end();
-    assert.deepEqual([code, ...jsonLines(stdout).map((e) => e.subject)], [0, 'first', 'second']);
-  });
+      const { code, stdout } = await follower.end();
+      assert.deepEqual([code, ...jsonLines(stdout).map((e) => e.subject)], [0, 'first', 'second']);
+    },
+  );
 });
 
 suite('every command', () => {

@@ -97,7 +97,7 @@ function testAnyKind(database, { flaws, raiseVersion, wipe }) {
       'it takes the order',
       async () => (await there.order('a', [line('tea')])).status < 300,
     );
-    assert.match(lapse.log, /placed is refusing requests[^]*placed has recovered/);
+    await untilLogged(lapse, /placed is refusing requests[^]*placed has recovered/);
     assertNoPassword(lapse.log);
   });
 
@@ -163,7 +163,7 @@ function testAnyKind(database, { flaws, raiseVersion, wipe }) {
       await lapse.start();
       await lapse.addStock('tea', 1);
       await assertUnavailable(lapse.inNamespace('placed').get('/v1/stock'));
-      assert.match(lapse.log, /placed is refusing requests/);
+      await untilLogged(lapse, /placed is refusing requests/);
     } finally {
       await database().start();
     }
@@ -222,7 +222,7 @@ const EXTRAS = {
     it('a commit that too few replicas have is not acknowledged', async (test) => {
       const store = freshStore(database(), { ...BRIEF, replicas: 1 });
       const lapse = await serve(test, { config: placed(store) });
-      assert.match(lapse.log, /a commit reached 0 replicas/);
+      await untilLogged(lapse, /a commit reached 0 replicas/);
       await assertUnavailable(lapse.inNamespace('placed').get('/v1/stock'));
       await forTest(test, startRedis([`replicaof 127.0.0.1 ${database().port}`]));
       await untilReadiness(lapse, 200);

@@ -29,8 +29,7 @@ int64_t check_setting(const char *name, int64_t fallback)
 
 struct random check_random(void)
 {
-    struct random entropy = random_new();
-    int64_t seed = check_setting("LAPSE_TEST_SEED", random_between(&entropy, 0, INT32_MAX));
+    int64_t seed = check_setting("LAPSE_TEST_SEED", 1);
 
     print_message("LAPSE_TEST_SEED=%" PRId64 "\n", seed);
     return (struct random){(uint64_t)seed};

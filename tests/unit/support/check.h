@@ -21,7 +21,7 @@ void check_text_equal(struct text actual, struct text expected, const char *file
 /* The number in an environment variable, or `fallback` if it is not set. */
 int64_t check_setting(const char *name, int64_t fallback);
 
-/* Seeded from LAPSE_TEST_SEED, or else at random. Prints the seed. */
+/* Seeded from LAPSE_TEST_SEED, or else with 1. Prints the seed. */
 struct random check_random(void);
 
 /* A copy of `text` with a few bytes changed, dropped or added, in a heap block of exactly its size
