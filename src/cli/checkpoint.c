@@ -28,7 +28,21 @@ static struct text request_of(const struct config *config, struct arena *arena)
                         authorization);
 }
 
-/* Absent on failure, with errno set. The server closes the connection after its reply. */
+/* The server closes the connection after its reply. Ctrl-Z interrupts a wait that has a timeout. */
+static ssize_t receive_all(int server, char *reply)
+{
+    size_t size = 0;
+
+    for (ssize_t some = 1; some > 0 && size < REPLY_BYTES_MAX; size += (size_t)some) {
+        some = TEMP_FAILURE_RETRY(recv(server, reply + size, REPLY_BYTES_MAX - size, 0));
+        if (some < 0) {
+            return -1;
+        }
+    }
+    return (ssize_t)size;
+}
+
+/* Absent on failure, with errno set. */
 static struct text exchange(const union address *address, struct text request, struct arena *arena)
 {
     char *reply = arena_alloc(arena, REPLY_BYTES_MAX);
@@ -42,7 +56,7 @@ static struct text exchange(const union address *address, struct text request, s
     if (setsockopt(server, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) == 0 &&
         connect(server, &address->any, sizeof *address) == 0 &&
         send(server, request.at, request.size, 0) == (ssize_t)request.size) {
-        size = recv(server, reply, REPLY_BYTES_MAX, MSG_WAITALL);
+        size = receive_all(server, reply);
     }
     int cause = errno == EAGAIN ? ETIMEDOUT : errno;
     close(server);

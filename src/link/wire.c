@@ -23,7 +23,8 @@ static const char *last_cause(void)
                                                    : strerror(errno);
 }
 
-/* A socket, or -1 with the cause in errno. The timeout for sending covers connecting too. */
+/* A socket, or -1 with the cause in errno. The timeout for sending covers connecting too. With
+ * timeouts, any wait on it ends in EINTR when the process is suspended and resumed. */
 static int connect_to(const struct addrinfo *address, int64_t timeout_ms)
 {
     struct timeval timeout = {timeout_ms / 1000, timeout_ms % 1000 * 1000};
@@ -35,11 +36,21 @@ static int connect_to(const struct addrinfo *address, int64_t timeout_ms)
     setsockopt(socket_fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
     setsockopt(socket_fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
     setsockopt(socket_fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    if (connect(socket_fd, address->ai_addr, address->ai_addrlen) != 0) {
+    if (TEMP_FAILURE_RETRY(connect(socket_fd, address->ai_addr, address->ai_addrlen)) != 0) {
         close(socket_fd);
         return -1;
     }
     return socket_fd;
+}
+
+static bool shake_hands(BIO *bio)
+{
+    while (BIO_do_handshake(bio) != 1) {
+        if (!BIO_should_retry(bio) || errno != EINTR) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool secure(struct wire *wire, const struct wire_route *route)
@@ -55,7 +66,7 @@ static bool secure(struct wire *wire, const struct wire_route *route)
     SSL_CTX_free(context);
     BIO_get_ssl(wire->bio, &session);
     return trusting && SSL_set1_host(session, route->host) &&
-           SSL_set_tlsext_host_name(session, route->host) && BIO_do_handshake(wire->bio) == 1;
+           SSL_set_tlsext_host_name(session, route->host) && shake_hands(wire->bio);
 }
 
 bool wire_open(struct wire *wire, const struct wire_route *route, struct error *error)

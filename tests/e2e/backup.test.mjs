@@ -7,7 +7,7 @@ import { audit, snapshot } from './support/audit.mjs';
 import { line } from './support/client.mjs';
 import { HOUR, ids, inParallel, times, until } from './support/helpers.mjs';
 import { STEPPED, suite } from './support/scenario.mjs';
-import { Server, serve } from './support/server.mjs';
+import { Server, launchLapse, serve } from './support/server.mjs';
 import {
   backUp,
   fails,
@@ -19,6 +19,7 @@ import {
   verify,
   writeBackup,
 } from './support/stores.mjs';
+import { suspendingProxy } from './support/suspend.mjs';
 
 const SAMPLE = readSample('format-1.backup');
 const tea = [line('tea')];
@@ -85,6 +86,14 @@ suite('lapse backup', () => {
     assert.ok(stdout.length > 90 * 120_000);
     await succeeds(restore(copy, stdout));
     assert.ok((await succeeds(backUp(copy, '-'))).stdout === stdout);
+  });
+
+  it('it may be suspended while it waits for the server', async (test) => {
+    const lapse = await serve(test);
+    const port = await suspendingProxy(test, lapse.endpoint.port, () => backup);
+    const args = ['backup', 'copy', '--store', 'store', '--listen', `127.0.0.1:${port}`];
+    const backup = launchLapse(args, { cwd: lapse.folder });
+    await succeeds(backup.end());
   });
 
   it('it replaces no file, and names what stands in its way', async (test) => {

@@ -1,7 +1,10 @@
 import assert from 'node:assert/strict';
 import { it } from 'node:test';
 
-import { awaitCaughtUp, makeEvents } from '../e2e/support/subscriptions.mjs';
+import { authority } from '../e2e/support/doubles/keys.mjs';
+import { Server } from '../e2e/support/server.mjs';
+import { awaitCaughtUp, makeEvents, section } from '../e2e/support/subscriptions.mjs';
+import { suspendingProxy } from '../e2e/support/suspend.mjs';
 import { targetSuite, tlsTest } from '../e2e/support/target-suite.mjs';
 import { startRedis } from './support/redis.mjs';
 import { freshName } from './support/service.mjs';
@@ -23,6 +26,15 @@ async function start() {
 
 targetSuite('Redis Streams', start, (subscribe, redis) => {
   tlsTest(subscribe, (ca) => ({ url: `${redis().tlsUrl}?ca_file=${ca}` }));
+
+  it('may be suspended in the middle of a handshake', async (test) => {
+    const lapse = new Server(test);
+    const url = new URL(`${redis().tlsUrl}?ca_file=${authority().certificateFile}`);
+    url.port = await suspendingProxy(test, url.port, () => lapse);
+    await lapse.start({ config: section('shop', { url, stream: freshName(), timeout: '30s' }) });
+    await makeEvents(lapse, 'order', 1);
+    await awaitCaughtUp(lapse, 'shop', { delivered: 1, last_error: null });
+  });
 
   it('names the stream by topic, and gives each entry its fields', async (test) => {
     const { lapse } = await subscribe(test, { stream: 'by:{topic}:{type}' });
