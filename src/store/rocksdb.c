@@ -22,6 +22,7 @@
 #define ROOM_TO_OPEN_BYTES MIB
 
 #define RESTORE_MARK "UNFINISHED-RESTORE"
+#define LOG_FILES    "[0-9]*.log"
 
 /* A key is stored after its namespace and a NUL. The head has the empty key. */
 struct rocks {
@@ -37,6 +38,7 @@ struct rocks {
     rocksdb_writeoptions_t *write_options;
     rocksdb_t *db; /* NULL after a failed write, until it is opened again. */
     rocksdb_column_family_handle_t *family;
+    uint64_t log_bytes; /* What its logs held when a failure left it closed. */
 
     /* Since `begin`. */
     struct text space;
@@ -75,7 +77,7 @@ static bool has(const struct rocks *rocks, const char *pattern)
 
 static bool has_data(const struct rocks *rocks)
 {
-    return has(rocks, "CURRENT") || has(rocks, "[0-9]*.sst") || has(rocks, "[0-9]*.log");
+    return has(rocks, "CURRENT") || has(rocks, "[0-9]*.sst") || has(rocks, LOG_FILES);
 }
 
 /* RocksDB would take these kinds of damage for a new or an older store, and go on from there. */
@@ -89,13 +91,29 @@ static bool check_whole(const struct rocks *rocks, struct error *error)
     }
     if (has_data(rocks) && !has(rocks, "CURRENT")) {
         lost = "its file CURRENT";
-    } else if (has(rocks, "OPTIONS-*[0-9]") && !has(rocks, "[0-9]*.log")) {
+    } else if (has(rocks, "OPTIONS-*[0-9]") && !has(rocks, LOG_FILES)) {
         lost = "its *.log file, which holds the latest writes,"; /* It is made before OPTIONS. */
     }
     return lost == NULL ||
            error_set(error,
                      "the store %s is damaged: %s is missing. Put it back, or restore a backup.",
                      rocks->folder, lost);
+}
+
+/* Whoever makes room on a full disk may take a *.log file for an ordinary log. RocksDB would open
+ * without it, and delete it if it were then put back. */
+static bool check_logs_kept(const struct rocks *rocks, struct error *error)
+{
+    return folder_bytes(rocks->folder, LOG_FILES) >= rocks->log_bytes ||
+           error_set(error,
+                     "the store %s is damaged: a *.log file, which holds the latest writes, has "
+                     "been removed or cut short. Put it back, or restore a backup.",
+                     rocks->folder);
+}
+
+static void measure_logs(struct rocks *rocks)
+{
+    rocks->log_bytes = folder_bytes(rocks->folder, LOG_FILES);
 }
 
 static bool open_db(struct rocks *rocks, struct error *error)
@@ -107,6 +125,9 @@ static bool open_db(struct rocks *rocks, struct error *error)
     if (!rocks->read_only && !folder_has_room(rocks->lock, ROOM_TO_OPEN_BYTES)) {
         return folder_failed(rocks, error);
     }
+    if (!check_logs_kept(rocks, error)) {
+        return false;
+    }
     uv_mutex_lock(&rocks->db_mutex);
     if (rocks->read_only) {
         rocks->db = rocksdb_open_for_read_only_column_families(
@@ -116,6 +137,9 @@ static bool open_db(struct rocks *rocks, struct error *error)
                                                  &rocks->family, &failure);
     }
     uv_mutex_unlock(&rocks->db_mutex);
+    if (failure != NULL) {
+        measure_logs(rocks); /* It may have got as far as turning them into a table. */
+    }
 
     /* A store that has gone when it is opened again must not come back empty. */
     rocksdb_options_set_create_if_missing(rocks->options, false);
@@ -328,6 +352,7 @@ static bool rocks_commit(struct store *store, uint64_t expected_token, struct st
     rocksdb_writebatch_destroy(writes);
     if (failure != NULL) {
         close_db(rocks); /* Only reading the log again can tell what reached it. */
+        measure_logs(rocks);
     }
     return succeeded(rocks, failure, error);
 }

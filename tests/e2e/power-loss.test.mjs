@@ -1,6 +1,6 @@
 // kill -9 leaves the page cache to finish the job. These tests take that away too.
 import assert from 'node:assert/strict';
-import { readFileSync, readdirSync, renameSync } from 'node:fs';
+import { readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { it } from 'node:test';
 
@@ -243,22 +243,40 @@ for (const [fault, cause] of [
   });
 }
 
-it('a log that is moved away to make room on a full disk is missed', async (test) => {
-  const shop = await new Shop(test).open();
-  const { lapse, disk } = shop;
-  const mend = disk.begin('full');
-  await shop.rush();
-  const name = readdirSync(join(lapse.folder, 'store')).find((file) => file.endsWith('.log'));
-  const [here, away] = [join(lapse.folder, 'store', name), join(lapse.folder, name)];
-  renameSync(here, away);
-  mend();
-  const failures = await failuresOf(lapse);
-  await until('it has tried twice more', async () => (await failuresOf(lapse)) > failures + 1);
-  await lapse.get('/readyz').gives(503);
+suite('a log that is taken to make room on a full disk is missed, until it is back', () => {
+  const empty = (path) => writeFileSync(path, '');
+  const cases = [
+    ['the only one, deleted', 1, 0, rmSync],
+    ['the only one, emptied', 1, 0, empty],
+    ['the older of two', 2, 0, rmSync],
+    ['the newer of two', 2, 1, rmSync],
+  ];
+  for (const [name, count, index, take] of cases) {
+    it(name, async (test) => {
+      const shop = await new Shop(test).open();
+      const { lapse, disk } = shop;
+      const folder = join(lapse.folder, 'store');
+      const logs = () => readdirSync(folder).filter((file) => file.endsWith('.log'));
+      while (logs().length < count) {
+        assert.equal(await shop.sell({ data: 'x'.repeat(60_000) }), null);
+      }
+      const mend = disk.begin('full');
+      await shop.rush();
+      const path = join(folder, logs().sort()[index]);
+      const bytes = readFileSync(path);
+      take(path);
+      mend();
+      const failures = await failuresOf(lapse);
+      await until('it has tried twice more', async () => {
+        await lapse.get('/readyz').gives(503);
+        return (await failuresOf(lapse)) > failures + 1;
+      });
 
-  renameSync(away, here);
-  await until('it sells again', async () => (await shop.sell()) === null);
-  await shop.assertNothingLost();
+      writeFileSync(path, bytes);
+      await until('it sells again', async () => (await shop.sell()) === null);
+      await shop.assertNothingLost();
+    });
+  }
 });
 
 it('a backup whose sync fails says so, and leaves no file', async (test) => {
