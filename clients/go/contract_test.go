@@ -172,7 +172,7 @@ func TestRepliesHaveEveryField(t *testing.T) {
 	api := describe(serve(t, "").client())
 	constants := regexp.MustCompile(`^(\.type|\.title)$|\.specversion$`)
 	for _, reply := range []any{
-		Stock{}, StockChange{}, Order{}, Trade{}, Sale{}, Task{}, EventPage{}, Subscription{}, Delivery{}, DeadLetter{}, Problem{},
+		Stock{}, StockChange{}, Order{}, Trade{}, Sale{}, Task{}, EventPage{}, Subscription{}, Delivery{}, DeadLetter{}, Namespace{}, Problem{},
 	} {
 		of := reflect.TypeOf(reply)
 		var want []string

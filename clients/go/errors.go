@@ -49,6 +49,7 @@ const (
 	ErrPushSubscription     Code = "push_subscription"
 	ErrTooManySubscriptions Code = "too_many_subscriptions"
 	ErrWindowFull           Code = "window_full"
+	ErrCursorAhead          Code = "cursor_ahead"
 	ErrCursorTooOld         Code = "cursor_too_old"
 	ErrTooLarge             Code = "too_large"
 	ErrHeadersTooLarge      Code = "headers_too_large"
@@ -75,7 +76,7 @@ type Problem struct {
 	Allotted      int64        `json:"allotted"`
 	Sold          int64        `json:"sold"`
 	DueAt         time.Time    `json:"due_at"` // With ErrTaskChanged: the deadline now.
-	After         int64        `json:"after"`  // With ErrCursorTooOld: the oldest cursor that works.
+	After         int64        `json:"after"`  // With ErrCursorTooOld or ErrCursorAhead: the nearest cursor that works.
 	ProviderError string       `json:"provider_error"`
 }
 

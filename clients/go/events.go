@@ -2,7 +2,9 @@ package lapse
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -39,6 +41,21 @@ type Event struct {
 	Sequence int64     `json:"sequence"` // 1, 2, 3... without gaps, in each namespace.
 	Topic    string    `json:"topic"`
 	Data     Data      `json:"data"` // The record as it was then.
+}
+
+// UnmarshalJSON reads an event from a reply, where its sequence is a number, or from a webhook or a
+// broker, where that is a string.
+func (e *Event) UnmarshalJSON(text []byte) error {
+	type plain Event
+	fields := struct {
+		*plain
+		Sequence json.RawMessage `json:"sequence"`
+	}{plain: (*plain)(e)}
+	err := json.Unmarshal(text, &fields)
+	if err == nil && fields.Sequence != nil {
+		e.Sequence, err = strconv.ParseInt(strings.Trim(string(fields.Sequence), `"`), 10, 64)
+	}
+	return err
 }
 
 // Order returns the record of an "order." event.
@@ -81,7 +98,7 @@ type EventPage struct {
 }
 
 // ListEvents reads the log in order. It fails with [ErrCursorTooOld] if events after the cursor are
-// past retention.
+// past retention, and with [ErrCursorAhead] if the log ends before it.
 func (c *Client) ListEvents(ctx context.Context, f EventFilter) (*EventPage, error) {
 	q := query{"after": f.After, "limit": f.Limit, "wait": f.Wait, "type": join(f.Types), "topic": join(f.Topics)}
 	return send[EventPage](ctx, c, request{method: "GET", path: "/v1/events" + q.String(), wait: f.Wait})

@@ -14,8 +14,8 @@ type Subscription struct {
 	MaxAttempts int         `json:"max_attempts"`
 	Backoff     Duration    `json:"backoff"`
 	Paused      bool        `json:"paused"`
-	Cursor      int64       `json:"cursor"` // The last event taken from the log.
-	Lag         int64       `json:"lag"`    // Events in flight or after the cursor, matching or not.
+	Cursor      int64       `json:"cursor"` // Every event up to this one has been taken from the log.
+	Lag         int64       `json:"lag"`    // Its events that are neither confirmed nor dead.
 	InFlight    int64       `json:"in_flight"`
 	Delivered   int64       `json:"delivered"`
 	Dead        int64       `json:"dead"`

@@ -188,4 +188,8 @@ func tourServer(t *testing.T, c *Client) {
 	equal(t, *must(c.GetIdentity(ctx)), Identity{"admin", false, []string{"default"}, []string{"sandbox"}})
 	equal(t, strings.Contains(must(c.GetMetrics(ctx)), "# TYPE lapse_"), true)
 	equal(t, must(c.CreateCheckpoint(ctx)) != "", true)
+	namespace := must(c.GetNamespace(ctx))
+	equal(t, namespace.Retention, Duration(30*24*time.Hour))
+	equal(t, must(c.EndRestore(ctx)).RestoreGraceEndsAt, nil)
+	refused(t, failure(c.ListEvents(ctx, EventFilter{After: namespace.LastSequence + 1000})), ErrCursorAhead)
 }

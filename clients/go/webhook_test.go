@@ -34,7 +34,9 @@ func TestTheServersWebhookVerifiesWithEitherSecret(t *testing.T) {
 			c := serve(t, config).client()
 			until(t, "it is subscribed", func() bool { return failure(c.GetSubscription(ctx, "shop")) == nil })
 			order := must(c.PlaceOrder(ctx, OrderInput{ID: "订单 100%"}))
-			equal(t, must(receive(t, events).Order()), order)
+			event := receive(t, events)
+			equal(t, must(event.Order()), order)
+			equal(t, event.Sequence, 1)
 		})
 	}
 }

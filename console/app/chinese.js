@@ -117,6 +117,17 @@ export const chinese = {
   'Needs attention': '待处理',
   'Nothing needs attention.': '一切正常，无需处理。',
   'Deadlines are running behind': '到期处理出现积压',
+  'The server’s clock has jumped': '服务器时钟发生了跳变',
+  'The nodes disagree on {setting}': '各节点的 {setting} 配置不一致',
+  'The nodes disagree on {setting} of {name}': '各节点上 {name} 的 {setting} 配置不一致',
+  'This namespace was restored from a backup.': '此命名空间已从备份恢复。',
+  'No order from it expires before {time}, so that payments can be reported again.':
+    '备份中的订单在 {time} 之前不会过期，以便重新上报付款。',
+  'End the grace': '结束宽限期',
+  'End the grace now?': '现在结束宽限期？',
+  'Orders from the backup that are past their deadline expire, and release their stock.':
+    '备份中已过截止时间的订单将过期并释放库存。',
+  'The grace has ended.': '宽限期已结束。',
   'Failed refunds, still owed': '退款失败，尚未退还',
   'Refunds to return by hand': '需要人工退款',
   'Deliveries to {name} are failing': '{name} 投递失败',
@@ -211,8 +222,8 @@ export const chinese = {
   'The payment provider is returning the money.': '支付渠道正在退款。',
   'The money went back on {time}.': '款项已于 {time} 退还。',
   'The refund failed, so the buyer is still owed the money.': '退款失败，款项仍未退还给买家。',
-  'The stock is kept while the payment is being closed. A payment that arrives now still counts.':
-    '关单期间库存仍然保留，此时到账的支付依然有效。',
+  'The order still has its stock. A payment that arrives now still counts.':
+    '订单仍占用库存，此时到账的付款仍然有效。',
   'No payment has been reported for this order.': '此订单没有收到任何支付。',
   'If the buyer was charged, search for the transaction number on their receipt: it may belong to another order.':
     '如果买家已被扣款，请用支付凭证上的流水号搜索，款项可能属于另一笔订单。',

@@ -62,7 +62,8 @@ export class Traffic {
 
   /** @param {number} head The number of the log's last event. */
   async catchUp(head) {
-    const cursor = this.#cursor;
+    // After a restore, the log ends before the cursor.
+    const cursor = this.#cursor === null ? null : Math.min(this.#cursor, head);
     const after = Math.max(cursor ?? 0, head - (cursor === null ? FIRST_EVENTS_MAX : EVENTS_MAX));
     const { events, next } = await readLog(after, head);
 

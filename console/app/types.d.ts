@@ -121,6 +121,11 @@ export interface Subscription {
   last_error_at: string | null;
 }
 
+export interface Namespace {
+  restore_grace_ends_at: string | null;
+  disagreements: { setting: string; subscription: string | null }[];
+}
+
 export interface LogEvent {
   type: string;
   subject: string;

@@ -153,9 +153,7 @@ export function verdict(order) {
   if (order.state === 'closing') {
     return notice(
       'busy',
-      t(
-        'The stock is kept while the payment is being closed. A payment that arrives now still counts.',
-      ),
+      t('The order still has its stock. A payment that arrives now still counts.'),
     );
   }
   return (

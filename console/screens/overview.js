@@ -1,19 +1,33 @@
 // The namespace at a glance: what is happening, and what needs a person.
-import { list, now } from '../app/api.js';
-import { HOUR, MINUTE, SECOND, clockTime, count, duration } from '../app/format.js';
+import { call, list, now } from '../app/api.js';
+import { HOUR, MINUTE, SECOND, clockTime, count, dateTime, duration } from '../app/format.js';
 import { t } from '../app/language.js';
 import { quantile } from '../app/pulse.js';
 import { addressOf } from '../app/route.js';
+import { may } from '../app/session.js';
 import { Traffic } from '../app/traffic.js';
 import { timeChart } from '../ui/charts.js';
+import { ask } from '../ui/dialog.js';
 import { h } from '../ui/dom.js';
 import { icon } from '../ui/icons.js';
-import { aside, card, code, columns, heading, linkTo, padded, tabs, tiles } from '../ui/parts.js';
+import {
+  aside,
+  button,
+  card,
+  code,
+  columns,
+  heading,
+  linkTo,
+  notice,
+  padded,
+  tabs,
+  tiles,
+} from '../ui/parts.js';
 import { saleLink, saleProgress } from './sales.js';
 
 /** @import { Phrase } from '../app/language.js' */
 /** @import { Pulse } from '../app/pulse.js' */
-/** @import { Content, LogEvent, Sale } from '../app/types.js' */
+/** @import { Content, LogEvent, Namespace, Sale } from '../app/types.js' */
 /** @import { Tone } from '../ui/states.js' */
 
 const POINTS = 60;
@@ -79,13 +93,50 @@ const SUBSCRIPTION_CONCERNS = [
   ['lag', LAG_MIN, 'warn', 'Events waiting for {name}', true],
 ];
 
-/** @param {Pulse} pulse */
-function attention(pulse) {
+const endRestore = () =>
+  ask({
+    title: t('End the grace now?'),
+    text: t('Orders from the backup that are past their deadline expire, and release their stock.'),
+    confirm: t('End the grace'),
+    act: () => call('POST', '/v1/namespace/end-restore').then(() => t('The grace has ended.')),
+  });
+
+/** @param {string} endsAt */
+const restoreNotice = (endsAt) =>
+  notice(
+    'warn',
+    h('strong', {}, t('This namespace was restored from a backup.')),
+    ' ',
+    t('No order from it expires before {time}, so that payments can be reported again.', {
+      time: dateTime(endsAt),
+    }),
+    ' ',
+    may('admin') && button(t('End the grace'), endRestore, 'small'),
+  );
+
+/** @param {Namespace['disagreements'][number]} disagreement */
+const disagreementConcern = ({ setting, subscription }) =>
+  concern(
+    'warn',
+    subscription && addressOf('subscriptions', subscription),
+    subscription
+      ? t('The nodes disagree on {setting} of {name}', { setting, name: subscription })
+      : t('The nodes disagree on {setting}', { setting }),
+  );
+
+/**
+ * @param {Pulse} pulse
+ * @param {Namespace} namespace
+ */
+function attention(pulse, namespace) {
   const [due, failed] = [pulse.total('refunds_due'), pulse.total('refunds_failed')];
   const overdue = Math.max(...pulse.samples('deadline_backlog_seconds').map((it) => it.value));
   const concerns = [
     overdue >= BACKLOG_SECONDS_MIN &&
       concern('bad', null, t('Deadlines are running behind'), duration(overdue * SECOND)),
+    pulse.total('clock_step_seconds') !== 0 &&
+      concern('warn', null, t('The server’s clock has jumped')),
+    ...namespace.disagreements.map(disagreementConcern),
     failed > 0 &&
       concern('bad', '#/refunds?state=failed', t('Failed refunds, still owed'), count(failed)),
     due > 0 && concern('warn', '#/refunds?state=due', t('Refunds to return by hand'), count(due)),
@@ -219,9 +270,10 @@ export function overviewScreen({ query }, pulse) {
     async load() {
       await traffic.catchUp(pulse.total('events_total'));
       const from = new Date(now()).toISOString();
-      return (await list('/v1/sales', { state: 'live', from }, SALES_MAX)).items;
+      const sales = (await list('/v1/sales', { state: 'live', from }, SALES_MAX)).items;
+      return { sales, namespace: await call('GET', '/v1/namespace') };
     },
-    draw(/** @type {Sale[]} */ sales) {
+    draw(/** @type {{ sales: Sale[], namespace: Namespace }} */ { sales, namespace }) {
       const lastMs = Math.floor(traffic.readAtMs / stepMs) * stepMs;
       const times = Array.from(
         { length: POINTS },
@@ -232,6 +284,7 @@ export function overviewScreen({ query }, pulse) {
       );
       return [
         heading(t('Overview'), { actions: tabs(t('Period'), 'range', ranges, range.name) }),
+        namespace.restore_grace_ends_at && restoreNotice(namespace.restore_grace_ends_at),
         tiles([
           [t('Awaiting payment'), open('pending') + open('closing')],
           [t('Queued'), open('queued')],
@@ -241,7 +294,7 @@ export function overviewScreen({ query }, pulse) {
         columns(
           [ordersChart(traffic, times, t(range.title)), latenessChart(pulse, times)],
           [
-            attention(pulse),
+            attention(pulse, namespace),
             sales.length > 0 &&
               card(t('Live sales'), h('ul', { class: 'rows' }, sales.map(liveSale))),
             traffic.recent.length > 0 &&

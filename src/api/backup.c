@@ -79,6 +79,5 @@ static void answer(struct call *call)
     INVARIANT(uv_queue_work(call->api->jobs_done.loop, &checkpoint->work, make, reply) == 0);
 }
 
-/* A shape of no fields, so that any which is sent is refused. */
-const struct endpoint api_checkpoint = {
-    {id_fields, 0, 1}, .prepare = check, .answer = answer, .spans_spaces = true};
+const struct endpoint api_checkpoint = {EMPTY_SHAPE, .prepare = check, .answer = answer,
+                                        .spans_spaces = true};

@@ -105,4 +105,10 @@ void call_render_listing(struct call *call, struct batch *batch);
 extern const struct field id_fields[1];
 #define ID_SHAPE SHAPE(struct text, id_fields)
 
+/* A shape of no fields, so that any which is sent is refused. */
+#define EMPTY_SHAPE                                                                                \
+    {                                                                                              \
+        id_fields, 0, 1                                                                            \
+    }
+
 #endif

@@ -34,6 +34,8 @@ static const struct number {
      "Failed refunds of money that is still owed."},
     {"events_total", "", IN_REPORT(head.totals.events_made), "counter",
      "The last event's sequence number."},
+    {"node_disagreements", "", IN_REPORT(head.disagreements), "gauge",
+     "Settings that differ between the nodes."},
     {"requests_waiting", "", IN_REPORT(jobs_waiting), "gauge",
      "Calls that the last batch left for the next."},
     {"long_polls", "", IN_REPORT(polls_waiting), "gauge", "Long polls that are waiting."},
@@ -44,8 +46,8 @@ static const struct number {
 #define IN_SUBSCRIPTION(member) offsetof(struct subscription_report, member)
 
 static const struct number subscription_numbers[] = {
-    {"subscription_lag", "", IN_SUBSCRIPTION(cursor), "gauge",
-     "Events not yet acknowledged or filtered out."},
+    {"subscription_lag", "", IN_SUBSCRIPTION(lag), "gauge",
+     "Its events that are not yet acknowledged."},
     {"subscription_in_flight", "", IN_SUBSCRIPTION(in_flight), "gauge",
      "Events being sent or retried."},
     {"subscription_delivered_total", "", IN_SUBSCRIPTION(delivered), "counter",
@@ -103,9 +105,6 @@ static void write_subscription_number(struct scrape *scrape, const struct number
         for (size_t j = 0; j < report->subscription_count; j++) {
             const struct subscription_report *of = &report->subscriptions[j];
             int64_t value = *(const int64_t *)(const void *)((const char *)of + number->offset);
-            if (number->offset == IN_SUBSCRIPTION(cursor)) {
-                value = subscription_lag(&report->head.totals, of->cursor, of->in_flight);
-            }
             buffer_format(scrape->out, "lapse_%s{%s,subscription=\"%s\"} %" PRId64 "\n",
                           number->name, scrape->labels[i], of->name, value);
         }
@@ -144,11 +143,21 @@ static void write_backlog(struct scrape *scrape)
           "How overdue the oldest unfired deadline is.");
     for (size_t i = 0; i < scrape->count; i++) {
         for (size_t lane = 0; lane < COUNT_OF(lane_names); lane++) {
-            int64_t due_ms = MIN(scrape->reports[i].head.lanes[lane].at_ms, scrape->now_ms);
+            int64_t now_ms = scrape->now_ms - scrape->reports[i].clock_step_ms;
+            int64_t due_ms = MIN(scrape->reports[i].head.lanes[lane].at_ms, now_ms);
             buffer_format(scrape->out, "lapse_%s{%s,lane=\"%s\"} %.3f\n", scrape->name,
-                          scrape->labels[i], lane_names[lane],
-                          (double)(scrape->now_ms - due_ms) / 1000);
+                          scrape->labels[i], lane_names[lane], (double)(now_ms - due_ms) / 1000);
         }
+    }
+}
+
+static void write_clock_step(struct scrape *scrape)
+{
+    begin(scrape, "clock_step_seconds", "gauge",
+          "A step of the wall clock that is not believed yet.");
+    for (size_t i = 0; i < scrape->count; i++) {
+        buffer_format(scrape->out, "lapse_%s{%s} %.3f\n", scrape->name, scrape->labels[i],
+                      (double)scrape->reports[i].clock_step_ms / 1000);
     }
 }
 
@@ -222,6 +231,7 @@ static void answer(struct call *call)
         write_subscription_number(&scrape, &subscription_numbers[i]);
     }
     write_backlog(&scrape);
+    write_clock_step(&scrape);
     for (size_t i = 0; i < COUNT_OF(distributions); i++) {
         write_distribution(&scrape, &distributions[i]);
     }

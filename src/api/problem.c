@@ -59,7 +59,7 @@ void problem_render(const struct call *call, enum outcome outcome)
     render_particulars(out, &call->verdict);
     if (outcome == OUTCOME_TASK_CHANGED) {
         json_time(json_key(out, "due_at"), ((const struct task *)call->verdict.record)->due_at_ms);
-    } else if (outcome == OUTCOME_CURSOR_TOO_OLD) {
+    } else if (outcome == OUTCOME_CURSOR_TOO_OLD || outcome == OUTCOME_CURSOR_AHEAD) {
         json_count(json_key(out, "after"), call->page.next);
     }
     json_close(out, '}');

@@ -46,6 +46,8 @@ static const struct route routes[] = {
     {"POST",   "/v1/subscriptions/{name}/pause",   ROLE_ADMIN, &api_subscription_pause},
     {"POST",   "/v1/subscriptions/{name}/resume",  ROLE_ADMIN, &api_subscription_resume},
     {"POST",   "/v1/batch",                        ROLE_READ,  &api_batch},
+    {"GET",    "/v1/namespace",                    ROLE_READ,  &api_namespace_get},
+    {"POST",   "/v1/namespace/end-restore",        ROLE_ADMIN, &api_namespace_end_restore},
     {"POST",   "/v1/checkpoints",                  ROLE_ADMIN, &api_checkpoint},
     {"GET",    "/v1/me",                           ROLE_READ,  &api_identity},
     {"GET",    "/metrics",                         ROLE_READ,  &api_metrics},

@@ -33,6 +33,7 @@ extern const struct endpoint api_subscription_put, api_subscription_get, api_sub
 extern const struct endpoint api_worker_pull, api_worker_ack, api_worker_nack, api_worker_extend;
 extern const struct endpoint api_trade_open, api_notice, api_sandbox_page;
 extern const struct endpoint api_event_list, api_batch, api_checkpoint;
+extern const struct endpoint api_namespace_get, api_namespace_end_restore;
 extern const struct endpoint api_health, api_readiness, api_metrics, api_openapi;
 extern const struct endpoint api_identity, api_console_page, api_console_file;
 

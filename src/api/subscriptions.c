@@ -18,13 +18,22 @@ static const struct field put_fields[] = {
           BACKOFF_MS_MAX),
 };
 
+/* The reply shows a lag, which must first be counted up to the end of the log. */
+static void render_counted(struct call *call, struct batch *batch)
+{
+    struct record *record = (struct record *)call->verdict.record;
+
+    outbox_count_lag(batch, &record, 1);
+    render_record(call->out, record, batch->space, batch->ledger.now_ms);
+}
+
 static enum outcome put(struct call *call, struct batch *batch)
 {
     return subscription_put(&batch->ledger, call->input, &call->verdict);
 }
 
 const struct endpoint api_subscription_put = {SHAPE(struct subscription_put, put_fields),
-                                              .decide = put};
+                                              .decide = put, .render = render_counted};
 
 struct steering {
     struct text name;
@@ -79,6 +88,7 @@ static enum outcome delete_it(struct call *call, struct batch *batch)
     if (subscription->target.at != NULL) {
         return OUTCOME_PUSH_SUBSCRIPTION;
     }
+    outbox_count_lag(batch, &(struct record *){&subscription->record}, 1);
     struct subscription *as_it_was = ARENA_NEW(&batch->ledger.arena, struct subscription, 1);
     *as_it_was = *subscription;
     call->verdict.record = &as_it_was->record;
@@ -87,11 +97,13 @@ static enum outcome delete_it(struct call *call, struct batch *batch)
     return OUTCOME_OK;
 }
 
-const struct endpoint api_subscription_get = {SHAPE(struct steering, name_fields), .decide = get};
+const struct endpoint api_subscription_get = {SHAPE(struct steering, name_fields), .decide = get,
+                                              .render = render_counted};
 const struct endpoint api_subscription_pause = {SHAPE(struct steering, name_fields),
-                                                .decide = pause_it, .urgent = true};
+                                                .decide = pause_it, .render = render_counted,
+                                                .urgent = true};
 const struct endpoint api_subscription_resume = {SHAPE(struct steering, name_fields),
-                                                 .decide = resume};
+                                                 .decide = resume, .render = render_counted};
 const struct endpoint api_subscription_delete = {SHAPE(struct steering, name_fields),
                                                  .decide = delete_it};
 
@@ -112,7 +124,7 @@ static enum outcome replay(struct call *call, struct batch *batch)
 }
 
 const struct endpoint api_subscription_replay = {SHAPE(struct steering, replay_fields),
-                                                 .decide = replay};
+                                                 .decide = replay, .render = render_counted};
 
 static const struct field rewind_fields[] = {
     NAME_FIELD,
@@ -134,12 +146,19 @@ static enum outcome rewind_it(struct call *call, struct batch *batch)
 }
 
 const struct endpoint api_subscription_rewind = {SHAPE(struct steering, rewind_fields),
-                                                 .decide = rewind_it};
+                                                 .decide = rewind_it, .render = render_counted};
 
 static const struct field list_fields[] = {PAGE_FIELDS};
 
-const struct endpoint api_subscription_list =
-    LIST_ENDPOINT(list_fields, listing_of_subscriptions, "subscriptions");
+static void render_all_counted(struct call *call, struct batch *batch)
+{
+    outbox_count_lag(batch, call->listing.records.at, call->listing.records.count);
+    call_render_listing(call, batch);
+}
+
+const struct endpoint api_subscription_list = {
+    SHAPE(struct listing_query, list_fields), .decide = call_list, .render = render_all_counted,
+    .list = listing_of_subscriptions, .plural = "subscriptions"};
 
 static const struct field dead_fields[] = {
     FIELD("name", struct listing_query, subscription, FIELD_ID, IN_PATH),

@@ -2,7 +2,7 @@
 #include "api/routes.h"
 #include "base/duration.h"
 #include "core/limits.h"
-#include "engine/outbox.h"
+#include "engine/pull.h"
 #include "render/render.h"
 
 #define LEASE_MS_DEFAULT (30 * SECOND_MS)
@@ -47,15 +47,15 @@ static enum outcome prepare_pull(struct call *call)
 static enum outcome pull(struct call *call, struct batch *batch)
 {
     struct work *work = call->input;
-    struct outbox_pull pull = {number_or(work->limit, LIST_LIMIT_DEFAULT),
-                               number_or(work->lease_ms, LEASE_MS_DEFAULT), false};
+    struct pull pull = {number_or(work->limit, LIST_LIMIT_DEFAULT),
+                        number_or(work->lease_ms, LEASE_MS_DEFAULT), .suspects_max = WINDOW_MAX};
     struct subscription *subscription;
     enum outcome outcome = open_for_work(call, batch, &subscription);
 
     /* What is leased to a worker that has left would wait out the lease, and lose an attempt. */
     if (outcome == OUTCOME_OK && !atomic_load(&call->job.abandoned)) {
-        outcome = outbox_pull(batch, subscription, pull, &work->deliveries);
-        call->job.recheck_ms = outbox_recheck_ms(batch, subscription);
+        outcome = pull_events(batch, subscription, pull, &work->deliveries);
+        call->job.recheck_ms = pull_recheck_ms(batch, subscription);
     }
     return outcome;
 }

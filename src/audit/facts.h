@@ -34,6 +34,7 @@ enum relation {
     X(QUEUE_UNITS,    EQUAL,           "the units wanted by the queue for $b in sale $a") \
     X(QUEUE_FIRST,    BOUNDS,          "the queue for $b in sale $a starts after an order that waits in it") \
     X(QUEUE_NEXT,     BOUNDS,          "the queue for $b in sale $a ends before an order that waits in it") \
+    X(QUEUE_MOST,     BOUNDS,          "the queue for $b in sale $a has an order that wants more than it knows of") \
     X(TICKET,         PAIRED,          "ticket $n of order $c in the queue for $b in sale $a") \
     X(SHARE,          EQUAL,           "the allowance of $c that buyer $b has used in sale $a") \
     X(OPEN_ORDER,     PAIRED,          "open order $c in the allowance of buyer $b in sale $a") \
@@ -49,6 +50,7 @@ enum relation {
     X(DEADLINE,       NEEDED,          "the deadline at $t of $k $b") \
     X(ANY_DEADLINE,   NEEDED,          "the deadline that resumes the queues of $k $b") \
     X(PRUNING,        BOUNDS,          "$k $b has no deadline for its pruning") \
+    X(TARGET,         BOUNDS,          "subscription $a, which a node delivers, is missing or has no target") \
     X(DEAD_LETTERS,   EQUAL_IF_STORED, "the count of dead letters of subscription $a") \
     X(REPLAYED,       NEEDED,          "dead letter $m, which subscription $a is replaying,")
 /* clang-format on */

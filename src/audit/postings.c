@@ -1,12 +1,13 @@
 #include "audit/postings.h"
 
 #include "core/allowance.h"
+#include "core/dead_letter.h"
 #include "core/limits.h"
+#include "core/node.h"
 #include "core/payment.h"
 #include "core/roll.h"
 #include "core/sale.h"
 #include "core/stock.h"
-#include "core/subscription.h"
 #include "core/task.h"
 #include "core/trade.h"
 #include "engine/deadlines.h"
@@ -143,6 +144,9 @@ static void post_item(struct entry *entry, const struct sale *sale, const struct
     stored(entry, FACT(QUEUE_UNITS, .a = id, .b = sku), item->queue.units);
     stored(entry, FACT(QUEUE_FIRST, .a = id, .b = sku), ~item->queue.first); /* A lower bound. */
     stored(entry, FACT(QUEUE_NEXT, .a = id, .b = sku), MAX(item->queue.next, 0) - 1);
+    stored(entry, FACT(QUEUE_MOST, .a = id, .b = sku),
+           item->queue.review_next < item->queue.review_end ? QUANTITY_MAX
+                                                            : item->queue.quantity_max);
     if (sale->ended) {
         require(entry, item->available == 0, "has ended, and still has units");
         return;
@@ -228,6 +232,7 @@ static void post_line_in_sale(struct entry *entry, const struct order *order,
         derived(entry, FACT(QUEUE_UNITS, .a = sale_id, .b = sku), line->quantity);
         derived(entry, FACT(QUEUE_FIRST, .a = sale_id, .b = sku), ~order->ticket);
         derived(entry, FACT(QUEUE_NEXT, .a = sale_id, .b = sku), order->ticket);
+        derived(entry, FACT(QUEUE_MOST, .a = sale_id, .b = sku), line->quantity);
         derived(entry, FACT(TICKET, sale_id, sku, order->record.id, .n = order->ticket), 1);
     } else {
         derived(entry, FACT(ITEM_HELD, .a = sale_id, .b = sku), line->quantity);
@@ -316,7 +321,8 @@ static void post_order_time(struct entry *entry, const struct order *order)
                            is_time(order->close_limit_ms) &&
                            is_time(order->history.at[order->history.count - 1].at_ms),
                        "has an impossible time")) {
-        need_deadline(entry, &order->record, LANE_ORDERS, order_due_at_ms(order));
+        need_deadline(entry, &order->record, order->awaits_restore ? LANE_RESTORED : LANE_ORDERS,
+                      order_due_at_ms(order));
     }
 }
 
@@ -517,14 +523,36 @@ static void post_events(struct entry *entry, const void *record)
     require(entry, last - count == before, "do not follow on from those before them");
 }
 
+static void check_cursor(struct entry *entry, int64_t cursor)
+{
+    const struct totals *totals = &entry->journal->head.totals;
+
+    require(entry, cursor <= totals->events_made, "is past the end of the event log");
+    require(entry, cursor >= totals->events_pruned, "needs events that are pruned");
+}
+
+static void check_cursors(struct entry *entry, const struct subscription *subscription)
+{
+    check_cursor(entry, subscription->cursor);
+    check_cursor(entry, subscription->counted);
+    for (size_t i = 0; i < subscription->streams.count; i++) {
+        check_cursor(entry, subscription->streams.at[i].cursor);
+    }
+    require(entry,
+            entry->flaw == NULL && subscription->backlog >= 0 &&
+                subscription->backlog <=
+                    subscription->counted - subscription_cursor_min(subscription),
+            "has a backlog that its cursor cannot account for");
+}
+
 static void post_subscription(struct entry *entry, const void *record)
 {
     const struct subscription *subscription = record;
     const struct totals *totals = &entry->journal->head.totals;
     struct text name = subscription->record.id;
 
-    require(entry, subscription->cursor <= totals->events_made, "is past the end of the event log");
-    require(entry, subscription->cursor >= totals->events_pruned, "needs events that are pruned");
+    check_cursors(entry, subscription);
+    stored(entry, FACT(TARGET, .a = name), subscription->target.at != NULL);
     derived(entry, total("subscriptions"), 1);
     stored(entry, FACT(DEAD_LETTERS, name, .n = subscription->epoch), subscription->dead);
     for (size_t i = 0; i < subscription->window.count; i++) {
@@ -551,6 +579,17 @@ static void post_dead_letter(struct entry *entry, const void *record)
     stored(entry, FACT(REPLAYED, name, .n = letter->epoch, .m = letter->event.sequence), 1);
 }
 
+static void post_node(struct entry *entry, const void *record)
+{
+    const struct node_settings *settings = &((const struct node_record *)record)->settings;
+
+    require(entry, settings->retention_ms <= entry->journal->head.retention_ms,
+            "wants a longer retention than the namespace has");
+    for (size_t i = 0; i < settings->subscriptions.count; i++) {
+        derived(entry, FACT(TARGET, .a = settings->subscriptions.at[i].name), 1);
+    }
+}
+
 static void (*const posters[])(struct entry *entry, const void *record) = {
     [RECORD_STOCK] = post_stock,
     [RECORD_ADJUSTMENT] = post_adjustment,
@@ -570,6 +609,7 @@ static void (*const posters[])(struct entry *entry, const void *record) = {
     [RECORD_DEAD_LETTER] = post_dead_letter,
     [RECORD_TRADE] = post_trade,
     [RECORD_AGENDA_ENTRY] = post_agenda_entry,
+    [RECORD_NODE] = post_node,
 };
 
 _Static_assert(COUNT_OF(posters) == RECORD_KIND_COUNT, "every kind of record is audited");
@@ -601,6 +641,8 @@ const char *postings_of_head(struct journal *journal)
             (journal->head.oldest_event_at_ms == NEVER) ==
                 (totals->events_pruned == totals->events_made),
             "is wrong about whether there are events to prune");
+    require(&entry, totals->restored_orders >= 0 && totals->restored_orders <= totals->orders_made,
+            "has a restore's grace for orders that were never made");
     return entry.flaw;
 }
 

@@ -16,6 +16,7 @@ struct codec {
     struct buffer *out;  /* Set when writing. */
     struct text in;      /* What is still to be read. Texts that are read borrow from it. */
     struct arena *arena; /* Where arrays that are read go. */
+    int64_t version;     /* Of the value's layout, for whoever describes it. */
     bool damaged;
 };
 

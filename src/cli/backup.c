@@ -106,7 +106,7 @@ int backup_main(int argc, char **argv)
                                      "FILE may be - for standard output. If the server is running, "
                                      "it goes on serving: run this\n"
                                      "on its machine, with its flags, variables or --config.\n",
-                                     true, backup};
+                                     .takes_file = true, .run = backup};
 
     return tool_main(&tool, argc, argv);
 }

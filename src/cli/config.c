@@ -28,6 +28,10 @@ static const struct setting server_settings[] = {
      .help = "Offer the payment provider \"sandbox\", which takes no money"},
     {"retention", IN_CONFIG(retention_ms), SETTING_DURATION, "30d",
      .help = "How long closed records and events are kept", SECOND_MS, DURATION_MS_MAX},
+    {"restore_grace", IN_CONFIG(restore_grace_ms), SETTING_DURATION, "1h",
+     .help = "How long after a restore no order from the backup expires", 0, DURATION_MS_MAX},
+    {"clock_step_delay", IN_CONFIG(clock_step_delay_ms), SETTING_DURATION, "1m",
+     .help = "How long a step of the wall clock must last to be believed", 0, DAY_MS},
     {"max_connections", IN_CONFIG(api.http.connections_max), SETTING_COUNT, "10000",
      .help = "Most connections at once", 1, 1000000},
     {"max_body", IN_CONFIG(api.http.body_bytes_max), SETTING_SIZE, "8MiB",
@@ -166,7 +170,9 @@ static size_t space_index(const struct config *config, struct text name)
 static void add_space(struct config *config, struct text name)
 {
     *ARENA_PUSH(&config->arena, config->spaces) =
-        (struct space_settings){name, .retention_ms = config->retention_ms};
+        (struct space_settings){name, .node.settings.retention_ms = config->retention_ms,
+                                .restore_grace_ms = config->restore_grace_ms,
+                                .clock_step_delay_ms = config->clock_step_delay_ms};
     *ARENA_PUSH(&config->arena, config->locations) = config->store;
 }
 
@@ -196,7 +202,7 @@ static bool load_space(struct config *config, const struct section *section, str
                               "must be the URL of a database: only [server] can name a folder",
                               error);
     }
-    config->spaces.at[index].retention_ms = given.retention_ms;
+    config->spaces.at[index].node.settings.retention_ms = given.retention_ms;
     config->locations.at[index] = given.store;
     return check_store(section, given.store, error);
 }
@@ -264,8 +270,12 @@ static bool load_subscription(struct config *config, const struct section *secti
         return false;
     }
     plan->space = space_index(config, plan->space_name);
-    return plan->space < config->spaces.count ||
-           settings_blame(section, "namespace", "is one that no [namespace] declares", error);
+    if (plan->space == config->spaces.count) {
+        return settings_blame(section, "namespace", "is one that no [namespace] declares", error);
+    }
+    struct node_settings *settings = &config->spaces.at[plan->space].node.settings;
+    *ARENA_PUSH(&config->arena, settings->subscriptions) = plan->put;
+    return true;
 }
 
 static bool load_provider(struct config *config, const struct section *section, struct error *error)

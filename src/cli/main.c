@@ -28,6 +28,7 @@ static const struct command {
     {"events", NULL, "Print or follow its event log", NULL},
     {"subscriptions", NULL, "See its subscriptions' lag and dead letters, and steer them", NULL},
     {"refunds", NULL, "List, resolve and export its refunds", NULL},
+    {"namespace", NULL, "See its nodes and their settings, and end a restore's grace", NULL},
     {"verify", NULL, "Check a store's counters, indexes and deadlines", verify_main},
     {"backup", NULL, "Copy the store to a file, whether or not the server is running", backup_main},
     {"restore", NULL, "Make a store from a backup", restore_main},

@@ -1,7 +1,10 @@
 /* lapse serve */
+#include <inttypes.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/utsname.h>
 
+#include "base/invariant.h"
 #include "base/log.h"
 #include "base/parts.h"
 #include "cli/commands.h"
@@ -9,7 +12,6 @@
 #include "cli/reload.h"
 #include "delivery/delivery.h"
 #include "payment/clerk.h"
-#include "store/rocksdb.h"
 
 /* File descriptors kept from clients, so that the store can always open its files. */
 #define FILES_RESERVED 700
@@ -83,7 +85,7 @@ static void announce(struct service *service, uv_loop_t *loop, struct config *co
     for (size_t i = 0; i < config->spaces.count; i++) {
         if (config->locations.at[i] != config->store) {
             log_info("namespace %.*s has its store in %s", TEXT_ARGS(config->spaces.at[i].name),
-                     store_label(config->locations.at[i], &config->arena));
+                     config->spaces.at[i].store_label);
         }
     }
     log_info("listening on %s", service->url);
@@ -144,46 +146,64 @@ static bool serve_requests(struct config *config, struct engine *engine, struct 
     return started;
 }
 
-/* A folder is opened once. A database gets a connection, and so a thread, for each namespace: one
- * that waits for its lock or its server then holds up no other. */
+/* The store that an earlier namespace has opened and this one is to share, or NULL. A folder is
+ * opened once. A database gets a connection, and so a thread, for each namespace until its pool is
+ * full, so that one which waits for its lock holds up few others. */
+static struct store *store_to_share(const struct config *config, size_t space)
+{
+    const char *location = config->locations.at[space];
+    struct store *opened[SPACES_MAX];
+    size_t count = 0;
+
+    for (size_t i = 0; i < space; i++) {
+        if (strcmp(config->locations.at[i], location) == 0) {
+            opened[count++] = config->spaces.at[i].store;
+        }
+    }
+    size_t pool = count > 0 && store_is_shared(opened[0]) ? (size_t)opened[0]->pool : 1;
+    return count >= pool ? opened[count - pool] : NULL;
+}
+
 static bool open_stores(struct config *config, struct error *error)
 {
     for (size_t i = 0; i < config->spaces.count; i++) {
-        bool embedded = rocksdb_is_location(config->locations.at[i]);
-        struct store *store = embedded && config->api.embedded_store != NULL
-                                  ? config->api.embedded_store
-                                  : store_open(config->locations.at[i], error);
-        if (store == NULL) {
+        struct space_settings *space = &config->spaces.at[i];
+        space->store = store_to_share(config, i);
+        space->store = space->store ? space->store : store_open(config->locations.at[i], error);
+        if (space->store == NULL) {
             return false;
         }
-        config->spaces.at[i].store = store;
-        config->api.embedded_store = embedded ? store : config->api.embedded_store;
+        space->store_label = store_label(config->locations.at[i], &config->arena);
+        if (!store_is_shared(space->store)) {
+            config->api.embedded_store = space->store;
+        }
     }
     return true;
 }
 
+/* From the last, since each is asked about those before it. */
 static void close_stores(struct config *config)
 {
-    struct store *embedded = config->api.embedded_store;
-
-    for (size_t i = 0; i < config->spaces.count; i++) {
+    for (size_t i = config->spaces.count; i-- > 0;) {
         struct store *store = config->spaces.at[i].store;
-        if (store != NULL && store != embedded) {
+        if (store != NULL && store != store_to_share(config, i)) {
             store->driver->close(store);
         }
-    }
-    if (embedded != NULL) {
-        embedded->driver->close(embedded);
     }
 }
 
 static struct engine *open_engine(struct config *config, struct error *error)
 {
+    struct random random = random_new();
+    struct text id = arena_format(&config->arena, "%016" PRIx64, random_next(&random));
+    struct utsname system;
+
+    INVARIANT(uname(&system) == 0);
     for (size_t i = 0; i < config->spaces.count; i++) {
-        struct declaration *declaration = ARENA_NEW(&config->arena, struct declaration, 1);
-        *declaration = (struct declaration){i, config->plans.at, config->plans.count};
-        config->spaces.at[i].opening = delivery_declare;
-        config->spaces.at[i].opening_context = declaration;
+        struct node_record *node = &config->spaces.at[i].node;
+        node->record.id = id;
+        node->host = arena_copy(&config->arena, text_of(system.nodename));
+        node->pid = uv_os_getpid();
     }
     return engine_open(config->spaces.at, config->spaces.count, error);
 }

@@ -8,13 +8,15 @@
 static int run(const struct tool *tool, const struct config *config, const char *file,
                struct error *error)
 {
-    if (tool->takes_file && file == NULL) {
+    bool is_database = !rocksdb_is_location(config->store);
+
+    if (tool->takes_file && file == NULL && !(is_database && tool->finishes_databases)) {
         error_set(error, "name the backup's file, before any flags");
         return EXIT_USAGE;
     }
-    if (tool->takes_file && !rocksdb_is_location(config->store)) {
+    if (file != NULL && is_database) {
         error_set(error, "the store is a shared database: use that database's own backup and "
-                         "restore, and then check the result with `lapse verify`");
+                         "restore. After restoring it, run `lapse restore` with no file");
         return EXIT_USAGE;
     }
     signal(SIGPIPE, SIG_IGN); /* Both become errors, with a message. */

@@ -9,6 +9,7 @@ struct tool {
     const char *usage;
     bool takes_file; /* Before the flags. It is a backup, so the store must be the embedded one. */
     bool (*run)(const struct config *config, const char *file, struct error *error);
+    bool finishes_databases; /* It also has work on a shared database, and then takes no file. */
 };
 
 /* Returns the exit status. */

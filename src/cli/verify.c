@@ -40,7 +40,7 @@ int verify_main(int argc, char **argv)
         "deadline again from the records. Prints each difference, and exits with 1 if there is "
         "one.\n"
         "For a running server use `lapse backup`, which checks what it copies in the same way.\n",
-        false, verify};
+        .run = verify};
 
     return tool_main(&tool, argc, argv);
 }

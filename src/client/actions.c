@@ -231,6 +231,14 @@ static const struct action refund_actions[] = {
     {0},
 };
 
+static const struct action namespace_actions[] = {
+    {"show", "Show the namespace, its nodes, and where their settings differ", run_call, "GET", "/v1/namespace",
+     .example = "--json"},
+    {"end-restore", "End a restore's grace, so that its overdue orders expire", run_call, "POST", "/v1/namespace/end-restore",
+     .example = "--json"},
+    {0},
+};
+
 static const struct action demo_actions[] = {
     {NULL, "Watch a flash sale on a throwaway server, and buy from it", IF_BUILT(LAPSE_WITH_PAYMENTS, demo_run),
      .flags = FLAGS(
@@ -252,6 +260,7 @@ const struct group client_groups[] = {
     {"events",        event_actions,        event_view},
     {"subscriptions", subscription_actions, subscription_view},
     {"refunds",       refund_actions,       refund_view},
+    {"namespace",     namespace_actions,    namespace_view},
     {"demo",          demo_actions,         NULL},
     {0},
 };

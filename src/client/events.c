@@ -71,31 +71,13 @@ static bool wants_more(const struct follower *follower)
            (follower->follows || !follower->is_at_end);
 }
 
-/* Whether the log has gone past `sequence`. What is pruned is in the past too. */
-static int probe(struct invocation *invocation, int64_t sequence, bool *is_passed)
-{
-    struct text path =
-        arena_format(&invocation->arena, "/v1/events?limit=1&after=%" PRId64, sequence);
-    struct reply reply;
-    int status =
-        remote_call(&invocation->remote, "GET", path, TEXT_ABSENT, &reply, &invocation->error);
-
-    *is_passed = reply.status == 410 || reading_count(reply.body, "next") > sequence;
-    return reply.status == 410 ? EXIT_OK : status;
-}
-
-/* Events are numbered without gaps, so the last is found by halving. */
 static int find_last(struct invocation *invocation, int64_t *last)
 {
-    int status = EXIT_OK;
+    struct reply reply;
+    int status = remote_call(&invocation->remote, "GET", TEXT("/v1/namespace"), TEXT_ABSENT, &reply,
+                             &invocation->error);
 
-    *last = 0;
-    for (int64_t beyond = AMOUNT_MAX; status == EXIT_OK && *last < beyond;) {
-        int64_t middle = *last + (beyond - *last) / 2;
-        bool is_passed;
-        status = probe(invocation, middle, &is_passed);
-        *(is_passed ? last : &beyond) = middle + is_passed;
-    }
+    *last = status == EXIT_OK ? reading_count(reply.body, "last_sequence") : 0;
     return status;
 }
 

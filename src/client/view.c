@@ -86,6 +86,21 @@ const struct column dead_letter_view[] = {
     LISTED("sequence", COUNT), LISTED("event.type", TEXT), LISTED("event.subject", ID),
     LISTED("attempts", COUNT), LISTED("dead_at", TIME), LISTED("error", TEXT), {0},
 };
+
+static const struct column disagreement_view[] = {
+    LISTED("setting", TEXT), LISTED("subscription", ID), {0},
+};
+
+static const struct column node_view[] = {
+    LISTED("host", ID), LISTED("pid", COUNT), LISTED("seen_at", TIME), LISTED("stopped", TEXT),
+    LISTED("retention", TEXT), LISTED("subscriptions", JSON), {0},
+};
+
+const struct column namespace_view[] = {
+    LISTED("name", ID), LISTED("retention", TEXT), LISTED("last_sequence", COUNT),
+    LISTED("restore_grace_ends_at", TIME), INSIDE("disagreements", disagreement_view),
+    INSIDE("nodes", node_view), {0},
+};
 /* clang-format on */
 
 struct text view_title(const struct column *column)

@@ -28,7 +28,7 @@ struct column {
 };
 
 extern const struct column stock_view[], order_view[], sale_view[], task_view[], event_view[],
-    subscription_view[], dead_letter_view[], refund_view[];
+    subscription_view[], dead_letter_view[], refund_view[], namespace_view[];
 
 /* The last part of its member's name. */
 struct text view_title(const struct column *column);

@@ -47,4 +47,16 @@ struct event_filter {
 
 bool event_matches(const struct event *event, const struct event_filter *filter);
 
+/* Whether `outer` takes every event that `inner` does. */
+bool event_filter_covers(const struct event_filter *outer, const struct event_filter *inner);
+bool event_filter_equal(const struct event_filter *a, const struct event_filter *b);
+
+/* A filter that covers both. It may take more than either does. */
+struct event_filter event_filter_union(const struct event_filter *a, const struct event_filter *b,
+                                       struct arena *arena);
+
+/* A stream is the events of one type and topic. Its id is the type and a hash of the topic. */
+int64_t event_stream(const struct event *event);
+bool event_stream_matches(int64_t stream_id, const struct event_filter *filter);
+
 #endif

@@ -1,13 +1,14 @@
 #include "core/kinds.h"
 
 #include "core/allowance.h"
+#include "core/dead_letter.h"
+#include "core/node.h"
 #include "core/order.h"
 #include "core/payment.h"
 #include "core/refund.h"
 #include "core/roll.h"
 #include "core/sale.h"
 #include "core/stock.h"
-#include "core/subscription.h"
 #include "core/task.h"
 #include "core/trade.h"
 
@@ -30,6 +31,7 @@ const struct kind kinds[RECORD_KIND_COUNT] = {
     [RECORD_DEAD_LETTER] = {sizeof(struct dead_letter), NULL, dead_letter_prune},
     [RECORD_TRADE] = {sizeof(struct trade), NULL, NULL},
     [RECORD_AGENDA_ENTRY] = {sizeof(struct agenda_entry), NULL, NULL},
+    [RECORD_NODE] = {sizeof(struct node_record), NULL, NULL},
 };
 
 void *record_open(struct ledger *ledger, enum record_kind kind, struct text id)

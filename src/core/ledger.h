@@ -29,6 +29,7 @@ enum lane {
     LANE_ORDERS,
     LANE_TASKS,
     LANE_PRUNING,
+    LANE_RESTORED, /* Orders that wait for the end of a restore's grace. */
     LANE_COUNT
 };
 
@@ -49,6 +50,7 @@ struct totals {
     int64_t events_made;   /* The last event's sequence number. */
     int64_t events_pruned; /* Events up to this number are gone. */
     int64_t subscriptions;
+    int64_t restored_orders, restore_ends_at_ms; /* See restore.h. */
 };
 
 struct ledger {

@@ -8,6 +8,7 @@
 #include "core/payment.h"
 #include "core/queue.h"
 #include "core/refund.h"
+#include "core/restore.h"
 #include "core/roll.h"
 #include "core/sale.h"
 #include "core/trade.h"
@@ -116,7 +117,8 @@ int64_t order_due_at_ms(const struct order *order)
 
 static bool is_due(const struct ledger *ledger, const struct order *order)
 {
-    return holds_units(order->state) && order_due_at_ms(order) <= ledger->now_ms;
+    return holds_units(order->state) && order_due_at_ms(order) <= ledger->now_ms &&
+           !(order->awaits_restore && restore_protects(&ledger->totals, order));
 }
 
 static void count(struct totals *totals, enum order_state state, int64_t change)
@@ -169,21 +171,29 @@ static void lapse(struct ledger *ledger, struct order *order)
     if (order->cancelling) {
         order_move(ledger, order, ORDER_CANCELLED, CAUSE_CANCELLED);
     } else if (order->state == ORDER_CLOSING) {
-        order_move(ledger, order, ORDER_EXPIRED,
-                   order->grace_ms > 0 ? CAUSE_GRACE_ENDED : CAUSE_DEADLINE);
+        bool had_grace = order->grace_ms > 0 || order->awaits_restore;
+        order_move(ledger, order, ORDER_EXPIRED, had_grace ? CAUSE_GRACE_ENDED : CAUSE_DEADLINE);
     } else {
-        bool must_wait = order->grace_ms > 0 || trade_keeps_stock(order);
+        bool must_wait = order->grace_ms > 0 || trade_keeps_stock(order) ||
+                         restore_protects(&ledger->totals, order);
         order_move(ledger, order, must_wait ? ORDER_CLOSING : ORDER_EXPIRED, CAUSE_DEADLINE);
     }
 }
 
 void order_keep_time(struct ledger *ledger, struct order *order)
 {
-    if (is_due(ledger, order)) {
-        lapse(ledger, order);
-    } else if (holds_units(order->state)) {
-        ledger_schedule(ledger, LANE_ORDERS, order_due_at_ms(order), &order->record);
+    if (!holds_units(order->state)) {
+        return;
     }
+    int64_t due_at_ms = order_due_at_ms(order);
+    bool is_past = due_at_ms <= ledger->now_ms;
+    if (is_past && !(order->state == ORDER_CLOSING && restore_protects(&ledger->totals, order))) {
+        lapse(ledger, order);
+        return;
+    }
+    order->awaits_restore = is_past;
+    ledger_save(ledger, &order->record);
+    ledger_schedule(ledger, is_past ? LANE_RESTORED : LANE_ORDERS, due_at_ms, &order->record);
 }
 
 void order_touch(struct ledger *ledger, struct order *order)
@@ -210,7 +220,7 @@ void order_settle(struct ledger *ledger, struct record *record)
     if (order->state == ORDER_QUEUED) {
         queue_review(ledger, order);
     } else {
-        lapse(ledger, order);
+        order_keep_time(ledger, order);
     }
 }
 

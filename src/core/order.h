@@ -102,6 +102,7 @@ struct order {
     int64_t grace_ms;
     int64_t close_limit_ms; /* How long it stays closing for the sake of a trade. */
     bool cancelling;        /* It is closing because it was cancelled. */
+    bool awaits_restore;    /* It is past its time, and closing only for a restore's grace. */
     int64_t touched_at_ms;  /* Retention counts from here, once the order is finished. */
     int64_t ticket;         /* Its number in the queue. */
     int64_t position;       /* As of the last settling. */
@@ -141,7 +142,7 @@ struct order *order_open(struct ledger *ledger, struct text id);
 void order_move(struct ledger *ledger, struct order *order, enum order_state state,
                 enum order_cause cause);
 
-/* When a pending or closing order next moves by itself. */
+/* When a pending or closing order next moves by itself, unless a restore protects it. */
 int64_t order_due_at_ms(const struct order *order);
 
 /* Make the move of a gathered order that is due now, or else set its next deadline. */

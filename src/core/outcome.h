@@ -44,6 +44,7 @@
     X(PUSH_SUBSCRIPTION,  "push_subscription",  409, "The configuration file declares this subscription, and the server delivers it. Change it there.") \
     X(TOO_MANY_SUBSCRIPTIONS, "too_many_subscriptions", 409, "A namespace can have 100 subscriptions. Delete one first.") \
     X(WINDOW_FULL,        "window_full",        409, "The subscription has 4,096 unacknowledged events. Try again once some are acknowledged.") \
+    X(CURSOR_AHEAD,       "cursor_ahead",       409, "The log ends before this cursor, as it does after a restore. Reconcile from the lists, then resume from the `after` given here, which is its end.") \
     X(CURSOR_TOO_OLD,     "cursor_too_old",     410, "Events after this cursor are past retention. Reconcile from the lists, then resume from the `after` given here.") \
     X(TOO_LARGE,          "too_large",          413, "The body is larger than the server's max_body. Send less at a time.") \
     X(HEADERS_TOO_LARGE,  "headers_too_large",  431, "The request line and headers may take 16 KiB together.") \

@@ -65,6 +65,8 @@ void queue_leave(struct ledger *ledger, struct order *order)
     if (--queue->orders == 0) {
         *queue = (struct queue){.first = queue->next, .next = queue->next};
     }
+    /* Everyone else wants at least one, so the bound often falls with no review. */
+    queue->quantity_max = MIN(queue->quantity_max, queue->units - MAX(queue->orders - 1, 0));
     ledger_save(ledger, &order->sale->record);
     queue_stir(ledger, order->sale, item); /* The next in line may want less. */
 }
@@ -163,20 +165,24 @@ static void admit(struct ledger *ledger, struct sale *sale, struct sale_item *it
     }
 }
 
-/* Fail everyone, wherever in the line, who wants more than can still come back. */
+/* Fail everyone, wherever in the line, who wants more than can still come back. A review also finds
+ * the most that anyone wants, so there is no other until that much is out of reach. */
 static void review(struct ledger *ledger, struct sale *sale, struct sale_item *item)
 {
     struct queue *queue = &item->queue;
 
     if (queue->quantity_max > reach(sale, item)) {
-        queue->quantity_max = reach(sale, item);
+        queue->quantity_max = 0;
         queue->review_next = queue->first;
         queue->review_end = queue->next;
         ledger_save(ledger, &sale->record);
     }
     while (ledger_loaded(ledger) && queue->review_next < queue->review_end &&
            may_step(ledger, sale)) {
-        open_ticket(ledger, sale, item, queue->review_next);
+        const struct order *order = open_ticket(ledger, sale, item, queue->review_next);
+        if (ledger_loaded(ledger) && order != NULL) {
+            queue->quantity_max = MAX(queue->quantity_max, order->lines.at[0].quantity);
+        }
         queue->review_next += ledger_loaded(ledger);
     }
 }

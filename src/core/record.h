@@ -33,6 +33,7 @@ enum record_kind {
     RECORD_DEAD_LETTER,
     RECORD_TRADE,
     RECORD_AGENDA_ENTRY,
+    RECORD_NODE,
     RECORD_KIND_COUNT
 };
 

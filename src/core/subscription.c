@@ -1,20 +1,16 @@
 #include "core/subscription.h"
 
-#include "base/codec.h"
 #include "base/random.h"
+#include "core/dead_letter.h"
 #include "core/kinds.h"
 #include "core/limits.h"
 
 /* When this many events in a row fail at their first attempt, it is the target that is broken. */
 #define FIRST_FAILURES_OF_AN_OUTAGE 3
 
-const char *const subscription_from_names[] = {"now", "start", NULL};
+#define WINDOW_ROOM_MADE (WINDOW_MAX / 8)
 
-static void measure_lag(const struct ledger *ledger, struct subscription *subscription)
-{
-    subscription->lag = subscription_lag(&ledger->totals, subscription->cursor,
-                                         (int64_t)subscription->window.count);
-}
+const char *const subscription_from_names[] = {"now", "start", NULL};
 
 void subscription_save(struct ledger *ledger, struct subscription *subscription)
 {
@@ -26,9 +22,29 @@ void subscription_save(struct ledger *ledger, struct subscription *subscription)
         }
     }
     subscription->window.count = kept;
+    stream_rejoin_all(subscription);
     subscription->saved_at_ms = ledger->now_ms;
-    measure_lag(ledger, subscription);
+    subscription->lag = subscription_lag(&ledger->totals, subscription);
     ledger_save(ledger, &subscription->record);
+}
+
+static void count_afresh(struct subscription *subscription)
+{
+    subscription->counted = subscription_cursor_min(subscription);
+    subscription->backlog = 0;
+}
+
+/* A worker may still want an event that it was given. A target is sent only what it asks for. */
+static void change_filter(struct subscription *subscription, struct event_filter filter)
+{
+    subscription->filter = filter;
+    for (size_t i = 0; i < subscription->window.count && subscription->target.at != NULL; i++) {
+        struct unacked *unacked = &subscription->window.at[i];
+        unacked->gone = !unacked->replayed && unacked->stream_id != ABSENT &&
+                        !event_stream_matches(unacked->stream_id, &filter);
+    }
+    stream_rejoin_all(subscription);
+    count_afresh(subscription);
 }
 
 enum outcome subscription_put(struct ledger *ledger, const struct subscription_put *put,
@@ -56,7 +72,9 @@ enum outcome subscription_put(struct ledger *ledger, const struct subscription_p
             put->from == FROM_START ? ledger->totals.events_pruned : ledger->totals.events_made;
     }
     subscription->target = put->target;
-    subscription->filter = put->filter;
+    if (created || !event_filter_equal(&subscription->filter, &put->filter)) {
+        change_filter(subscription, put->filter);
+    }
     subscription->max_attempts = number_or(put->max_attempts, MAX_ATTEMPTS_DEFAULT);
     subscription->backoff_ms = number_or(put->backoff_ms, BACKOFF_MS_DEFAULT);
     subscription_save(ledger, subscription);
@@ -80,12 +98,14 @@ enum outcome subscription_rewind(struct ledger *ledger, struct subscription *sub
     if (sequence > ledger->totals.events_made + 1) {
         return verdict_invalid(verdict, "sequence", "is past the end of the event log");
     }
-    bool skipping = sequence > subscription->cursor + 1;
+    bool skipping = sequence > subscription_cursor_min(subscription) + 1;
     for (size_t i = 0; i < subscription->window.count; i++) {
         struct unacked *unacked = &subscription->window.at[i];
         unacked->gone = !unacked->replayed && (skipping || unacked->sequence >= sequence);
     }
     subscription->cursor = sequence - 1;
+    subscription->streams.count = 0;
+    count_afresh(subscription);
     subscription_save(ledger, subscription);
     return OUTCOME_OK;
 }
@@ -106,18 +126,63 @@ static size_t place_of(const struct subscription *subscription, int64_t sequence
     return low;
 }
 
-struct unacked *subscription_admit(struct ledger *ledger, struct subscription *subscription,
-                                   int64_t sequence)
+struct unacked *subscription_find(const struct subscription *subscription, int64_t sequence)
 {
-    size_t place = place_of(subscription, sequence), count = subscription->window.count;
+    size_t place = place_of(subscription, sequence);
+    bool found =
+        place < subscription->window.count && subscription->window.at[place].sequence == sequence;
 
-    if (place == count || subscription->window.at[place].sequence != sequence) {
+    return found ? &subscription->window.at[place] : NULL;
+}
+
+struct unacked *subscription_admit(struct ledger *ledger, struct subscription *subscription,
+                                   const struct event *event)
+{
+    size_t place = place_of(subscription, event->sequence), count = subscription->window.count;
+
+    if (place == count || subscription->window.at[place].sequence != event->sequence) {
         (void)ARENA_PUSH(&ledger->arena, subscription->window);
         struct unacked *unacked = &subscription->window.at[place];
         memmove(unacked + 1, unacked, (count - place) * sizeof *unacked);
-        *unacked = (struct unacked){.sequence = sequence, .delivered_then = ABSENT};
+        *unacked = (struct unacked){event->sequence, event_stream(event), .delivered_then = ABSENT};
     }
     return &subscription->window.at[place];
+}
+
+void subscription_count(struct subscription *subscription, const struct event *event)
+{
+    if (event->sequence == subscription->counted + 1) {
+        subscription->counted++;
+        subscription->backlog +=
+            event_matches(event, &subscription->filter) && stream_awaits(subscription, event);
+    }
+}
+
+struct unacked *subscription_take(struct ledger *ledger, struct subscription *subscription,
+                                  const struct event *event)
+{
+    subscription->backlog -= event->sequence <= subscription->counted;
+    return subscription_admit(ledger, subscription, event);
+}
+
+/* A dead letter can be replayed, whereas a window full of retries would stop everything. */
+void subscription_make_room(struct subscription *subscription)
+{
+    size_t wanted = subscription->window.count >= WINDOW_MAX ? WINDOW_ROOM_MADE : 0;
+
+    for (size_t i = 0; i < subscription->window.count && wanted > 0; i++) {
+        struct unacked *unacked = &subscription->window.at[i];
+        if (unacked->lease == 0 && unacked->failures >= 2) {
+            unacked->failures = subscription->max_attempts;
+            wanted--;
+        }
+    }
+}
+
+bool subscription_is_suspect(const struct subscription *subscription, const struct unacked *unacked)
+{
+    return unacked->failures > 0 ||
+           stream_is_failing(stream_find(subscription, unacked->stream_id));
 }
 
 bool subscription_is_doomed(const struct subscription *subscription, const struct unacked *unacked)
@@ -140,20 +205,26 @@ void subscription_lease(struct ledger *ledger, struct subscription *subscription
     unacked->attempts++;
 }
 
+/* For an event that has just failed: the target has taken another since this one last did. */
+static bool is_singled_out(const struct subscription *subscription, const struct unacked *unacked)
+{
+    return !subscription_is_untried(unacked) && subscription->delivered > unacked->delivered_then;
+}
+
+static bool is_in_outage(const struct subscription *subscription)
+{
+    return subscription->first_failures >= FIRST_FAILURES_OF_AN_OUTAGE;
+}
+
 /* An outage must not turn the backlog into dead letters, and one bad event must not be retried for
  * ever. The target's answer often cannot tell the two apart, but the fate of other events can. */
-static bool counts_against(struct subscription *subscription, const struct unacked *unacked,
+static bool counts_against(const struct subscription *subscription, const struct unacked *unacked,
                            enum attempt_result result)
 {
-    if (result == ATTEMPT_UNAVAILABLE) {
-        return unacked->delivered_then != ABSENT &&
-               subscription->delivered > unacked->delivered_then;
-    }
-    if (result == ATTEMPT_FAILED) {
-        subscription->first_failures += unacked->delivered_then == ABSENT;
-        return subscription->first_failures < FIRST_FAILURES_OF_AN_OUTAGE;
-    }
-    return true;
+    bool may_be_the_target =
+        result == ATTEMPT_UNAVAILABLE || (result == ATTEMPT_FAILED && is_in_outage(subscription));
+
+    return !may_be_the_target || is_singled_out(subscription, unacked);
 }
 
 /* It doubles with each failure. Up to half is left off at random, so that events which failed
@@ -171,12 +242,19 @@ static int64_t backoff_ms(const struct ledger *ledger, const struct subscription
 static void fail(struct ledger *ledger, struct subscription *subscription, struct unacked *unacked,
                  struct attempt *attempt)
 {
-    attempt->excused = !counts_against(subscription, unacked, attempt->result);
-    unacked->failures += !attempt->excused;
+    bool is_first_error = attempt->result == ATTEMPT_FAILED && subscription_is_untried(unacked);
+
+    subscription->first_failures += is_first_error;
+    bool counts = counts_against(subscription, unacked, attempt->result);
+
+    /* A target that answers may yet take the next event, so each gets its first attempt. */
+    attempt->is_outage = !counts && !is_first_error;
+    stream_fail(ledger, subscription, unacked->stream_id, is_singled_out(subscription, unacked));
+    unacked->failures += counts;
     unacked->lease = 0;
-    unacked->until_ms = ledger->now_ms +
-                        number_or(attempt->delay_ms,
-                                  attempt->excused ? 0 : backoff_ms(ledger, subscription, unacked));
+    unacked->until_ms =
+        ledger->now_ms +
+        number_or(attempt->delay_ms, counts ? backoff_ms(ledger, subscription, unacked) : 0);
     unacked->delivered_then = subscription->delivered;
     unacked->error = subscription->last_error = attempt->error;
     subscription->last_error_at_ms = ledger->now_ms;
@@ -188,6 +266,17 @@ static void release(struct unacked *unacked)
     unacked->lease = unacked->until_ms = 0;
 }
 
+/* An event that failed in an outage has gone through, so the others' failures say nothing of them.
+ * Otherwise a target that came back for a moment would seem to have singled them all out. */
+static void end_outage(struct subscription *subscription)
+{
+    for (size_t i = 0; i < subscription->window.count; i++) {
+        if (subscription->window.at[i].failures == 0) {
+            subscription->window.at[i].delivered_then = ABSENT;
+        }
+    }
+}
+
 static void succeed(struct ledger *ledger, struct subscription *subscription,
                     struct unacked *unacked)
 {
@@ -195,6 +284,10 @@ static void succeed(struct ledger *ledger, struct subscription *subscription,
         struct text id = dead_letter_id(ledger, subscription, unacked->sequence);
         ledger_delete(ledger, ledger_slot(ledger, RECORD_DEAD_LETTER, id));
     }
+    if (is_in_outage(subscription) && !subscription_is_untried(unacked)) {
+        end_outage(subscription);
+    }
+    stream_succeed(subscription, unacked->stream_id);
     release(unacked);
     unacked->gone = true;
     subscription->delivered++;
@@ -205,12 +298,10 @@ static void succeed(struct ledger *ledger, struct subscription *subscription,
 /* The event that the attempt still has the lease of, or NULL. */
 static struct unacked *leased(const struct subscription *subscription, struct attempt *attempt)
 {
-    size_t place = place_of(subscription, attempt->sequence);
+    struct unacked *unacked = subscription_find(subscription, attempt->sequence);
 
-    attempt->stale = place == subscription->window.count || attempt->lease == 0 ||
-                     subscription->window.at[place].sequence != attempt->sequence ||
-                     subscription->window.at[place].lease != attempt->lease;
-    return attempt->stale ? NULL : &subscription->window.at[place];
+    attempt->stale = unacked == NULL || attempt->lease == 0 || unacked->lease != attempt->lease;
+    return attempt->stale ? NULL : unacked;
 }
 
 void subscription_report(struct ledger *ledger, struct subscription *subscription,
@@ -259,22 +350,37 @@ void subscription_release_all(struct ledger *ledger, struct subscription *subscr
     subscription_save(ledger, subscription);
 }
 
-int64_t subscription_floor(const struct subscription *subscription)
+int64_t subscription_cursor_min(const struct subscription *subscription)
 {
-    for (size_t i = 0; i < subscription->window.count; i++) {
-        if (!subscription->window.at[i].replayed) {
-            return subscription->window.at[i].sequence;
-        }
+    int64_t cursor = subscription->cursor;
+
+    for (size_t i = 0; i < subscription->streams.count; i++) {
+        cursor = MIN(cursor, subscription->streams.at[i].cursor);
     }
-    return subscription->cursor + 1;
+    return cursor;
 }
 
-int64_t subscription_next_ms(const struct subscription *subscription)
+int64_t subscription_floor(const struct subscription *subscription)
+{
+    int64_t floor = subscription_cursor_min(subscription) + 1;
+
+    for (size_t i = 0; i < subscription->window.count; i++) {
+        if (!subscription->window.at[i].replayed) {
+            return MIN(floor, subscription->window.at[i].sequence);
+        }
+    }
+    return floor;
+}
+
+int64_t subscription_next_ms(const struct ledger *ledger, const struct subscription *subscription)
 {
     int64_t next_ms = NEVER;
 
     for (size_t i = 0; i < subscription->window.count && !subscription->paused; i++) {
-        next_ms = MIN(next_ms, subscription->window.at[i].until_ms);
+        const struct unacked *unacked = &subscription->window.at[i];
+        if (!subscription_is_ready(ledger, subscription, unacked)) {
+            next_ms = MIN(next_ms, unacked->until_ms);
+        }
     }
     return next_ms;
 }
@@ -313,70 +419,5 @@ void subscription_settle(struct ledger *ledger, struct record *record)
     if (changed) {
         subscription_save(ledger, subscription);
     }
-    measure_lag(ledger, subscription);
-}
-
-/* Dead letters */
-
-struct text dead_letter_id(struct ledger *ledger, const struct subscription *subscription,
-                           int64_t sequence)
-{
-    struct arena *arena = &ledger->arena;
-
-    return key_of_number(arena, key_of_number(arena, subscription->record.id, subscription->epoch),
-                         sequence);
-}
-
-void dead_letter_write(struct ledger *ledger, struct subscription *subscription,
-                       struct unacked *unacked, struct dead_letter *letter,
-                       const struct event *event)
-{
-    subscription->dead += !letter->record.exists || letter->replaying;
-    *letter = (struct dead_letter){
-        .record = letter->record,
-        .subscription = subscription->record.id,
-        .error = text_or(unacked->error, subscription->last_error),
-        .epoch = subscription->epoch,
-        .attempts = unacked->attempts,
-        .dead_at_ms = ledger->now_ms,
-        .event = *event,
-    };
-    unacked->gone = true;
-    ledger_save(ledger, &letter->record);
-    ledger_schedule(ledger, LANE_PRUNING, ledger->now_ms, &letter->record);
-}
-
-void dead_letter_replay(struct ledger *ledger, struct subscription *subscription,
-                        struct dead_letter *letter)
-{
-    if (!letter->replaying) {
-        letter->replaying = true;
-        ledger_save(ledger, &letter->record);
-        subscription_admit(ledger, subscription, letter->event.sequence)->replayed = true;
-        subscription->dead--;
-    }
-}
-
-void dead_letter_prune(struct ledger *ledger, struct record *record)
-{
-    const struct dead_letter *letter = (struct dead_letter *)record;
-
-    if (!record->exists || !ledger_is_past_retention(ledger, letter->dead_at_ms)) {
-        return;
-    }
-    struct subscription *subscription =
-        ledger_get(ledger, RECORD_SUBSCRIPTION, letter->subscription);
-    if (!ledger_ready(ledger)) {
-        return;
-    }
-    bool orphaned = !subscription->record.exists || subscription->epoch != letter->epoch;
-    if (!orphaned && letter->replaying) {
-        ledger_schedule(ledger, LANE_PRUNING, ledger->now_ms, record);
-        return;
-    }
-    if (!orphaned) {
-        subscription->dead--;
-        ledger_save(ledger, &subscription->record);
-    }
-    ledger_delete(ledger, record);
+    subscription->lag = subscription_lag(&ledger->totals, subscription);
 }

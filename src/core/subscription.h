@@ -1,7 +1,8 @@
 /* A subscription is a filter, a cursor in the event log, and a window of the events that have been
- * taken from the log and not yet acknowledged. Every matching event up to the cursor has been
- * delivered, is in the window, or is a dead letter. Pull workers and couriers alike lease events
- * from the window and report on them; engine/outbox.h joins these rules to the log. */
+ * taken from the log and not yet acknowledged. Every matching event up to the cursor, or up to its
+ * stream's if that is set aside, has been delivered, is in the window, or is a dead letter. Pull
+ * workers and couriers alike lease events from the window and report on them; engine/outbox.h joins
+ * these rules to the log. */
 #ifndef LAPSE_CORE_SUBSCRIPTION_H
 #define LAPSE_CORE_SUBSCRIPTION_H
 
@@ -9,6 +10,7 @@
 #include "core/attempt.h"
 #include "core/ledger.h"
 #include "core/outcome.h"
+#include "core/stream.h"
 
 #define WINDOW_MAX           4096
 #define ATTEMPTS_MAX         1000
@@ -19,7 +21,7 @@
 
 /* An event in the window. */
 struct unacked {
-    int64_t sequence;
+    int64_t sequence, stream_id;
     int64_t lease;    /* 0 if nobody has it. */
     int64_t until_ms; /* When the lease ends or, without one, when it may be leased again. */
     int64_t attempts;
@@ -40,26 +42,18 @@ struct subscription {
     bool paused;
     int64_t epoch; /* Tells it from an earlier subscription of the same name. */
     int64_t cursor;
+    VECTOR_OF(struct stream) streams; /* Those that are set aside. */
+    int64_t counted;                  /* The log has been counted up to this event, */
+    int64_t backlog;                  /* and this many of those are still to be taken from it. */
     int64_t leases_made, delivered, dead;
-    int64_t
-        first_failures; /* Events that have failed their first attempt since the last success. */
-    bool failing;       /* The last attempt did. */
+    int64_t first_failures; /* Events that failed their first attempt since the last success. */
+    bool failing;           /* The last attempt did. */
     struct text last_error;
     int64_t last_error_at_ms, saved_at_ms;
     int64_t replay_next, replay_end;  /* The dead letters in this range are still to be replayed. */
     VECTOR_OF(struct unacked) window; /* By sequence. */
 
-    int64_t lag; /* Not stored: as of the last settling. */
-};
-
-/* An event that ran out of attempts. It has its own copy, so the log need not wait for it. */
-struct dead_letter {
-    struct record record;
-    struct text subscription, error;
-    int64_t epoch;
-    int64_t attempts, dead_at_ms;
-    bool replaying; /* It is back in the window. */
-    struct event event;
+    int64_t lag; /* Not stored: see subscription_lag(). */
 };
 
 enum subscription_from {
@@ -83,14 +77,26 @@ struct attempt {
     struct text error;
 
     /* Filled in by the rule. */
-    bool stale;   /* The lease had ended, so nothing was changed. */
-    bool excused; /* It failed, and the target is to blame rather than the event. */
+    bool stale;     /* The lease had ended, so nothing was changed. */
+    bool is_outage; /* It failed in a way that calls for leaving the target alone for a while. */
 };
 
-static inline int64_t subscription_lag(const struct totals *totals, int64_t cursor,
-                                       int64_t in_flight)
+/* Whether subscription_lag() would take in events that are not its own, or that it has taken. */
+static inline bool subscription_needs_counting(const struct totals *totals,
+                                               const struct subscription *subscription)
 {
-    return totals->events_made - cursor + in_flight;
+    return subscription->counted < totals->events_made &&
+           (subscription->filter.types != ABSENT || subscription->filter.topics.count > 0 ||
+            subscription->streams.count > 0);
+}
+
+/* Its events that are neither acknowledged nor dead. Any that are not counted yet may be its own.
+ */
+static inline int64_t subscription_lag(const struct totals *totals,
+                                       const struct subscription *subscription)
+{
+    return (int64_t)subscription->window.count + subscription->backlog + totals->events_made -
+           subscription->counted;
 }
 
 enum outcome subscription_put(struct ledger *ledger, const struct subscription_put *put,
@@ -105,9 +111,31 @@ void subscription_delete(struct ledger *ledger, struct subscription *subscriptio
 enum outcome subscription_rewind(struct ledger *ledger, struct subscription *subscription,
                                  int64_t sequence, struct verdict *verdict);
 
-/* The event's place in the window, which is made if need be. */
+/* The event's place in the window, or NULL. */
+struct unacked *subscription_find(const struct subscription *subscription, int64_t sequence);
+
+/* The same, made if need be. */
 struct unacked *subscription_admit(struct ledger *ledger, struct subscription *subscription,
-                                   int64_t sequence);
+                                   const struct event *event);
+
+/* The same for an event that stream_awaits(). The caller then moves the cursor past it. */
+struct unacked *subscription_take(struct ledger *ledger, struct subscription *subscription,
+                                  const struct event *event);
+
+/* Count the event toward the backlog, if it is the next one that has not been counted. */
+void subscription_count(struct subscription *subscription, const struct event *event);
+
+/* In a full window, doom the oldest of the events that keep failing. */
+void subscription_make_room(struct subscription *subscription);
+
+static inline bool subscription_is_untried(const struct unacked *unacked)
+{
+    return unacked->delivered_then == ABSENT;
+}
+
+/* Whether it is likely to fail: it has been blamed for a failure, or its stream is failing. */
+bool subscription_is_suspect(const struct subscription *subscription,
+                             const struct unacked *unacked);
 
 bool subscription_is_ready(const struct ledger *ledger, const struct subscription *subscription,
                            const struct unacked *unacked);
@@ -123,23 +151,15 @@ void subscription_extend(struct ledger *ledger, struct subscription *subscriptio
 /* End every lease at once, without counting a failure. */
 void subscription_release_all(struct ledger *ledger, struct subscription *subscription);
 
+/* Every matching event up to this one has been taken from the log. */
+int64_t subscription_cursor_min(const struct subscription *subscription);
+
 /* The first event that the subscription still needs from the log. */
 int64_t subscription_floor(const struct subscription *subscription);
 
-/* When something in the window next becomes ready; NEVER if nothing will. */
-int64_t subscription_next_ms(const struct subscription *subscription);
-
-struct text dead_letter_id(struct ledger *ledger, const struct subscription *subscription,
-                           int64_t sequence);
-
-/* Move a doomed event to its letter, which must be loaded. It is marked `gone` in the window. */
-void dead_letter_write(struct ledger *ledger, struct subscription *subscription,
-                       struct unacked *unacked, struct dead_letter *letter,
-                       const struct event *event);
-void dead_letter_replay(struct ledger *ledger, struct subscription *subscription,
-                        struct dead_letter *letter);
+/* When the next lease or backoff ends; NEVER if none will. */
+int64_t subscription_next_ms(const struct ledger *ledger, const struct subscription *subscription);
 
 void subscription_settle(struct ledger *ledger, struct record *record);
-void dead_letter_prune(struct ledger *ledger, struct record *record);
 
 #endif

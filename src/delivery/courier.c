@@ -5,7 +5,7 @@
 #include "base/bell.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "engine/outbox.h"
+#include "engine/pull.h"
 
 /* Leased ahead, so that the target does not wait for a commit between two sends. */
 #define WAITING_MAX       1000
@@ -32,7 +32,7 @@ struct courier {
      * a job is out, its list is the engine's. */
     struct job pull_job, report_job;
     bool pulling, reporting;
-    struct outbox_pull pull;
+    struct pull pull;
     delivery_vector deliveries;
     struct list arrived, waiting, finished, reported;
     int64_t waiting_count;
@@ -41,10 +41,10 @@ struct courier {
     size_t flight_count;
 
     /* What the last report showed. These too are the engine's while it is out. */
-    bool target_to_blame, found_paused;
+    bool target_to_blame, stream_went_bad;
     int64_t buried;
 
-    bool connected, paused;
+    bool connected;
     int strikes; /* Rounds of failure since the last success. */
     int64_t quiet_until_ms, next_send_us, used_at_ms, logged_at_ms;
 };
@@ -77,8 +77,8 @@ static enum outcome decide_pull(struct job *job, struct batch *batch)
 
     courier->deliveries.count = 0;
     if (outcome == OUTCOME_OK) {
-        outcome = outbox_pull(batch, subscription, courier->pull, &courier->deliveries);
-        job->recheck_ms = outbox_recheck_ms(batch, subscription);
+        outcome = pull_events(batch, subscription, courier->pull, &courier->deliveries);
+        job->recheck_ms = pull_recheck_ms(batch, subscription);
     }
     return outcome;
 }
@@ -94,6 +94,16 @@ static void wrap_parcels(struct job *job, struct batch *batch)
         parcel->lease = delivery->lease;
         list_append(&courier->arrived, &parcel->link);
     }
+}
+
+static size_t count_failing_streams(const struct subscription *subscription)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < subscription->streams.count; i++) {
+        count += stream_is_failing(&subscription->streams.at[i]);
+    }
+    return count;
 }
 
 static enum outcome decide_report(struct job *job, struct batch *batch)
@@ -115,14 +125,16 @@ static enum outcome decide_report(struct job *job, struct batch *batch)
             .error = text_of(parcel->error)};
     }
     int64_t delivered = subscription->delivered, dead = subscription->dead;
+    size_t failing = count_failing_streams(subscription);
     outbox_report(batch, subscription, attempts.at, attempts.count);
 
     courier->target_to_blame = false;
     for (size_t i = 0; i < attempts.count; i++) {
-        courier->target_to_blame |= attempts.at[i].excused && subscription->delivered == delivered;
+        courier->target_to_blame |=
+            attempts.at[i].is_outage && subscription->delivered == delivered;
     }
     courier->buried = subscription->dead - dead;
-    courier->found_paused = subscription->paused;
+    courier->stream_went_bad = count_failing_streams(subscription) > failing;
     return OUTCOME_OK;
 }
 
@@ -177,7 +189,6 @@ static void end_pull(struct courier *courier)
         parcel_of(link)->taken_at_ms = taken_at_ms;
         courier->waiting_count++;
         courier->waiting_bytes += parcel_of(link)->event.size;
-        courier->paused = false;
     }
     list_splice(&courier->waiting, &courier->arrived);
 }
@@ -190,7 +201,9 @@ static void end_report(struct courier *courier)
     if (courier->report_job.outcome != OUTCOME_OK) {
         return;
     }
-    courier->paused = courier->found_paused;
+    if (courier->stream_went_bad) {
+        hand_back(courier, NEVER); /* What was leased ahead may be more of the same. */
+    }
     if (courier->target_to_blame) {
         back_off(courier);
     }
@@ -243,10 +256,14 @@ static void submit(struct courier *courier, int64_t pull_limit)
     }
     if (pull_limit > 0) {
         courier->pulling = true;
-        /* Time to wait its turn, to connect, and to be sent. */
-        courier->pull =
-            (struct outbox_pull){pull_limit, 5 * courier->target->timeout_ms + 5 * SECOND_MS,
-                                 .fresh_first = courier->strikes % 3 == 2};
+        courier->pull = (struct pull){
+            .limit = pull_limit,
+            /* Time to wait its turn, to connect, and to be sent. */
+            .lease_ms = 5 * courier->target->timeout_ms + 5 * SECOND_MS,
+            .suspects_max = (courier->target->concurrency + 1) / 2,
+            .probing = courier->strikes > 0,
+            .wanted = &courier->plan->put.filter,
+        };
         courier->pull_job = common;
         courier->pull_job.decide = decide_pull;
         courier->pull_job.describe = wrap_parcels;
@@ -302,6 +319,19 @@ static void note_result(struct courier *courier, struct parcel *parcel)
     }
 }
 
+static bool is_paused(const struct courier *courier)
+{
+    return engine_is_paused(courier->engine, courier->plan->space, courier->plan->put.name);
+}
+
+/* Report the parcels of the flight as untried. */
+static void abandon_flight(struct courier *courier)
+{
+    while (courier->flight_count > 0) {
+        list_append(&courier->finished, &courier->flight[--courier->flight_count]->link);
+    }
+}
+
 static void send_flight(struct courier *courier)
 {
     struct target *target = courier->target;
@@ -312,9 +342,14 @@ static void send_flight(struct courier *courier)
         disconnect(courier);
     }
     courier->used_at_ms = now_ms();
-    bool sound = courier->connected || target->driver->connect(target, &error);
+    bool was_connected = courier->connected;
+    bool sound = was_connected || target->driver->connect(target, &error);
 
     courier->connected = true;
+    if (sound && !was_connected && is_paused(courier)) {
+        abandon_flight(courier); /* Connecting takes long enough for a pause to have come. */
+        return;
+    }
     if (!sound ||
         !target->driver->deliver(target, courier->flight, courier->flight_count, &error)) {
         disconnect(courier);
@@ -358,9 +393,7 @@ static void wind_down(struct courier *courier)
         send_flight(courier);
     }
     disconnect(courier);
-    while (courier->flight_count > 0) {
-        list_append(&courier->finished, &courier->flight[--courier->flight_count]->link);
-    }
+    abandon_flight(courier);
     if (courier->pulling) {
         engine_abandon(courier->engine, &courier->pull_job);
     }
@@ -381,7 +414,7 @@ static void run(void *argument)
 
     while (!atomic_load(&courier->stopping)) {
         collect(courier);
-        bool halted = courier->paused || now_ms() < courier->quiet_until_ms;
+        bool halted = is_paused(courier) || now_ms() < courier->quiet_until_ms;
         hand_back(courier, halted ? NEVER : now_ms() - courier->target->timeout_ms);
         fill_flight(courier);
         submit(courier, appetite(courier));

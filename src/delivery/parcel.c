@@ -11,7 +11,7 @@ struct parcel *parcel_new(const struct event *event, struct text space, enum par
                           struct buffer *scratch)
 {
     scratch->size = 0;
-    size_t data_at = render_event(scratch, event, space), id_at = scratch->size;
+    size_t data_at = render_cloud_event(scratch, event, space), id_at = scratch->size;
     render_event_id(scratch, event);
 
     struct parcel draft = {

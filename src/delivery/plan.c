@@ -79,7 +79,8 @@ bool plan_read(struct plan *plan, const struct section *section, struct arena *a
                struct error *error)
 {
     struct target *target = new_target(section, arena, error);
-    struct given given = {.plan.put = {text_of(section->name), .max_attempts = ABSENT, ABSENT}};
+    struct given given = {.plan.put = {text_of(section->name), .max_attempts = MAX_ATTEMPTS_DEFAULT,
+                                       BACKOFF_MS_DEFAULT}};
 
     if (target == NULL ||
         !settings_apply_both((const struct setting *[]){common_settings, target->driver->settings},

@@ -2,10 +2,13 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/invariant.h"
 #include "core/queue.h"
 #include "engine/deadlines.h"
 #include "engine/feed.h"
+
+#define TURNS_IN_A_LEASE 8
 
 static void witness(struct ledger *ledger, enum event_type type, struct text topic,
                     struct record *subject)
@@ -94,6 +97,18 @@ bool batch_scout(struct batch *batch)
     forget_wants(ledger);
     ledger->scouting = (first_round || wanted) && room > 0 && !batch->failed;
     return ledger->scouting;
+}
+
+int64_t batch_turn_end_us(const struct batch *batch)
+{
+    int64_t lease_us = batch->store->lease_ms * 1000;
+
+    return lease_us > 0 ? clock_steady_us() + lease_us / TURNS_IN_A_LEASE : NEVER;
+}
+
+bool batch_has_time(int64_t turn_end_us)
+{
+    return turn_end_us == NEVER || clock_steady_us() < turn_end_us;
 }
 
 /* Do whatever keeps the ledger from being ready. */

@@ -46,6 +46,11 @@ void batch_damaged(struct batch *batch, const char *what);
  * true until a round wants nothing new or the batch is full. */
 bool batch_scout(struct batch *batch);
 
+/* A shared store takes the namespace back from a node that is silent for a lease. So a loop over
+ * rules gets a turn, which is a fraction of that, and leaves the rest to the next batch. */
+int64_t batch_turn_end_us(const struct batch *batch);
+bool batch_has_time(int64_t turn_end_us);
+
 typedef enum outcome batch_rule(struct batch *batch, void *context);
 
 /* Run a rule until it is decided, and then all that follows from it. */

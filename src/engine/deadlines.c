@@ -146,19 +146,21 @@ void deadlines_fire(struct batch *batch, enum lane lane, int64_t due_by_ms)
     deadline_vector due = take_due(batch, lane, due_by_ms);
     sort(due.at, due.count);
     while (batch_scout(batch)) {
-        for (size_t i = 0; i < due.count; i++) {
+        int64_t end_us = batch_turn_end_us(batch);
+        for (size_t i = 0; i < due.count && batch_has_time(end_us); i++) {
             look_at(batch, lane, &due.at[i]);
         }
     }
     size_t bytes_max = ledger->arena.used_bytes + SLICE_LEDGER_BYTES_MAX;
+    int64_t end_us = batch_turn_end_us(batch);
     for (size_t i = 0; i < due.count; i++) {
         int64_t events = ledger->totals.events_made;
-        if (ledger->arena.used_bytes < bytes_max) {
+        if (ledger->arena.used_bytes < bytes_max && (i == 0 || batch_has_time(end_us))) {
             look_at(batch, lane, &due.at[i]);
         } else {
             *ARENA_PUSH(&ledger->arena, ledger->deadlines[lane]) = due.at[i];
         }
-        if (ledger->totals.events_made > events && lane != LANE_PRUNING) {
+        if (ledger->totals.events_made > events && lane < LANE_PRUNING) {
             *ARENA_PUSH(&ledger->arena, batch->fired_ms) = due.at[i].at_ms;
         }
     }

@@ -17,6 +17,7 @@ struct seat {
     struct worker *worker;
     struct seat *next;          /* Of the same worker. */
     struct space_report report; /* Under the mutex. */
+    atomic_llong clock_step_ms; /* It changes between batches too. */
 
     /* How the first batch went. These do not change once `first_steps` is posted. */
     bool failed_at_first, hopeless;
@@ -118,6 +119,7 @@ static bool receive(struct worker *worker)
     struct instant now = read_clocks(&worker->workshop);
     for (struct seat *seat = worker->seats; seat != NULL; seat = seat->next) {
         space_watch_clock(&seat->space, now);
+        atomic_store(&seat->clock_step_ms, seat->space.clock.step_us / 1000);
         if (some_abandoned) {
             space_release_abandoned(&seat->space);
         }
@@ -172,6 +174,9 @@ static void run(void *argument)
                 step(worker, seat);
             }
         }
+    }
+    for (struct seat *seat = worker->seats; seat != NULL && space_stop(&seat->space);) {
+        seat = seat->next;
     }
 }
 
@@ -344,5 +349,16 @@ struct space_report engine_report(struct engine *engine, size_t space)
     uv_mutex_lock(&engine->mutex);
     struct space_report report = engine->seats[space].report;
     uv_mutex_unlock(&engine->mutex);
+    report.clock_step_ms = atomic_load(&engine->seats[space].clock_step_ms);
     return report;
+}
+
+bool engine_is_paused(struct engine *engine, size_t space, struct text subscription)
+{
+    uv_mutex_lock(&engine->mutex);
+    const struct subscription_report *found =
+        report_find(&engine->seats[space].report, subscription);
+    bool paused = found != NULL && found->paused;
+    uv_mutex_unlock(&engine->mutex);
+    return paused;
 }

@@ -30,4 +30,8 @@ void engine_abandon(struct engine *engine, struct job *job);
 
 struct space_report engine_report(struct engine *engine, size_t space);
 
+/* A pause shows here before it is answered. Another node's shows after the next look at the head.
+ */
+bool engine_is_paused(struct engine *engine, size_t space, struct text subscription);
+
 #endif

@@ -36,9 +36,7 @@ void feed_append(struct batch *batch, enum event_type type, struct text topic,
         ledger_stir(ledger, subject->id);
         ledger_stir(ledger, ((const struct order *)subject)->buyer);
     }
-    if (batch->head.oldest_event_at_ms == NEVER) {
-        batch->head.oldest_event_at_ms = ledger->now_ms;
-    }
+    batch->head.oldest_event_at_ms = MIN(batch->head.oldest_event_at_ms, ledger->now_ms);
     if (batch->open_pack.size >= PACK_BYTES_MAX) {
         feed_seal(batch);
     }
@@ -94,15 +92,12 @@ static bool read_to(struct batch *batch, struct feed_reader *reader, int64_t seq
     return !batch->failed;
 }
 
-static struct event decoded(struct batch *batch, const struct feed_reader *reader)
+void feed_decode(struct batch *batch, struct event *event)
 {
-    struct event event = reader->event;
-
-    event.subject = format_read_snapshot(event.snapshot, &batch->ledger.arena);
-    if (event.subject == NULL) {
+    event->subject = format_read_snapshot(event->snapshot, &batch->ledger.arena);
+    if (event->subject == NULL) {
         batch_damaged(batch, "events");
     }
-    return event;
 }
 
 bool feed_find(struct batch *batch, struct feed_reader *reader, int64_t sequence,
@@ -116,27 +111,47 @@ bool feed_find(struct batch *batch, struct feed_reader *reader, int64_t sequence
         *reader = open_pack(packs.at[0]);
     }
     if (read_to(batch, reader, sequence)) {
-        *event = decoded(batch, reader);
+        *event = reader->event;
+        feed_decode(batch, event);
     }
     return !batch->failed;
 }
 
-static bool has_room(const struct feed_query *query, const struct feed_page *page)
+int64_t feed_visit(struct batch *batch, int64_t after, feed_visitor *visit, void *context)
 {
-    return (int64_t)page->events.count < query->limit;
-}
+    bool wanted = true;
 
-static void read_pack(struct batch *batch, const struct record *pack,
-                      const struct feed_query *query, struct feed_page *page)
-{
-    struct feed_reader reader = open_pack(pack);
-
-    while (page->next < reader.pack_end && has_room(query, page) &&
-           read_to(batch, &reader, ++page->next)) {
-        if (event_matches(&reader.event, &query->filter)) {
-            *ARENA_PUSH(&batch->ledger.arena, page->events) = decoded(batch, &reader);
+    for (size_t bytes = 0; bytes < READ_BYTES_MAX && after < batch->ledger.totals.events_made &&
+                           wanted && !batch->failed;) {
+        record_vector packs = packs_after(batch, after, SCAN_PACKS_MAX, PACK_BYTES_MAX);
+        for (size_t i = 0; i < packs.count; i++) {
+            struct feed_reader reader = open_pack(packs.at[i]);
+            while (wanted && after < reader.pack_end && read_to(batch, &reader, ++after)) {
+                struct event event = reader.event;
+                wanted = visit(context, &event);
+            }
+            /* A small one costs more than its bytes. */
+            bytes += MAX(((const struct pack *)packs.at[i])->bytes.size, KIB);
         }
     }
+    return after;
+}
+
+struct paging {
+    struct batch *batch;
+    const struct feed_query *query;
+    struct feed_page *page;
+};
+
+static bool add_to_page(void *context, struct event *event)
+{
+    const struct paging *paging = context;
+
+    if (event_matches(event, &paging->query->filter)) {
+        feed_decode(paging->batch, event);
+        *ARENA_PUSH(&paging->batch->ledger.arena, paging->page->events) = *event;
+    }
+    return (int64_t)paging->page->events.count < paging->query->limit;
 }
 
 enum outcome feed_read(struct batch *batch, const struct feed_query *query, struct feed_page *page)
@@ -146,20 +161,31 @@ enum outcome feed_read(struct batch *batch, const struct feed_query *query, stru
     if (batch->ledger.scouting) {
         return OUTCOME_UNDECIDED;
     }
-    *page = (struct feed_page){.next = MAX(query->after, totals->events_pruned)};
-    if (query->after != ABSENT && query->after < totals->events_pruned) {
-        return OUTCOME_CURSOR_TOO_OLD;
+    *page = (struct feed_page){
+        .next = MIN(MAX(query->after, totals->events_pruned), totals->events_made)};
+    if (query->after != ABSENT && query->after != page->next) {
+        return query->after < page->next ? OUTCOME_CURSOR_TOO_OLD : OUTCOME_CURSOR_AHEAD;
     }
-    for (size_t bytes = 0; bytes < READ_BYTES_MAX && page->next < totals->events_made &&
-                           has_room(query, page) && !batch->failed;) {
-        record_vector packs = packs_after(batch, page->next, SCAN_PACKS_MAX, PACK_BYTES_MAX);
-        for (size_t i = 0; i < packs.count; i++) {
-            read_pack(batch, packs.at[i], query, page);
-            /* A small one costs more than its bytes. */
-            bytes += MAX(((const struct pack *)packs.at[i])->bytes.size, KIB);
-        }
-    }
+    page->next = feed_visit(batch, page->next, add_to_page, &(struct paging){batch, query, page});
     return batch->failed ? OUTCOME_STORE_UNAVAILABLE : OUTCOME_OK;
+}
+
+/* A pack from the future was stamped by a wrong clock, and would keep the whole log. But it is no
+ * younger than those that follow it, so it goes by the time of a nearby one that is not. */
+static struct feed_reader find_credible(struct batch *batch, struct feed_reader later)
+{
+    int64_t last = batch->ledger.totals.events_made;
+
+    for (int64_t stride = 1; later.event.at_ms > batch->ledger.now_ms && later.pack_end < last;
+         stride *= 2) {
+        record_vector found =
+            packs_after(batch, MIN(later.pack_end + stride, last) - 1, 1, SIZE_MAX);
+        if (found.count == 0) {
+            break;
+        }
+        later = open_pack(found.at[0]);
+    }
+    return later;
 }
 
 void feed_prune(struct batch *batch, int64_t closed_by_ms)
@@ -173,9 +199,13 @@ void feed_prune(struct batch *batch, int64_t closed_by_ms)
     int64_t needed_from = outbox_floor(batch);
     record_vector packs =
         packs_after(batch, totals->events_pruned, PRUNE_PACKS_MAX, PRUNE_BYTES_MAX);
+    struct feed_reader dated = {0};
     for (size_t i = 0; i < packs.count; i++) {
         struct feed_reader reader = open_pack(packs.at[i]);
-        *oldest_ms = reader.event.at_ms;
+        if (reader.pack_end > dated.pack_end) {
+            dated = find_credible(batch, reader);
+        }
+        *oldest_ms = dated.event.at_ms;
         if (reader.pack_end >= needed_from) {
             /* Nothing tells us when the subscription moves on, so look again in a while. */
             *oldest_ms = MAX(*oldest_ms, closed_by_ms + MIN(batch->ledger.retention_ms, MINUTE_MS));

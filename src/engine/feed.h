@@ -23,8 +23,18 @@ void feed_append(struct batch *batch, enum event_type type, struct text topic,
 void feed_seal(struct batch *batch);
 
 /* Read on from a cursor, within a budget: a page may be short and yet not the last. With
- * CURSOR_TOO_OLD, `page->next` is the oldest cursor that works. */
+ * CURSOR_TOO_OLD or CURSOR_AHEAD, `page->next` is the nearest cursor that works. */
 enum outcome feed_read(struct batch *batch, const struct feed_query *query, struct feed_page *page);
+
+/* Shown each event in turn, without its subject. Returns whether it wants the next. */
+typedef bool feed_visitor(void *context, struct event *event);
+
+/* Visit the events that follow `after`, which must be in the log, within a budget. Returns the last
+ * one visited. */
+int64_t feed_visit(struct batch *batch, int64_t after, feed_visitor *visit, void *context);
+
+/* Give a visited event its subject. */
+void feed_decode(struct batch *batch, struct event *event);
 
 /* A place in the log. Zeroed, it is nowhere. */
 struct feed_reader {

@@ -3,14 +3,15 @@
 #include "base/clock.h"
 #include "base/invariant.h"
 #include "core/allowance.h"
+#include "core/dead_letter.h"
 #include "core/kinds.h"
+#include "core/node.h"
 #include "core/order.h"
 #include "core/payment.h"
 #include "core/refund.h"
 #include "core/roll.h"
 #include "core/sale.h"
 #include "core/stock.h"
-#include "core/subscription.h"
 #include "core/task.h"
 #include "core/trade.h"
 
@@ -104,6 +105,9 @@ static void code_order(struct codec *codec, void *record)
     code_lines(codec, &order->lines);
     code_money(codec, order);
     code_history(codec, order);
+    if (codec->version >= 2) {
+        codec_flag(codec, &order->awaits_restore);
+    }
 }
 
 static void code_purchase(struct codec *codec, void *record)
@@ -291,6 +295,33 @@ static void code_window(struct codec *codec, struct subscription *subscription)
         codec_integer(codec, &unacked->failures);
         codec_integer(codec, &unacked->delivered_then);
         codec_flag(codec, &unacked->replayed);
+        if (codec->version >= 2) {
+            codec_integer(codec, &unacked->stream_id);
+        } else {
+            unacked->stream_id = ABSENT;
+        }
+    }
+}
+
+static void code_streams(struct codec *codec, struct subscription *subscription)
+{
+    CODEC_VECTOR(codec, subscription->streams);
+    codec->damaged |= subscription->streams.count > STREAMS_MAX;
+    for (size_t i = 0; i < subscription->streams.count; i++) {
+        struct stream *stream = &subscription->streams.at[i];
+        codec_integer(codec, &stream->id);
+        codec_integer(codec, &stream->cursor);
+        codec_integer(codec, &stream->failures);
+        codec_flag(codec, &stream->singled_out);
+    }
+}
+
+static void code_filter(struct codec *codec, struct event_filter *filter)
+{
+    codec_integer(codec, &filter->types);
+    CODEC_VECTOR(codec, filter->topics);
+    for (size_t i = 0; i < filter->topics.count; i++) {
+        codec_text(codec, &filter->topics.at[i]);
     }
 }
 
@@ -299,11 +330,7 @@ static void code_subscription(struct codec *codec, void *record)
     struct subscription *subscription = record;
 
     codec_text(codec, &subscription->target);
-    codec_integer(codec, &subscription->filter.types);
-    CODEC_VECTOR(codec, subscription->filter.topics);
-    for (size_t i = 0; i < subscription->filter.topics.count; i++) {
-        codec_text(codec, &subscription->filter.topics.at[i]);
-    }
+    code_filter(codec, &subscription->filter);
     codec_integer(codec, &subscription->max_attempts);
     codec_integer(codec, &subscription->backoff_ms);
     codec_flag(codec, &subscription->paused);
@@ -320,6 +347,33 @@ static void code_subscription(struct codec *codec, void *record)
     codec_integer(codec, &subscription->replay_next);
     codec_integer(codec, &subscription->replay_end);
     code_window(codec, subscription);
+    if (codec->version >= 2) {
+        code_streams(codec, subscription);
+        codec_integer(codec, &subscription->counted);
+        codec_integer(codec, &subscription->backlog);
+    } else {
+        subscription->counted = subscription->cursor;
+    }
+}
+
+static void code_node(struct codec *codec, void *record)
+{
+    struct node_record *node = record;
+
+    codec_text(codec, &node->host);
+    codec_integer(codec, &node->pid);
+    codec_integer(codec, &node->seen_at_ms);
+    codec_flag(codec, &node->stopped);
+    codec_integer(codec, &node->settings.retention_ms);
+    CODEC_VECTOR(codec, node->settings.subscriptions);
+    for (size_t i = 0; i < node->settings.subscriptions.count; i++) {
+        struct subscription_put *put = &node->settings.subscriptions.at[i];
+        codec_text(codec, &put->name);
+        codec_text(codec, &put->target);
+        code_filter(codec, &put->filter);
+        codec_integer(codec, &put->max_attempts);
+        codec_integer(codec, &put->backoff_ms);
+    }
 }
 
 static void code_dead_letter(struct codec *codec, void *record)
@@ -381,15 +435,15 @@ static const struct layout {
     [RECORD_DEAD_LETTER] = {'l', "dead letter", code_dead_letter},
     [RECORD_TRADE] = {'n', "trade", code_trade},
     [RECORD_AGENDA_ENTRY] = {'j', "agenda entry", code_nothing},
+    [RECORD_NODE] = {'m', "node", code_node},
 };
 
 static int64_t code_version(struct codec *codec)
 {
-    int64_t version = FORMAT_VERSION;
-
-    codec_integer(codec, &version);
-    codec->damaged |= version < 1 || version > FORMAT_VERSION;
-    return version;
+    codec->version = FORMAT_VERSION;
+    codec_integer(codec, &codec->version);
+    codec->damaged |= codec->version < 1 || codec->version > FORMAT_VERSION;
+    return codec->version;
 }
 
 static void code_head(struct codec *codec, struct head *head)
@@ -414,6 +468,12 @@ static void code_head(struct codec *codec, struct head *head)
     for (unsigned lane = 0; lane < lane_count; lane++) {
         codec_integer(codec, &head->lanes[lane].at_ms);
         codec_integer(codec, &head->lanes[lane].serial);
+    }
+    if (codec->version >= 2) {
+        codec_integer(codec, &head->totals.restored_orders);
+        codec_integer(codec, &head->totals.restore_ends_at_ms);
+        codec_integer(codec, &head->retention_ms);
+        codec_integer(codec, &head->disagreements);
     }
 }
 

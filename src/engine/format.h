@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "core/ledger.h"
 
-#define FORMAT_VERSION 1
+#define FORMAT_VERSION 2
 
 /* No pack of a lane's deadlines sorts before this one. `at_ms` is NEVER in an empty lane. */
 struct lane_bound {
@@ -19,10 +19,10 @@ struct lane_bound {
 /* All that must be known of a namespace before anything is looked up. */
 struct head {
     struct totals totals;
-    int64_t
-        oldest_event_at_ms; /* No event that could be pruned is older; NEVER if there is none. */
-    int64_t packs_made;     /* Of deadlines: the next one's serial. */
+    int64_t oldest_event_at_ms; /* None that could be pruned is older; NEVER if there is none. */
+    int64_t packs_made;         /* Of deadlines: the next one's serial. */
     struct lane_bound lanes[LANE_COUNT];
+    int64_t retention_ms, disagreements; /* Of the nodes together; see core/node.h. */
 };
 
 /* What stands in a head's place while `lapse migrate` fills the namespace. No version is 0. */

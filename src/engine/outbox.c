@@ -1,9 +1,8 @@
 #include "engine/outbox.h"
 
 #include "core/limits.h"
-#include "engine/feed.h"
 
-#define PULL_BYTES_MAX    (2 * MIB)        /* Before the last event of one pull. */
+#define REPLAY_BYTES_MAX  (2 * MIB)        /* In one batch. */
 #define REPLAY_WINDOW_MAX (WINDOW_MAX / 2) /* A replay leaves room for new events. */
 
 static struct dead_letter *load_letter(struct batch *batch, const struct subscription *subscription,
@@ -16,8 +15,7 @@ static struct dead_letter *load_letter(struct batch *batch, const struct subscri
     return (struct dead_letter *)letter;
 }
 
-/* False if the batch has failed. */
-static bool read_event(struct batch *batch, const struct subscription *subscription,
+bool outbox_read_event(struct batch *batch, const struct subscription *subscription,
                        const struct unacked *unacked, struct feed_reader *reader,
                        struct event *event)
 {
@@ -32,7 +30,7 @@ static bool read_event(struct batch *batch, const struct subscription *subscript
     return !batch->failed;
 }
 
-static void bury(struct batch *batch, struct subscription *subscription)
+void outbox_bury(struct batch *batch, struct subscription *subscription)
 {
     struct feed_reader reader = {0};
     size_t buried = 0;
@@ -42,7 +40,7 @@ static void bury(struct batch *batch, struct subscription *subscription)
         struct event event;
         if (subscription_is_doomed(subscription, unacked) &&
             (buried == 0 || !ledger_is_full(&batch->ledger)) &&
-            read_event(batch, subscription, unacked, &reader, &event)) {
+            outbox_read_event(batch, subscription, unacked, &reader, &event)) {
             dead_letter_write(&batch->ledger, subscription, unacked,
                               load_letter(batch, subscription, unacked->sequence), &event);
             buried++;
@@ -66,7 +64,7 @@ static void go_on_replaying(struct batch *batch, struct subscription *subscripti
         .from = dead_letter_id(ledger, subscription, subscription->replay_next),
         .to = dead_letter_id(ledger, subscription, subscription->replay_end),
         .rows_max = REPLAY_WINDOW_MAX - subscription->window.count,
-        .bytes_max = PULL_BYTES_MAX,
+        .bytes_max = REPLAY_BYTES_MAX,
     };
     struct batch_scan scan = batch_scan(batch, RECORD_DEAD_LETTER, range);
     for (size_t i = 0; i < scan.records.count; i++) {
@@ -85,119 +83,17 @@ enum outcome outbox_open(struct batch *batch, struct text name, struct subscript
     enum outcome outcome = record_found(&batch->ledger, &(*subscription)->record, verdict);
 
     if (outcome == OUTCOME_OK) {
-        bury(batch, *subscription);
+        outbox_bury(batch, *subscription);
         go_on_replaying(batch, *subscription);
     }
     return outcome;
-}
-
-/* One pull, under way. */
-struct taking {
-    struct batch *batch;
-    struct subscription *subscription;
-    struct outbox_pull pull;
-    delivery_vector *deliveries;
-    size_t bytes;
-};
-
-static int64_t room_of(const struct taking *taking)
-{
-    return taking->bytes < PULL_BYTES_MAX ? taking->pull.limit - (int64_t)taking->deliveries->count
-                                          : 0;
-}
-
-static void take(struct taking *taking, struct unacked *unacked, const struct event *event)
-{
-    struct ledger *ledger = &taking->batch->ledger;
-
-    subscription_lease(ledger, taking->subscription, unacked, taking->pull.lease_ms);
-    *ARENA_PUSH(&ledger->arena, *taking->deliveries) =
-        (struct delivery){*event, unacked->lease, unacked->attempts};
-    taking->bytes += event->snapshot.size;
-}
-
-static void take_retries(struct taking *taking)
-{
-    struct subscription *subscription = taking->subscription;
-    struct feed_reader reader = {0};
-
-    for (size_t i = 0; i < subscription->window.count && room_of(taking) > 0; i++) {
-        struct unacked *unacked = &subscription->window.at[i];
-        struct event event;
-        if (subscription_is_ready(&taking->batch->ledger, subscription, unacked) &&
-            read_event(taking->batch, subscription, unacked, &reader, &event)) {
-            take(taking, unacked, &event);
-        }
-    }
-}
-
-static int64_t window_room(const struct subscription *subscription)
-{
-    return WINDOW_MAX - (int64_t)subscription->window.count;
-}
-
-static void take_fresh(struct taking *taking)
-{
-    struct subscription *subscription = taking->subscription;
-    struct ledger *ledger = &taking->batch->ledger;
-    struct feed_query query = {subscription->cursor,
-                               MIN(room_of(taking), window_room(subscription)),
-                               subscription->filter};
-    struct feed_page page;
-
-    if (query.limit <= 0 || feed_read(taking->batch, &query, &page) != OUTCOME_OK) {
-        return;
-    }
-    for (size_t i = 0; i < page.events.count; i++) {
-        struct unacked *unacked =
-            subscription_admit(ledger, subscription, page.events.at[i].sequence);
-        if (subscription_is_ready(ledger, subscription, unacked)) {
-            take(taking, unacked, &page.events.at[i]);
-        }
-    }
-    subscription->cursor = page.next;
-}
-
-enum outcome outbox_pull(struct batch *batch, struct subscription *subscription,
-                         struct outbox_pull pull, delivery_vector *deliveries)
-{
-    struct taking taking = {batch, subscription, pull, deliveries, 0};
-    int64_t cursor = subscription->cursor;
-
-    *deliveries = (delivery_vector){0};
-    if (subscription->paused) {
-        return OUTCOME_WAITING;
-    }
-    if (pull.fresh_first) {
-        take_fresh(&taking);
-        take_retries(&taking);
-    } else {
-        take_retries(&taking);
-        take_fresh(&taking);
-    }
-    if (deliveries->count > 0 || subscription->cursor != cursor) {
-        subscription_save(&batch->ledger, subscription);
-    }
-    if (deliveries->count > 0) {
-        ledger_stir(&batch->ledger, TEXT_ABSENT); /* Other workers must watch these leases end. */
-    }
-    bool more =
-        subscription->cursor < batch->ledger.totals.events_made && window_room(subscription) > 0;
-    return deliveries->count > 0 || more ? OUTCOME_OK : OUTCOME_WAITING;
-}
-
-int64_t outbox_recheck_ms(const struct batch *batch, const struct subscription *subscription)
-{
-    int64_t next_ms = subscription_next_ms(subscription);
-
-    return next_ms == NEVER ? 0 : MAX(next_ms - batch->ledger.now_ms, 1);
 }
 
 void outbox_report(struct batch *batch, struct subscription *subscription, struct attempt *attempts,
                    size_t count)
 {
     subscription_report(&batch->ledger, subscription, attempts, count);
-    bury(batch, subscription);
+    outbox_bury(batch, subscription);
     ledger_stir(&batch->ledger, TEXT_ABSENT);
 }
 
@@ -214,7 +110,7 @@ enum outcome outbox_replay(struct batch *batch, struct subscription *subscriptio
             verdict->advice = "The subscription has no dead letter with this sequence.";
             return OUTCOME_NOT_FOUND;
         }
-        if (window_room(subscription) <= 0) {
+        if (subscription->window.count >= WINDOW_MAX) {
             return OUTCOME_WINDOW_FULL;
         }
         dead_letter_replay(&batch->ledger, subscription, letter);
@@ -241,6 +137,37 @@ record_vector outbox_all(struct batch *batch)
         return (record_vector){0};
     }
     return batch_scan(batch, RECORD_SUBSCRIPTION, all).records;
+}
+
+static bool count_event(void *context, struct event *event)
+{
+    const record_vector *subscriptions = context;
+
+    for (size_t i = 0; i < subscriptions->count; i++) {
+        subscription_count((struct subscription *)subscriptions->at[i], event);
+    }
+    return true;
+}
+
+bool outbox_count_lag(struct batch *batch, struct record *const *subscriptions, size_t count)
+{
+    struct ledger *ledger = &batch->ledger;
+    int64_t counted = ledger->totals.events_made;
+    record_vector behind = {0};
+
+    for (size_t i = 0; i < count; i++) {
+        const struct subscription *subscription = (struct subscription *)subscriptions[i];
+        if (subscription_needs_counting(&ledger->totals, subscription)) {
+            *ARENA_PUSH(&ledger->arena, behind) = subscriptions[i];
+            counted = MIN(counted, subscription->counted);
+        }
+    }
+    counted = feed_visit(batch, counted, count_event, &behind);
+    for (size_t i = 0; i < behind.count; i++) {
+        batch_apply(batch, subscription_settle, behind.at[i]);
+        subscription_save(ledger, (struct subscription *)behind.at[i]);
+    }
+    return counted == ledger->totals.events_made;
 }
 
 int64_t outbox_floor(struct batch *batch)

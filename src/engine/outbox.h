@@ -3,32 +3,21 @@
 #ifndef LAPSE_ENGINE_OUTBOX_H
 #define LAPSE_ENGINE_OUTBOX_H
 
-#include "core/subscription.h"
-#include "engine/batch.h"
-
-struct outbox_pull {
-    int64_t limit, lease_ms;
-    bool fresh_first; /* Prefer new events to retries, which might all be bad ones. */
-};
-
-struct delivery {
-    struct event event;
-    int64_t lease, attempt;
-};
-
-typedef VECTOR_OF(struct delivery) delivery_vector;
+#include "core/dead_letter.h"
+#include "engine/feed.h"
 
 /* Load and settle a subscription, move its doomed events to dead letters, and go on with a replay.
  * The rest take what this has given with OK. */
 enum outcome outbox_open(struct batch *batch, struct text name, struct subscription **subscription,
                          struct verdict *verdict);
 
-/* Lease events. WAITING if there are none now, and none further on in the log. */
-enum outcome outbox_pull(struct batch *batch, struct subscription *subscription,
-                         struct outbox_pull pull, delivery_vector *deliveries);
+/* Read an event of the window, from the log or its dead letter. False if the batch has failed. */
+bool outbox_read_event(struct batch *batch, const struct subscription *subscription,
+                       const struct unacked *unacked, struct feed_reader *reader,
+                       struct event *event);
 
-/* How long until a pull could find something without a new event or report; 0 for no such time. */
-int64_t outbox_recheck_ms(const struct batch *batch, const struct subscription *subscription);
+/* Move doomed events to dead letters, as far as the batch has room. */
+void outbox_bury(struct batch *batch, struct subscription *subscription);
 
 void outbox_report(struct batch *batch, struct subscription *subscription, struct attempt *attempts,
                    size_t count);
@@ -41,6 +30,10 @@ void outbox_pause(struct batch *batch, struct subscription *subscription, bool p
 
 /* Every subscription of the namespace, not settled. */
 record_vector outbox_all(struct batch *batch);
+
+/* Read on in the log, so that the lag of these subscriptions has only their own events. False if
+ * that takes more than one batch. */
+bool outbox_count_lag(struct batch *batch, struct record *const *subscriptions, size_t count);
 
 /* The first event that any subscription still needs. */
 int64_t outbox_floor(struct batch *batch);

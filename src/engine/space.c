@@ -1,20 +1,12 @@
 #include "engine/space.h"
 
-#include <stdlib.h>
-
 #include "base/log.h"
-#include "engine/deadlines.h"
-#include "engine/feed.h"
-#include "engine/outbox.h"
+#include "engine/upkeep.h"
 
 #define BATCH_JOBS_MAX 2048
 #define RETRY_MS       SECOND_MS        /* After a failure, requests are refused for this long. */
-#define CLOCK_STEP_MS  SECOND_MS        /* The least change that is taken for a step. */
 #define WATCH_MS       100              /* Between looks at what other nodes have committed. */
 #define LOG_GAP_MS     (30 * SECOND_MS) /* Between lines about one outage. */
-
-/* A clock that was wrong from the start shows no step, so every start is treated as one. */
-#define PRUNE_AFTER_START_MS HOUR_MS
 
 static void ring(struct timer *timer)
 {
@@ -23,16 +15,13 @@ static void ring(struct timer *timer)
 
 void space_init(struct space *space, struct workshop *workshop, struct space_settings settings)
 {
-    struct instant now = workshop->now(workshop);
-
     *space = (struct space){
         .workshop = workshop,
         .settings = settings,
         .token = random_next(&workshop->random), /* Matches no head, so the first batch commits. */
-        .skew_us = now.wall_us - now.steady_us,
-        .prune_from_ms = now.steady_us / 1000 + MIN(PRUNE_AFTER_START_MS, settings.retention_ms),
         .alarm_rang = true,
     };
+    upkeep_start(space, workshop->now(workshop));
     timer_init(&space->alarm, ring);
     list_init(&space->urgent);
     list_init(&space->ordinary);
@@ -117,58 +106,7 @@ void space_release_abandoned(struct space *space)
     }
 }
 
-/* Time */
-
-/* Pruning goes by whole seconds, so that it adds to one commit a second and not to every one. */
-static int64_t prune_cutoff_ms(const struct space *space, int64_t now_ms)
-{
-    return (now_ms - space->settings.retention_ms) / SECOND_MS * SECOND_MS;
-}
-
-static int64_t next_prune_ms(const struct space *space)
-{
-    const struct head *head = &space->report.head;
-    int64_t oldest_ms = MIN(head->lanes[LANE_PRUNING].at_ms, head->oldest_event_at_ms);
-
-    if (oldest_ms == NEVER) {
-        return NEVER;
-    }
-    return (oldest_ms + SECOND_MS - 1) / SECOND_MS * SECOND_MS + space->settings.retention_ms;
-}
-
-/* A clock that jumped may be wrong, and pruning cannot be undone. Waiting out the size of the step
- * keeps every record for its full retention in real time, or gives the operator time to notice. */
-static void notice_step(struct space *space, struct instant now)
-{
-    int64_t skew_us = now.wall_us - now.steady_us, step_ms = (skew_us - space->skew_us) / 1000;
-
-    space->skew_us = skew_us;
-    if (llabs(step_ms) >= CLOCK_STEP_MS) {
-        int64_t pause_ms = MIN(llabs(step_ms), space->settings.retention_ms);
-        space->prune_from_ms = MAX(space->prune_from_ms, now.steady_us / 1000 + pause_ms);
-        log_warn("the wall clock stepped by %+lld ms: namespace %.*s pauses pruning for %lld s",
-                 (long long)step_ms, TEXT_ARGS(space->settings.name),
-                 (long long)(pause_ms / SECOND_MS));
-    }
-}
-
-/* The first millisecond of the steady clock at which the wall clock shows `wall_ms`. */
-static int64_t steady_ms_at(const struct space *space, int64_t wall_ms)
-{
-    return wall_ms == NEVER ? NEVER : (wall_ms * 1000 - space->skew_us + 999) / 1000;
-}
-
-/* When a deadline or pruning next needs a batch, on the steady clock. */
-static int64_t next_due_ms(const struct space *space, struct instant now)
-{
-    int64_t due_ms = MAX(steady_ms_at(space, next_prune_ms(space)), space->prune_from_ms);
-
-    for (enum lane lane = 0; lane < LANE_PRUNING; lane++) {
-        int64_t at_ms = space->report.head.lanes[lane].at_ms;
-        due_ms = MIN(due_ms, at_ms <= now.wall_us / 1000 ? 0 : steady_ms_at(space, at_ms));
-    }
-    return due_ms;
-}
+/* Waking */
 
 static bool is_shared(const struct space *space)
 {
@@ -177,10 +115,10 @@ static bool is_shared(const struct space *space)
 
 void space_watch_clock(struct space *space, struct instant now)
 {
-    notice_step(space, now);
+    upkeep_observe_clock(space, now);
     int64_t due_ms = space->retry_at_ms;
     if (space->report.ready) {
-        due_ms = MIN(next_due_ms(space, now), is_shared(space) ? space->watch_at_ms : NEVER);
+        due_ms = MIN(upkeep_next_ms(space, now), is_shared(space) ? space->watch_at_ms : NEVER);
     }
     space->alarm_rang = due_ms <= now.steady_us / 1000;
     wheel_set(&space->workshop->wheel, &space->alarm, due_ms);
@@ -202,18 +140,6 @@ struct step_lists {
     struct list undecided, decided;
     int64_t decided_count;
 };
-
-static void fire_deadlines(struct space *space, struct batch *batch, struct instant now)
-{
-    for (enum lane lane = 0; lane < LANE_PRUNING; lane++) {
-        deadlines_fire(batch, lane, batch->ledger.now_ms);
-    }
-    if (now.steady_us / 1000 >= space->prune_from_ms) {
-        int64_t cutoff_ms = prune_cutoff_ms(space, batch->ledger.now_ms);
-        deadlines_fire(batch, LANE_PRUNING, cutoff_ms);
-        feed_prune(batch, cutoff_ms);
-    }
-}
 
 static enum outcome decide_job(struct batch *batch, void *context)
 {
@@ -240,38 +166,51 @@ static void run_job(struct space *space, struct batch *batch, struct job *job,
     step->decided_count++;
 }
 
-/* Deadlines may have filled the batch; jobs get a share of it all the same. */
-static void run_jobs(struct space *space, struct batch *batch, struct step_lists *step,
-                     size_t bytes_max)
+/* Scouting takes room too. If it took all, no job would be decided, now or ever. */
+static void scout_jobs(struct batch *batch, struct list *jobs)
 {
     while (batch_scout(batch)) {
-        LIST_EACH (link, &step->undecided) {
-            /* Scouting takes room too. If it took all, no job would be decided, now or ever. */
-            if (batch->ledger.arena.used_bytes >= LEDGER_BYTES_MAX / 2) {
+        int64_t end_us = batch_turn_end_us(batch);
+        LIST_EACH (link, jobs) {
+            if (batch->ledger.arena.used_bytes >= LEDGER_BYTES_MAX / 2 || !batch_has_time(end_us)) {
                 break;
             }
             decide_job(batch, job_of(link));
         }
     }
+}
+
+/* Returns whether the batch has room and time for more. */
+static bool run_jobs(struct space *space, struct batch *batch, struct step_lists *step,
+                     size_t bytes_max)
+{
+    scout_jobs(batch, &step->undecided);
+    int64_t end_us = batch_turn_end_us(batch);
     while (!list_is_empty(&step->undecided) && batch->ledger.arena.used_bytes < bytes_max) {
         run_job(space, batch, job_of(list_take(&step->undecided)), step);
+        if (!batch_has_time(end_us)) {
+            return false;
+        }
     }
+    return batch->ledger.arena.used_bytes < bytes_max;
 }
 
 /* Long polls that this batch's events concern are run within it, so that they need not wait for a
- * second commit. Running them may itself make events. */
+ * second commit. Running them may itself make events. Deadlines may have filled the batch; jobs get
+ * a share of it all the same. */
 static void serve(struct space *space, struct batch *batch, struct step_lists *step)
 {
     size_t bytes_max = MAX(LEDGER_BYTES_MAX, batch->ledger.arena.used_bytes + LEDGER_BYTES_MAX / 4);
     size_t told = 0;
+    bool may_go_on;
 
     do {
-        run_jobs(space, batch, step, bytes_max);
+        may_go_on = run_jobs(space, batch, step, bytes_max);
         for (; told < batch->ledger.stirred.count && space->report.polls_waiting > 0; told++) {
             /* A whole bucket is woken: a job that finds nothing new just waits again. */
             list_splice(&step->undecided, watchers_of(space, batch->ledger.stirred.at[told]));
         }
-    } while (!list_is_empty(&step->undecided) && batch->ledger.arena.used_bytes < bytes_max);
+    } while (may_go_on && !list_is_empty(&step->undecided));
 }
 
 static void commit(struct space *space, struct batch *batch, const struct step_lists *step)
@@ -283,28 +222,17 @@ static void commit(struct space *space, struct batch *batch, const struct step_l
         return;
     }
     struct instant after = workshop->now(workshop);
+    if (batch->token_at_begin == 0) {
+        log_info("namespace %.*s is new, and starts empty: %s had no data for it",
+                 TEXT_ARGS(space->settings.name), space->settings.store_label);
+    }
     space->token = batch->ledger.token;
     space->opened = true;
     histogram_add(&space->report.commit_us, after.steady_us - before.steady_us);
     histogram_add(&space->report.batch_jobs, step->decided_count);
     for (size_t i = 0; i < batch->fired_ms.count; i++) {
-        histogram_add(&space->report.lateness_us, after.wall_us - batch->fired_ms.at[i] * 1000);
-    }
-}
-
-/* They are all read only when one has come or gone, or the store may have changed without us. */
-static void report_subscriptions(struct space *space, struct batch *batch, bool stale)
-{
-    for (size_t i = 0; i < batch->ledger.changed.count; i++) {
-        const struct record *record = batch->ledger.changed.at[i];
-        if (record->kind == RECORD_SUBSCRIPTION) {
-            stale |= !record->exists ||
-                     !report_update(&space->report, (const struct subscription *)record);
-        }
-    }
-    if (stale) {
-        record_vector all = outbox_all(batch);
-        report_replace(&space->report, all.at, all.count);
+        histogram_add(&space->report.lateness_us,
+                      wall_clock_now_us(&space->clock, after) - batch->fired_ms.at[i] * 1000);
     }
 }
 
@@ -317,20 +245,6 @@ static bool check_not_lost(const struct space *space, struct batch *batch)
                                    "every node to begin again with none");
     }
     return !batch->failed;
-}
-
-static void run_opening(const struct space *space, struct batch *batch)
-{
-    const struct space_settings *settings = &space->settings;
-
-    if (space->opened || settings->opening == NULL) {
-        return;
-    }
-    enum outcome outcome = batch_decide(batch, settings->opening, settings->opening_context);
-    if (!outcome_is_success(outcome) && !batch->failed) {
-        batch->failed = !error_set(&batch->error, "cannot apply the configuration: %s",
-                                   outcome_facts[outcome].advice);
-    }
 }
 
 /* Among busy nodes, every batch follows another node's. Waking all the long polls each time would
@@ -375,9 +289,6 @@ static bool run_batch(struct space *space, struct step_lists *step)
         take_jobs(space, &step->undecided);
 
         struct instant now = workshop->now(workshop);
-        notice_step(space, now);
-        batch.ledger.now_ms = now.wall_us / 1000;
-        batch.ledger.retention_ms = space->settings.retention_ms;
 
         /* We did not see that commit succeed, so it may be visible and yet not durable. Nothing
          * read from it may be told to anyone before a commit of our own. And a database that has
@@ -386,10 +297,9 @@ static bool run_batch(struct space *space, struct step_lists *step)
             batch.token_at_begin != space->token || (is_shared(space) && !space->report.ready);
         space->behind |= unproven;
         bool caught_up = catch_up(space, step, now);
-        run_opening(space, &batch);
-        fire_deadlines(space, &batch, now);
+        upkeep_before_jobs(space, &batch, now);
         serve(space, &batch, step);
-        report_subscriptions(space, &batch, caught_up);
+        upkeep_after_jobs(space, &batch, now, caught_up);
         if (unproven || batch_has_changes(&batch)) {
             commit(space, &batch, step);
         }
@@ -413,7 +323,7 @@ static bool watch_or_run_batch(struct space *space, struct step_lists *step)
         return run_batch(space, step);
     }
     struct instant now = space->workshop->now(space->workshop);
-    if (next_due_ms(space, now) <= now.steady_us / 1000) {
+    if (upkeep_next_ms(space, now) <= now.steady_us / 1000) {
         return run_batch(space, step);
     }
     if (!store->driver->peek(store, space->settings.name, &token, &space->error)) {
@@ -469,6 +379,7 @@ static void set_ready(struct space *space, bool ready)
 {
     if (!ready) {
         note_failure(space);
+        upkeep_note_failure(space);
     } else if (!space->report.ready && space->report.batches_failed > 0) {
         log_info("namespace %.*s has recovered", TEXT_ARGS(space->settings.name));
     }
@@ -501,4 +412,14 @@ void space_step(struct space *space)
     list_splice(&workshop->finished, &step.decided);
     put_back(space, &step.undecided);
     space_watch_clock(space, workshop->now(workshop));
+}
+
+bool space_stop(struct space *space)
+{
+    if (!is_shared(space) || !space->report.ready) {
+        return true;
+    }
+    space->stopping = space->behind = true;
+    space_step(space);
+    return space->report.ready;
 }

@@ -6,20 +6,19 @@
 
 #include "base/clock.h"
 #include "base/random.h"
+#include "core/node.h"
 #include "engine/job.h"
 #include "engine/report.h"
+#include "engine/wall_clock.h"
 
 #define WATCH_BUCKETS 1024
 
 struct space_settings {
     struct text name;
-    int64_t retention_ms;
     struct store *store; /* Several may name the same one. */
-
-    /* If set, it is decided before all else in every batch until one has committed. A refusal
-     * fails the batch. */
-    batch_rule *opening;
-    void *opening_context;
+    const char *store_label;
+    struct node_record node; /* This process, and what it wants of the namespace. */
+    int64_t restore_grace_ms, clock_step_delay_ms;
 };
 
 /* What the spaces on one thread share. */
@@ -42,15 +41,21 @@ struct space {
     struct error error; /* Why it is not ready. */
     uint64_t token;     /* Of the last commit that is known to be durable. */
     bool opened;        /* It has made a commit. */
-    bool behind;        /* Long polls and the report have yet to see what others committed. */
+    bool stopping;
+    bool behind; /* Long polls and the report have yet to see what others committed. */
 
     struct list urgent, ordinary;
     struct list feed_polls, watches[WATCH_BUCKETS];
 
     struct timer alarm;
     bool alarm_rang;
-    int64_t retry_at_ms, prune_from_ms, watch_at_ms, logged_at_ms; /* On the steady clock. */
-    int64_t skew_us; /* The wall clock's lead over it, when last seen. */
+    struct wall_clock clock;
+    int64_t events_counted;      /* Every subscription's lag has been counted this far. */
+    uint64_t disagreements_told; /* A hash of those in the log; 0 for none. */
+
+    /* On the steady clock. */
+    int64_t retry_at_ms, prune_from_ms, watch_at_ms, check_in_at_ms, count_at_ms;
+    int64_t ready_since_ms, logged_at_ms;
 };
 
 void space_init(struct space *space, struct workshop *workshop, struct space_settings settings);
@@ -64,6 +69,9 @@ bool space_has_work(const struct space *space);
 /* Run one batch: a slice of what is due, then the waiting jobs. With neither, only look whether
  * another node has committed. */
 void space_step(struct space *space);
+
+/* Tell the other nodes that this one is leaving, if the store is at hand. False if that failed. */
+bool space_stop(struct space *space);
 
 /* Say why a space is not ready. It does so itself, but for a failure of its very first batch. */
 void space_log_failure(struct text name, const struct error *error);

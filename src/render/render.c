@@ -1,10 +1,12 @@
 #include "render/render.h"
 
+#include <inttypes.h>
+
 #include "base/invariant.h"
+#include "core/dead_letter.h"
 #include "core/payment.h"
 #include "core/refund.h"
 #include "core/sale.h"
-#include "core/subscription.h"
 #include "core/task.h"
 #include "core/trade.h"
 #include "render/qr.h"
@@ -169,7 +171,7 @@ static void render_trade(struct buffer *out, const struct trade *trade)
     buffer_free(&svg);
 }
 
-static void render_duration(struct buffer *out, int64_t duration_ms)
+void render_duration(struct buffer *out, int64_t duration_ms)
 {
     bool whole_seconds = duration_ms % 1000 == 0;
 
@@ -231,7 +233,7 @@ static void render_task(struct buffer *out, const struct task *task)
     json_close(out, '}');
 }
 
-static void render_filter(struct buffer *out, const struct event_filter *filter)
+void render_filter(struct buffer *out, const struct event_filter *filter)
 {
     json_open(json_key(out, "types"), '[');
     for (size_t type = 0; type < EVENT_TYPE_COUNT && filter->types != ABSENT; type++) {
@@ -256,7 +258,7 @@ static void render_subscription(struct buffer *out, const struct subscription *s
     json_count(json_key(out, "max_attempts"), subscription->max_attempts);
     render_duration(json_key(out, "backoff"), subscription->backoff_ms);
     json_boolean(json_key(out, "paused"), subscription->paused);
-    json_count(json_key(out, "cursor"), subscription->cursor);
+    json_count(json_key(out, "cursor"), subscription_cursor_min(subscription));
     json_count(json_key(out, "lag"), subscription->lag);
     json_count(json_key(out, "in_flight"), (int64_t)subscription->window.count);
     json_count(json_key(out, "delivered"), subscription->delivered);
@@ -317,7 +319,7 @@ void render_event_id(struct buffer *out, const struct event *event)
     buffer_add_integer(out, event->sequence);
 }
 
-size_t render_event(struct buffer *out, const struct event *event, struct text space)
+static void open_event(struct buffer *out, const struct event *event, struct text space)
 {
     json_open(out, '{');
     json_name(json_key(out, "specversion"), "1.0");
@@ -334,10 +336,27 @@ size_t render_event(struct buffer *out, const struct event *event, struct text s
     json_name(json_key(out, "type"), event_type_names[event->type]);
     json_string(json_key(out, "subject"), event->subject->id);
     json_time(json_key(out, "time"), event->at_ms);
-    json_count(json_key(out, "sequence"), event->sequence);
+}
+
+static size_t close_event(struct buffer *out, const struct event *event, struct text space)
+{
     json_string(json_key(out, "topic"), text_or(event->topic, TOPIC_DEFAULT));
     size_t data_at = json_key(out, "data")->size;
     render_record(out, event->subject, space, event->at_ms);
     json_close(out, '}');
     return data_at;
+}
+
+void render_event(struct buffer *out, const struct event *event, struct text space)
+{
+    open_event(out, event, space);
+    json_count(json_key(out, "sequence"), event->sequence);
+    close_event(out, event, space);
+}
+
+size_t render_cloud_event(struct buffer *out, const struct event *event, struct text space)
+{
+    open_event(out, event, space);
+    buffer_format(json_key(out, "sequence"), "\"%020" PRId64 "\"", event->sequence);
+    return close_event(out, event, space);
 }

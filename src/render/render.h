@@ -13,8 +13,16 @@ void render_record(struct buffer *out, const struct record *record, struct text 
 /* Only the members that count a SKU's units, into an object that is open. */
 void render_stock_figures(struct buffer *out, const struct stock *stock);
 
-/* A CloudEvent. Its `data` comes last; returns where in `out` that starts. */
-size_t render_event(struct buffer *out, const struct event *event, struct text space);
+/* An event in a reply, where `sequence` is a number that can be sent back as a cursor. */
+void render_event(struct buffer *out, const struct event *event, struct text space);
+
+/* An event for a target: the same, but with `sequence` as CloudEvents defines it, a string that
+ * sorts in order. Its `data` comes last; returns where in `out` that starts. */
+size_t render_cloud_event(struct buffer *out, const struct event *event, struct text space);
+
+/* The two members `types` and `topics`, into an object that is open. */
+void render_filter(struct buffer *out, const struct event_filter *filter);
+void render_duration(struct buffer *out, int64_t duration_ms);
 
 /* Without quotes. */
 void render_event_id(struct buffer *out, const struct event *event);

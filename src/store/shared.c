@@ -249,6 +249,7 @@ static const struct setting option_settings[] = {
     {"prefix", IN_OPTIONS(prefix), SETTING_TEXT, .fallback = "lapse_"},
     {"lease", IN_OPTIONS(lease_ms), SETTING_DURATION, "1s", .min = 100, 5 * MINUTE_MS},
     {"timeout", IN_OPTIONS(timeout_ms), SETTING_DURATION, "5s", .min = 200, 10 * MINUTE_MS},
+    {"pool", IN_OPTIONS(pool), SETTING_COUNT, "16", .min = 1, 1000},
     {"unsafe", IN_OPTIONS(unsafe), SETTING_FLAG, .fallback = "false"},
     {"replicas", IN_OPTIONS(replicas), SETTING_COUNT, "0", .min = 0, 16},
     {"ca_file", IN_OPTIONS(ca_file), SETTING_FILE, .fallback = NULL},
@@ -325,6 +326,8 @@ static bool read_options(struct shared *shared, struct error *error)
         return error_set(error, "has a bad option: timeout must be at least twice the lease, so "
                                 "that a node outwaits one that has stopped");
     }
+    shared->store.lease_ms = options->lease_ms;
+    shared->store.pool = options->pool;
     return read_skew(shared, error);
 }
 

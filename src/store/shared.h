@@ -15,7 +15,7 @@
 
 struct shared_options {
     const char *prefix, *ca_file;
-    int64_t lease_ms, timeout_ms, replicas;
+    int64_t lease_ms, timeout_ms, replicas, pool;
     bool unsafe;
 };
 
@@ -71,7 +71,7 @@ struct shared_kind {
 extern const struct shared_kind postgres_store_kind, mysql_store_kind, redis_store_kind;
 
 /* The options that every kind takes, for a list of names. */
-#define SHARED_OPTION_NAMES "prefix", "lease", "timeout", "max_skew", "unsafe", "ca_file"
+#define SHARED_OPTION_NAMES "prefix", "lease", "timeout", "pool", "max_skew", "unsafe", "ca_file"
 
 /* Reaches nothing yet. NULL on failure, with an error that continues a sentence about the URL. */
 struct store *shared_open(const char *location, bool inspecting, struct error *error);

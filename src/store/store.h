@@ -38,6 +38,8 @@ struct store {
     const struct store_driver *driver;
     bool unfit; /* It was reached and refused: waiting will not help, an operator must act. */
     int64_t skew_ms_max; /* How far the clock of another node on it may be from the store's. */
+    int64_t lease_ms;    /* How long it leaves a namespace with a silent node; 0 for no limit. */
+    int64_t pool;        /* How many times its location may be opened, by one process. */
 };
 
 /* Whatever is read is copied into the arena given to `begin`. */

@@ -12,12 +12,15 @@ struct audit *audit_new(struct sim *sim)
 
     audit->sim = sim;
     audit->next_due_ms = NEVER;
+    audit->knows_node_0 = sim->plan.nodes == 1;
     return audit;
 }
 
 void audit_past_retention(const struct audit *audit, struct text id, int64_t closed_at_ms)
 {
-    REQUIRE(closed_at_ms + audit->sim->plan.retention_ms <= audit->now_ms,
+    int64_t retention_ms = audit->sim->plan.retention_ms / (audit->knows_node_0 ? 1 : 2);
+
+    REQUIRE(closed_at_ms + retention_ms <= audit->now_ms,
             "P5: %.*s is forgotten, or made again, within its retention", TEXT_ARGS(id));
 }
 
@@ -51,7 +54,43 @@ static void audit_dead_letter_record(struct audit *audit, const struct record *r
                 "P6: event %" PRId64 " is given up with attempts left", letter->event.sequence);
         audit->events.at[letter->event.sequence - 1].buried[index] = true;
         sim_saw(audit->sim, SIGHT_DEAD_LETTER);
+        audit->sim->tally->sights[SIGHT_POISON_BURIED] +=
+            consumers_is_poison(audit->sim, (int)index, letter->event.type);
     }
+}
+
+static void audit_node_record(struct audit *audit, const struct record *record)
+{
+    audit->knows_node_0 |= sim_number(record->id) % NODES_MAX == 0;
+}
+
+bool audit_is_due_to(const struct audit *audit, int subscription, int64_t sequence)
+{
+    return consumers_want(subscription, &audit->events.at[sequence - 1],
+                          sequence <= audit->narrow_until);
+}
+
+/* Whether the event is still to be taken from the log. */
+static bool is_ahead(const struct audit *audit, const struct subscription *subscription,
+                     int64_t sequence)
+{
+    const struct told_event *told = &audit->events.at[sequence - 1];
+    struct event event = {sequence, .type = told->type, .topic = told->topic};
+
+    return event_matches(&event, &subscription->filter) && stream_awaits(subscription, &event);
+}
+
+static void audit_backlog(const struct audit *audit, const struct subscription *subscription)
+{
+    int64_t backlog = 0;
+
+    for (int64_t sequence = subscription_cursor_min(subscription) + 1;
+         sequence <= subscription->counted; sequence++) {
+        backlog += is_ahead(audit, subscription, sequence);
+    }
+    REQUIRE(subscription->backlog == backlog, "the lag of %.*s is miscounted",
+            TEXT_ARGS(subscription->record.id));
+    audit->sim->tally->sights[SIGHT_SET_ASIDE] += subscription->streams.count > 0;
 }
 
 static bool is_in_window(const struct subscription *subscription, int64_t sequence)
@@ -70,13 +109,28 @@ static void audit_cursor(struct audit *audit, int index)
 
     for (int64_t sequence = told->settled + 1; sequence <= told->stored->cursor; sequence++) {
         const struct told_event *event = &audit->events.at[sequence - 1];
-        bool done = !consumers_want(index, event) || event->handled[index] || event->buried[index];
-        REQUIRE(done || is_in_window(told->stored, sequence),
+        bool done = !audit_is_due_to(audit, index, sequence) || event->handled[index] ||
+                    event->buried[index];
+        REQUIRE(done || is_in_window(told->stored, sequence) ||
+                    is_ahead(audit, told->stored, sequence),
                 "P6: subscription %d has dropped event %" PRId64, index, sequence);
         told->settled += done && told->settled == sequence - 1;
     }
     REQUIRE(audit->events_pruned <= told->settled,
             "P6: events that subscription %d needs are pruned", index);
+    audit_backlog(audit, told->stored);
+}
+
+/* An event that is stamped in the future is no younger than any that follows it. */
+static int64_t made_by_ms(const struct audit *audit, size_t index)
+{
+    int64_t at_ms = audit->events.at[index].at_ms;
+    bool is_credible = at_ms <= audit->now_ms;
+
+    while (!is_credible && ++index < audit->events.count) {
+        at_ms = MIN(at_ms, audit->events.at[index].at_ms);
+    }
+    return at_ms;
 }
 
 static void audit_log(struct audit *audit, const struct totals *totals)
@@ -86,7 +140,7 @@ static void audit_log(struct audit *audit, const struct totals *totals)
             audit->events.count);
     while (audit->events_pruned < totals->events_pruned) {
         audit_past_retention(audit, TEXT("an event"),
-                             audit->events.at[audit->events_pruned++].at_ms);
+                             made_by_ms(audit, (size_t)audit->events_pruned++));
     }
 }
 
@@ -105,6 +159,7 @@ static const struct {
     [RECORD_SUBSCRIPTION] = {NULL, audit_subscription_record},
     [RECORD_DEAD_LETTER] = {NULL, audit_dead_letter_record},
     [RECORD_TRADE] = {NULL, audit_trade_record},
+    [RECORD_NODE] = {NULL, audit_node_record},
 };
 
 static struct record *decode(struct audit *audit, enum record_kind kind, struct row row)
@@ -172,6 +227,8 @@ static void read_changes(struct audit *audit, const struct commit *commit)
     struct error error;
 
     REQUIRE(format_read_head(commit->head.value, &head, &error), "%s", error.message);
+    audit->totals_before = audit->totals;
+    audit->totals = head.totals;
     read_rows(audit, commit, RECORD_EVENTS, false);
     audit_log(audit, &head.totals);
     for (enum record_kind kind = 0; kind < RECORD_KIND_COUNT; kind++) {
@@ -180,6 +237,9 @@ static void read_changes(struct audit *audit, const struct commit *commit)
             read_rows(audit, commit, kind, true);
             read_rows(audit, commit, kind, false);
         }
+    }
+    if (!audit->knows_node_0) {
+        audit->narrow_until = (int64_t)audit->events.count;
     }
     audit->next_due_ms = NEVER;
     audit_orders_and_tasks(audit, &head.totals);
@@ -201,9 +261,7 @@ void audit_commit(struct audit *audit, const struct commit *commit)
         sim_note(audit->sim, commit->rows[i].value);
     }
     audit->now_ms = commit->at_ms;
-    if (commit->count > 0) {
-        read_changes(audit, commit);
-    }
+    read_changes(audit, commit);
     if (commit->swept) {
         audit_nothing_overdue(audit, commit->at_ms);
     }

@@ -7,10 +7,10 @@
 #ifndef LAPSE_SIM_AUDIT_H
 #define LAPSE_SIM_AUDIT_H
 
+#include "core/dead_letter.h"
 #include "core/refund.h"
 #include "core/sale.h"
 #include "core/stock.h"
-#include "core/subscription.h"
 #include "core/task.h"
 #include "core/trade.h"
 #include "sim.h"
@@ -89,6 +89,11 @@ struct audit {
     int64_t now_ms; /* Of the commit being read. */
     int64_t events_pruned;
     int64_t next_due_ms;
+    struct totals totals, totals_before; /* After and before the commit being read. */
+
+    /* Until the store knows of node 0, a node with narrower settings may have its way. */
+    bool knows_node_0;
+    int64_t narrow_until; /* The last event of that time. */
 
     struct told_order orders[ORDERS_MAX];
     struct told_task tasks[TASKS_MAX];
@@ -117,6 +122,9 @@ const char *audit_unfinished(struct audit *audit);
 
 /* NULL if the transaction has never been recorded. */
 struct receipt *audit_receipt(const struct audit *audit, struct text id);
+
+/* Whether the subscription has to get the event. */
+bool audit_is_due_to(const struct audit *audit, int subscription, int64_t sequence);
 
 struct told_trade *audit_trade(struct audit *audit, struct text id);
 void audit_refund_is_ordered(const struct audit *audit, struct text reference, int64_t amount);

@@ -104,6 +104,10 @@ static void check_move(struct audit *audit, struct told_order *told, const struc
     } else if (order->state == ORDER_EXPIRED) {
         REQUIRE(told->expires_at_ms + wish->grace_ms <= event->at_ms, "P3: %.*s expires early",
                 NAME(order));
+        REQUIRE(order->number >= audit->totals_before.restored_orders ||
+                    audit->totals.restore_ends_at_ms != audit->totals_before.restore_ends_at_ms ||
+                    audit->totals.restore_ends_at_ms == NEVER,
+                "%.*s expires within a restore's grace", NAME(order));
         release(audit, told, order);
     } else if (order->state == ORDER_CANCELLED) {
         REQUIRE(wish->cancelled || order->payments.count > 0, "P3: nobody cancelled %.*s",
@@ -200,7 +204,13 @@ static int64_t due_ms(const struct audit *audit, const struct told_order *told)
             end_ms = MAX(end_ms, told->moved_at_ms + audit->sim->plan.close_limit_ms);
         }
     }
-    return end_ms;
+    if (told->stored->number < audit->totals.restored_orders && !told->stored->cancelling) {
+        sim_saw(audit->sim, SIGHT_PROTECTED);
+        return MAX(end_ms, audit->totals.restore_ends_at_ms);
+    }
+    /* An operator has ended the grace in this commit, after the deadlines had their turn. */
+    bool just_freed = audit->totals_before.restored_orders > 0 && told->stored->awaits_restore;
+    return just_freed ? MAX(end_ms, audit->now_ms + 1) : end_ms;
 }
 
 void audit_orders_and_tasks(struct audit *audit, const struct totals *totals)

@@ -3,21 +3,65 @@
 #include <inttypes.h>
 
 #include "call.h"
-#include "engine/feed.h"
-#include "engine/outbox.h"
+#include "engine/pull.h"
+#include "node.h"
 
 #define WORKERS   2
 #define LIMIT_MAX 8
 #define POLL_MS   (5 * SECOND_MS)
 
-/* Subscription 0 is pulled and takes all. Subscription 1 is pushed, and has this filter. */
-#define PUSHED_TYPES (1 << EVENT_ORDER_PAID | 1 << EVENT_ORDER_EXPIRED | 1 << EVENT_TASK_DUE)
+/* Subscription 0 is pulled and takes all. Subscription 1 is pushed, and has this filter; but a node
+ * with an older file has the narrow one. */
+#define NARROW_TYPES (1 << EVENT_ORDER_PAID | 1 << EVENT_TASK_DUE)
+#define PUSHED_TYPES (NARROW_TYPES | 1 << EVENT_ORDER_EXPIRED)
 #define PUSHED_TOPIC TEXT("default")
+#define BACKOFF_MS   100
 
-bool consumers_want(int subscription, const struct told_event *event)
+void consumers_configure(struct sim *sim, bool narrow, struct node_settings *settings)
 {
-    return subscription == 0 || ((PUSHED_TYPES >> event->type & 1) &&
+    struct subscription_put put = {sim_id(sim, 'c', 1),
+                                   TEXT("https"),
+                                   {.types = narrow ? NARROW_TYPES : PUSHED_TYPES},
+                                   FROM_START,
+                                   sim->plan.max_attempts,
+                                   BACKOFF_MS};
+
+    *ARENA_PUSH(&sim->arena, put.filter.topics) = PUSHED_TOPIC;
+    if (sim->plan.subscriptions > 1) {
+        *ARENA_PUSH(&sim->arena, settings->subscriptions) = put;
+    }
+}
+
+bool consumers_want(int subscription, const struct told_event *event, bool narrow)
+{
+    return subscription == 0 || (((narrow ? NARROW_TYPES : PUSHED_TYPES) >> event->type & 1) &&
                                  text_equal(text_or(event->topic, PUSHED_TOPIC), PUSHED_TOPIC));
+}
+
+bool consumers_is_poison(const struct sim *sim, int subscription, enum event_type type)
+{
+    return sim->poisoned && subscription == 1 && type == EVENT_ORDER_EXPIRED;
+}
+
+/* The receiver is mended only once the poison has held up nothing, and has been buried or else is
+ * all that was tried lately, which cannot be told from an outage. */
+const char *consumers_unfinished(struct sim *sim)
+{
+    const struct audit *audit = sim->audit;
+    const struct subscription *stored = audit->subscriptions[1].stored;
+
+    if (!sim->poisoned || stored == NULL) {
+        return NULL;
+    }
+    for (int64_t sequence = 1; sequence <= (int64_t)audit->events.count; sequence++) {
+        const struct told_event *event = &audit->events.at[sequence - 1];
+        if (audit_is_due_to(audit, 1, sequence) && !event->handled[1] && !event->buried[1] &&
+            (!consumers_is_poison(sim, 1, event->type) || stored->first_failures < 3)) {
+            return "P6: poison holds up an event, or is never buried";
+        }
+    }
+    sim->poisoned = false;
+    return NULL;
 }
 
 void consumers_recognise(struct sim *sim, const struct event *event)
@@ -39,7 +83,7 @@ struct haul {
 
 struct worker {
     int subscription;
-    struct outbox_pull pull;
+    struct pull pull;
     struct haul haul;
     struct attempt attempts[LIMIT_MAX];
     bool superseded[LIMIT_MAX]; /* Another worker had the event when the report was decided. */
@@ -87,8 +131,11 @@ static enum outcome decide_pull(struct call *call, struct batch *batch)
     enum outcome outcome = outbox_open(batch, call->subject, &subscription, &(struct verdict){0});
 
     if (outcome == OUTCOME_OK) {
-        outcome = outbox_pull(batch, subscription, worker->pull, &deliveries);
-        call->job.recheck_ms = outbox_recheck_ms(batch, subscription);
+        const struct subscription_put *own =
+            node_subscription(&call->node->space.settings.node.settings, call->subject);
+        worker->pull.wanted = own ? &own->filter : NULL;
+        outcome = pull_events(batch, subscription, worker->pull, &deliveries);
+        call->job.recheck_ms = pull_recheck_ms(batch, subscription);
     }
     REQUIRE((int64_t)deliveries.count <= worker->pull.limit, "P8: a pull passes its limit");
     worker->haul.count = deliveries.count;
@@ -110,19 +157,26 @@ static void consume(struct call *call)
     for (size_t i = 0; i < worker->haul.count; i++) {
         consumers_recognise(sim, &worker->haul.events[i]);
         struct told_event *event = &sim->audit->events.at[worker->haul.events[i].sequence - 1];
-        REQUIRE(consumers_want(worker->subscription, event), "P6: an event slips through a filter");
+        bool narrow = worker->pull.wanted != NULL && worker->pull.wanted->types == NARROW_TYPES;
+        REQUIRE(
+            consumers_want(worker->subscription, event,
+                           narrow && worker->haul.events[i].sequence > sim->audit->narrow_until),
+            "P6: an event slips through a filter");
         event->leases[worker->subscription] = worker->attempts[i].lease;
         worker->attempts[i].result =
             sim_fault(sim, FAULT_CONSUMER)
                 ? (enum attempt_result)sim_between(sim, ATTEMPT_PENDING, ATTEMPT_UNAVAILABLE)
                 : ATTEMPT_DELIVERED;
+        if (consumers_is_poison(sim, worker->subscription, event->type)) {
+            worker->attempts[i].result = ATTEMPT_FAILED;
+        }
         event->handled[worker->subscription] |= worker->attempts[i].result == ATTEMPT_DELIVERED;
     }
     bool dies = sim_one_in(sim, 4) && sim_fault(sim, FAULT_CONSUMER);
     if (worker->haul.count > 0 && !dies) {
         call_make(sim, &report, call->subject, worker, sizeof *worker);
     }
-    worker->pull.fresh_first = sim_one_in(sim, 2);
+    worker->pull.probing = sim_one_in(sim, 2);
     call_again(call, sim_between(sim, 1, 400));
 }
 
@@ -130,9 +184,16 @@ static void check_nothing_to_pull(struct call *call)
 {
     const struct audit *audit = call->sim->audit;
     const struct worker *worker = call->input;
+    const struct subscription *stored = audit->subscriptions[worker->subscription].stored;
+    int64_t cursor = stored->cursor;
 
-    REQUIRE(audit->subscriptions[worker->subscription].stored->cursor ==
-                (int64_t)audit->events.count,
+    for (size_t i = 0; i < stored->streams.count; i++) {
+        const struct stream *stream = &stored->streams.at[i];
+        if (worker->pull.wanted == NULL || event_stream_matches(stream->id, worker->pull.wanted)) {
+            cursor = MIN(cursor, stream->cursor);
+        }
+    }
+    REQUIRE(cursor == (int64_t)audit->events.count,
             "P6: a worker is left waiting while there are new events");
 }
 
@@ -154,7 +215,7 @@ static void replay_now_and_then(struct sim *sim, void *subject)
 {
     static const struct verb replay = {"replay", .decide = decide_replay};
 
-    call_make(sim, &replay, ((const struct call *)subject)->subject, NULL, 0);
+    call_make(sim, &replay, text_of(subject), NULL, 0);
     if (!sim->calm) {
         sim_after(sim, sim_between(sim, 1, 8000), replay_now_and_then, subject);
     }
@@ -166,20 +227,18 @@ static void subscribe(struct sim *sim, int number)
     static const struct verb pull = {
         "pull",          decide_pull,    .prepare = watch_the_log, .waiting = check_nothing_to_pull,
         .then = consume, .endless = true};
-    struct subscription_put wanted = {sim_id(sim, 'c', number), .filter = {.types = ABSENT},
-                                      .from = FROM_START, .backoff_ms = 100};
+    struct subscription_put wanted = {sim_id(sim, 'c', number), TEXT_ABSENT,
+                                      {.types = ABSENT},        FROM_START,
+                                      sim->plan.max_attempts,   BACKOFF_MS};
 
-    wanted.max_attempts = sim_between(sim, 1, 5);
-    if (number == 1) {
-        wanted.target = TEXT("https");
-        wanted.filter.types = PUSHED_TYPES;
-        *ARENA_PUSH(&sim->arena, wanted.filter.topics) = PUSHED_TOPIC;
+    if (number == 0) {
+        call_make(sim, &put, wanted.name, &wanted, sizeof wanted);
     }
-    struct call *call = call_make(sim, &put, wanted.name, &wanted, sizeof wanted);
-    sim_after(sim, 2 * SECOND_MS, replay_now_and_then, call);
+    sim_after(sim, 2 * SECOND_MS, replay_now_and_then, (void *)wanted.name.at);
     for (int i = 0; i < WORKERS; i++) {
         struct worker worker = {number, .pull.limit = sim_between(sim, 2, LIMIT_MAX)};
         worker.pull.lease_ms = sim_between(sim, 200, 2000);
+        worker.pull.suspects_max = sim_between(sim, 1, LIMIT_MAX);
         call_make(sim, &pull, wanted.name, &worker, sizeof worker)->wait_ms = POLL_MS;
     }
 }
@@ -234,6 +293,7 @@ void consumers_start(struct sim *sim)
                                        .then = follow_on, .endless = true};
     struct follower follower = {0};
 
+    sim->poisoned = sim_fault(sim, FAULT_POISON);
     for (int i = 0; i < sim->plan.subscriptions; i++) {
         subscribe(sim, i);
     }

@@ -4,6 +4,8 @@
 
 #include "audit.h"
 #include "call.h"
+#include "consumers.h"
+#include "core/restore.h"
 
 #define SLEEP_MS_MAX  100 /* The engine's. */
 #define MISHAP_GAP_MS 250
@@ -14,9 +16,15 @@ static int64_t now_of(const struct node *node)
     return node->sim->wheel.now_ms;
 }
 
-int64_t node_wall_ms(const struct node *node)
+static int64_t node_wall_ms(const struct node *node)
 {
-    return sim_wall_ms(node->sim) + node->clock_error_ms;
+    return sim_wall_ms(node->sim) + node->clock_error_ms +
+           (now_of(node) < node->glitch_until_ms ? node->glitch_ms : 0);
+}
+
+int64_t node_believed_ms(const struct node *node, int64_t steady_ms)
+{
+    return steady_ms + node->space.clock.lead_us / 1000;
 }
 
 int64_t node_steady_ms(const struct node *node)
@@ -59,6 +67,23 @@ int64_t node_next_ms(const struct node *node)
 
 /* Starting and stopping */
 
+static struct space_settings draw_settings(const struct node *node)
+{
+    struct sim *sim = node->sim;
+    bool narrow = node->number > 0 && sim_fault(sim, FAULT_DISAGREEMENT);
+    struct space_settings settings = {
+        .name = SPACE_NAME,
+        .store_label = "the vault",
+        .node.record.id = sim_id(sim, 'n', node->life * NODES_MAX + node->number),
+        .node.settings.retention_ms = sim->plan.retention_ms / (narrow ? 2 : 1),
+        .restore_grace_ms = sim->plan.restore_grace_ms,
+        .clock_step_delay_ms = sim->plan.clock_step_delay_ms,
+    };
+
+    consumers_configure(sim, narrow, &settings.node.settings);
+    return settings;
+}
+
 static void start(struct sim *sim, void *subject)
 {
     struct node *node = subject;
@@ -70,7 +95,7 @@ static void start(struct sim *sim, void *subject)
     node->up = true;
     node->life++;
     node->steady_start_ms = sim_below(sim, DAY_MS) - now_of(node);
-    node->busy_until_ms = node->lag_until_ms = 0;
+    node->busy_until_ms = node->lag_until_ms = node->glitch_until_ms = 0;
     list_init(&node->inbox);
     vault_connect(&node->line, sim, node);
     node->workshop.store = &node->line.store;
@@ -79,8 +104,7 @@ static void start(struct sim *sim, void *subject)
     node->workshop.random.state = random_next(&sim->random);
     list_init(&node->workshop.finished);
     wheel_init(&node->workshop.wheel, node_steady_ms(node));
-    space_init(&node->space, &node->workshop,
-               (struct space_settings){.name = SPACE_NAME, .retention_ms = sim->plan.retention_ms});
+    space_init(&node->space, &node->workshop, draw_settings(node));
     for (size_t i = 0; i < PROVIDERS; i++) {
         teller_start(&node->tellers[i], node, i);
     }
@@ -119,6 +143,37 @@ static void set_clock(struct node *node, int64_t error_ms)
     node->clock_error_ms = error_ms;
 }
 
+/* Too short to be believed, so nothing at all may come of it. */
+static void glitch(struct node *node)
+{
+    struct sim *sim = node->sim;
+
+    sim_trace(sim, "node %d has a glitch in its clock", node->number);
+    node->glitch_ms = sim_between(sim, HOUR_MS, 1000 * DAY_MS);
+    node->glitch_ms *= sim_one_in(sim, 2) ? 1 : -1;
+    node->glitch_until_ms = now_of(node) + sim_between(sim, 1, sim->plan.clock_step_delay_ms);
+}
+
+static enum outcome decide_grace(struct call *call, struct batch *batch)
+{
+    if (!ledger_ready(&batch->ledger)) {
+        return OUTCOME_UNDECIDED;
+    }
+    bool begins = *(const bool *)call->input;
+    batch->head_changed |=
+        (begins ? restore_begin_grace : restore_end_grace)(&batch->ledger.totals);
+    return OUTCOME_OK;
+}
+
+/* The store is not rolled back: what is tested is the grace, and an operator who ends it. */
+static void steer_grace(struct sim *sim)
+{
+    static const struct verb verb = {"grace", .decide = decide_grace};
+    bool begins = !sim_one_in(sim, 3);
+
+    call_make(sim, &verb, TEXT_ABSENT, &begins, sizeof begins);
+}
+
 static void risk_mishaps(struct sim *sim, void *subject)
 {
     struct node *node = subject;
@@ -130,6 +185,12 @@ static void risk_mishaps(struct sim *sim, void *subject)
     if (sim_fault(sim, FAULT_CLOCK_STEP)) {
         int64_t error_ms_max = CLOCK_ERROR_MS_MAX >> sim_below(sim, 8);
         set_clock(node, sim_between(sim, -error_ms_max, error_ms_max));
+    }
+    if (node->up && node->space.opened && sim_fault(sim, FAULT_CLOCK_GLITCH)) {
+        glitch(node);
+    }
+    if (sim_fault(sim, FAULT_RESTORE)) {
+        steer_grace(sim);
     }
     if (sim_fault(sim, FAULT_LAG)) {
         node->lag_until_ms = now_of(node) + sim_between(sim, 1, 4000);
@@ -169,6 +230,7 @@ static void receive(struct node *node)
     if (has_company(node) != store_is_shared(&node->line.store) ||
         (node->line.lagged && !node->line.lagging)) {
         vault_share(&node->line, has_company(node));
+        node->space.check_in_at_ms = 0;
         node->space.alarm_rang = node->space.behind = true;
     }
 }
@@ -211,7 +273,7 @@ static void go_to_sleep(struct node *node)
 
     if (node->space.report.ready && !node->space.behind && !node->line.lagged &&
         vault_is_at(node->sim->vault, node->space.token)) {
-        audit_nothing_overdue(node->sim->audit, node_wall_ms(node));
+        audit_nothing_overdue(node->sim->audit, node_believed_ms(node, node_steady_ms(node)));
         calls_check_waiting(node->sim, node);
     }
     node->wake_at_ms = wheel_next_ms(wheel, wheel->now_ms + SLEEP_MS_MAX) - node->steady_start_ms;

@@ -1,5 +1,6 @@
 /* One server: the real space and payment desks, driven as engine.c and clerk.c drive them, with
- * the faults of a machine. It crashes, freezes, falls behind, and has its clock stepped. */
+ * the faults of a machine. It crashes, freezes, falls behind, has its clock stepped, and is started
+ * with an older file. Node 0 always has the right one. */
 #ifndef LAPSE_SIM_NODE_H
 #define LAPSE_SIM_NODE_H
 
@@ -14,8 +15,10 @@ struct node {
     int64_t life;                            /* How often it has started. */
     int64_t clock_error_ms, steady_start_ms; /* Its clocks, less the true ones. */
 
+    int64_t glitch_ms; /* What is added to its wall clock until `glitch_until_ms`. */
+
     /* In true time. */
-    int64_t wake_at_ms, busy_until_ms, lag_until_ms;
+    int64_t wake_at_ms, busy_until_ms, lag_until_ms, glitch_until_ms;
 
     struct list inbox;
     struct line_to_vault line;
@@ -30,8 +33,10 @@ void nodes_stop(struct sim *sim);
 /* Retire all but one, which then has nobody to cover for it and no reason to watch the head. */
 void nodes_leave_one(struct sim *sim);
 
-int64_t node_wall_ms(const struct node *node);
 int64_t node_steady_ms(const struct node *node);
+
+/* The time of day that it believes in, at this reading of its steady clock. */
+int64_t node_believed_ms(const struct node *node, int64_t steady_ms);
 
 void node_submit(struct node *node, struct job *job);
 void node_wake(struct node *node);

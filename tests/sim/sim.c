@@ -135,10 +135,12 @@ static void draw_plan(struct sim *sim)
 {
     /* How many chances in a thousand each fault takes, at most. */
     static const int64_t per_mille_max[FAULT_COUNT] = {
-        [FAULT_CRASH] = 30,        [FAULT_FREEZE] = 30,      [FAULT_CLOCK_STEP] = 60,
-        [FAULT_LAG] = 60,          [FAULT_STORE_ERROR] = 3,  [FAULT_DOUBT] = 60,
-        [FAULT_POWER_LOSS] = 999,  [FAULT_LOST_REPLY] = 200, [FAULT_REPEAT] = 400,
-        [FAULT_LOST_NOTICE] = 999, [FAULT_PROVIDER] = 600,   [FAULT_CONSUMER] = 500,
+        [FAULT_CRASH] = 30,        [FAULT_FREEZE] = 30,        [FAULT_CLOCK_STEP] = 60,
+        [FAULT_LAG] = 60,          [FAULT_STORE_ERROR] = 3,    [FAULT_DOUBT] = 60,
+        [FAULT_POWER_LOSS] = 999,  [FAULT_LOST_REPLY] = 200,   [FAULT_REPEAT] = 400,
+        [FAULT_LOST_NOTICE] = 999, [FAULT_PROVIDER] = 600,     [FAULT_CONSUMER] = 500,
+        [FAULT_CLOCK_GLITCH] = 60, [FAULT_DISAGREEMENT] = 999, [FAULT_RESTORE] = 30,
+        [FAULT_POISON] = 999,
     };
     struct plan *plan = &sim->plan;
 
@@ -149,6 +151,9 @@ static void draw_plan(struct sim *sim)
     plan->hold_ms = sim_between(sim, 3, 30) * 100;
     plan->close_limit_ms = sim_between(sim, 1, 40) * 100;
     plan->limit_per_buyer = sim_between(sim, 1, 4);
+    plan->clock_step_delay_ms = sim_between(sim, 2, 20) * 100;
+    plan->restore_grace_ms = sim_between(sim, 5, 50) * 100;
+    plan->max_attempts = sim_between(sim, 1, 5);
     for (enum fault fault = 0; fault < FAULT_COUNT; fault++) {
         plan->per_mille[fault] = sim_one_in(sim, 3) ? 0 : sim_between(sim, 1, per_mille_max[fault]);
     }
@@ -160,6 +165,7 @@ static const char *unfinished(struct sim *sim)
     const char *what = call_unanswered(sim);
 
     what = what ? what : bank_unfinished(sim);
+    what = what ? what : consumers_unfinished(sim);
     return what ? what : audit_unfinished(sim->audit);
 }
 

@@ -31,6 +31,9 @@
     X(CRASH,         "crashes") \
     X(FREEZE,        "frozen nodes") \
     X(CLOCK_STEP,    "clock steps") \
+    X(CLOCK_GLITCH,  "clocks that are hours off for a moment") \
+    X(DISAGREEMENT,  "nodes started with narrower settings") \
+    X(RESTORE,       "graces after a restore") \
     X(LAG,           "lagging sweeps") \
     X(STORE_ERROR,   "failed reads") \
     X(DOUBT,         "commits of unknown outcome") \
@@ -39,7 +42,8 @@
     X(REPEAT,        "repeated requests and notices") \
     X(LOST_NOTICE,   "lost notices") \
     X(PROVIDER,      "failed provider calls") \
-    X(CONSUMER,      "failed deliveries")
+    X(CONSUMER,      "failed deliveries") \
+    X(POISON,        "receivers that fail every expiry")
 
 /* What a run is for. If one of these stops coming up, the workload has drifted from the rules. */
 #define SIGHTS(X) \
@@ -54,7 +58,10 @@
     X(REFUNDED,      "refunds at a provider") \
     X(REVERSED,      "payments reversed") \
     X(STRAY,         "payments for a pruned trade") \
-    X(DEAD_LETTER,   "dead letters")
+    X(DEAD_LETTER,   "dead letters") \
+    X(SET_ASIDE,     "commits with a stream set aside") \
+    X(POISON_BURIED, "poison events buried") \
+    X(PROTECTED,     "orders kept by a restore's grace")
 /* clang-format on */
 
 enum fault {
@@ -80,6 +87,7 @@ struct tally {
 struct plan {
     int64_t nodes, subscriptions;
     int64_t storm_ms, retention_ms;
+    int64_t clock_step_delay_ms, restore_grace_ms, max_attempts;
     int64_t hold_ms, close_limit_ms, limit_per_buyer;
     int64_t per_mille[FAULT_COUNT];
 };
@@ -91,6 +99,7 @@ struct sim {
     struct arena arena; /* Whatever lasts as long as the run. */
     struct wheel wheel; /* Its time is the true time since the run began. */
     bool calm, tracing;
+    bool poisoned;    /* The pushed subscription's receiver fails every expiry. */
     uint64_t history; /* A hash of all that has happened. */
     struct tally *tally;
 

@@ -1,5 +1,7 @@
 #include "vault.h"
 
+#include <stdlib.h>
+
 #include "audit.h"
 #include "audit/audit.h"
 #include "node.h"
@@ -164,7 +166,7 @@ static bool line_begin(struct store *store, struct text space, struct arena *are
     head->value = head->token ? head->value : TEXT_ABSENT; /* The first commit may be undone. */
     line->arena = arena;
     line->head = *head;
-    line->began_at_ms = node_wall_ms(line->node);
+    line->began_at_ms = node_steady_ms(line->node);
     line->on_sand = could_lose_changes(sim->vault);
     line->stingy = sim_fault(sim, FAULT_LAG);
     line->lagged = line->lagging && head->token != 0;
@@ -208,7 +210,11 @@ static bool line_commit(struct store *store, uint64_t expected_token, struct sto
 {
     struct line_to_vault *line = line_of(store);
     struct sim *sim = line->sim;
-    struct commit commit = {head, rows, count, line->began_at_ms, !line->lagged && !line->stingy};
+    struct commit commit = {head, rows, count, node_believed_ms(line->node, line->began_at_ms),
+                            !line->lagged && !line->stingy};
+
+    REQUIRE(llabs(commit.at_ms - sim_wall_ms(sim)) <= CLOCK_ERROR_MS_MAX,
+            "P3: node %d believes a step of its clock that did not last", line->node->number);
 
     if (line->lagged) {
         commit.head.value = with_bounds(line->arena, head.value, line->head.value);

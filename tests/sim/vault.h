@@ -21,7 +21,7 @@ struct line_to_vault {
     /* Of the last batch. */
     struct arena *arena;
     struct store_head head;
-    int64_t began_at_ms; /* By the node's wall clock. */
+    int64_t began_at_ms; /* By the node's steady clock. */
     bool lagged, stingy;
     bool on_sand; /* What it read is not durable. */
 };

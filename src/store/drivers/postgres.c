@@ -185,7 +185,7 @@ static bool configure(struct shared *shared, struct error *error)
     postgres->address = address_of(shared);
     return link_postgres_reads(postgres->address) ||
            error_set(error, "must be a URL that libpq takes, with no option but libpq's and: "
-                            "prefix lease timeout max_skew unsafe ca_file");
+                            "prefix lease timeout pool max_skew unsafe ca_file");
 }
 
 const struct shared_kind postgres_store_kind = {sizeof(struct postgres_store), configure};

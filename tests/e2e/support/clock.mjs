@@ -29,6 +29,7 @@ export class SteppedClock {
       FAKETIME_DONT_FAKE_MONOTONIC: '1',
       FAKETIME_FORCE_MONOTONIC_FIX: '0',
       NO_FAKE_STAT: '1',
+      LAPSE_CLOCK_STEP_DELAY: '0s', // A step stands for time that has passed.
     };
   }
 

@@ -1,4 +1,6 @@
 // What the tests of subscriptions share: configuring one, making events, and watching it.
+import assert from 'node:assert/strict';
+
 import { assertFields, times, until } from './helpers.mjs';
 
 /** The INI text of a subscription. Settings that are `undefined` are left out. */
@@ -48,5 +50,15 @@ export function awaitFailures(api, name, count) {
 /** Waits until the subscription is failing for this cause. Any one attempt may meet another. */
 export const awaitCause = (api, name, cause) =>
   awaitSubscription(api, name, `says ${cause}`, (it) => it.failing && cause.test(it.last_error));
+
+/** An event as the log shows it, from the text that a target was sent. Anything else stays as it is. */
+export function parseDelivered(body) {
+  const value = JSON.parse(body);
+  if (!value?.specversion) {
+    return value;
+  }
+  assert.match(value.sequence, /^\d{20}$/);
+  return { ...value, sequence: Number(value.sequence) };
+}
 
 export const bySequence = (events) => [...events].sort((a, b) => a.sequence - b.sequence);

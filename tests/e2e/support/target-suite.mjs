@@ -14,6 +14,7 @@ import {
   awaitSubscription,
   bySequence,
   makeEvents,
+  parseDelivered,
   section,
 } from './subscriptions.mjs';
 
@@ -78,7 +79,7 @@ function awaitBodies(destination, count) {
   });
 }
 
-const parseAll = (bodies) => bySequence([...bodies].map((body) => JSON.parse(body)));
+const parseAll = (bodies) => bySequence([...bodies].map(parseDelivered));
 
 async function assertExactlyOnce(lapse, destination, events) {
   await awaitCaughtUp(lapse, NAME, { dead: 0, in_flight: 0, delivered: events.length });

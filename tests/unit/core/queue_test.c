@@ -1,5 +1,6 @@
 #include "core/queue.h"
 
+#include "core/roll.h"
 #include "support/request.h"
 
 #define LONG_QUEUE (QUEUE_STEPS_MAX + 500)
@@ -150,6 +151,38 @@ static void line_moves_past_a_long_run_of_cancelled_tickets(void **state)
     assert_int_equal(read_order(shop, shop_id(shop, "q", LONG_QUEUE - 1))->state, ORDER_PENDING);
 }
 
+/* Of 20 payments that follow a large order's leaving, how many read through the queue. */
+static int count_walks(struct shop *shop, int64_t quantity_waiting)
+{
+    int walks = 0;
+
+    ask_stock(shop, stock_of("tea", 50));
+    ask_offer(shop, offer_of_tea(shop, 50));
+    for (int i = 0; i < 1050; i++) {
+        join(shop, shop_id(shop, "q", i), i < 50 ? 1 : quantity_waiting);
+    }
+    assert_outcome(join(shop, "large", 50), ACCEPTED);
+    assert_outcome(ask_cancel(shop, "large"), OK);
+    for (int i = 0; i < 20; i++) {
+        int64_t trips = shop->store->trips;
+        const char *id = shop_id(shop, "q", i);
+        assert_outcome(ask_pay(shop, id, id, ABSENT), OK);
+        walks += shop->store->trips - trips > 1000 / PAGE_ENTRIES;
+    }
+    assert_int_equal(shop_head(shop).totals.orders_queued, 1000);
+    return walks;
+}
+
+static void payments_do_not_walk_a_queue_of_single_units(void **state)
+{
+    assert_int_equal(count_walks(*state, 1), 0);
+}
+
+static void any_other_queue_is_walked_once_for_all_payments(void **state)
+{
+    assert_int_equal(count_walks(*state, 2), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -161,6 +194,8 @@ int main(void)
         SHOP_TEST(long_queue_fails_in_slices_across_a_restart),
         SHOP_TEST(long_queue_is_admitted_in_slices_ahead_of_newcomers),
         SHOP_TEST(line_moves_past_a_long_run_of_cancelled_tickets),
+        SHOP_TEST(payments_do_not_walk_a_queue_of_single_units),
+        SHOP_TEST(any_other_queue_is_walked_once_for_all_payments),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

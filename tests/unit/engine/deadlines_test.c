@@ -74,17 +74,57 @@ static void deadlines_missed_in_downtime_fire_without_a_request(void **state)
     assert_int_equal(count_events(shop, EVENT_TASK_DUE), 1999);
 }
 
-static void clock_set_forward_fires_what_has_become_due(void **state)
+static void clock_set_forward_is_believed_once_that_has_lasted_a_minute(void **state)
 {
     struct shop *shop = *state;
 
-    ask_task(shop, task_of("passed", MINUTE_MS));
-    assert_outcome(ask_task(shop, task_of("ahead", HOUR_MS + 5)), CREATED);
+    ask_task(shop, task_of("meanwhile", SECOND_MS));
+    ask_task(shop, task_of("passed", 2 * MINUTE_MS));
+    assert_outcome(ask_task(shop, task_of("ahead", HOUR_MS + MINUTE_MS + 1)), CREATED);
     shop->now_ms += HOUR_MS;
-    shop_pass(shop, 4);
+    shop_run(shop);
+    shop_pass(shop, SECOND_MS - 1);
+    assert_int_equal(scheduled(shop), 3);
+    shop_pass(shop, 1);
+    assert_int_equal(scheduled(shop), 2);
+    shop_pass(shop, MINUTE_MS - SECOND_MS - 1);
+    assert_int_equal(scheduled(shop), 2);
+    shop_pass(shop, 1);
     assert_int_equal(scheduled(shop), 1);
     shop_pass(shop, 1);
     assert_int_equal(scheduled(shop), 0);
+}
+
+static void clock_that_is_hours_off_for_a_moment_changes_nothing(void **state)
+{
+    struct shop *shop = *state;
+    struct offer offer = offer_of(shop, "tea", 1);
+
+    offer.ends_at_ms = shop->now_ms + HOUR_MS;
+    ask_stock(shop, stock_of("tea", 3));
+    assert_outcome(ask_offer(shop, offer), CREATED);
+    for (int64_t sign = -1; sign <= 1; sign += 2) {
+        int64_t true_ms = shop->now_ms;
+        const char *id = shop_id(shop, "o", sign);
+        shop->now_ms += sign * 8 * HOUR_MS;
+        assert_outcome(ask_order(shop, order_of(shop, id, "tea", 1)), CREATED);
+        shop_pass(shop, MINUTE_MS - 1);
+        shop->now_ms -= sign * 8 * HOUR_MS;
+        shop_pass(shop, MINUTE_MS);
+        assert_int_equal(read_order(shop, id)->expires_at_ms, true_ms + HOLD_MS);
+    }
+    assert_int_equal(sale_state(read_sale(shop, "sale")), SALE_LIVE);
+    assert_string_equal(read_figures(shop, "tea"), "0/2/1/0");
+}
+
+static void clock_that_is_put_right_is_believed_at_once(void **state)
+{
+    struct shop *shop = *state;
+
+    shop_step_clock(shop, DAY_MS);
+    shop->now_ms -= DAY_MS;
+    assert_outcome(ask_task(shop, task_of("a", 5)), CREATED);
+    assert_int_equal(read_task(shop, "a")->due_at_ms, shop->now_ms + 5);
 }
 
 static void clock_set_back_revives_and_stalls_nothing(void **state)
@@ -98,7 +138,7 @@ static void clock_set_back_revives_and_stalls_nothing(void **state)
     assert_outcome(ask_order(shop, order_of(shop, "a", "tea", 1)), CREATED);
     shop_pass(shop, HOLD_MS);
 
-    shop->now_ms -= HOUR_MS;
+    shop_step_clock(shop, -HOUR_MS);
     assert_int_equal(read_order(shop, "a")->state, ORDER_EXPIRED);
     assert_int_equal(sale_state(read_sale(shop, "sale")), SALE_ENDED);
     assert_outcome(ask_task(shop, task_of("soon", SECOND_MS)), CREATED);
@@ -138,7 +178,9 @@ int main(void)
         SHOP_TEST(nearer_deadline_set_later_is_on_time),
         SHOP_TEST(alarm_is_set_for_the_next_deadline_and_nothing_is_read_before),
         SHOP_TEST(deadlines_missed_in_downtime_fire_without_a_request),
-        SHOP_TEST(clock_set_forward_fires_what_has_become_due),
+        SHOP_TEST(clock_set_forward_is_believed_once_that_has_lasted_a_minute),
+        SHOP_TEST(clock_that_is_hours_off_for_a_moment_changes_nothing),
+        SHOP_TEST(clock_that_is_put_right_is_believed_at_once),
         SHOP_TEST(clock_set_back_revives_and_stalls_nothing),
         SHOP_TEST(backlog_of_tasks_delays_neither_requests_nor_orders),
     };

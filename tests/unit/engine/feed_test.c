@@ -53,12 +53,24 @@ static void cursor_past_retention_is_told_where_to_resume(void **state)
     assert_text_equal(resumed->page.events.at[0].subject->id, TEXT("new"));
 }
 
+static void cursor_past_the_end_is_told_the_end(void **state)
+{
+    struct shop *shop = *state;
+
+    assert_outcome(ask_task(shop, task_of("a", 0)), CREATED);
+    assert_outcome(ask_events(shop, 1, 10), OK);
+    struct request *ahead = ask_next_event(shop, 2, MINUTE_MS);
+    assert_outcome(ahead, CURSOR_AHEAD);
+    assert_int_equal(ahead->page.next, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         SHOP_TEST(pages_of_any_size_give_every_event_once),
         SHOP_TEST(event_shows_its_subject_as_it_was_then),
         SHOP_TEST(cursor_past_retention_is_told_where_to_resume),
+        SHOP_TEST(cursor_past_the_end_is_told_the_end),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

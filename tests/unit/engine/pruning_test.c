@@ -69,7 +69,7 @@ static void sale_is_pruned_though_a_clock_set_back_prunes_its_last_order_first(v
     assert_outcome(ask_end(shop, "sale"), OK);
     shop_pass(shop, SHOP_RETENTION_MS + SECOND_MS); /* The refund keeps both. */
 
-    shop->now_ms -= 2 * SHOP_RETENTION_MS;
+    shop_step_clock(shop, -2 * SHOP_RETENTION_MS);
     assert_outcome(ask_resolve(shop, TEXT("r"), REFUND_SUCCEEDED), OK);
     shop_pass(shop, SHOP_RETENTION_MS + SECOND_MS);
     assert_outcome(ask_read(shop, RECORD_ORDER, "a"), NOT_FOUND);
@@ -83,9 +83,8 @@ static void clock_step_pauses_pruning_for_as_long_as_the_step(void **state)
     struct shop *shop = *state;
 
     assert_outcome(ask_task(shop, task_of("a", 0)), CREATED);
-    shop_pass(shop, SHOP_RETENTION_MS - MINUTE_MS);
-    shop->now_ms += HOUR_MS;
-    shop_run(shop);
+    shop_pass(shop, SHOP_RETENTION_MS - 2 * MINUTE_MS);
+    shop_step_clock(shop, HOUR_MS);
     shop_pass(shop, HOUR_MS - 1);
     assert_outcome(ask_read(shop, RECORD_TASK, "a"), OK);
     assert_int_equal(count_events(shop, EVENT_TASK_DUE), 1);
@@ -98,12 +97,27 @@ static void clock_that_is_briefly_years_ahead_prunes_nothing(void **state)
     struct shop *shop = *state;
 
     assert_outcome(ask_task(shop, task_of("a", 0)), CREATED);
-    shop->now_ms += 1000 * DAY_MS;
-    shop_pass(shop, MINUTE_MS);
+    shop_step_clock(shop, 1000 * DAY_MS);
     assert_outcome(ask_read(shop, RECORD_TASK, "a"), OK);
     shop->now_ms -= 1000 * DAY_MS;
     shop_pass(shop, DAY_MS);
     assert_outcome(ask_read(shop, RECORD_TASK, "a"), OK);
+}
+
+static void events_stamped_a_year_ahead_do_not_keep_the_log(void **state)
+{
+    struct shop *shop = *state;
+
+    shop_step_clock(shop, 365 * DAY_MS);
+    for (int i = 0; i < 20; i++) {
+        assert_outcome(ask_task(shop, task_of(shop_id(shop, "t", i), 0)), CREATED);
+    }
+    shop_step_clock(shop, -365 * DAY_MS);
+    assert_outcome(ask_task(shop, task_of("after", 0)), CREATED);
+    shop_pass(shop, SHOP_RETENTION_MS - 1);
+    assert_int_equal(count_events(shop, EVENT_TASK_DUE), 21);
+    shop_pass(shop, SECOND_MS);
+    assert_int_equal(count_events(shop, EVENT_TASK_DUE), 0);
 }
 
 static void pruning_waits_an_hour_after_a_start(void **state)
@@ -142,6 +156,7 @@ int main(void)
         SHOP_TEST(sale_is_pruned_though_a_clock_set_back_prunes_its_last_order_first),
         SHOP_TEST(clock_step_pauses_pruning_for_as_long_as_the_step),
         SHOP_TEST(clock_that_is_briefly_years_ahead_prunes_nothing),
+        SHOP_TEST(events_stamped_a_year_ahead_do_not_keep_the_log),
         SHOP_TEST(pruning_waits_an_hour_after_a_start),
         SHOP_TEST(pruning_waits_no_longer_than_retention_after_a_start),
     };

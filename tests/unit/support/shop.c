@@ -66,7 +66,11 @@ void shop_restart(struct shop *shop)
     list_init(&shop->workshop.finished);
     wheel_init(&shop->workshop.wheel, shop->steady_ms);
     space_init(&shop->space, &shop->workshop,
-               (struct space_settings){.name = SPACE_NAME, .retention_ms = shop->retention_ms});
+               (struct space_settings){.name = SPACE_NAME,
+                                       .store_label = "memory",
+                                       .node.settings.retention_ms = shop->retention_ms,
+                                       .restore_grace_ms = HOUR_MS,
+                                       .clock_step_delay_ms = MINUTE_MS});
 }
 
 void shop_advance(struct shop *shop, int64_t duration_ms)
@@ -161,6 +165,13 @@ void shop_pass(struct shop *shop, int64_t duration_ms)
 {
     shop_advance(shop, duration_ms);
     shop_run(shop);
+}
+
+void shop_step_clock(struct shop *shop, int64_t step_ms)
+{
+    shop->now_ms += step_ms;
+    shop_run(shop);
+    shop_pass(shop, MINUTE_MS);
 }
 
 const void *shop_stored(struct batch *batch, enum record_kind kind, const char *id)

@@ -42,6 +42,9 @@ void shop_restart(struct shop *shop);
 /* Let time pass. To step the wall clock alone, change `now_ms`. */
 void shop_advance(struct shop *shop, int64_t duration_ms);
 
+/* Step the wall clock, and let the minute pass that it takes to be believed. */
+void shop_step_clock(struct shop *shop, int64_t step_ms);
+
 void shop_submit(struct shop *shop, struct job *job);
 
 /* Run one batch, if the engine would. */

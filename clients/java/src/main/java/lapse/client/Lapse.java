@@ -319,6 +319,16 @@ public final class Lapse {
         return send(Call.of("GET", "/openapi.json"), Data.class);
     }
 
+    /** Reads the namespace's state, and its nodes' settings. */
+    public Namespace getNamespace() {
+        return send(Call.of("GET", "/v1/namespace"), Namespace.class);
+    }
+
+    /** Ends the grace after a restore, so that the backup's overdue orders expire. */
+    public Namespace endRestore() {
+        return send(Call.of("POST", "/v1/namespace/end-restore"), Namespace.class);
+    }
+
     /** Freezes the embedded store for a backup, and returns the name of the folder. */
     public String createCheckpoint() {
         return send(Call.of("POST", "/v1/checkpoints"), Checkpoint.class).name();

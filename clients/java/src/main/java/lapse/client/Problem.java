@@ -10,7 +10,7 @@ import java.time.Instant;
  * @param field the invalid field, such as "items[0].quantity"
  * @param refund with {@code REFUND_DUE}, the refund that was recorded
  * @param dueAt with {@code TASK_CHANGED}, the deadline now
- * @param after with {@code CURSOR_TOO_OLD}, the oldest cursor that works
+ * @param after with {@code CURSOR_TOO_OLD} or {@code CURSOR_AHEAD}, the nearest cursor that works
  */
 public record Problem(
         int status, ProblemCode code, String detail,

@@ -8,8 +8,8 @@ import java.util.List;
  * A filter and a cursor in the event log.
  *
  * @param target "pull", or the scheme of its configured URL
- * @param cursor the last event taken from the log
- * @param lag events in flight or after the cursor, matching or not
+ * @param cursor every event up to this one has been taken from the log
+ * @param lag its events that are neither confirmed nor dead
  */
 public record Subscription(
         String name, String target, List<EventType> types, List<String> topics,

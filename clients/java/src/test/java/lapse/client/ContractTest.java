@@ -54,6 +54,7 @@ class ContractTest extends WithServer {
     void repliesHaveEveryField() {
         for (Class<?> reply : List.of(Stock.class, StockChange.class, Order.class, Trade.class,
                 Sale.class, Task.class, EventPage.class, Subscription.class, Delivery.class,
+                Namespace.class,
                 DeadLetter.class, Problem.class)) {
             Set<String> expected = fieldsOf(schema(reply.getSimpleName()), "");
             expected.removeIf(constant -> constant.matches("\\.type|\\.title|.*\\.specversion"));

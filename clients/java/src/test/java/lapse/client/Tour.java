@@ -221,5 +221,7 @@ final class Tour {
                 lapse.getIdentity());
         assertTrue(lapse.getMetrics().contains("# TYPE lapse_"));
         assertFalse(lapse.createCheckpoint().isEmpty());
+        assertEquals(Duration.ofDays(30), lapse.getNamespace().retention());
+        assertEquals(List.of(), lapse.endRestore().disagreements());
     }
 }

@@ -48,7 +48,9 @@ class WebhookTest extends WithServer {
             Order order = lapse.placeOrder(new OrderInput().id("订单"));
             Post post = posts.take();
             for (String secret : List.of(SECRET, OTHER_SECRET)) {
-                assertEquals(order, new Webhook(secret).readEvent(post.header, post.body).order());
+                Event event = new Webhook(secret).readEvent(post.header, post.body);
+                assertEquals(order, event.order());
+                assertEquals(1, event.sequence());
             }
         } finally {
             shop.stop(0);

@@ -1,0 +1,87 @@
+/* /v1/namespace: the state of the caller's namespace as a whole. */
+#include "api/routes.h"
+#include "core/restore.h"
+#include "engine/nodes.h"
+#include "render/render.h"
+
+static void render_subscription(struct buffer *out, const struct subscription_put *put)
+{
+    json_open(out, '{');
+    json_string(json_key(out, "name"), put->name);
+    json_string(json_key(out, "target"), put->target);
+    render_filter(out, &put->filter);
+    json_count(json_key(out, "max_attempts"), put->max_attempts);
+    render_duration(json_key(out, "backoff"), put->backoff_ms);
+    json_close(out, '}');
+}
+
+static void render_node(struct buffer *out, const struct node_record *node)
+{
+    json_open(out, '{');
+    json_string(json_key(out, "host"), node->host);
+    json_count(json_key(out, "pid"), node->pid);
+    json_time(json_key(out, "seen_at"), node->seen_at_ms);
+    json_boolean(json_key(out, "stopped"), node->stopped);
+    render_duration(json_key(out, "retention"), node->settings.retention_ms);
+    json_open(json_key(out, "subscriptions"), '[');
+    for (size_t i = 0; i < node->settings.subscriptions.count; i++) {
+        render_subscription(out, &node->settings.subscriptions.at[i]);
+    }
+    json_close(out, ']');
+    json_close(out, '}');
+}
+
+static void render_nodes(struct buffer *out, struct batch *batch)
+{
+    node_vector nodes = nodes_all(batch);
+    disagreement_vector disagreements = node_disagreements(nodes, &batch->ledger.arena);
+
+    json_open(json_key(out, "disagreements"), '[');
+    for (size_t i = 0; i < disagreements.count; i++) {
+        json_open(out, '{');
+        json_string(json_key(out, "setting"), text_of(disagreements.at[i].setting));
+        json_string(json_key(out, "subscription"), disagreements.at[i].subscription);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+    json_open(json_key(out, "nodes"), '[');
+    for (size_t i = 0; i < nodes.count; i++) {
+        render_node(out, nodes.at[i]);
+    }
+    json_close(out, ']');
+}
+
+static void render(struct call *call, struct batch *batch)
+{
+    const struct totals *totals = &batch->ledger.totals;
+    struct buffer *out = call->out;
+
+    json_open(out, '{');
+    json_string(json_key(out, "name"), batch->space);
+    render_duration(json_key(out, "retention"), batch->ledger.retention_ms);
+    json_count(json_key(out, "last_sequence"), totals->events_made);
+    json_time(json_key(out, "restore_grace_ends_at"),
+              restore_in_grace(totals) ? totals->restore_ends_at_ms : ABSENT);
+    render_nodes(out, batch);
+    json_close(out, '}');
+}
+
+static enum outcome get(struct call *call, struct batch *batch)
+{
+    (void)call;
+    return ledger_ready(&batch->ledger) ? OUTCOME_OK : OUTCOME_UNDECIDED;
+}
+
+static enum outcome end_restore(struct call *call, struct batch *batch)
+{
+    enum outcome outcome = get(call, batch);
+
+    if (outcome == OUTCOME_OK) {
+        batch->head_changed |= restore_end_grace(&batch->ledger.totals);
+    }
+    return outcome;
+}
+
+const struct endpoint api_namespace_get = {EMPTY_SHAPE, .decide = get, .render = render};
+const struct endpoint api_namespace_end_restore = {EMPTY_SHAPE, .decide = end_restore,
+                                                   .render = render};

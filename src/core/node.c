@@ -1,0 +1,103 @@
+#include "core/node.h"
+
+const struct subscription_put *node_subscription(const struct node_settings *settings,
+                                                 struct text name)
+{
+    for (size_t i = 0; i < settings->subscriptions.count; i++) {
+        if (text_equal(settings->subscriptions.at[i].name, name)) {
+            return &settings->subscriptions.at[i];
+        }
+    }
+    return NULL;
+}
+
+static void merge_subscription(struct node_settings *merged, const struct subscription_put *put,
+                               struct arena *arena)
+{
+    struct subscription_put *into = (struct subscription_put *)node_subscription(merged, put->name);
+
+    if (into == NULL) {
+        *ARENA_PUSH(arena, merged->subscriptions) = *put;
+        return;
+    }
+    into->filter = event_filter_union(&into->filter, &put->filter, arena);
+    into->max_attempts = MAX(into->max_attempts, put->max_attempts);
+    into->backoff_ms = MAX(into->backoff_ms, put->backoff_ms);
+}
+
+struct node_settings node_merge(node_vector nodes, struct arena *arena)
+{
+    struct node_settings merged = {0};
+
+    for (size_t i = 0; i < nodes.count; i++) {
+        const struct node_settings *settings = &nodes.at[i]->settings;
+        merged.retention_ms = MAX(merged.retention_ms, settings->retention_ms);
+        for (size_t j = 0; j < settings->subscriptions.count; j++) {
+            merge_subscription(&merged, &settings->subscriptions.at[j], arena);
+        }
+    }
+    return merged;
+}
+
+/* A node that lacks the subscription has no url for it. */
+static const char *const compared_names[] = {"url", "types", "topics", "max_attempts", "backoff"};
+
+/* A bit for each of those in which `own`, which may be NULL, differs from `merged`. */
+static unsigned compare(const struct subscription_put *own, const struct subscription_put *merged)
+{
+    if (own == NULL) {
+        return 1;
+    }
+    struct event_filter own_topics = own->filter;
+    own_topics.types = merged->filter.types;
+    const bool differs[COUNT_OF(compared_names)] = {
+        !text_equal(own->target, merged->target),
+        own->filter.types != merged->filter.types,
+        !event_filter_equal(&own_topics, &merged->filter),
+        own->max_attempts != merged->max_attempts,
+        own->backoff_ms != merged->backoff_ms,
+    };
+    unsigned bits = 0;
+    for (size_t i = 0; i < COUNT_OF(differs); i++) {
+        bits |= (unsigned)differs[i] << i;
+    }
+    return bits;
+}
+
+static void compare_all(node_vector nodes, const struct subscription_put *merged,
+                        disagreement_vector *found, struct arena *arena)
+{
+    unsigned bits = 0;
+
+    for (size_t i = 0; i < nodes.count; i++) {
+        bits |= compare(node_subscription(&nodes.at[i]->settings, merged->name), merged);
+    }
+    for (size_t i = 0; i < COUNT_OF(compared_names); i++) {
+        if (bits >> i & 1) {
+            *ARENA_PUSH(arena, *found) = (struct disagreement){merged->name, compared_names[i]};
+        }
+    }
+}
+
+disagreement_vector node_disagreements(node_vector nodes, struct arena *arena)
+{
+    node_vector running = {0};
+    disagreement_vector found = {0};
+    bool same_retention = true;
+
+    for (size_t i = 0; i < nodes.count; i++) {
+        if (!nodes.at[i]->stopped) {
+            *ARENA_PUSH(arena, running) = nodes.at[i];
+            same_retention &=
+                nodes.at[i]->settings.retention_ms == running.at[0]->settings.retention_ms;
+        }
+    }
+    if (!same_retention) {
+        *ARENA_PUSH(arena, found) = (struct disagreement){TEXT_ABSENT, "retention"};
+    }
+    struct node_settings merged = node_merge(running, arena);
+    for (size_t i = 0; i < merged.subscriptions.count; i++) {
+        compare_all(running, &merged.subscriptions.at[i], &found, arena);
+    }
+    return found;
+}

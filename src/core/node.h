@@ -1,0 +1,50 @@
+/* The nodes that serve a namespace, and what their settings come to together.
+ *
+ * Nodes may be started with different files, as in the middle of a rollout. So each stores the
+ * settings that bear on what is kept, and the namespace follows the most cautious reading of them
+ * all: the longest retention, and every event that any node would deliver. */
+#ifndef LAPSE_CORE_NODE_H
+#define LAPSE_CORE_NODE_H
+
+#include "core/subscription.h"
+
+#define NODE_CHECK_IN_MS (30 * SECOND_MS)
+
+/* A node's settings count for this long after it was last seen, which covers a restart. */
+#define NODE_SILENCE_MS_MAX (5 * MINUTE_MS)
+
+struct node_settings {
+    int64_t retention_ms;
+    VECTOR_OF(struct subscription_put) subscriptions;
+};
+
+/* Its id is random, and new at every start. */
+struct node_record {
+    struct record record;
+    struct text host;
+    int64_t pid;
+    int64_t seen_at_ms;
+    bool stopped; /* It said so as it left. */
+    struct node_settings settings;
+};
+
+typedef VECTOR_OF(const struct node_record *) node_vector;
+
+struct disagreement {
+    struct text subscription; /* Absent for a setting of the namespace. */
+    const char *setting;
+};
+
+typedef VECTOR_OF(struct disagreement) disagreement_vector;
+
+/* NULL if the settings do not have it. */
+const struct subscription_put *node_subscription(const struct node_settings *settings,
+                                                 struct text name);
+
+/* Settings that skip and prune nothing that any of the nodes wants. */
+struct node_settings node_merge(node_vector nodes, struct arena *arena);
+
+/* The settings that differ among the nodes that have not stopped. */
+disagreement_vector node_disagreements(node_vector nodes, struct arena *arena);
+
+#endif

@@ -1,0 +1,91 @@
+#include "core/stream.h"
+
+#include "core/subscription.h"
+
+#define FAILURES_OF_A_FAILING_STREAM 3
+
+struct stream *stream_find(const struct subscription *subscription, int64_t id)
+{
+    for (size_t i = 0; i < subscription->streams.count; i++) {
+        if (subscription->streams.at[i].id == id) {
+            return &subscription->streams.at[i];
+        }
+    }
+    return NULL;
+}
+
+struct stream *stream_set_aside(struct ledger *ledger, struct subscription *subscription,
+                                int64_t id, int64_t cursor)
+{
+    struct stream *stream = stream_find(subscription, id);
+
+    if (stream == NULL && subscription->streams.count < STREAMS_MAX) {
+        stream = ARENA_PUSH(&ledger->arena, subscription->streams);
+        *stream = (struct stream){.id = id, .cursor = cursor};
+    }
+    return stream;
+}
+
+bool stream_is_failing(const struct stream *stream)
+{
+    return stream != NULL && stream->failures >= FAILURES_OF_A_FAILING_STREAM;
+}
+
+bool stream_awaits(const struct subscription *subscription, const struct event *event)
+{
+    const struct stream *stream = stream_find(subscription, event_stream(event));
+
+    return event->sequence > (stream ? stream->cursor : subscription->cursor);
+}
+
+int64_t stream_unacked(const struct subscription *subscription, const struct stream *stream)
+{
+    int64_t count = 0;
+
+    for (size_t i = 0; i < subscription->window.count; i++) {
+        count += subscription->window.at[i].stream_id == stream->id;
+    }
+    return count;
+}
+
+void stream_fail(struct ledger *ledger, struct subscription *subscription, int64_t id,
+                 bool singled_out)
+{
+    struct stream *stream = stream_set_aside(ledger, subscription, id, subscription->cursor);
+
+    if (stream != NULL) {
+        stream->failures++;
+        stream->singled_out |= singled_out;
+    }
+}
+
+/* Streams that failed together recover together, so an outage's backlog goes out in order. */
+void stream_succeed(struct subscription *subscription, int64_t id)
+{
+    for (size_t i = 0; i < subscription->streams.count; i++) {
+        struct stream *stream = &subscription->streams.at[i];
+        if (stream->id == id || !stream->singled_out) {
+            stream->failures = 0;
+            stream->singled_out = false;
+        }
+    }
+}
+
+static bool may_rejoin(const struct subscription *subscription, const struct stream *stream)
+{
+    return !event_stream_matches(stream->id, &subscription->filter) ||
+           (stream->cursor == subscription->cursor &&
+            (stream->failures == 0 || stream_unacked(subscription, stream) == 0));
+}
+
+void stream_rejoin_all(struct subscription *subscription)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < subscription->streams.count; i++) {
+        if (!may_rejoin(subscription, &subscription->streams.at[i])) {
+            subscription->streams.at[kept++] = subscription->streams.at[i];
+        }
+    }
+    subscription->streams.count = kept;
+}

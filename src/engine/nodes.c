@@ -1,0 +1,110 @@
+#include "engine/nodes.h"
+
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "engine/outbox.h"
+
+/* So many only come of a node that keeps crashing, and never lives to judge its forerunners. */
+#define NODES_TO_TIDY 64
+
+node_vector nodes_all(struct batch *batch)
+{
+    struct store_range all = {TEXT(""), TEXT_ABSENT, false, SIZE_MAX, SIZE_MAX};
+    record_vector records = batch_scan(batch, RECORD_NODE, all).records;
+    node_vector nodes = {0};
+
+    for (size_t i = 0; i < records.count; i++) {
+        *ARENA_PUSH(&batch->ledger.arena, nodes) = (const struct node_record *)records.at[i];
+    }
+    return nodes;
+}
+
+/* A node that starts takes the place of those that have stopped, so a changed file acts at once. */
+static bool has_gone(const struct batch *batch, const struct node_record *node,
+                     struct check_in check_in)
+{
+    bool is_silent = llabs(batch->ledger.now_ms - node->seen_at_ms) > NODE_SILENCE_MS_MAX;
+
+    return !store_is_shared(batch->store) || (node->stopped && check_in.starting) ||
+           (is_silent && check_in.may_judge_silence);
+}
+
+/* Returns the nodes that are left, this one among them. */
+static node_vector update_records(struct batch *batch, struct check_in check_in)
+{
+    struct ledger *ledger = &batch->ledger;
+    node_vector nodes = nodes_all(batch);
+
+    check_in.may_judge_silence |= nodes.count >= NODES_TO_TIDY;
+    for (size_t i = 0; i < nodes.count; i++) {
+        if (has_gone(batch, nodes.at[i], check_in)) {
+            ledger_delete(ledger, (struct record *)&nodes.at[i]->record);
+        }
+    }
+    if (!store_is_shared(batch->store)) {
+        node_vector alone = {0};
+        *ARENA_PUSH(&ledger->arena, alone) = check_in.self;
+        return alone;
+    }
+    struct node_record *own = ledger_slot(ledger, RECORD_NODE, check_in.self->record.id);
+    *own = (struct node_record){own->record,    check_in.self->host, check_in.self->pid,
+                                ledger->now_ms, check_in.stopping,   check_in.self->settings};
+    ledger_save(ledger, &own->record);
+    return nodes_all(batch);
+}
+
+static enum outcome put_subscription(struct batch *batch, void *put)
+{
+    return subscription_put(&batch->ledger, put, &(struct verdict){0});
+}
+
+static void declare_subscriptions(struct batch *batch, const struct node_settings *merged)
+{
+    for (size_t i = 0; i < merged->subscriptions.count; i++) {
+        enum outcome outcome = batch_decide(batch, put_subscription, &merged->subscriptions.at[i]);
+        if (!outcome_is_success(outcome) && !batch->failed) {
+            batch->failed = !error_set(&batch->error, "cannot apply the configuration: %s",
+                                       outcome_facts[outcome].advice);
+        }
+    }
+}
+
+/* A section left out by mistake must not cost its events, so its subscription is never deleted. */
+static void review_subscriptions(struct batch *batch, const struct node_settings *merged)
+{
+    record_vector all = outbox_all(batch);
+
+    for (size_t i = 0; i < all.count; i++) {
+        struct subscription *subscription = (struct subscription *)all.at[i];
+        if (subscription->target.at == NULL) {
+            continue;
+        }
+        if (node_subscription(merged, subscription->record.id) == NULL) {
+            log_warn("subscription %.*s is no longer configured, and is now a pull subscription: "
+                     "events are kept for it until it is configured again, or deleted",
+                     TEXT_ARGS(subscription->record.id));
+            subscription->target = TEXT_ABSENT;
+            subscription_save(&batch->ledger, subscription);
+        }
+        if (!store_is_shared(batch->store)) {
+            subscription_release_all(&batch->ledger, subscription); /* No other node has any. */
+        }
+    }
+}
+
+disagreement_vector nodes_check_in(struct batch *batch, struct check_in check_in)
+{
+    struct ledger *ledger = &batch->ledger;
+    node_vector nodes = update_records(batch, check_in);
+    struct node_settings merged = node_merge(nodes, &ledger->arena);
+    disagreement_vector disagreements = node_disagreements(nodes, &ledger->arena);
+
+    batch->head_changed |= batch->head.retention_ms != merged.retention_ms;
+    batch->head.retention_ms = merged.retention_ms;
+    batch->head.disagreements = (int64_t)disagreements.count;
+    declare_subscriptions(batch, &merged);
+    review_subscriptions(batch, &merged);
+    ledger_stir(ledger, TEXT_ABSENT); /* A filter may have changed under a waiting pull. */
+    return disagreements;
+}

@@ -1,0 +1,303 @@
+#include "engine/pull.h"
+
+#define PULL_BYTES_MAX (2 * MIB) /* Before the last event of one pull. */
+
+/* Failing streams share this much of the window equally, and never take the last of it. */
+#define FAILING_SHARES_MAX (WINDOW_MAX / 2)
+#define FAILING_WINDOW_MAX (WINDOW_MAX - WINDOW_MAX / 8)
+
+/* One pull, under way. */
+struct taking {
+    struct batch *batch;
+    struct subscription *subscription;
+    struct pull pull;
+    delivery_vector *deliveries;
+    struct feed_reader reader;
+    size_t bytes;
+    bool moved; /* A cursor has. */
+    bool more;  /* A read of the log ran out of budget. */
+};
+
+static int64_t room_of(const struct taking *taking)
+{
+    return taking->bytes < PULL_BYTES_MAX && !taking->batch->failed
+               ? taking->pull.limit - (int64_t)taking->deliveries->count
+               : 0;
+}
+
+static bool is_for_others(const struct taking *taking, int64_t stream_id)
+{
+    return taking->pull.wanted != NULL && stream_id != ABSENT &&
+           !event_stream_matches(stream_id, taking->pull.wanted) &&
+           event_stream_matches(stream_id, &taking->subscription->filter);
+}
+
+static bool may_lease(const struct taking *taking, const struct unacked *unacked)
+{
+    return subscription_is_ready(&taking->batch->ledger, taking->subscription, unacked) &&
+           !is_for_others(taking, unacked->stream_id);
+}
+
+static void lease(struct taking *taking, struct unacked *unacked, const struct event *event)
+{
+    struct ledger *ledger = &taking->batch->ledger;
+
+    unacked->stream_id = event_stream(event); /* Format 1 did not store it. */
+    subscription_lease(ledger, taking->subscription, unacked, taking->pull.lease_ms);
+    *ARENA_PUSH(&ledger->arena, *taking->deliveries) =
+        (struct delivery){*event, unacked->lease, unacked->attempts};
+    taking->bytes += event->snapshot.size;
+}
+
+/* From the window */
+
+enum sort {
+    SOUND_UNTRIED = 1,
+    SOUND_RETRY = 2,
+    SUSPECT_UNTRIED = 4,
+    SUSPECT_RETRY = 8,
+};
+
+static enum sort sort_of(const struct subscription *subscription, const struct unacked *unacked)
+{
+    if (subscription_is_suspect(subscription, unacked)) {
+        return subscription_is_untried(unacked) ? SUSPECT_UNTRIED : SUSPECT_RETRY;
+    }
+    return subscription_is_untried(unacked) ? SOUND_UNTRIED : SOUND_RETRY;
+}
+
+static void read_and_lease(struct taking *taking, struct unacked *unacked)
+{
+    struct event event;
+
+    if (outbox_read_event(taking->batch, taking->subscription, unacked, &taking->reader, &event)) {
+        lease(taking, unacked, &event);
+    }
+}
+
+/* Lease up to `limit` events of these sorts, from the oldest as far as `last`. Returns how many. */
+static int64_t take_from_window(struct taking *taking, unsigned sorts, int64_t limit, int64_t last)
+{
+    struct subscription *subscription = taking->subscription;
+    int64_t taken = 0;
+
+    for (size_t i = 0; i < subscription->window.count && taken < limit && room_of(taking) > 0;
+         i++) {
+        struct unacked *unacked = &subscription->window.at[i];
+        if (unacked->sequence <= last && may_lease(taking, unacked) &&
+            (sort_of(subscription, unacked) & sorts)) {
+            read_and_lease(taking, unacked);
+            taken++;
+        }
+    }
+    return taken;
+}
+
+static void take_suspects(struct taking *taking, int64_t limit)
+{
+    const struct subscription *subscription = taking->subscription;
+    int64_t allowed = taking->pull.suspects_max;
+
+    for (size_t i = 0; i < subscription->window.count; i++) {
+        const struct unacked *unacked = &subscription->window.at[i];
+        allowed -= unacked->lease != 0 && subscription_is_suspect(subscription, unacked);
+    }
+    limit = MIN(limit, allowed);
+    limit -= take_from_window(taking, SUSPECT_UNTRIED, limit, INT64_MAX);
+    take_from_window(taking, SUSPECT_RETRY, limit, INT64_MAX);
+}
+
+/* The newest event that has not been tried, since a run of bad ones may have ended. With none, the
+ * one that has waited longest, so that each gets its turn. */
+static void take_probe(struct taking *taking)
+{
+    struct subscription *subscription = taking->subscription;
+    struct unacked *best = NULL;
+
+    for (size_t i = 0; i < subscription->window.count; i++) {
+        struct unacked *unacked = &subscription->window.at[i];
+        if (may_lease(taking, unacked) &&
+            (best == NULL || subscription_is_untried(unacked) ||
+             (!subscription_is_untried(best) && unacked->until_ms < best->until_ms))) {
+            best = unacked;
+        }
+    }
+    if (best != NULL && room_of(taking) > 0) {
+        read_and_lease(taking, best);
+    }
+}
+
+/* From the log */
+
+/* One read of the log, for some of the streams that are set aside and perhaps for all the rest. */
+struct reading {
+    struct taking *taking;
+    uint64_t streams; /* A bit for each, by its place in the subscription. */
+    bool takes_the_rest;
+    int64_t room; /* In the window. */
+};
+
+_Static_assert(STREAMS_MAX <= 64, "each stream has a bit");
+
+static bool reads(const struct reading *reading, const struct stream *stream)
+{
+    return stream ? reading->streams >> (stream - reading->taking->subscription->streams.at) & 1
+                  : reading->takes_the_rest;
+}
+
+static bool has_room(const struct reading *reading)
+{
+    return reading->room > 0 && (!reading->takes_the_rest || room_of(reading->taking) > 0);
+}
+
+/* The event's place in the window, if it has one or this read is to give it one. */
+static struct unacked *admit(struct reading *reading, const struct event *event)
+{
+    struct subscription *subscription = reading->taking->subscription;
+    struct ledger *ledger = &reading->taking->batch->ledger;
+    int64_t stream_id = event_stream(event);
+
+    if (!stream_awaits(subscription, event)) {
+        return subscription_find(subscription, event->sequence);
+    }
+    if (reading->takes_the_rest && is_for_others(reading->taking, stream_id)) {
+        stream_set_aside(ledger, subscription, stream_id, event->sequence - 1);
+    }
+    if (!reads(reading, stream_find(subscription, stream_id))) {
+        return NULL;
+    }
+    reading->room--;
+    return subscription_take(ledger, subscription, event);
+}
+
+static bool visit(void *context, struct event *event)
+{
+    struct reading *reading = context;
+    struct taking *taking = reading->taking;
+    struct subscription *subscription = taking->subscription;
+
+    subscription_count(subscription, event);
+    struct unacked *unacked =
+        event_matches(event, &subscription->filter) ? admit(reading, event) : NULL;
+    if (unacked != NULL && reading->takes_the_rest && may_lease(taking, unacked) &&
+        !subscription_is_suspect(subscription, unacked)) {
+        feed_decode(taking->batch, event);
+        lease(taking, unacked, event);
+    }
+    return has_room(reading);
+}
+
+/* The event after which the read begins. */
+static int64_t start_of(const struct reading *reading)
+{
+    const struct subscription *subscription = reading->taking->subscription;
+    int64_t after = reading->takes_the_rest ? subscription->cursor : INT64_MAX;
+
+    for (size_t i = 0; i < subscription->streams.count; i++) {
+        const struct stream *stream = &subscription->streams.at[i];
+        after = reads(reading, stream) ? MIN(after, stream->cursor) : after;
+    }
+    return after;
+}
+
+static void read_log(struct reading *reading)
+{
+    struct taking *taking = reading->taking;
+    struct subscription *subscription = taking->subscription;
+    int64_t after = start_of(reading), end = taking->batch->ledger.totals.events_made;
+
+    if (after >= end || !has_room(reading)) {
+        return;
+    }
+    int64_t reached = feed_visit(taking->batch, after, visit, reading);
+    for (size_t i = 0; i < subscription->streams.count; i++) {
+        struct stream *stream = &subscription->streams.at[i];
+        stream->cursor = MAX(stream->cursor, reads(reading, stream) ? reached : 0);
+    }
+    subscription->cursor = MAX(subscription->cursor, reading->takes_the_rest ? reached : 0);
+    taking->moved = true;
+    taking->more |= reached < end;
+}
+
+/* Lease events of these sorts, and those in the log that are not of a failing stream. One stream
+ * may have reached the window ahead of another, so the log sets the order as far as it is read. */
+static void take_sound(struct taking *taking, unsigned sorts)
+{
+    const struct subscription *subscription = taking->subscription;
+    struct reading reading = {taking, 0, true, WINDOW_MAX - (int64_t)subscription->window.count};
+
+    for (size_t i = 0; i < subscription->streams.count; i++) {
+        const struct stream *stream = &subscription->streams.at[i];
+        bool is_sound = !stream_is_failing(stream) && !is_for_others(taking, stream->id);
+        reading.streams |= (uint64_t)is_sound << i;
+    }
+    take_from_window(taking, sorts, INT64_MAX, reading.room > 0 ? start_of(&reading) : INT64_MAX);
+    read_log(&reading);
+}
+
+/* Move the next events of the failing streams into the window, without leasing them. */
+static void admit_failing(struct taking *taking)
+{
+    const struct subscription *subscription = taking->subscription;
+    struct reading reading = {taking, 0, false,
+                              FAILING_WINDOW_MAX - (int64_t)subscription->window.count};
+    int64_t failing = 0;
+
+    for (size_t i = 0; i < subscription->streams.count; i++) {
+        failing += stream_is_failing(&subscription->streams.at[i]);
+    }
+    for (size_t i = 0; i < subscription->streams.count && failing > 0; i++) {
+        const struct stream *stream = &subscription->streams.at[i];
+        int64_t room = FAILING_SHARES_MAX / failing - stream_unacked(subscription, stream);
+        if (stream_is_failing(stream) && room > 0) {
+            reading.streams |= UINT64_C(1) << i;
+            reading.room = MIN(reading.room, room);
+        }
+    }
+    read_log(&reading);
+}
+
+static void take_all(struct taking *taking)
+{
+    int64_t limit = taking->pull.limit;
+
+    admit_failing(taking);
+    if (taking->pull.probing) {
+        take_sound(taking, SOUND_UNTRIED);
+        take_probe(taking);
+    } else {
+        take_suspects(taking, (limit + 1) / 2);
+        take_sound(taking, SOUND_UNTRIED | SOUND_RETRY);
+        take_suspects(taking, limit);
+    }
+}
+
+enum outcome pull_events(struct batch *batch, struct subscription *subscription, struct pull pull,
+                         delivery_vector *deliveries)
+{
+    struct taking taking = {batch, subscription, pull, .deliveries = deliveries};
+
+    *deliveries = (delivery_vector){0};
+    if (subscription->paused) {
+        return OUTCOME_WAITING;
+    }
+    if (subscription_cursor_min(subscription) < batch->ledger.totals.events_made) {
+        subscription_make_room(subscription);
+        outbox_bury(batch, subscription);
+    }
+    take_all(&taking);
+    if (deliveries->count > 0 || taking.moved) {
+        subscription_save(&batch->ledger, subscription);
+    }
+    if (deliveries->count > 0) {
+        ledger_stir(&batch->ledger, TEXT_ABSENT); /* Other workers must watch these leases end. */
+    }
+    return deliveries->count > 0 || taking.more ? OUTCOME_OK : OUTCOME_WAITING;
+}
+
+int64_t pull_recheck_ms(const struct batch *batch, const struct subscription *subscription)
+{
+    int64_t next_ms = subscription_next_ms(&batch->ledger, subscription);
+
+    return next_ms == NEVER ? 0 : MAX(next_ms - batch->ledger.now_ms, 1);
+}

@@ -1,0 +1,243 @@
+#include "engine/upkeep.h"
+
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "core/restore.h"
+#include "engine/deadlines.h"
+#include "engine/nodes.h"
+#include "engine/outbox.h"
+
+#define COUNT_GAP_MS 100 /* Between counts of the subscriptions' lag. */
+
+/* A clock that was wrong from the start shows no step, so every start is treated as one. */
+#define PRUNE_AFTER_START_MS HOUR_MS
+
+static int64_t retention_ms(const struct space *space, const struct head *head)
+{
+    return MAX(space->settings.node.settings.retention_ms, head->retention_ms);
+}
+
+/* The clock */
+
+void upkeep_start(struct space *space, struct instant now)
+{
+    space->clock = wall_clock_start(now);
+    space->prune_from_ms =
+        now.steady_us / 1000 + MIN(PRUNE_AFTER_START_MS, retention_ms(space, &space->report.head));
+    upkeep_note_failure(space);
+}
+
+void upkeep_observe_clock(struct space *space, struct instant now)
+{
+    if (wall_clock_observe(&space->clock, now) && space->settings.clock_step_delay_ms > 0) {
+        log_warn("the wall clock stepped by %+lld ms: namespace %.*s keeps its own time, unless "
+                 "that lasts",
+                 (long long)(space->clock.step_us / 1000), TEXT_ARGS(space->settings.name));
+    }
+}
+
+/* Until a first commit, the time at the start has no more claim to be right than the new one. */
+static int64_t step_credible_at_ms(const struct space *space)
+{
+    return wall_clock_credible_at_ms(&space->clock,
+                                     space->opened ? space->settings.clock_step_delay_ms : 0);
+}
+
+/* This needs a batch, because a shared store gives none to a node whose clock it disputes. Even so
+ * the clock may be wrong, and pruning cannot be undone. Waiting out the size of the step keeps
+ * every record for its full retention in real time, or gives the operator time to notice. */
+static void believe_step(struct space *space, const struct batch *batch, struct instant now)
+{
+    int64_t step_ms = space->clock.step_us / 1000;
+    int64_t pause_ms = MIN(llabs(step_ms), retention_ms(space, &batch->head));
+
+    wall_clock_believe(&space->clock);
+    space->prune_from_ms = MAX(space->prune_from_ms, now.steady_us / 1000 + pause_ms);
+    log_warn("the wall clock stepped by %+lld ms: namespace %.*s now follows it, and pauses "
+             "pruning for %lld s",
+             (long long)step_ms, TEXT_ARGS(space->settings.name),
+             (long long)(pause_ms / SECOND_MS));
+}
+
+/* What is due next */
+
+/* Pruning goes by whole seconds, so that it adds to one commit a second and not to every one. */
+static int64_t prune_cutoff_ms(const struct ledger *ledger)
+{
+    return (ledger->now_ms - ledger->retention_ms) / SECOND_MS * SECOND_MS;
+}
+
+static int64_t next_prune_ms(const struct space *space)
+{
+    const struct head *head = &space->report.head;
+    int64_t oldest_ms = MIN(head->lanes[LANE_PRUNING].at_ms, head->oldest_event_at_ms);
+
+    if (oldest_ms == NEVER) {
+        return NEVER;
+    }
+    return (oldest_ms + SECOND_MS - 1) / SECOND_MS * SECOND_MS + retention_ms(space, head);
+}
+
+static int64_t next_deadline_ms(const struct head *head)
+{
+    int64_t at_ms = head->lanes[LANE_RESTORED].at_ms;
+
+    if (restore_in_grace(&head->totals)) {
+        at_ms = head->totals.restore_ends_at_ms == NEVER ? 0 : head->totals.restore_ends_at_ms;
+    }
+    for (enum lane lane = 0; lane < LANE_PRUNING; lane++) {
+        at_ms = MIN(at_ms, head->lanes[lane].at_ms);
+    }
+    return at_ms;
+}
+
+static int64_t next_count_ms(const struct space *space, const struct totals *totals)
+{
+    return totals->subscriptions > 0 && totals->events_made != space->events_counted
+               ? space->count_at_ms
+               : NEVER;
+}
+
+int64_t upkeep_next_ms(const struct space *space, struct instant now)
+{
+    const struct wall_clock *clock = &space->clock;
+    int64_t deadline_ms = next_deadline_ms(&space->report.head);
+    const int64_t times_ms[] = {
+        deadline_ms <= wall_clock_now_us(clock, now) / 1000
+            ? 0
+            : wall_clock_steady_ms(clock, deadline_ms),
+        MAX(wall_clock_steady_ms(clock, next_prune_ms(space)), space->prune_from_ms),
+        next_count_ms(space, &space->report.head.totals),
+        step_credible_at_ms(space),
+        space->check_in_at_ms,
+    };
+    int64_t next_ms = NEVER;
+
+    for (size_t i = 0; i < COUNT_OF(times_ms); i++) {
+        next_ms = MIN(next_ms, times_ms[i]);
+    }
+    return next_ms;
+}
+
+/* In a batch */
+
+static void tell_disagreements(struct space *space, disagreement_vector found)
+{
+    struct buffer list = {0};
+
+    for (size_t i = 0; i < found.count; i++) {
+        buffer_format(&list, "%s%s", i > 0 ? ", " : "", found.at[i].setting);
+        if (found.at[i].subscription.at != NULL) {
+            buffer_format(&list, " of subscription %.*s", TEXT_ARGS(found.at[i].subscription));
+        }
+    }
+    uint64_t hash = found.count > 0 ? text_hash(buffer_text(&list), 0) : 0;
+    if (hash != space->disagreements_told && found.count > 0) {
+        log_warn("the nodes of namespace %.*s disagree on %.*s. Whatever any of them wants is "
+                 "kept; `lapse namespace` shows each one's settings",
+                 TEXT_ARGS(space->settings.name), TEXT_ARGS(buffer_text(&list)));
+    } else if (hash != space->disagreements_told) {
+        log_info("the nodes of namespace %.*s agree again", TEXT_ARGS(space->settings.name));
+    }
+    space->disagreements_told = hash;
+    buffer_free(&list);
+}
+
+/* Another node's check-in may have begun or ended a disagreement, which every log should show. */
+static void check_in_if_due(struct space *space, struct batch *batch, int64_t steady_ms)
+{
+    space->ready_since_ms = MIN(space->ready_since_ms, steady_ms);
+    if (space->opened && !space->stopping && steady_ms < space->check_in_at_ms &&
+        batch->head.disagreements == space->report.head.disagreements) {
+        return;
+    }
+    struct check_in check_in = {&space->settings.node, !space->opened, space->stopping,
+                                steady_ms - space->ready_since_ms >= 2 * NODE_CHECK_IN_MS};
+    disagreement_vector disagreements = nodes_check_in(batch, check_in);
+    if (!batch->failed && !space->stopping) {
+        tell_disagreements(space, disagreements);
+    }
+    space->check_in_at_ms = store_is_shared(batch->store) ? steady_ms + NODE_CHECK_IN_MS : NEVER;
+}
+
+static void keep_restore_time(const struct space *space, struct batch *batch)
+{
+    struct ledger *ledger = &batch->ledger;
+    bool changed = restore_keep_time(ledger, space->settings.restore_grace_ms);
+
+    batch->head_changed |= changed;
+    if (changed && restore_in_grace(&ledger->totals)) {
+        log_warn("namespace %.*s was restored: for %lld s, no order from the backup expires. "
+                 "Report the payments since then, and run `lapse namespace end-restore`",
+                 TEXT_ARGS(space->settings.name),
+                 (long long)(space->settings.restore_grace_ms / SECOND_MS));
+    }
+}
+
+static void fire_deadlines(const struct space *space, struct batch *batch, int64_t steady_ms)
+{
+    const struct ledger *ledger = &batch->ledger;
+
+    for (enum lane lane = 0; lane < LANE_PRUNING; lane++) {
+        deadlines_fire(batch, lane, ledger->now_ms);
+    }
+    if (!restore_in_grace(&ledger->totals)) {
+        deadlines_fire(batch, LANE_RESTORED, ledger->now_ms);
+    }
+    if (steady_ms >= space->prune_from_ms) {
+        deadlines_fire(batch, LANE_PRUNING, prune_cutoff_ms(ledger));
+        feed_prune(batch, prune_cutoff_ms(ledger));
+    }
+}
+
+void upkeep_before_jobs(struct space *space, struct batch *batch, struct instant now)
+{
+    int64_t steady_ms = now.steady_us / 1000;
+
+    upkeep_observe_clock(space, now);
+    if (step_credible_at_ms(space) <= steady_ms) {
+        believe_step(space, batch, now);
+    }
+    batch->ledger.now_ms = wall_clock_now_us(&space->clock, now) / 1000;
+    check_in_if_due(space, batch, steady_ms);
+    batch->ledger.retention_ms = retention_ms(space, &batch->head);
+    keep_restore_time(space, batch);
+    fire_deadlines(space, batch, steady_ms);
+}
+
+/* They are all read only to be counted, or when one has come or gone, or may have changed. */
+void upkeep_after_jobs(struct space *space, struct batch *batch, struct instant now, bool stale)
+{
+    const struct ledger *ledger = &batch->ledger;
+    bool counting = next_count_ms(space, &ledger->totals) <= now.steady_us / 1000;
+
+    for (size_t i = 0; i < ledger->changed.count; i++) {
+        const struct record *record = ledger->changed.at[i];
+        if (record->kind == RECORD_SUBSCRIPTION) {
+            const struct subscription *subscription = (const struct subscription *)record;
+            stale |=
+                !record->exists || !report_update(&space->report, &ledger->totals, subscription);
+            if (record->exists && subscription_needs_counting(&ledger->totals, subscription)) {
+                space->events_counted = ABSENT; /* It may have been rewound. */
+            }
+        }
+    }
+    if (!stale && !counting) {
+        return;
+    }
+    record_vector all = outbox_all(batch);
+    if (counting) {
+        space->count_at_ms = now.steady_us / 1000 + COUNT_GAP_MS;
+        space->events_counted =
+            outbox_count_lag(batch, all.at, all.count) ? ledger->totals.events_made : ABSENT;
+    }
+    report_replace(&space->report, &ledger->totals, all.at, all.count);
+}
+
+void upkeep_note_failure(struct space *space)
+{
+    space->ready_since_ms = NEVER;
+    space->events_counted = ABSENT;
+    space->check_in_at_ms = space->check_in_at_ms == NEVER ? NEVER : 0;
+}
