@@ -127,22 +127,6 @@ text_vector folder_list(const char *path, const char *pattern, struct arena *are
     return names;
 }
 
-uint64_t folder_bytes(const char *path, const char *pattern)
-{
-    struct arena arena = {0};
-    text_vector names = folder_list(path, pattern, &arena);
-    uint64_t bytes = 0;
-
-    for (size_t i = 0; i < names.count; i++) {
-        struct stat status;
-        if (stat(arena_format(&arena, "%s/%s", path, names.at[i].at).at, &status) == 0) {
-            bytes += (uint64_t)status.st_size;
-        }
-    }
-    arena_free(&arena);
-    return bytes;
-}
-
 void folder_discard(const char *path)
 {
     struct error ignored;

@@ -22,9 +22,6 @@ bool folder_has_room(int folder, size_t bytes);
 /* The names in a folder that match a shell pattern; none if it cannot be read. */
 text_vector folder_list(const char *path, const char *pattern, struct arena *arena);
 
-/* The total size of the files that match. */
-uint64_t folder_bytes(const char *path, const char *pattern);
-
 /* Remove a folder of plain files, unless a process has claimed or shared it. */
 void folder_discard(const char *path);
 

@@ -10,8 +10,10 @@
 
 #include "base/codec.h"
 #include "base/invariant.h"
+#include "base/log.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "store/commit_mark.h"
 #include "store/folder.h"
 #include "store/rocksdb_options.h"
 
@@ -23,6 +25,8 @@
 
 #define RESTORE_MARK "UNFINISHED-RESTORE"
 #define LOG_FILES    "[0-9]*.log"
+
+#define DAMAGE_ADVICE "Put the file back, or restore a backup."
 
 /* A key is stored after its namespace and a NUL. The head has the empty key. */
 struct rocks {
@@ -38,7 +42,8 @@ struct rocks {
     rocksdb_writeoptions_t *write_options;
     rocksdb_t *db; /* NULL after a failed write, until it is opened again. */
     rocksdb_column_family_handle_t *family;
-    uint64_t log_bytes; /* What its logs held when a failure left it closed. */
+    int mark;        /* Open while `db` is open for writing; else -1. */
+    uint64_t marked; /* The sequence number that the store is known to have reached. */
 
     /* Since `begin`. */
     struct text space;
@@ -77,7 +82,8 @@ static bool has(const struct rocks *rocks, const char *pattern)
 
 static bool has_data(const struct rocks *rocks)
 {
-    return has(rocks, "CURRENT") || has(rocks, "[0-9]*.sst") || has(rocks, LOG_FILES);
+    return has(rocks, "CURRENT") || has(rocks, "[0-9]*.sst") || has(rocks, LOG_FILES) ||
+           has(rocks, COMMIT_MARK_NAME);
 }
 
 /* RocksDB would take these kinds of damage for a new or an older store, and go on from there. */
@@ -91,65 +97,28 @@ static bool check_whole(const struct rocks *rocks, struct error *error)
     }
     if (has_data(rocks) && !has(rocks, "CURRENT")) {
         lost = "its file CURRENT";
-    } else if (has(rocks, "OPTIONS-*[0-9]") && !has(rocks, LOG_FILES)) {
-        lost = "its *.log file, which holds the latest writes,"; /* It is made before OPTIONS. */
+    } else if (has(rocks, "OPTIONS-*[0-9]") && !has(rocks, LOG_FILES) &&
+               !has(rocks, COMMIT_MARK_NAME)) {
+        /* A log is made before OPTIONS, and only the mark could show that it held nothing. */
+        lost = "its *.log file, which holds the latest writes,";
     }
     return lost == NULL ||
-           error_set(error,
-                     "the store %s is damaged: %s is missing. Put it back, or restore a backup.",
-                     rocks->folder, lost);
+           error_set(error, "the store %s is damaged: %s is missing. " DAMAGE_ADVICE, rocks->folder,
+                     lost);
 }
 
-/* Whoever makes room on a full disk may take a *.log file for an ordinary log. RocksDB would open
- * without it, and delete it if it were then put back. */
-static bool check_logs_kept(const struct rocks *rocks, struct error *error)
+static bool read_mark(struct rocks *rocks, struct error *error)
 {
-    return folder_bytes(rocks->folder, LOG_FILES) >= rocks->log_bytes ||
-           error_set(error,
-                     "the store %s is damaged: a *.log file, which holds the latest writes, has "
-                     "been removed or cut short. Put it back, or restore a backup.",
-                     rocks->folder);
+    return commit_mark_read(rocks->lock, &rocks->marked) ||
+           error_set(error, "cannot read %s/" COMMIT_MARK_NAME ": %s", rocks->folder,
+                     strerror(errno));
 }
 
-static void measure_logs(struct rocks *rocks)
+/* Call only when all that `db` holds is durable. */
+static bool write_mark(struct rocks *rocks, struct error *error)
 {
-    rocks->log_bytes = folder_bytes(rocks->folder, LOG_FILES);
-}
-
-static bool open_db(struct rocks *rocks, struct error *error)
-{
-    const char *name = "default";
-    const rocksdb_options_t *options = rocks->options;
-    char *failure = NULL;
-
-    if (!rocks->read_only && !folder_has_room(rocks->lock, ROOM_TO_OPEN_BYTES)) {
-        return folder_failed(rocks, error);
-    }
-    if (!check_logs_kept(rocks, error)) {
-        return false;
-    }
-    uv_mutex_lock(&rocks->db_mutex);
-    if (rocks->read_only) {
-        rocks->db = rocksdb_open_for_read_only_column_families(
-            options, rocks->folder, 1, &name, &options, &rocks->family, false, &failure);
-    } else {
-        rocks->db = rocksdb_open_column_families(options, rocks->folder, 1, &name, &options,
-                                                 &rocks->family, &failure);
-    }
-    uv_mutex_unlock(&rocks->db_mutex);
-    if (failure != NULL) {
-        measure_logs(rocks); /* It may have got as far as turning them into a table. */
-    }
-
-    /* A store that has gone when it is opened again must not come back empty. */
-    rocksdb_options_set_create_if_missing(rocks->options, false);
-    return succeeded(rocks, failure, error);
-}
-
-/* After a failure, when someone may have been making room on the disk. */
-static bool ensure_open(struct rocks *rocks, struct error *error)
-{
-    return rocks->db != NULL || (check_whole(rocks, error) && open_db(rocks, error));
+    rocks->marked = rocksdb_get_latest_sequence_number(rocks->db);
+    return commit_mark_write(rocks->mark, rocks->marked) || folder_failed(rocks, error);
 }
 
 static void close_db(struct rocks *rocks)
@@ -161,6 +130,93 @@ static void close_db(struct rocks *rocks)
         rocks->db = NULL;
     }
     uv_mutex_unlock(&rocks->db_mutex);
+    if (rocks->mark >= 0) {
+        close(rocks->mark);
+        rocks->mark = -1;
+    }
+}
+
+static bool opened(const struct rocks *rocks, char *failure, struct error *error)
+{
+    struct text cause = text_of(failure);
+
+    if (!text_take(&cause, TEXT("Corruption"))) {
+        return succeeded(rocks, failure, error);
+    }
+    error_set(error, "the store %s is damaged (%.300s). " DAMAGE_ADVICE, rocks->folder, failure);
+    rocksdb_free(failure);
+    return false;
+}
+
+static bool check_reaches_mark(const struct rocks *rocks, rocksdb_t *db, struct error *error)
+{
+    return rocksdb_get_latest_sequence_number(db) >= rocks->marked ||
+           error_set(error,
+                     "the store %s is damaged: its latest writes are gone, so a *.log file is "
+                     "missing, emptied or cut short. " DAMAGE_ADVICE
+                     " To give those writes up instead, empty its file " COMMIT_MARK_NAME
+                     " and start again.",
+                     rocks->folder);
+}
+
+/* Opening to write turns the logs into a table and deletes them, after which putting one back is of
+ * no use. So they are first read in a way that changes nothing. */
+static bool check_logs(const struct rocks *rocks, struct error *error)
+{
+    char *failure = NULL;
+    rocksdb_t *db = rocksdb_open_for_read_only(rocks->options, rocks->folder, false, &failure);
+
+    if (!opened(rocks, failure, error)) {
+        return false;
+    }
+    bool whole = check_reaches_mark(rocks, db, error);
+    rocksdb_close(db);
+    return whole;
+}
+
+static bool open_db(struct rocks *rocks, struct error *error)
+{
+    const char *name = "default";
+    const rocksdb_options_t *options = rocks->options;
+    char *failure = NULL;
+
+    uv_mutex_lock(&rocks->db_mutex);
+    if (rocks->read_only) {
+        rocks->db = rocksdb_open_for_read_only_column_families(
+            options, rocks->folder, 1, &name, &options, &rocks->family, false, &failure);
+    } else {
+        rocks->db = rocksdb_open_column_families(options, rocks->folder, 1, &name, &options,
+                                                 &rocks->family, &failure);
+    }
+    uv_mutex_unlock(&rocks->db_mutex);
+
+    /* A store that has gone when it is opened again must not come back empty. */
+    rocksdb_options_set_create_if_missing(rocks->options, false);
+    return opened(rocks, failure, error);
+}
+
+static bool open_to_write(struct rocks *rocks, struct error *error)
+{
+    if (!folder_has_room(rocks->lock, ROOM_TO_OPEN_BYTES)) {
+        return folder_failed(rocks, error);
+    }
+    if ((rocks->marked > 0 && !check_logs(rocks, error)) || !open_db(rocks, error)) {
+        return false;
+    }
+    /* What the logs held is now in a synced table. */
+    rocks->marked = rocksdb_get_latest_sequence_number(rocks->db);
+    rocks->mark = commit_mark_open(rocks->lock, rocks->marked);
+    if (rocks->mark < 0) {
+        folder_failed(rocks, error);
+        close_db(rocks);
+    }
+    return rocks->mark >= 0;
+}
+
+/* After a failure. Whoever made room on the disk may have taken a *.log for an ordinary log. */
+static bool ensure_open(struct rocks *rocks, struct error *error)
+{
+    return rocks->db != NULL || (check_whole(rocks, error) && open_to_write(rocks, error));
 }
 
 static struct text full_key(const struct rocks *rocks, struct text key)
@@ -350,11 +406,11 @@ static bool rocks_commit(struct store *store, uint64_t expected_token, struct st
     }
     rocksdb_write(rocks->db, rocks->write_options, writes, &failure);
     rocksdb_writebatch_destroy(writes);
-    if (failure != NULL) {
+    bool committed = succeeded(rocks, failure, error) && write_mark(rocks, error);
+    if (!committed) {
         close_db(rocks); /* Only reading the log again can tell what reached it. */
-        measure_logs(rocks);
     }
-    return succeeded(rocks, failure, error);
+    return committed;
 }
 
 static void rocks_end(struct store *store)
@@ -362,10 +418,27 @@ static void rocks_end(struct store *store)
     rocks_of(store)->arena = NULL;
 }
 
+/* So that a stopped store has nothing in its *.log files, which get taken for ordinary logs. */
+static void flush_logs(const struct rocks *rocks)
+{
+    rocksdb_flushoptions_t *options = rocksdb_flushoptions_create(); /* They say to wait. */
+    char *failure = NULL;
+    struct error error;
+
+    rocksdb_flush(rocks->db, options, &failure);
+    rocksdb_flushoptions_destroy(options);
+    if (!succeeded(rocks, failure, &error)) {
+        log_warn("the latest writes stay in the *.log files, because %s", error.message);
+    }
+}
+
 static void rocks_close(struct store *store)
 {
     struct rocks *rocks = rocks_of(store);
 
+    if (rocks->db != NULL && !rocks->read_only) {
+        flush_logs(rocks);
+    }
     close_db(rocks);
     rocksdb_writeoptions_destroy(rocks->write_options);
     rocksdb_readoptions_destroy(rocks->scan_options);
@@ -455,28 +528,33 @@ bool rocksdb_store_checkpoint(struct store *store, struct arena *arena, struct t
 
 /* The ways of opening */
 
-static bool prepare_to_serve(struct rocks *rocks, struct error *error)
+static bool open_to_serve(struct rocks *rocks, struct error *error)
 {
-    if (!check_whole(rocks, error)) {
+    rocksdb_options_set_create_if_missing(rocks->options, !has_data(rocks));
+    if (!check_whole(rocks, error) || !read_mark(rocks, error) || !open_to_write(rocks, error)) {
         return false;
     }
+    /* Only now: one of them may have what a damaged store has lost. */
     discard_checkpoints(rocks, &rocks->memory);
-    rocksdb_options_set_create_if_missing(rocks->options, true);
     return true;
 }
 
-static bool prepare_to_read(struct rocks *rocks, struct error *error)
+static bool open_to_read(struct rocks *rocks, struct error *error)
 {
     rocks->read_only = true;
-    return has_data(rocks) || error_set(error, "there is no store in %s", rocks->folder);
+    if (!has_data(rocks)) {
+        return error_set(error, "there is no store in %s", rocks->folder);
+    }
+    return open_db(rocks, error);
 }
 
-static bool prepare_to_inspect(struct rocks *rocks, struct error *error)
+static bool open_to_inspect(struct rocks *rocks, struct error *error)
 {
-    return check_whole(rocks, error) && prepare_to_read(rocks, error);
+    return check_whole(rocks, error) && read_mark(rocks, error) && open_to_read(rocks, error) &&
+           check_reaches_mark(rocks, rocks->db, error);
 }
 
-static bool prepare_to_restore(struct rocks *rocks, struct error *error)
+static bool open_to_restore(struct rocks *rocks, struct error *error)
 {
     char *failure = NULL;
 
@@ -490,13 +568,13 @@ static bool prepare_to_restore(struct rocks *rocks, struct error *error)
     if (mark < 0 || close(mark) != 0 || fsync(rocks->lock) != 0) {
         return folder_failed(rocks, error);
     }
-    rocksdb_destroy_db(rocks->options, rocks->folder, &failure); /* It leaves the mark. */
+    rocksdb_destroy_db(rocks->options, rocks->folder, &failure); /* It leaves both marks. */
     rocksdb_options_set_create_if_missing(rocks->options, true);
-    return succeeded(rocks, failure, error);
+    return succeeded(rocks, failure, error) && open_to_write(rocks, error);
 }
 
 static struct store *open_locked(const char *folder, int lock,
-                                 bool (*prepare)(struct rocks *rocks, struct error *error),
+                                 bool (*open_as)(struct rocks *rocks, struct error *error),
                                  struct error *error)
 {
     if (lock < 0) {
@@ -506,6 +584,7 @@ static struct store *open_locked(const char *folder, int lock,
     rocks->store.driver = &driver;
     rocks->folder = arena_copy(&rocks->memory, text_of(folder)).at;
     rocks->lock = lock;
+    rocks->mark = -1;
     INVARIANT(uv_mutex_init(&rocks->db_mutex) == 0);
     rocks->options = rocks_options_new();
     rocks->get_options = rocksdb_readoptions_create();
@@ -513,7 +592,7 @@ static struct store *open_locked(const char *folder, int lock,
     rocks->write_options = rocksdb_writeoptions_create();
     rocksdb_writeoptions_set_sync(rocks->write_options, true);
 
-    if (!prepare(rocks, error) || !open_db(rocks, error)) {
+    if (!open_as(rocks, error)) {
         rocks_close(&rocks->store);
         return NULL;
     }
@@ -522,22 +601,22 @@ static struct store *open_locked(const char *folder, int lock,
 
 struct store *rocksdb_store_open(const char *folder, struct error *error)
 {
-    return open_locked(folder, folder_claim(folder, error), prepare_to_serve, error);
+    return open_locked(folder, folder_claim(folder, error), open_to_serve, error);
 }
 
 struct store *rocksdb_store_inspect(const char *folder, struct error *error)
 {
-    return open_locked(folder, folder_share(folder, error), prepare_to_inspect, error);
+    return open_locked(folder, folder_share(folder, error), open_to_inspect, error);
 }
 
 struct store *rocksdb_store_inspect_checkpoint(const char *folder, struct error *error)
 {
-    return open_locked(folder, folder_share(folder, error), prepare_to_read, error);
+    return open_locked(folder, folder_share(folder, error), open_to_read, error);
 }
 
 struct store *rocksdb_store_start_restore(const char *folder, struct error *error)
 {
-    return open_locked(folder, folder_claim(folder, error), prepare_to_restore, error);
+    return open_locked(folder, folder_claim(folder, error), open_to_restore, error);
 }
 
 bool rocksdb_store_finish_restore(struct store *store, struct error *error)

@@ -1,5 +1,8 @@
 /* The embedded store: RocksDB in a folder that one process owns. A commit is one write to its log
- * and one fdatasync. Its memory is capped, whatever the number of keys. */
+ * and one fdatasync. Its memory is capped, whatever the number of keys.
+ *
+ * A folder that lacks a commit which was reported is refused, and left as it is. The manifest lists
+ * the closed logs, and the commit mark covers the newest. Closing the store empties the logs. */
 #ifndef LAPSE_STORE_ROCKSDB_H
 #define LAPSE_STORE_ROCKSDB_H
 

@@ -104,6 +104,11 @@ static void set_logs(rocksdb_options_t *options)
      * start, where RocksDB's default would drop all that follows it in silence. */
     rocksdb_options_set_wal_recovery_mode(options,
                                           rocksdb_tolerate_corrupted_tail_records_recovery);
+
+    /* Or a log that is missing or cut short would be skipped, if a later one is there. This costs a
+     * sync of the manifest for each log, not for each commit. */
+    set_by_name(options, "track_and_verify_wals_in_manifest=true");
+
     rocksdb_options_set_info_log_level(options, INFO_LOG_HEADER_ONLY);
     rocksdb_options_set_keep_log_file_num(options, 2);
     rocksdb_options_set_max_manifest_file_size(options, 16 * MIB);

@@ -1,6 +1,6 @@
 // kill -9 leaves the page cache to finish the job. These tests take that away too.
 import assert from 'node:assert/strict';
-import { readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, readdirSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { it } from 'node:test';
 
@@ -24,6 +24,10 @@ class Shop {
   constructor(test) {
     this.lapse = new Server(test);
     this.disk = new Disk(this.lapse.folder);
+  }
+
+  get mark() {
+    return join(this.lapse.folder, 'store', 'LAST-COMMIT');
   }
 
   start(env = this.disk.env) {
@@ -130,7 +134,48 @@ suite('power loss', () => {
     const shop = await new Shop(test).open();
     shop.disk.begin('sync-does-nothing');
     await shop.rushUntilKilled(20);
-    await assert.rejects(shop.assertWholeAfterPowerLoss(), /order-\d+ was \w+, and that is lost/);
+    await shop.losePower();
+    await fails(verify(shop.lapse), /its latest writes are gone/);
+    truncateSync(shop.mark);
+    await shop.start();
+    await assert.rejects(shop.assertNothingLost(), /order-\d+ was \w+, and that is lost/);
+  });
+
+  it('a mark of the last commit that is stale, torn or gone stops no start', async (test) => {
+    const shop = await new Shop(test).open();
+    const stale = readFileSync(shop.mark);
+    const harms = [
+      () => writeFileSync(shop.mark, stale),
+      () => writeFileSync(shop.mark, readFileSync(shop.mark).fill(0xff, 0, 4)),
+      () => writeFileSync(shop.mark, Buffer.alloc(stale.length)),
+      () => truncateSync(shop.mark, stale.length / 2),
+      () => rmSync(shop.mark),
+    ];
+    for (const harm of harms) {
+      await shop.rushUntilKilled(10);
+      await shop.losePower(LUCK.halfOfEachWrite);
+      harm();
+      await succeeds(verify(shop.lapse));
+      await shop.start();
+      await shop.assertNothingLost();
+    }
+  });
+
+  it('at any sync of a clean stop, it loses nothing', async (test) => {
+    const shop = await new Shop(test).open();
+    let count = 0;
+    for (let died = true; died;) {
+      assert.equal(await shop.sell(), null);
+      shop.disk.cutAfter(count++);
+      died = await shop.lapse.stop().then(
+        () => false,
+        (error) => (assert.equal(error.actual, 'SIGKILL'), true),
+      );
+      shop.disk.losePower(count % 2 ? LUCK.none : LUCK.halfOfEachWrite);
+      await shop.start();
+      await shop.assertNothingLost();
+    }
+    assert.ok(count > 3, `a stop makes only ${count - 1} syncs`);
   });
 
   it('at any sync of the first start, it leaves a folder that can be started on', async (test) => {
@@ -230,6 +275,16 @@ for (const [fault, cause] of [
       await shop.assertWholeAfterPowerLoss();
     });
 
+    it('a stop says that the writes stay in the log, and loses none', async (test) => {
+      const shop = await new Shop(test).open();
+      assert.equal(await shop.sell(), null);
+      const mend = shop.disk.begin(`${fault}.sst`);
+      assert.match((await shop.lapse.stop()).stderr, /latest writes stay in the \*\.log files/);
+      mend();
+      await shop.start();
+      await shop.assertNothingLost();
+    });
+
     it('a start is refused with the cause, and does no harm', async (test) => {
       const shop = await new Shop(test).open();
       assert.equal(await shop.sell(), null);
@@ -277,6 +332,16 @@ suite('a log that is taken to make room on a full disk is missed, until it is ba
       await shop.assertNothingLost();
     });
   }
+});
+
+it('a failed sync of the manifest, as a log is closed, does no harm', async (test) => {
+  const shop = await new Shop(test).open();
+  const mend = shop.disk.begin('sync-fails.manifest');
+  await shop.rush({ data: 'x'.repeat(60_000) });
+  await until('the log gives the cause', () => /MANIFEST.*Input\/output/.test(shop.lapse.log));
+  mend();
+  await until('it sells again', async () => (await shop.sell()) === null);
+  await shop.assertWholeAfterPowerLoss();
 });
 
 it('a backup whose sync fails says so, and leaves no file', async (test) => {

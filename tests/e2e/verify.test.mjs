@@ -197,7 +197,7 @@ suite('a store that cannot be trusted', () => {
   const halve = (path) => writeFileSync(path, readFileSync(path).subarray(0, 100));
   const lose = (path) => renameSync(path, `${path}.away`);
 
-  /** A stopped server, with old orders in a table file and new ones in the log. */
+  /** A killed server, with old orders in a table file and new ones in the log. */
   async function usedStore(test) {
     const lapse = await serve(test);
     for (const age of ['old', 'new']) {
@@ -206,7 +206,7 @@ suite('a store that cannot be trusted', () => {
         await lapse.order(`${age}-${n}`, undefined, { data: `${n}`.repeat(2000) }).gives(201);
       }
     }
-    await lapse.stop();
+    await lapse.kill();
     const folder = join(lapse.folder, 'store');
     const find = (pattern) =>
       join(
@@ -220,7 +220,6 @@ suite('a store that cannot be trusted', () => {
 
   const harms = [
     ['a byte changed in its log', /\.log$/, (path) => flipByte(path, 0.3), /Corruption/],
-    ['its log deleted', /\.log$/, lose, /\*\.log file.* is missing/],
     ['CURRENT deleted', /^CURRENT$/, lose, /CURRENT is missing/],
     ['its manifest deleted', /^MANIFEST/, lose, /MANIFEST-\d+/],
     ['a byte changed in its manifest', /^MANIFEST/, (path) => flipByte(path, 0.5), /Corruption/],

@@ -1,8 +1,8 @@
 /* Loaded into lapse with LD_PRELOAD, to stand for its disk; disk.mjs is the other half.
  *
  * It keeps a journal of what each sync has made durable, which is no more than POSIX promises: a
- * file's bytes, or a folder's names. Since lapse only appends to files, a size stands for the
- * bytes:
+ * file's bytes, or a folder's names. Since lapse appends to its files, a size stands for the bytes.
+ * The commit mark alone is overwritten, so it survives at its newest, where it claims the most.
  *
  *     file INODE SIZE
  *     lost INODE SIZE                   its sync failed, so what was pending will never be written
@@ -51,6 +51,7 @@ static bool is_on(const char *fault, int file)
 
     snprintf(name, sizeof name, "/proc/self/fd/%d", file);
     const char *extension = readlink(name, path, sizeof path - 1) > 0 ? strrchr(path, '.') : NULL;
+    extension = strstr(path, "/MANIFEST-") ? ".manifest" : extension;
     snprintf(name, sizeof name, "%s%s", fault, extension ? extension : "");
     return faccessat(home, fault, F_OK, 0) == 0 || faccessat(home, name, F_OK, 0) == 0;
 }
@@ -86,11 +87,22 @@ static void keep(int file, uintmax_t inode)
     linkat(AT_FDCWD, path, home, link, AT_SYMLINK_FOLLOW);
 }
 
+/* The size of the file "cut" orders a running process to die at that sync from now. */
+static long ordered_cut(void)
+{
+    struct stat status;
+
+    return fstatat(home, "cut", &status, 0) == 0 ? status.st_size : 0;
+}
+
 static bool note_sync(int file, const struct stat *status)
 {
     uintmax_t inode = status->st_ino;
     bool fails = is_on("sync-fails", file);
 
+    if (syncs_left == 0) {
+        syncs_left = ordered_cut();
+    }
     if (syncs_left > 0 && --syncs_left == 0) {
         raise(SIGKILL);
     }

@@ -55,9 +55,14 @@ export class Disk {
     return { ...this.env, SHIM_CUT_AT_SYNC: String(count) };
   }
 
+  /** Lets the running process make `count` more syncs. It dies in place of the next. */
+  cutAfter(count) {
+    writeFileSync(join(this.#home, 'cut'), Buffer.alloc(count + 1));
+  }
+
   /**
    * `fault` is `full`, `sync-fails` or `sync-does-nothing`, and may end with the extension of the
-   * only files that it strikes. Returns the function that ends it.
+   * only files that it strikes, or `.manifest`. Returns the function that ends it.
    */
   begin(fault) {
     writeFileSync(join(this.#home, fault), '');
