@@ -30,7 +30,7 @@ include(cmake/hardening.cmake)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libuv inih libcrypto)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libuv libcrypto)
 pkg_check_modules(XXHASH REQUIRED libxxhash>=0.8) # Used as a header; its hashes are stable from 0.8.
 include(cmake/rocksdb.cmake)
 include(cmake/llhttp.cmake)
@@ -66,13 +66,6 @@ target_link_libraries(lapse_parts PUBLIC PkgConfig::LIBRARIES ${ROCKSDB} llhttp 
 
 include(cmake/options.cmake)
 include(cmake/client.cmake)
-
-include(CheckSymbolExists)
-set(CMAKE_REQUIRED_LIBRARIES PkgConfig::LIBRARIES)
-check_symbol_exists(ini_max_line ini.h LAPSE_INI_IS_TUNABLE)
-if(LAPSE_INI_IS_TUNABLE)
-  target_compile_definitions(lapse_parts PRIVATE LAPSE_INI_IS_TUNABLE)
-endif()
 
 if(LAPSE_FUZZ)
   set_source_files_properties(src/base/arena.c PROPERTIES COMPILE_DEFINITIONS LAPSE_FUZZ)

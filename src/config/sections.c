@@ -1,22 +1,17 @@
 #include "config/sections.h"
 
+#include <ctype.h>
 #include <errno.h>
-#include <ini.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/buffer.h"
-
-#define LINE_BYTES_MAX 8192
+#include "config/lines.h"
 
 struct reading {
-    const char *path;
-    FILE *file;
-    int line;
     section_vector *sections;
+    const char *origin; /* Of the line in hand. */
     struct arena *arena;
     struct error *error;
-    int failed_line; /* Where we, rather than inih, first found fault. */
 };
 
 struct entry *section_find(const struct section *section, const char *name)
@@ -29,53 +24,57 @@ struct entry *section_find(const struct section *section, const char *name)
     return NULL;
 }
 
-static const char *origin_of(const struct reading *reading)
+const char *section_comment(const struct section *section, const struct entry *entry)
 {
-    return arena_format(reading->arena, "%s:%d", reading->path, reading->line).at;
+    for (size_t i = 0; i < section->comments.count; i++) {
+        if (section->comments.at[i].origin == entry->origin) {
+            return section->comments.at[i].text;
+        }
+    }
+    return NULL;
 }
 
-/* The cause is in the error already. */
-static bool fail(struct reading *reading)
+static bool starts_comment(char byte)
 {
-    reading->failed_line = reading->line;
-    return error_set(reading->error, "%s: %s", origin_of(reading), reading->error->message);
+    return byte == ';' || byte == '#';
 }
 
-static void open_section(struct reading *reading, struct text line)
+static bool is_blank_or_comment(struct text text)
 {
-    struct text name = text_trim(text_split(&line, ']')), type = text_split(&name, ' ');
+    text = text_trim(text);
+    return text.size == 0 || starts_comment(text.at[0]);
+}
 
+/* Remove and return what precedes the first of the `stops`, which stays in `rest`. */
+static struct text take_until(struct text *rest, const char *stops)
+{
+    struct text first = {rest->at, 0};
+
+    while (first.size < rest->size && strchr(stops, rest->at[first.size]) == NULL) {
+        first.size++;
+    }
+    *rest = text_after(*rest, first.size);
+    return first;
+}
+
+/* `rest` is what follows the [. */
+static bool add_section(struct reading *reading, struct text rest)
+{
+    struct text name = text_trim(text_split(&rest, ']')), type = take_until(&name, " \t");
+
+    if (rest.at == NULL) {
+        return error_set(reading->error, "a [ has no closing ]");
+    }
+    if (!is_blank_or_comment(rest)) {
+        return error_set(reading->error,
+                         "only a comment may follow ]: put each setting on a line of its own");
+    }
     *ARENA_PUSH(reading->arena, *reading->sections) = (struct section){
         .type = arena_copy(reading->arena, type).at,
-        .name = arena_copy(reading->arena, text_or(text_trim(name), TEXT(""))).at,
-        .origin = origin_of(reading),
+        .name = arena_copy(reading->arena, text_trim(name)).at,
+        .origin = reading->origin,
     };
-}
-
-/* inih tells neither line numbers nor of a section without settings, so we watch the lines go by.
- * Indentation is removed, because inih would take it for the continuation of a value. */
-static char *next_line(char *line, int size, void *context)
-{
-    struct reading *reading = context;
-
-    if (reading->failed_line > 0 || fgets(line, size, reading->file) == NULL) {
-        return NULL;
-    }
-    reading->line++;
-    if (strchr(line, '\n') == NULL && !feof(reading->file)) {
-        error_set(reading->error, "a line must be text of at most %d bytes", size - 2);
-        fail(reading);
-        return NULL;
-    }
-    struct text text = text_of(line);
-    text_take(&text, TEXT("\xEF\xBB\xBF"));
-    text = text_trim(text);
-    memmove(line, text.at, text.size);
-    line[text.size] = '\0';
-    if (line[0] == '[') {
-        open_section(reading, text_of(line + 1));
-    }
-    return line;
+    return true;
 }
 
 static bool expand(struct reading *reading, struct text value, struct buffer *out)
@@ -101,63 +100,101 @@ static bool expand(struct reading *reading, struct text value, struct buffer *ou
     return true;
 }
 
-static struct text unquoted(struct text value)
+/* `rest` is what follows the opening quote. Two quotes stand for one. */
+static bool read_quoted(struct text rest, struct buffer *value, struct error *error)
 {
-    bool quoted = value.size >= 2 && value.at[0] == '"' && value.at[value.size - 1] == '"' &&
-                  memchr(value.at + 1, '"', value.size - 2) == NULL;
-
-    return quoted ? (struct text){value.at + 1, value.size - 2} : value;
+    buffer_add(value, text_split(&rest, '"'));
+    while (text_take(&rest, TEXT("\""))) {
+        buffer_add_byte(value, '"');
+        buffer_add(value, text_split(&rest, '"'));
+    }
+    bool closed = rest.at != NULL && (rest.size == 0 || isblank((unsigned char)rest.at[0]));
+    return (closed && is_blank_or_comment(rest)) ||
+           error_set(error, "a value that starts with \" must end with one, on the same line. "
+                            "Write each \" inside it twice.");
 }
 
-static bool add_entry(struct reading *reading, const char *name, const char *value)
+/* Returns the value, and gives the section any comment after it. */
+static struct text read_unquoted(struct reading *reading, struct section *section, struct text rest)
 {
-    if (reading->sections->count == 0) {
-        return error_set(reading->error, "\"%s\" must be under a section, such as [server]", name);
+    for (size_t i = 1; i < rest.size; i++) {
+        if (starts_comment(rest.at[i]) && isblank((unsigned char)rest.at[i - 1])) {
+            *ARENA_PUSH(reading->arena, section->comments) = (struct comment){
+                arena_copy(reading->arena, text_after(rest, i)).at, reading->origin};
+            return text_trim((struct text){rest.at, i});
+        }
     }
-    struct section *section = &reading->sections->at[reading->sections->count - 1];
-    const struct entry *earlier = section_find(section, name);
-    if (earlier != NULL) {
-        return error_set(reading->error, "%s is set already, at %s", name, earlier->origin);
+    return text_trim(rest);
+}
+
+/* `rest` is what follows the =. */
+static bool read_value(struct reading *reading, struct section *section, struct text rest,
+                       const char **value)
+{
+    struct text quoted = text_trim(rest);
+    struct buffer written = {0}, expanded = {0};
+    bool sound = true;
+
+    if (text_take(&quoted, TEXT("\""))) {
+        sound = read_quoted(quoted, &written, reading->error);
+    } else {
+        buffer_add(&written, read_unquoted(reading, section, rest));
     }
-    struct buffer expanded = {0};
-    bool sound = expand(reading, unquoted(text_of(value)), &expanded);
-    *ARENA_PUSH(reading->arena, section->entries) = (struct entry){
-        arena_copy(reading->arena, text_of(name)).at,
-        arena_copy(reading->arena, buffer_text(&expanded)).at,
-        origin_of(reading),
-    };
-    buffer_free(&expanded);
+    if (sound && !text_is_utf8(buffer_text(&written))) {
+        sound = error_set(reading->error, "the value is not UTF-8: save the file as UTF-8");
+    }
+    sound = sound && expand(reading, buffer_text(&written), &expanded);
+    *value = buffer_move(&expanded, reading->arena).at;
+    buffer_free(&written);
     return sound;
 }
 
-static int on_entry(void *context, const char *section, const char *name, const char *value)
+static bool add_entry(struct reading *reading, struct text rest)
 {
-    (void)section;
-    return add_entry(context, name, value) || fail(context);
+    struct text name = arena_copy(reading->arena, text_trim(take_until(&rest, "=:")));
+
+    /* Such a line is not quoted, because it may be a stray part of a secret. */
+    if (rest.size == 0 || !text_is_name(name)) {
+        return error_set(reading->error,
+                         "a line must be a [section], a name = value, or a comment");
+    }
+    if (reading->sections->count == 0) {
+        return error_set(reading->error, "\"%s\" must be under a section, such as [server]",
+                         name.at);
+    }
+    struct section *section = &reading->sections->at[reading->sections->count - 1];
+    const struct entry *earlier = section_find(section, name.at);
+    if (earlier != NULL) {
+        return error_set(reading->error, "%s is set already, at %s", name.at, earlier->origin);
+    }
+    struct entry *entry = ARENA_PUSH(reading->arena, section->entries);
+    *entry = (struct entry){name.at, .origin = reading->origin};
+    return read_value(reading, section, text_after(rest, 1), &entry->value);
+}
+
+static bool add_line(struct reading *reading, struct text line)
+{
+    if (is_blank_or_comment(line)) {
+        return true;
+    }
+    return text_take(&line, TEXT("[")) ? add_section(reading, line) : add_entry(reading, line);
 }
 
 bool sections_read(const char *path, section_vector *sections, struct arena *arena,
                    struct error *error)
 {
-    struct reading reading = {path, fopen(path, "re"), 0, sections, arena, error, 0};
+    struct reading reading = {sections, NULL, arena, error};
+    struct lines lines = {.file = fopen(path, "re")};
+    bool sound = true;
 
-    if (reading.file == NULL) {
+    if (lines.file == NULL) {
         return error_set(error, "cannot read %s: %s", path, strerror(errno));
     }
-#ifdef LAPSE_INI_IS_TUNABLE /* Debian's build. Any other keeps its lines to 200 bytes. */
-    ini_max_line = LINE_BYTES_MAX + 2;
-    ini_inline_comment_prefixes = ";#";
-#endif
-    int bad_line = ini_parse_stream(next_line, &reading, on_entry, &reading);
-    int cause = ferror(reading.file) ? errno : 0;
-    fclose(reading.file);
-
-    if (cause != 0) {
-        return error_set(error, "cannot read %s: %s", path, strerror(cause));
+    for (struct text line = TEXT(""); sound && line.at != NULL;) {
+        sound = lines_next(&lines, &line, error);
+        reading.origin = arena_format(arena, "%s:%d", path, lines.number).at;
+        sound = sound && add_line(&reading, text_trim(line));
     }
-    if (bad_line != 0 && bad_line != reading.failed_line) {
-        return error_set(error, "%s:%d: a line must be a [section], a name = value, or a comment",
-                         path, bad_line);
-    }
-    return reading.failed_line == 0;
+    fclose(lines.file);
+    return sound || error_set(error, "%s: %s", reading.origin, error->message);
 }

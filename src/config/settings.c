@@ -139,12 +139,44 @@ static bool check_name(const struct setting *const tables[2], const struct secti
     return false;
 }
 
+/* Whether what the file's syntax takes for a comment could as well be the rest of the value. */
+static bool is_doubtful(const struct setting *setting, const char *value, const char *comment)
+{
+    static const char *const free_texts[] = {"statement", "description", "authorization", NULL};
+    static const char *const name_lists[] = {"types", "namespace", "namespaces", NULL};
+    struct text name = text_of(setting->name);
+
+    if (setting->type != SETTING_TEXT || text_choice(name, name_lists) >= 0) {
+        return false;
+    }
+    /* As in "pass #1". With a space on both sides, only free text would hold the sign. */
+    char next = comment[strspn(comment, ";#")];
+    return (next != '\0' && !isblank((unsigned char)next)) || value[0] == '\0' ||
+           text_choice(name, free_texts) >= 0;
+}
+
+static bool check_comment(const struct setting *setting, const struct section *section,
+                          const struct entry *entry, struct error *error)
+{
+    const char *comment = entry ? section_comment(section, entry) : NULL;
+
+    return comment == NULL || !is_doubtful(setting, entry->value, comment) ||
+           error_set(error,
+                     "%s: %s has a %c after a space, which could start a comment or be part of "
+                     "the value. Put the whole value in double quotes, or the comment on a line "
+                     "of its own.",
+                     entry->origin, setting->name, comment[0]);
+}
+
 static bool fill(const struct setting *table, const struct section *section, void *target,
                  struct error *error)
 {
     for (const struct setting *setting = table; setting->name != NULL; setting++) {
         const struct entry *entry = section_find(section, setting->name);
         const char *value = entry ? entry->value : setting->fallback;
+        if (!check_comment(setting, section, entry, error)) {
+            return false;
+        }
         if (value == NULL && setting->required) {
             return settings_blame(section, setting->name, "is required", error);
         }
