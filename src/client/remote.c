@@ -56,7 +56,7 @@ static void add_header(struct remote *remote, const char *start, const char *val
     }
 }
 
-static void configure(struct remote *remote, struct remote_settings settings, bool is_local,
+static void configure(struct remote *remote, struct remote_settings settings, bool is_direct,
                       struct arena *arena)
 {
     CURL *easy = remote->easy = curl_easy_init();
@@ -73,9 +73,16 @@ static void configure(struct remote *remote, struct remote_settings settings, bo
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, remote->fault);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, &remote->received);
-    if (is_local) {
-        curl_easy_setopt(easy, CURLOPT_PROXY, ""); /* A proxy's loopback is not ours. */
+    if (is_direct) {
+        curl_easy_setopt(easy, CURLOPT_PROXY, "");
     }
+}
+
+/* Whether to ignore the proxy in the environment. It could read the key in plain HTTP, and its
+ * loopback is not ours. */
+static bool must_be_direct(const struct url *url)
+{
+    return strcmp(url->scheme, "http") == 0 || address_names_loopback(text_of(url->hosts));
 }
 
 int remote_open(struct remote *remote, struct remote_settings settings, struct error *error)
@@ -87,7 +94,7 @@ int remote_open(struct remote *remote, struct remote_settings settings, struct e
     *remote = (struct remote){.url = text_of(settings.url)};
     if (status == EXIT_OK) {
         remote->url.size -= remote->url.at[remote->url.size - 1] == '/';
-        configure(remote, settings, address_names_loopback(text_of(url.hosts)), &arena);
+        configure(remote, settings, must_be_direct(&url), &arena);
     }
     arena_free(&arena);
     return status;

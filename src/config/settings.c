@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/duration.h"
+#include "base/url.h"
 #include "http/address.h"
 
 const struct setting *settings_find(const struct setting *table, const char *name)
@@ -83,6 +84,19 @@ static bool parse_duration(const struct setting *setting, struct text text, int6
                      setting->max / SECOND_MS);
 }
 
+static bool is_proxy(struct text text)
+{
+    static const char *const schemes[] = {"http", "https", "socks5", "socks5h", NULL};
+    struct arena arena = {0};
+    struct url url;
+    bool sound = url_parse(text, &url, &arena) == NULL &&
+                 text_choice(text_of(url.scheme), schemes) >= 0 && url.port != 0 &&
+                 strpbrk(url.hosts, ", ") == NULL && url.path[0] == '\0' && url.query == NULL;
+
+    arena_free(&arena);
+    return sound;
+}
+
 static bool parse(const struct setting *setting, const char *value, void *into, struct error *error)
 {
     struct text text = text_of(value);
@@ -95,6 +109,11 @@ static bool parse(const struct setting *setting, const char *value, void *into, 
         *(const char **)into = value;
         return access(value, R_OK) == 0 ||
                error_set(error, "names a file that cannot be read: %s", strerror(errno));
+    case SETTING_PROXY:
+        *(const char **)into = value;
+        return is_proxy(text) ||
+               error_set(error, "must be like http://HOST:PORT, or the same with https, socks5 or "
+                                "socks5h. A USER:PASSWORD@ in it must be percent-encoded.");
     case SETTING_FLAG:
         return parse_flag(text, into, error);
     case SETTING_ADDRESS:
@@ -146,7 +165,8 @@ static bool is_doubtful(const struct setting *setting, const char *value, const 
     static const char *const name_lists[] = {"types", "namespace", "namespaces", NULL};
     struct text name = text_of(setting->name);
 
-    if (setting->type != SETTING_TEXT || text_choice(name, name_lists) >= 0) {
+    if ((setting->type != SETTING_TEXT && setting->type != SETTING_PROXY) ||
+        text_choice(name, name_lists) >= 0) {
         return false;
     }
     /* As in "pass #1". With a space on both sides, only free text would hold the sign. */

@@ -9,6 +9,7 @@ enum setting_type {
     SETTING_ADDRESS,  /* Into a union address. */
     SETTING_FLAG,     /* Into a bool. */
     SETTING_FILE,     /* The path of a file that can be read, into a const char *. */
+    SETTING_PROXY,    /* A proxy's URL, which url_parse() accepts, into a const char *. */
     SETTING_COUNT,    /* The rest go into an int64_t, from `min` to `max`. */
     SETTING_SIZE,     /* Bytes, or a number of KiB or MiB. */
     SETTING_DURATION, /* In milliseconds. */

@@ -4,6 +4,7 @@
 #include <uv.h>
 
 #include "base/invariant.h"
+#include "base/url.h"
 
 #define REPLY_BYTES_MAX (256 * KIB)
 
@@ -44,6 +45,34 @@ CURLM *transfer_pool_new(int64_t connections_max)
     return multi;
 }
 
+/* The password is given apart, because libcurl quotes a proxy's URL in some errors. */
+static void use_proxy(CURL *easy, const char *proxy)
+{
+    struct arena arena = {0};
+    struct url url;
+
+    INVARIANT(url_parse(text_of(proxy), &url, &arena) == NULL);
+    curl_easy_setopt(easy, CURLOPT_PROXY,
+                     arena_format(&arena, "%s://%s", url.scheme, url.hosts).at);
+    curl_easy_setopt(easy, CURLOPT_PROXYUSERNAME, url.user);
+    curl_easy_setopt(easy, CURLOPT_PROXYPASSWORD, url.password);
+    curl_easy_setopt(easy, CURLOPT_NOPROXY, ""); /* A setting outranks the variable no_proxy. */
+    arena_free(&arena);
+}
+
+/* libcurl takes a proxy from the environment unless it is given one, or "" for none. That is safe
+ * only for HTTPS, which goes through as a tunnel. */
+static void set_proxy(CURL *easy, const struct transfer_request *request)
+{
+    struct text url = text_of(request->url);
+
+    if (request->proxy != NULL) {
+        use_proxy(easy, request->proxy);
+    } else {
+        curl_easy_setopt(easy, CURLOPT_PROXY, text_take(&url, TEXT("https://")) ? NULL : "");
+    }
+}
+
 static CURL *easy_new(struct transfer *transfer)
 {
     CURL *easy = curl_easy_init();
@@ -82,7 +111,9 @@ void transfer_start(CURLM *multi, struct transfer *transfer, const struct transf
     }
     if (request->ca_file != NULL) {
         curl_easy_setopt(easy, CURLOPT_CAINFO, request->ca_file);
+        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL); /* The system's folder is a second default. */
     }
+    set_proxy(easy, request);
     INVARIANT(curl_multi_add_handle(multi, easy) == CURLM_OK);
 }
 

@@ -1,5 +1,6 @@
 /* HTTP calls to other servers, many at once on one thread, over connections that are kept. A
- * redirect is a reply like any other, and is never followed. */
+ * redirect is a reply like any other, and is never followed. No proxy gets to read a call unless
+ * the request names it. */
 #ifndef LAPSE_LINK_TRANSFER_H
 #define LAPSE_LINK_TRANSFER_H
 
@@ -14,10 +15,15 @@ struct transfer_request {
     size_t header_count;
     struct text body; /* Absent for a GET. */
     int64_t timeout_ms;
-    const char *ca_file, *certificate_file, *key_file; /* Each may be NULL. */
+
+    /* Each may be NULL. */
+    const char *proxy;   /* The value of a SETTING_PROXY. */
+    const char *ca_file; /* In place of the system's authorities. */
+    const char *certificate_file, *key_file;
 };
 
-/* Zeroed before it first starts. Once it has ended, it may start again. */
+/* Zeroed before it first starts. Once it has ended, it may start again, with the same
+ * `proxy` and `ca_file`. */
 struct transfer {
     CURL *easy;
     struct curl_slist *header_list;

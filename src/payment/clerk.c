@@ -148,6 +148,7 @@ static void launch(struct clerk *clerk, struct chore *chore)
         .header_count = call->headers.count,
         .body = call->body,
         .timeout_ms = provider->timeout_ms,
+        .proxy = provider->proxy,
         .ca_file = provider->ca_file,
         .certificate_file =
             call->with_client_certificate ? provider->client_certificate_file : NULL,

@@ -29,6 +29,7 @@ static const struct setting common_settings[] = {
     {"base_url", IN_GIVEN(base_url), .type = SETTING_TEXT},
     {"notify_url", IN_GIVEN(notify_url), .type = SETTING_TEXT},
     {"description", IN_GIVEN(description), .type = SETTING_TEXT},
+    {"proxy", IN_GIVEN(proxy), .type = SETTING_PROXY},
     {"ca_file", IN_GIVEN(ca_file), .type = SETTING_FILE},
     {"timeout", IN_GIVEN(timeout_ms), SETTING_DURATION, "10s", .min = 50, 2 * MINUTE_MS},
     {"rate", IN_GIVEN(rate), SETTING_COUNT, "50", .min = 1, 100000},

@@ -18,7 +18,7 @@ struct provider {
     const char *name;
     struct terms terms;
     const char *base_url, *notify_url, *description;
-    const char *ca_file;
+    const char *proxy, *ca_file;
     const char *client_certificate_file, *client_key_file; /* For calls that ask for them. */
     int64_t timeout_ms, rate, refund_rate, concurrency;
 

@@ -95,6 +95,7 @@ suite('a file is refused, with the line and the cause', () => {
     'a # in a secret': [`[key k]\nsecret = ${SECRET} #1\nrole = read`, 2, /secret has a #/],
     'a ; in a header': [hook({ authorization: `${SECRET} ; b` }), 3, /authorization has a ;/],
     'a # in a password': [hook({ url: `http://u:1 #${SECRET}@127.0.0.1` }), 2, /url has a #/],
+    'a # in a URL': [hook({ url: `http://127.0.0.1/?key=a#${SECRET}` }), 2, /write it as %23/],
     'a # in a path': ['[server]\nstore = shop #2', 2, /store has a #/],
     'a # for a value': [hook({ topics: '#' }), 3, /topics has a #/],
     'a quote that is not closed': [hook({ authorization: `"${SECRET} #` }), 3, /must end with/],

@@ -10,6 +10,7 @@ import { assertFields, until } from './support/helpers.mjs';
 import { Receiver } from './support/receiver.mjs';
 import { serve } from './support/server.mjs';
 import { awaitCaughtUp, awaitCause, awaitFailures, makeEvents } from './support/subscriptions.mjs';
+import { systemTrustTest } from './support/system-trust.mjs';
 import { targetSuite, tlsTest } from './support/target-suite.mjs';
 
 const newSecret = () => `whsec_${randomBytes(32).toString('base64')}`;
@@ -28,6 +29,7 @@ async function start() {
 
 function protocolTests(subscribe, receiver) {
   tlsTest(subscribe, (ca_file) => ({ url: `${receiver().tlsUrl}/secure`, ca_file }));
+  systemTrustTest(receiver, () => ({ url: `${receiver().tlsUrl}/system` }));
 
   it('sends a CloudEvent, signed with both secrets during a rotation', async (test) => {
     const secrets = { secret: newSecret(), previous_secret: newSecret() };

@@ -3,6 +3,7 @@ import { it } from 'node:test';
 
 import { until } from '../e2e/support/helpers.mjs';
 import { awaitCaughtUp, awaitCause, makeEvents } from '../e2e/support/subscriptions.mjs';
+import { systemTrustTest } from '../e2e/support/system-trust.mjs';
 import { deadPort, targetSuite, tlsTest } from '../e2e/support/target-suite.mjs';
 import { startActiveMq } from './support/activemq.mjs';
 import { PASSWORD, freshName, javaReader } from './support/service.mjs';
@@ -26,6 +27,7 @@ async function start() {
 
 targetSuite('ActiveMQ', start, (subscribe, broker) => {
   tlsTest(subscribe, (ca_file) => ({ url: broker().tlsUrl, ca_file }));
+  systemTrustTest(broker, () => ({ url: broker().tlsUrl }));
 
   it('gives JMS a persistent text message, in the one queue that its topic names', async (test) => {
     const { lapse } = await subscribe(test, { destination: '/queue/by.{topic}' });

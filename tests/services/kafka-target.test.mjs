@@ -5,6 +5,7 @@ import { it } from 'node:test';
 import { loopbackKeyStore } from '../e2e/support/doubles/keys.mjs';
 import { assertFields } from '../e2e/support/helpers.mjs';
 import { awaitCaughtUp, makeEvents } from '../e2e/support/subscriptions.mjs';
+import { systemTrustTest } from '../e2e/support/system-trust.mjs';
 import { targetSuite, tlsTest } from '../e2e/support/target-suite.mjs';
 import {
   JAVA_FLAGS,
@@ -70,6 +71,7 @@ async function start() {
 
 targetSuite('Kafka', start, (subscribe, kafka) => {
   tlsTest(subscribe, (ca_file) => ({ url: kafka().secureUrl, ca_file, timeout: '2s' }));
+  systemTrustTest(kafka, () => ({ url: kafka().secureUrl, tls: true, timeout: '2s' }));
 
   it("keys each record by subject, so that an order's events share a partition", async (test) => {
     const { lapse } = await subscribe(test, { topic: 'by.{topic}', compression: 'zstd' });

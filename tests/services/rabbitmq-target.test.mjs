@@ -7,6 +7,7 @@ import { line, liveSale } from '../e2e/support/client.mjs';
 import { assertFields } from '../e2e/support/helpers.mjs';
 import { serve } from '../e2e/support/server.mjs';
 import { awaitCaughtUp, awaitCause, makeEvents, section } from '../e2e/support/subscriptions.mjs';
+import { systemTrustTest } from '../e2e/support/system-trust.mjs';
 import { targetSuite, tlsTest } from '../e2e/support/target-suite.mjs';
 import { startRabbitMq } from './support/rabbitmq.mjs';
 import { freshName } from './support/service.mjs';
@@ -38,6 +39,7 @@ async function start() {
 
 targetSuite('RabbitMQ', start, (subscribe, rabbit) => {
   tlsTest(subscribe, (ca_file) => ({ url: rabbit().tlsUrl, ca_file }));
+  systemTrustTest(rabbit, () => ({ url: rabbit().tlsUrl }));
 
   it('sends ordinary and flash-sale orders to two queues, by topic', async (test) => {
     const route = (topic) =>

@@ -79,6 +79,9 @@ static bool configure(struct target *target, const struct section *section, stru
                               "exchange",
                               error);
     }
+    if (rabbit->ca_file != NULL && strcmp(target->url.scheme, "amqps") != 0) {
+        return settings_blame(section, "ca_file", "needs a url that starts with amqps://", error);
+    }
     rabbit->binding_key = rabbit->binding_key ? rabbit->binding_key : rabbit->routing_key;
     rabbit->exchange = rabbit->exchange ? rabbit->exchange : "";
     return check_names(section, error) &&

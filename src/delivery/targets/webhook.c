@@ -20,7 +20,7 @@ struct post {
 
 struct webhook {
     struct target target;
-    const char *secrets[2], *authorization, *ca_file;
+    const char *secrets[2], *authorization, *proxy, *ca_file;
     struct text keys[2];
 
     CURLM *multi;
@@ -32,6 +32,7 @@ static const struct setting settings[] = {
     {"secret", offsetof(struct webhook, secrets[0]), .type = SETTING_TEXT},
     {"previous_secret", offsetof(struct webhook, secrets[1]), .type = SETTING_TEXT},
     {"authorization", offsetof(struct webhook, authorization), .type = SETTING_TEXT},
+    {"proxy", offsetof(struct webhook, proxy), .type = SETTING_PROXY},
     {"ca_file", offsetof(struct webhook, ca_file), .type = SETTING_FILE},
     {0},
 };
@@ -59,6 +60,15 @@ static bool configure(struct target *target, const struct section *section, stru
     if (strpbrk(target->url.hosts, "{, ") != NULL) {
         return settings_blame(section, "url", "must have one host, with no placeholder in it",
                               error);
+    }
+    if (strchr(target->address, '#') != NULL) {
+        return settings_blame(section, "url",
+                              "has a #, and what follows one is never sent: "
+                              "write it as %23",
+                              error);
+    }
+    if (webhook->ca_file != NULL && strcmp(target->url.scheme, "https") != 0) {
+        return settings_blame(section, "ca_file", "needs a url that starts with https://", error);
     }
     return target_check_destination(section, "url", error);
 }
@@ -115,6 +125,7 @@ static void start(struct webhook *webhook, struct post *post)
         .header_count = COUNT_OF(headers) - (webhook->authorization == NULL),
         .body = parcel->body,
         .timeout_ms = webhook->target.timeout_ms,
+        .proxy = webhook->proxy,
         .ca_file = webhook->ca_file,
     };
 

@@ -5,6 +5,7 @@ import { it } from 'node:test';
 
 import { until } from '../../e2e/support/helpers.mjs';
 import { awaitCaughtUp, awaitCause, makeEvents } from '../../e2e/support/subscriptions.mjs';
+import { systemTrustTest } from '../../e2e/support/system-trust.mjs';
 import { targetSuite, tlsTest } from '../../e2e/support/target-suite.mjs';
 import { JARS, startRocketMq } from '../support/rocketmq.mjs';
 import { PASSWORD, freshName, javaReader } from '../support/service.mjs';
@@ -25,6 +26,7 @@ async function start() {
 
 targetSuite('RocketMQ', start, (subscribe, broker) => {
   tlsTest(subscribe, (ca_file) => ({ ca_file }));
+  systemTrustTest(broker, () => ({ tls: true }));
 
   it('sets the key and the tag, which cannot spill into other properties', async (test) => {
     const { lapse } = await subscribe(test, { topic: 'by_{topic}' });
