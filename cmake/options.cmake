@@ -20,7 +20,8 @@ function(lapse_part name)
   target_compile_definitions(lapse_parts PRIVATE LAPSE_WITH_${name}=1)
 endfunction()
 
-lapse_part(WEBHOOK SOURCES delivery/targets/webhook.c link/transfer.c MODULES libcurl)
+lapse_part(WEBHOOK SOURCES delivery/targets/webhook.c delivery/targets/excerpt.c link/transfer.c
+  MODULES libcurl)
 lapse_part(AMQP SOURCES delivery/targets/amqp.c MODULES librabbitmq)
 lapse_part(STOMP SOURCES delivery/targets/stomp.c delivery/targets/stomp_frame.c link/wire.c
   MODULES libssl)

@@ -11,6 +11,7 @@ enum attempt_result {
     ATTEMPT_REJECTED,  /* The target is up, and refuses this event for what is in it. */
     ATTEMPT_FAILED,    /* The target answered with an error that could be the event's or its own. */
     ATTEMPT_UNAVAILABLE, /* The target is down, busy, slow or misconfigured. */
+    ATTEMPT_GONE, /* The target wants no more attempts: the event is a dead letter at once. */
 };
 
 #endif

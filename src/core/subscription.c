@@ -250,7 +250,7 @@ static void fail(struct ledger *ledger, struct subscription *subscription, struc
     /* A target that answers may yet take the next event, so each gets its first attempt. */
     attempt->is_outage = !counts && !is_first_error;
     stream_fail(ledger, subscription, unacked->stream_id, is_singled_out(subscription, unacked));
-    unacked->failures += counts;
+    unacked->failures += attempt->result == ATTEMPT_GONE ? subscription->max_attempts : counts;
     unacked->lease = 0;
     unacked->until_ms =
         ledger->now_ms +

@@ -89,6 +89,84 @@ function protocolTests(subscribe, receiver) {
   });
 }
 
+/** The errors that are kept of one event for each reply. A reply may be made from the request. */
+async function errorsFor(test, subscribe, receiver, replies, settings) {
+  const url = `${receiver.url}/echo/{topic}`;
+  const { lapse } = await subscribe(test, { url, max_attempts: 1, ...settings });
+  receiver.answers.echo = (request) => {
+    const reply = replies[JSON.parse(request.body).sequence - 1];
+    return [422, {}, reply instanceof Function ? reply(request) : reply];
+  };
+  await makeEvents(lapse, 'order', replies.length);
+  await awaitCaughtUp(lapse, 'shop', { dead: replies.length });
+  const { dead } = await lapse.get('/v1/subscriptions/shop/dead').gives(200);
+  return dead.map(({ error }) => error);
+}
+
+function refusalTests(subscribe, receiver) {
+  async function assertErrors(test, cases, settings) {
+    const replies = cases.map(([reply]) => reply);
+    assert.deepEqual(
+      await errorsFor(test, subscribe, receiver(), replies, settings),
+      cases.map(([, error]) => error),
+    );
+  }
+
+  it('makes a dead letter at once on 410, which can be replayed', async (test) => {
+    const { lapse, destination } = await subscribe(test, { backoff: '1ms', timeout: '30s' });
+    destination.answer(() => [410, { 'retry-after': 3600 }, 'No such shop']);
+    await makeEvents(lapse, 'order', 5);
+    await awaitCaughtUp(lapse, 'shop', { dead: 5, delivered: 0 });
+    assert.equal(destination.requests().length, 5);
+    const { dead } = await lapse.get('/v1/subscriptions/shop/dead').gives(200);
+    assertFields(dead[0], { attempts: 1, error: 'HTTP 410: No such shop' });
+
+    destination.answer(() => [200]);
+    await lapse.post('/v1/subscriptions/shop/replay', {}).gives(200);
+    await awaitCaughtUp(lapse, 'shop', { dead: 0, delivered: 5 });
+  });
+
+  it("keeps the first line of a refusal's body, as plain text", (test) =>
+    assertErrors(test, [
+      ['\r\n 没有 SKU "tea"\r\n  at Shop.java:7', 'HTTP 422: 没有 SKU "tea"'],
+      ['one\rtwo', 'HTTP 422: one'],
+      [' \n', 'HTTP 422'],
+      ['a\x1b[2Jb\0c\x7fd\x9be %s', 'HTTP 422: a [2Jb c d e %s'],
+      [Buffer.from('café!', 'latin1'), 'HTTP 422: caf\ufffd!'],
+      ['长'.repeat(100_000), `HTTP 422: ${'长'.repeat(81)}`],
+    ]));
+
+  it('hides a key or a secret that the receiver echoes', (test) => {
+    const [token, secret] = ['Zm9yIHRoZS/B0ZXN0cyBv+bmx5IG5vdw', newSecret()];
+    const padding = '.'.repeat(230);
+    return assertErrors(
+      test,
+      [
+        [({ headers }) => `bad ${headers.authorization}!`, 'HTTP 422: bad Bearer [hidden]!'],
+        [`${token.slice(0, 12)}...`, 'HTTP 422: [hidden]...'],
+        [token.replace('/', '\\/'), 'HTTP 422: [hidden]\\[hidden]'],
+        [`${padding}${token}`, `HTTP 422: ${padding}[hidden]`],
+        [`expected ${secret}`, 'HTTP 422: expected [hidden]'],
+      ],
+      { authorization: `Bearer ${token}`, secret },
+    );
+  });
+
+  it("hides a URL's password and tokens too", (test) =>
+    assertErrors(
+      test,
+      [
+        [({ headers }) => headers.authorization, 'HTTP 422: Basic [hidden]'],
+        ['p@ss is wrong for shop', 'HTTP 422: [hidden] is wrong for shop'],
+        [({ path }) => `Cannot POST ${path}`, 'HTTP 422: Cannot POST /[hidden]?[hidden]'],
+        ['version 1 has no key a/b/c/d/e', 'HTTP 422: version 1 has no key [hidden]'],
+      ],
+      {
+        url: `${receiver().url.replace('//', '//shop:p%40ss@')}/echo/T0K3N?v=1&k=a%2Fb%2Fc%2Fd%2Fe`,
+      },
+    ));
+}
+
 function mechanismTests(subscribe) {
   it('buries an event that always fails, lets the rest flow, and replays it', async (test) => {
     const { lapse, destination } = await subscribe(test, { max_attempts: 3, backoff: '5ms' });
@@ -163,5 +241,6 @@ function mechanismTests(subscribe) {
 
 targetSuite('webhooks', start, (subscribe, receiver) => {
   protocolTests(subscribe, receiver);
+  refusalTests(subscribe, receiver);
   mechanismTests(subscribe);
 });

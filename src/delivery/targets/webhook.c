@@ -8,6 +8,7 @@
 #include "base/invariant.h"
 #include "base/memory.h"
 #include "delivery/target.h"
+#include "delivery/targets/excerpt.h"
 #include "link/transfer.h"
 
 #define WEBHOOK_KEY_BYTES_MIN 16
@@ -22,6 +23,7 @@ struct webhook {
     struct target target;
     const char *secrets[2], *authorization, *proxy, *ca_file;
     struct text keys[2];
+    text_vector hidden; /* What a reply must not bring into the log. */
 
     CURLM *multi;
     struct post *posts; /* As many as the concurrency. */
@@ -36,6 +38,16 @@ static const struct setting settings[] = {
     {"ca_file", offsetof(struct webhook, ca_file), .type = SETTING_FILE},
     {0},
 };
+
+static void list_secrets(struct webhook *webhook, struct arena *arena)
+{
+    for (size_t i = 0; i < COUNT_OF(webhook->secrets); i++) {
+        excerpt_hide(&webhook->hidden, text_of(webhook->secrets[i]), arena);
+    }
+    excerpt_hide_url(&webhook->hidden, webhook->target.address, arena);
+    excerpt_hide_url(&webhook->hidden, webhook->proxy, arena);
+    excerpt_hide_authorization(&webhook->hidden, webhook->authorization, arena);
+}
 
 static bool configure(struct target *target, const struct section *section, struct arena *arena,
                       struct error *error)
@@ -70,6 +82,7 @@ static bool configure(struct target *target, const struct section *section, stru
     if (webhook->ca_file != NULL && strcmp(target->url.scheme, "https") != 0) {
         return settings_blame(section, "ca_file", "needs a url that starts with https://", error);
     }
+    list_secrets(webhook, arena);
     return target_check_destination(section, "url", error);
 }
 
@@ -136,6 +149,8 @@ static void start(struct webhook *webhook, struct post *post)
 static enum attempt_result result_of(int status)
 {
     switch (status) {
+    case 410:
+        return ATTEMPT_GONE;
     case 413:
     case 422:
         return ATTEMPT_REJECTED;
@@ -151,7 +166,24 @@ static enum attempt_result result_of(int status)
     }
 }
 
-static void finish(struct post *post)
+/* The status, and what the receiver said of it. */
+static struct text word_refusal(struct webhook *webhook, const struct transfer *transfer)
+{
+    struct buffer *words = &webhook->scratch;
+    struct text reply = text_trim(buffer_text(&transfer->body));
+
+    words->size = 0;
+    buffer_format(words, "HTTP %d", transfer->status);
+    if (transfer->status / 100 == 3) {
+        buffer_add(words, TEXT(": redirects are not followed"));
+    } else if (reply.size > 0) {
+        buffer_add(words, TEXT(": "));
+        excerpt_write(words, ATTEMPT_ERROR_BYTES_MAX, reply, &webhook->hidden);
+    }
+    return buffer_text(words);
+}
+
+static void finish(struct webhook *webhook, struct post *post)
 {
     struct parcel *parcel = post->parcel;
     int status = post->transfer.status < 200 ? 0 : post->transfer.status;
@@ -164,8 +196,8 @@ static void finish(struct post *post)
     } else if (parcel->result != ATTEMPT_DELIVERED) {
         curl_easy_getinfo(post->transfer.easy, CURLINFO_RETRY_AFTER, &retry_after_s);
         parcel->retry_after_ms = MIN(MAX(retry_after_s, 0), INT32_MAX) * SECOND_MS;
-        parcel_fail(parcel, parcel->result, "HTTP %d%s", status,
-                    status / 100 == 3 ? ": redirects are not followed" : "");
+        struct text words = word_refusal(webhook, &post->transfer);
+        parcel_fail(parcel, parcel->result, "%.*s", TEXT_ARGS(words));
     }
 }
 
@@ -176,14 +208,14 @@ static bool leaves_the_path(const struct target *target, const struct parcel *pa
            strstr(target->url.path, "{topic}") != NULL;
 }
 
-static size_t finish_ended(CURLM *multi)
+static size_t finish_ended(struct webhook *webhook)
 {
     size_t count = 0;
     int running;
 
-    curl_multi_perform(multi, &running);
-    for (struct transfer *ended; (ended = transfer_next_ended(multi)) != NULL; count++) {
-        finish(OWNER_OF(ended, struct post, transfer));
+    curl_multi_perform(webhook->multi, &running);
+    for (struct transfer *ended; (ended = transfer_next_ended(webhook->multi)) != NULL; count++) {
+        finish(webhook, OWNER_OF(ended, struct post, transfer));
     }
     return count;
 }
@@ -207,9 +239,9 @@ static bool deliver(struct target *target, struct parcel **parcels, size_t count
             start(webhook, post);
         }
     }
-    if (finish_ended(webhook->multi) == 0) {
+    if (finish_ended(webhook) == 0) {
         curl_multi_poll(webhook->multi, NULL, 0, POLL_MS, NULL);
-        finish_ended(webhook->multi);
+        finish_ended(webhook);
     }
     return true;
 }

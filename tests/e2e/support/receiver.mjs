@@ -11,7 +11,7 @@ export class Receiver {
 
   /** `{path, headers, body, at}` of each request that was not held back. */
   requests = [];
-  /** By a path's first part: a function from a request to `[status, headers]`. Otherwise 204. */
+  /** By a path's first part: a function from a request to `[status, headers, body]`. Otherwise 204. */
   answers = {};
 
   async start() {
@@ -31,7 +31,8 @@ export class Receiver {
     const { url: path, headers } = request;
     const taken = { path, headers, body: Buffer.concat(chunks).toString(), at: Date.now() };
     this.requests.push(taken);
-    response.writeHead(...((await this.answers[path.split('/')[1]]?.(taken)) ?? [204])).end();
+    const [status, fields, body] = (await this.answers[path.split('/')[1]]?.(taken)) ?? [204];
+    response.writeHead(status, fields).end(body);
   }
 
   under(name) {
