@@ -22,7 +22,8 @@ endfunction()
 
 lapse_part(WEBHOOK SOURCES delivery/targets/webhook.c delivery/targets/excerpt.c link/transfer.c
   MODULES libcurl)
-lapse_part(AMQP SOURCES delivery/targets/amqp.c MODULES librabbitmq)
+lapse_part(AMQP SOURCES delivery/targets/amqp.c delivery/targets/amqp_publisher.c
+  MODULES librabbitmq)
 lapse_part(STOMP SOURCES delivery/targets/stomp.c delivery/targets/stomp_frame.c link/wire.c
   MODULES libssl)
 lapse_part(KAFKA SOURCES delivery/targets/kafka.c MODULES rdkafka)

@@ -4,9 +4,16 @@ import { it } from 'node:test';
 import amqp from 'amqplib';
 
 import { line, liveSale } from '../e2e/support/client.mjs';
-import { assertFields } from '../e2e/support/helpers.mjs';
+import { authority } from '../e2e/support/doubles/keys.mjs';
+import { SECOND, assertFields, fromNow, ids } from '../e2e/support/helpers.mjs';
 import { serve } from '../e2e/support/server.mjs';
-import { awaitCaughtUp, awaitCause, makeEvents, section } from '../e2e/support/subscriptions.mjs';
+import {
+  awaitCaughtUp,
+  awaitCause,
+  awaitSubscription,
+  makeEvents,
+  section,
+} from '../e2e/support/subscriptions.mjs';
 import { systemTrustTest } from '../e2e/support/system-trust.mjs';
 import { targetSuite, tlsTest } from '../e2e/support/target-suite.mjs';
 import { startRabbitMq } from './support/rabbitmq.mjs';
@@ -74,6 +81,67 @@ targetSuite('RabbitMQ', start, (subscribe, rabbit) => {
     await makeEvents(lapse, 'kept', 9, { topic: 'routed' });
     const { last_error } = await awaitCaughtUp(lapse, 'shop', { dead: 1, delivered: 9 });
     assert.match(last_error, /no queue is bound/);
+  });
+
+  it('uses a queue and an exchange that exist with options of their own', async (test) => {
+    await withChannel(rabbit(), async (channel) => {
+      await channel.assertExchange('theirs', 'topic', { alternateExchange: 'amq.fanout' });
+      await channel.assertQueue('quorum', { arguments: { 'x-queue-type': 'quorum' } });
+    });
+    const { lapse } = await subscribe(test, {
+      ...{ exchange: 'theirs', declare_exchange: 'topic' },
+      ...{ declare_queue: 'quorum', binding_key: '"#"' },
+    });
+    await makeEvents(lapse, 'order', 5);
+    await awaitCaughtUp(lapse, 'shop', { dead: 0, delivered: 5 });
+    assert.equal((await messages(rabbit(), 'quorum')).length, 5);
+  });
+
+  it('does not use a queue that a restart would lose', async (test) => {
+    const options = { durable: false, messageTtl: 60_000 };
+    await withChannel(rabbit(), (channel) => channel.assertQueue('transient', options));
+    const { lapse } = await subscribe(test, { declare_queue: 'transient' });
+    await makeEvents(lapse, 'order', 1);
+    assertFields(await awaitCause(lapse, 'shop', /inequivalent arg 'durable'/), { delivered: 0 });
+  });
+
+  it('outwaits a resource alarm on one connection, and publishes each event once', async (test) => {
+    // The large events fill the sockets, so that the alarm catches one of them half written.
+    const loads = [
+      { url: rabbit().url, count: 1, data: 'small' },
+      { url: rabbit().url, count: 120, data: 'x'.repeat(60_000) },
+      {
+        url: rabbit().tlsUrl,
+        count: 120,
+        data: 'x'.repeat(60_000),
+        ca_file: authority().certificateFile,
+      },
+    ];
+    const shops = [];
+    await rabbit().control('set_vm_memory_high_watermark', '0');
+    try {
+      for (const { count, data, ...settings } of loads) {
+        const shop = await subscribe(test, { ...settings, timeout: '5s', max_attempts: 2 });
+        await makeEvents(shop.lapse, 'order', count, { data });
+        shops.push(shop);
+      }
+      const pastTimeout = fromNow(6 * SECOND);
+      for (const { lapse } of shops) {
+        const outlasted = ({ last_error_at }) => last_error_at > pastTimeout;
+        const { last_error } = await awaitSubscription(lapse, 'shop', 'still fails', outlasted);
+        assert.match(last_error, /resource alarm.*low on memory/);
+      }
+      const states = await rabbit().control('list_connections', '--silent', 'state');
+      assert.deepEqual(states.trim().split('\n'), ['blocked', 'blocked', 'blocked']);
+    } finally {
+      await rabbit().control('set_vm_memory_high_watermark', '0.4');
+    }
+    for (const { lapse, destination } of shops) {
+      const events = await lapse.events();
+      await awaitCaughtUp(lapse, 'shop', { dead: 0, delivered: events.length });
+      const received = (await destination.received()).map((body) => JSON.parse(body));
+      assert.deepEqual(ids(received).sort(), ids(events).sort());
+    }
   });
 
   it('waits for an exchange that does not exist yet', async (test) => {

@@ -1,5 +1,5 @@
 import { loopbackCertificate } from '../../e2e/support/doubles/keys.mjs';
-import { PASSWORD, Service, URL_PASSWORD, accepts, freePort } from './service.mjs';
+import { PASSWORD, Service, URL_PASSWORD, accepts, freePort, run } from './service.mjs';
 
 export async function startRabbitMq() {
   const [port, tlsPort, epmdPort] = [await freePort(), await freePort(), await freePort()];
@@ -28,6 +28,7 @@ export async function startRabbitMq() {
   return Object.assign(rabbit, {
     url: `amqp://shop:${URL_PASSWORD}@127.0.0.1:${port}/`,
     tlsUrl: `amqps://shop:${URL_PASSWORD}@localhost:${tlsPort}/`,
+    control: (...words) => run('/usr/lib/rabbitmq/bin/rabbitmqctl', words, { env }),
     // Left to Erlang, this would be a daemon that nobody stops.
     companions: [await new Service().launch('epmd', [], { env, ready: accepts(epmdPort) })],
   }).launch('/usr/lib/rabbitmq/bin/rabbitmq-server', [], { env, ready: accepts(tlsPort) });
