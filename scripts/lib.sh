@@ -71,7 +71,7 @@ need_llhttp() {
 
 need_build_packages() {
     need_packages build-essential cmake ninja-build pkg-config \
-        libuv1-dev librocksdb-dev libxxhash-dev libinih-dev libssl-dev \
+        libuv1-dev librocksdb-dev libxxhash-dev libssl-dev \
         libcurl4-openssl-dev libexpat1-dev libqrencode-dev librabbitmq-dev librdkafka-dev \
         libhiredis-dev libmariadb-dev libpq-dev libcsv-dev
     need_llhttp

@@ -11,17 +11,20 @@
 struct census {
     struct walker walker;
     int64_t now_ms;
+    bool has_head;
     int64_t open, overdue;
 };
 
-static bool skip_head(struct walker *walker, struct text space, struct store_head head,
+/* Whatever is damaged is passed over, for the audit to tell of. */
+static bool read_head(struct walker *walker, struct text space, struct store_head head,
                       struct error *error)
 {
-    (void)walker, (void)space, (void)head, (void)error;
+    (void)space;
+    OWNER_OF(walker, struct census, walker)->has_head =
+        format_read_head(head.value, &(struct head){0}, error);
     return true;
 }
 
-/* A damaged order is passed over, for the audit to tell of. */
 static bool count_order(struct walker *walker, struct row row, struct error *error)
 {
     struct census *census = OWNER_OF(walker, struct census, walker);
@@ -39,14 +42,13 @@ static bool count_order(struct walker *walker, struct row row, struct error *err
     return true;
 }
 
-static bool mark(struct store *store, struct text space, bool *marked, struct error *error)
+static bool mark(struct store *store, struct text space, struct error *error)
 {
     struct random random = random_new();
     struct batch batch;
 
-    batch.head_changed = *marked = batch_begin(&batch, store, space, random_next(&random) | 1) &&
-                                   restore_begin_grace(&batch.ledger.totals);
-    if (*marked) {
+    if (batch_begin(&batch, store, space, random_next(&random) | 1)) {
+        batch.head_changed = restore_begin_grace(&batch.ledger.totals);
         batch_commit(&batch);
     }
     *error = batch.error;
@@ -57,19 +59,21 @@ static bool mark(struct store *store, struct text space, bool *marked, struct er
 static bool begin_in_space(struct store *store, struct text space, FILE *report,
                            struct error *error)
 {
-    struct census census = {{skip_head, count_order}, .now_ms = clock_wall_us() / 1000};
-    bool marked;
+    struct census census = {{read_head, count_order}, .now_ms = clock_wall_us() / 1000};
 
-    if (!mark(store, space, &marked, error) ||
-        (marked && !walk_space(store, space, &census.walker, error))) {
+    if (!walk_space(store, space, &census.walker, error)) {
         return false;
     }
-    if (marked) {
-        fprintf(report,
-                "%.*s: %" PRId64 " of %" PRId64 " open orders fell due since the backup. They stay "
-                "closing, with their stock, until restore_grace is over\n",
-                TEXT_ARGS(space), census.overdue, census.open);
+    if (!census.has_head || census.open == 0) {
+        return true;
     }
+    if (!mark(store, space, error)) {
+        return false;
+    }
+    fprintf(report,
+            "%.*s: %" PRId64 " of %" PRId64 " open orders fell due since the backup. None of the "
+            "%" PRId64 " expires until restore_grace is over\n",
+            TEXT_ARGS(space), census.overdue, census.open, census.open);
     return true;
 }
 

@@ -583,6 +583,7 @@ static void post_node(struct entry *entry, const void *record)
 {
     const struct node_settings *settings = &((const struct node_record *)record)->settings;
 
+    derived(entry, total("nodes"), 1);
     require(entry, settings->retention_ms <= entry->journal->head.retention_ms,
             "wants a longer retention than the namespace has");
     for (size_t i = 0; i < settings->subscriptions.count; i++) {
@@ -636,6 +637,7 @@ const char *postings_of_head(struct journal *journal)
     stored(&entry, total("refunds_processing"), totals->refunds_processing);
     stored(&entry, total("refunds_failed"), totals->refunds_failed);
     stored(&entry, total("subscriptions"), totals->subscriptions);
+    stored(&entry, total("nodes"), journal->head.nodes);
     journal->last_event = totals->events_pruned;
     require(&entry,
             (journal->head.oldest_event_at_ms == NEVER) ==

@@ -28,7 +28,7 @@ struct stream *stream_set_aside(struct ledger *ledger, struct subscription *subs
 
 bool stream_is_failing(const struct stream *stream)
 {
-    return stream != NULL && stream->failures >= FAILURES_OF_A_FAILING_STREAM;
+    return stream != NULL && stream->failing;
 }
 
 bool stream_awaits(const struct subscription *subscription, const struct event *event)
@@ -38,24 +38,25 @@ bool stream_awaits(const struct subscription *subscription, const struct event *
     return event->sequence > (stream ? stream->cursor : subscription->cursor);
 }
 
-int64_t stream_unacked(const struct subscription *subscription, const struct stream *stream)
+int64_t stream_run(const struct subscription *subscription, const struct stream *stream)
 {
-    int64_t count = 0;
+    int64_t untried = 0, tried = 0;
 
     for (size_t i = 0; i < subscription->window.count; i++) {
-        count += subscription->window.at[i].stream_id == stream->id;
+        const struct unacked *unacked = &subscription->window.at[i];
+        if (unacked->stream_id == stream->id) {
+            ++*(subscription_is_untried(unacked) ? &untried : &tried);
+        }
     }
-    return count;
+    return untried + MIN(tried, stream->failures);
 }
 
-void stream_fail(struct ledger *ledger, struct subscription *subscription, int64_t id,
-                 bool singled_out)
+void stream_fail(struct ledger *ledger, struct subscription *subscription, int64_t id)
 {
     struct stream *stream = stream_set_aside(ledger, subscription, id, subscription->cursor);
 
     if (stream != NULL) {
-        stream->failures++;
-        stream->singled_out |= singled_out;
+        stream->failing = ++stream->failures >= FAILURES_OF_A_FAILING_STREAM;
     }
 }
 
@@ -64,18 +65,30 @@ void stream_succeed(struct subscription *subscription, int64_t id)
 {
     for (size_t i = 0; i < subscription->streams.count; i++) {
         struct stream *stream = &subscription->streams.at[i];
-        if (stream->id == id || !stream->singled_out) {
-            stream->failures = 0;
-            stream->singled_out = false;
+        if (stream->id == id) {
+            *stream = (struct stream){id, .cursor = stream->cursor};
+        } else if (stream->failing && !stream->excused) {
+            stream->failing = false;
+            stream->excused = true;
         }
     }
+}
+
+static bool has_unacked(const struct subscription *subscription, const struct stream *stream)
+{
+    for (size_t i = 0; i < subscription->window.count; i++) {
+        if (subscription->window.at[i].stream_id == stream->id) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool may_rejoin(const struct subscription *subscription, const struct stream *stream)
 {
     return !event_stream_matches(stream->id, &subscription->filter) ||
            (stream->cursor == subscription->cursor &&
-            (stream->failures == 0 || stream_unacked(subscription, stream) == 0));
+            (stream->failures == 0 || !has_unacked(subscription, stream)));
 }
 
 void stream_rejoin_all(struct subscription *subscription)

@@ -12,12 +12,14 @@
 #define STREAMS_MAX 64 /* Any more stay with the subscription's cursor. */
 
 struct subscription;
+struct unacked;
 
 struct stream {
     int64_t id;       /* See event_stream(). */
     int64_t cursor;   /* Its events up to this one have been taken from the log. */
-    int64_t failures; /* In a row. */
-    bool singled_out; /* It went on failing while other events were delivered. */
+    int64_t failures; /* Of first attempts, since its last success. */
+    bool failing;
+    bool excused; /* It has been taken to have failed only in an outage, which happens once. */
 };
 
 /* NULL if it is not set aside. */
@@ -33,11 +35,11 @@ bool stream_is_failing(const struct stream *stream);
 /* Whether the event is still to be taken from the log, if it matches the filter. */
 bool stream_awaits(const struct subscription *subscription, const struct event *event);
 
-/* How many of its events are in the window. */
-int64_t stream_unacked(const struct subscription *subscription, const struct stream *stream);
+/* How many of its events in the window have been taken since its last success. */
+int64_t stream_run(const struct subscription *subscription, const struct stream *stream);
 
-void stream_fail(struct ledger *ledger, struct subscription *subscription, int64_t id,
-                 bool singled_out);
+/* An event's first attempt has failed. Its retries say nothing of the stream's other events. */
+void stream_fail(struct ledger *ledger, struct subscription *subscription, int64_t id);
 void stream_succeed(struct subscription *subscription, int64_t id);
 
 /* Forget the streams that have caught up, or that the filter no longer takes. */

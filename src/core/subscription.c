@@ -8,7 +8,8 @@
 /* When this many events in a row fail at their first attempt, it is the target that is broken. */
 #define FIRST_FAILURES_OF_AN_OUTAGE 3
 
-#define WINDOW_ROOM_MADE (WINDOW_MAX / 8)
+#define RETRIES_MAX    (WINDOW_MAX * 3 / 4) /* Events in the window that have been blamed. */
+#define RETRIES_CULLED (WINDOW_MAX / 16)
 
 const char *const subscription_from_names[] = {"now", "start", NULL};
 
@@ -168,8 +169,12 @@ struct unacked *subscription_take(struct ledger *ledger, struct subscription *su
 /* A dead letter can be replayed, whereas a window full of retries would stop everything. */
 void subscription_make_room(struct subscription *subscription)
 {
-    size_t wanted = subscription->window.count >= WINDOW_MAX ? WINDOW_ROOM_MADE : 0;
+    size_t retries = 0;
 
+    for (size_t i = 0; i < subscription->window.count; i++) {
+        retries += subscription->window.at[i].failures > 0;
+    }
+    size_t wanted = retries >= RETRIES_MAX ? RETRIES_CULLED : 0;
     for (size_t i = 0; i < subscription->window.count && wanted > 0; i++) {
         struct unacked *unacked = &subscription->window.at[i];
         if (unacked->lease == 0 && unacked->failures >= 2) {
@@ -249,7 +254,9 @@ static void fail(struct ledger *ledger, struct subscription *subscription, struc
 
     /* A target that answers may yet take the next event, so each gets its first attempt. */
     attempt->is_outage = !counts && !is_first_error;
-    stream_fail(ledger, subscription, unacked->stream_id, is_singled_out(subscription, unacked));
+    if (subscription_is_untried(unacked)) {
+        stream_fail(ledger, subscription, unacked->stream_id);
+    }
     unacked->failures += attempt->result == ATTEMPT_GONE ? subscription->max_attempts : counts;
     unacked->lease = 0;
     unacked->until_ms =

@@ -125,7 +125,7 @@ struct unacked *subscription_take(struct ledger *ledger, struct subscription *su
 /* Count the event toward the backlog, if it is the next one that has not been counted. */
 void subscription_count(struct subscription *subscription, const struct event *event);
 
-/* In a full window, doom the oldest of the events that keep failing. */
+/* If retries are about to fill the window, doom the oldest of the events that keep failing. */
 void subscription_make_room(struct subscription *subscription);
 
 static inline bool subscription_is_untried(const struct unacked *unacked)

@@ -312,7 +312,8 @@ static void code_streams(struct codec *codec, struct subscription *subscription)
         codec_integer(codec, &stream->id);
         codec_integer(codec, &stream->cursor);
         codec_integer(codec, &stream->failures);
-        codec_flag(codec, &stream->singled_out);
+        codec_flag(codec, &stream->failing);
+        codec_flag(codec, &stream->excused);
     }
 }
 
@@ -472,6 +473,7 @@ static void code_head(struct codec *codec, struct head *head)
     if (codec->version >= 2) {
         codec_integer(codec, &head->totals.restored_orders);
         codec_integer(codec, &head->totals.restore_ends_at_ms);
+        codec_integer(codec, &head->nodes);
         codec_integer(codec, &head->retention_ms);
         codec_integer(codec, &head->disagreements);
     }

@@ -11,7 +11,8 @@
 node_vector nodes_all(struct batch *batch)
 {
     struct store_range all = {TEXT(""), TEXT_ABSENT, false, SIZE_MAX, SIZE_MAX};
-    record_vector records = batch_scan(batch, RECORD_NODE, all).records;
+    bool any = store_is_shared(batch->store) || batch->head.nodes > 0;
+    record_vector records = any ? batch_scan(batch, RECORD_NODE, all).records : (record_vector){0};
     node_vector nodes = {0};
 
     for (size_t i = 0; i < records.count; i++) {
@@ -101,6 +102,7 @@ disagreement_vector nodes_check_in(struct batch *batch, struct check_in check_in
     disagreement_vector disagreements = node_disagreements(nodes, &ledger->arena);
 
     batch->head_changed |= batch->head.retention_ms != merged.retention_ms;
+    batch->head.nodes = store_is_shared(batch->store) ? (int64_t)nodes.count : 0;
     batch->head.retention_ms = merged.retention_ms;
     batch->head.disagreements = (int64_t)disagreements.count;
     declare_subscriptions(batch, &merged);

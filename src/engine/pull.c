@@ -248,7 +248,7 @@ static void admit_failing(struct taking *taking)
     }
     for (size_t i = 0; i < subscription->streams.count && failing > 0; i++) {
         const struct stream *stream = &subscription->streams.at[i];
-        int64_t room = FAILING_SHARES_MAX / failing - stream_unacked(subscription, stream);
+        int64_t room = FAILING_SHARES_MAX / failing - stream_run(subscription, stream);
         if (stream_is_failing(stream) && room > 0) {
             reading.streams |= UINT64_C(1) << i;
             reading.room = MIN(reading.room, room);

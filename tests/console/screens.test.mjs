@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 
 import { line, liveSale } from '../e2e/support/client.mjs';
 import { MINUTE, assertFields, between, times } from '../e2e/support/helpers.mjs';
+import { backUp, succeeds } from '../e2e/support/stores.mjs';
 import { makeEvents } from '../e2e/support/subscriptions.mjs';
 import { browserSuite, makeDeadLetters, screen } from './support.mjs';
 
@@ -32,6 +33,21 @@ browserSuite('screens', () => {
       await operator.sees('Paid too late', operator.row('txn-late'));
     },
   );
+
+  screen('the overview tells of a restore, and ends its grace', async (operator, lapse) => {
+    await lapse.order('open').gives(201);
+    const { stdout: backup } = await succeeds(backUp(lapse, '-'));
+    await lapse.stop();
+    await succeeds(lapse.run(['restore', '-', '--store', 'restored'], { input: backup }));
+    await lapse.start({ store: 'restored', listen: `127.0.0.1:${lapse.endpoint.port}` });
+
+    await operator.open('');
+    await operator.sees('This namespace was restored from a backup.');
+    await operator.button('End the grace').click();
+    await operator.button('End the grace', operator.dialog).click();
+    await operator.sees('The grace has ended.');
+    await lapse.get('/v1/namespace').gives(200, { restore_grace_ends_at: null });
+  });
 
   screen('the overview estimates a flood, and says so', async (operator, lapse) => {
     await operator.open('');

@@ -5,7 +5,7 @@ import { it } from 'node:test';
 
 import { audit, snapshot } from './support/audit.mjs';
 import { line } from './support/client.mjs';
-import { HOUR, ids, inParallel, times, until } from './support/helpers.mjs';
+import { HOUR, MINUTE, ids, inParallel, times, until } from './support/helpers.mjs';
 import { STEPPED, suite } from './support/scenario.mjs';
 import { Server, launchLapse, serve } from './support/server.mjs';
 import {
@@ -23,6 +23,9 @@ import { suspendingProxy } from './support/suspend.mjs';
 
 const SAMPLE = readSample('format-1.backup');
 const tea = [line('tea')];
+
+/** A restore marks the head, and copies all else. */
+const rowsOf = (backup) => parseBackup(backup).map(({ name, rows }) => ({ name, rows }));
 
 const checkpointsOf = (lapse) =>
   readdirSync(join(lapse.folder, 'store')).filter((name) => name.startsWith('checkpoint'));
@@ -194,7 +197,67 @@ suite('lapse restore', () => {
     await fails(verify(lapse), /restore.*did not finish/);
 
     await succeeds(restore(lapse, SAMPLE));
-    assert.equal((await succeeds(backUp(lapse, '-'))).stdout, SAMPLE);
+    assert.deepEqual(rowsOf((await succeeds(backUp(lapse, '-'))).stdout), rowsOf(SAMPLE));
+  });
+
+  /** A copy in which `paid` and `unpaid` are overdue, and `later` is due in half an hour. */
+  async function restoreAfterGap(test) {
+    const [lapse, copy] = [await serve(test), new Server(test, STEPPED)];
+    await lapse.addStock('tea', 3);
+    for (const id of ['paid', 'unpaid']) {
+      await lapse.order(id, tea, { expires_in: '30m' }).gives(201);
+    }
+    await lapse.order('later', tea, { expires_in: '150m' }).gives(201);
+    const { stdout: backup } = await succeeds(backUp(lapse, '-'));
+
+    copy.clock.step(2 * HOUR);
+    const { stdout } = await succeeds(restore(copy, backup, { env: copy.clock.env }));
+    assert.match(stdout, /default: 2 of 3 open orders fell due since the backup/);
+    await copy.start();
+    await copy.awaitEvents('order.closing', 2);
+    await copy.order('another', tea).isRefused('all_held');
+    await copy.pay('paid').gives(200, { state: 'paid' });
+    return copy;
+  }
+
+  it('keeps the stock of orders that may have been paid, for an hour', async (test) => {
+    const copy = await restoreAfterGap(test);
+    await copy.order('new', [], { expires_in: '1m' }).gives(201);
+    copy.clock.step(45 * MINUTE);
+    await copy.assertOrder('new', { state: 'expired' });
+    await copy.assertOrder('later', { state: 'closing' });
+    await copy.kill();
+    await succeeds(verify(copy));
+    await (await copy.start()).assertStock('tea', { held: 2, sold: 1 });
+
+    copy.clock.step(15 * MINUTE);
+    await copy.awaitEvents('order.expired', 3);
+    await copy.assertOrder('unpaid', { close_reason: 'grace_ended' });
+    await copy.get('/v1/namespace').gives(200, { restore_grace_ends_at: null });
+    await audit(copy);
+  });
+
+  it('or until an operator ends that', async (test) => {
+    const copy = await restoreAfterGap(test);
+    const env = { LAPSE_URL: `http://127.0.0.1:${copy.endpoint.port}` };
+    const shown = await succeeds(copy.run(['namespace'], { env }));
+    assert.match(shown.stdout, /restore.grace.ends.at +\d{4}-/i);
+    await succeeds(copy.run(['namespace', 'end-restore'], { env }));
+    assert.deepEqual((await copy.awaitEvents('order.expired', 1))[0].subject, 'unpaid');
+    await copy.assertOrder('later', { state: 'pending' });
+    await copy.assertStock('tea', { available: 1, held: 1, sold: 1 });
+  });
+
+  it("tells a consumer whose cursor is past the restored log's end", async (test) => {
+    const lapse = await serve(test);
+    await lapse.addStock('tea', 1);
+    await succeeds(backUp(lapse, 'copy'));
+    await lapse.order('lost').gives(201);
+    const { next } = await lapse.get('/v1/events').gives(200);
+
+    const copy = await serveCopy(test, lapse);
+    await copy.get(`/v1/events?after=${next}&wait=1m`).isRefused('cursor_ahead', { after: 1 });
+    await copy.get('/v1/events?after=1').gives(200, { events: [], next: 1 });
   });
 
   it('a store with a difference is copied all the same, and the status says so', async (test) => {
@@ -203,6 +266,6 @@ suite('lapse restore', () => {
     const flawed = writeBackup([{ ...space, rows: space.rows.slice(0, -1) }]);
     await fails(restore(lapse, flawed), /is restored, but the store disagrees with itself/);
     await fails(backUp(lapse, 'copy'), /is written, but the store disagrees with itself/);
-    assert.equal(readFileSync(join(lapse.folder, 'copy'), 'utf8'), flawed);
+    assert.deepEqual(rowsOf(readFileSync(join(lapse.folder, 'copy'), 'utf8')), rowsOf(flawed));
   });
 });

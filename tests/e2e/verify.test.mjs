@@ -29,7 +29,7 @@ async function differencesOf(test, versions) {
   const spaces = versions.map((version, n) => ({ ...SOUND, ...version, name: `n${n}` }));
   const { stdout } = await fails(restore(lapse, writeBackup(spaces)), /disagrees with itself/);
   return spaces.map(({ name }) => {
-    const lines = stdout.split('\n').filter((text) => text.startsWith(`${name}: `));
+    const lines = stdout.split('\n').filter((text) => text.startsWith(`${name}: `) && !text.includes('since the backup'));
     assert.match(lines.pop(), /\d+ records, \d+ difference/);
     return lines.join('\n');
   });
@@ -183,7 +183,7 @@ suite('lapse verify', () => {
     last.value = bump(last.value, 'tii');
 
     const { stdout } = await fails(restore(copy, writeBackup([space])), /disagrees/);
-    assert.match(stdout, /^default: `held` of stock "sku-9999" is 1.*\n.* 1 difference\n$/);
+    assert.match(stdout, /\ndefault: `held` of stock "sku-9999" is 1.*\n.* 1 difference\n$/);
     await fails(verify(copy, { env: { TMPDIR: 'nowhere' } }), /temporary files in nowhere/);
   });
 });

@@ -6,10 +6,17 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { HTTP } from 'cloudevents';
 import { Webhook } from 'standardwebhooks';
 
-import { assertFields, until } from './support/helpers.mjs';
+import { assertFields, times, until } from './support/helpers.mjs';
 import { Receiver } from './support/receiver.mjs';
 import { serve } from './support/server.mjs';
-import { awaitCaughtUp, awaitCause, awaitFailures, makeEvents } from './support/subscriptions.mjs';
+import {
+  awaitCaughtUp,
+  awaitCause,
+  awaitFailures,
+  awaitSubscription,
+  makeEvents,
+  parseDelivered,
+} from './support/subscriptions.mjs';
 import { systemTrustTest } from './support/system-trust.mjs';
 import { targetSuite, tlsTest } from './support/target-suite.mjs';
 
@@ -39,13 +46,19 @@ function protocolTests(subscribe, receiver) {
     const [[event], [{ headers, body }]] = [await lapse.events(), destination.requests()];
 
     for (const secret of Object.values(secrets)) {
-      assert.deepEqual(new Webhook(secret).verify(body, headers), event);
+      new Webhook(secret).verify(body, headers);
     }
+    assert.deepEqual(parseDelivered(body), event);
     assert.throws(() => new Webhook(newSecret()).verify(body, headers), /No matching signature/);
     assertFields(headers, { 'webhook-id': event.id, authorization: 'Bearer t' });
     const parsed = HTTP.toEvent({ headers, body });
     assert.ok(parsed.validate());
-    assertFields(parsed, { id: event.id, type: 'order.created', subject: '订单-0' });
+    assertFields(parsed, {
+      id: event.id,
+      type: 'order.created',
+      subject: '订单-0',
+      sequence: '00000000000000000001',
+    });
   });
 
   it('is set up by one flag', async (test) => {
@@ -184,6 +197,65 @@ function mechanismTests(subscribe) {
     await awaitCaughtUp(lapse, 'shop', { dead: 1, delivered: 49 });
     await lapse.post('/v1/subscriptions/shop/replay', {}).gives(200);
     await awaitCaughtUp(lapse, 'shop', { dead: 0, delivered: 50 });
+  });
+
+  for (const [status, count] of [
+    [500, 50],
+    [500, 4500],
+    [503, 50],
+  ]) {
+    it(`delivers a payment past ${count} expiries that get ${status}`, async (test) => {
+      const types = 'order.expired, order.paid';
+      const { lapse, destination } = await subscribe(test, { types });
+      destination.answer(({ body }) => [body.includes('"order.expired"') ? status : 204]);
+      await makeEvents(lapse, 'unpaid', count, { expires_in: '1ms' });
+      await lapse.awaitEvents('order.expired', count);
+      await makeEvents(lapse, 'paid', 2);
+      for (const n of [0, 1]) {
+        await lapse.pay(`paid-${n}`).gives(200);
+        const got = await awaitSubscription(lapse, 'shop', 'has it', (it) => it.delivered > n);
+        assertFields(got, { dead: 0, lag: count });
+      }
+    });
+  }
+
+  it('buries any number of events that fail while another succeeds', async (test) => {
+    const { lapse, destination } = await subscribe(test, { max_attempts: 3, backoff: '5ms' });
+    destination.answer(({ body }) => [body.includes('"bad-') ? 500 : 204]);
+    await makeEvents(lapse, 'bad', 60);
+    await until('each was tried', () => new Set(destination.received()).size === 60);
+    await awaitFailures(lapse, 'shop', 3);
+    await makeEvents(lapse, 'good', 1);
+    await awaitCaughtUp(lapse, 'shop', { dead: 60, delivered: 1 });
+  });
+
+  it('counts only its own events as lag', async (test) => {
+    const { lapse } = await subscribe(test, { types: 'order.cancelled' });
+    await lapse.post('/v1/subscriptions/shop/pause').gives(200);
+    await makeEvents(lapse, 'order', 500);
+    await lapse.batch(times(150, (n) => ['POST', `/v1/orders/order-${n}/cancel`]));
+    const series = 'lapse_subscription_lag{namespace="default",subscription="shop"}';
+    await until('the metric has it', async () => (await lapse.metrics()).get(series) === 150);
+    await lapse.get('/v1/subscriptions/shop').gives(200, { lag: 150 });
+    await lapse.post('/v1/subscriptions/shop/rewind', { sequence: 601 }).gives(200, { lag: 50 });
+  });
+
+  it('starts no request once a pause is answered', async (test) => {
+    const { lapse, destination } = await subscribe(test, { concurrency: 2, timeout: '2m' });
+    let release;
+    const released = new Promise((resolve) => (release = resolve));
+    destination.answer(() => released);
+    await makeEvents(lapse, 'order', 200);
+    await until('two are open', () => destination.requests().length === 2);
+    await lapse.post('/v1/subscriptions/shop/pause').gives(200);
+    release();
+    await awaitSubscription(lapse, 'shop', 'has heard of both', (it) => it.delivered >= 2);
+    await lapse.stop();
+    assert.equal(destination.requests().length, 2);
+
+    await lapse.start();
+    await lapse.post('/v1/subscriptions/shop/resume').gives(200);
+    await awaitCaughtUp(lapse, 'shop', { delivered: 200 });
   });
 
   it('makes no dead letters while every event fails', async (test) => {

@@ -83,7 +83,8 @@ static void deliver(struct target *target)
 static void talk_to(const struct broker *broker)
 {
     struct entry entries[] = {{"url", broker->url, "here"}, {broker->setting, "events", "here"}};
-    struct section section = {"subscription", "shop", "here", {entries, COUNT_OF(entries), 0}};
+    struct section section = {"subscription", "shop", "here",
+                              .entries = {entries, COUNT_OF(entries), 0}};
     struct arena arena = {0};
     struct plan plan = {0};
     struct error error;

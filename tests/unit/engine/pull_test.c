@@ -128,6 +128,23 @@ static void more_failing_events_than_the_window_holds_delay_no_other(void **stat
     (void)state;
 }
 
+static void failing_stream_waits_in_the_log_while_others_are_busy(void **state)
+{
+    struct receiver receiver = receiver_of(*state, fails_bad_topic, ATTEMPT_FAILED);
+
+    for (int i = 0; i < 60; i++) {
+        make_events(*state, "bad", 100);
+        make_events(*state, "good", 10);
+    }
+    receive(&receiver, 40, 100);
+    assert_int_equal(receiver.taken.count, 600);
+    assert_int_equal(receiver.seen.dead, 0);
+
+    receiver.fails = NULL;
+    receive(&receiver, 20, MINUTE_MS);
+    assert_int_equal(receiver.seen.delivered, 6600);
+}
+
 static void one_success_is_enough_to_bury_what_keeps_failing(void **state)
 {
     struct receiver receiver = receiver_of(*state, fails_bad_topic, ATTEMPT_FAILED);
@@ -208,6 +225,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SHOP_TEST(more_failing_events_than_the_window_holds_delay_no_other),
+        SHOP_TEST(failing_stream_waits_in_the_log_while_others_are_busy),
         SHOP_TEST(one_success_is_enough_to_bury_what_keeps_failing),
         SHOP_TEST(failures_among_successes_of_one_stream_never_stop_it),
         SHOP_TEST(outage_buries_nothing_and_its_backlog_goes_out_in_order),
