@@ -122,10 +122,26 @@ need_jars() {
     fi
 }
 
+# Debian has no MySQL, so it comes from conda-forge, into build/mysql/.
+need_mysql() {
+    if [[ ! -e build/mysql/installed ]]; then
+        command -v micromamba >/dev/null ||
+            die "the tests need MySQL 8.4 from conda-forge: install micromamba, and put it on PATH"
+        say "Installing MySQL 8.4 to build/mysql/"
+        rm -rf build/mysql
+        micromamba create --yes --quiet --prefix "$PWD/build/mysql" \
+            --override-channels --channel conda-forge 'mysql-server=8.4' >&2 ||
+            die "could not install MySQL 8.4"
+        touch build/mysql/installed
+    fi
+}
+
 # The outside servers. Debian also starts some of them as services, which nothing here uses.
 need_services() {
     need_java
     need_packages openssl iproute2 redis-server mariadb-server postgresql rabbitmq-server activemq kcat
+    need_packages libfaketime tzdata
+    need_mysql
     need_jars tests/services/kafka
     need_jars tests/services/rocketmq
 }

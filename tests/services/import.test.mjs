@@ -5,17 +5,28 @@ import { FAILED, USAGE, assertComplaints, session } from '../cli/support.mjs';
 import { line } from '../e2e/support/client.mjs';
 import { assertFields } from '../e2e/support/helpers.mjs';
 import { startMariaDb } from './support/mariadb.mjs';
+import { startMySql } from './support/mysql.mjs';
 import { startPostgres } from './support/postgres.mjs';
 import { URL_PASSWORD } from './support/service.mjs';
 
+const MYSQL_HANG_UP = `DELIMITER //
+  CREATE FUNCTION hang_up() RETURNS INT BEGIN KILL CONNECTION CONNECTION_ID(); RETURN 0; END //`;
+
 const DIALECTS = {
+  MySQL: {
+    start: () => startMySql(['--skip-log-bin']), // With one, it refuses such a function.
+    time: 'DATETIME(3)',
+    numbers: (count) => `JSON_TABLE(CONCAT('[0', REPEAT(',0', ${count - 1}), ']'), '$[*]'
+      COLUMNS (n FOR ORDINALITY)) AS numbers`,
+    dropAtLastRow: 'IF(n = 3000, hang_up(), n)',
+    hangUp: MYSQL_HANG_UP,
+  },
   MariaDB: {
     start: startMariaDb,
     time: 'DATETIME(3)',
     numbers: (count) => `(SELECT seq AS n FROM seq_1_to_${count}) AS numbers`,
     dropAtLastRow: 'IF(n = 3000, hang_up(), n)',
-    hangUp: `DELIMITER //
-      CREATE FUNCTION hang_up() RETURNS INT BEGIN KILL CONNECTION CONNECTION_ID(); RETURN 0; END //`,
+    hangUp: MYSQL_HANG_UP,
   },
   PostgreSQL: {
     start: () => startPostgres(["datestyle = 'SQL, DMY'"]),

@@ -61,7 +61,7 @@ async function restartDatabase(database, nodes) {
 }
 
 suite('a flash sale on three nodes', () => {
-  for (const name of ['PostgreSQL', 'MariaDB', 'Redis']) {
+  for (const name of ['PostgreSQL', 'MySQL', 'MariaDB', 'Redis']) {
     it(`on ${name} outlives a frozen node, a killed one, a lost reply and a crash`, async (test) => {
       const database = await forTest(test, DATABASES[name]());
       const tap = await forTest(test, new Tap().start(database));

@@ -4,6 +4,13 @@ import { loopbackCertificate } from '../../e2e/support/doubles/keys.mjs';
 import { PASSWORD, Service, URL_PASSWORD, freePort, run } from './service.mjs';
 
 export class MariaDb extends Service {
+  /** Teaches it one of the system's time zones. */
+  async loadZone(name) {
+    const script = await run('mariadb-tzinfo-to-sql', [`/usr/share/zoneinfo/${name}`, name]);
+    // MySQL takes the rows, and not the rest.
+    await this.sql(script.match(/^(INSERT|SET @time_zone_id)[^;]*;/gm).join(''), 'mysql');
+  }
+
   /** Runs SQL as root. Gives a list of rows, each a list of texts; none may hold a tab or a line break. */
   async sql(text, database = 'shop') {
     const flags = ['--no-defaults', '-h127.0.0.1', `-P${this.port}`, '-uroot', '-NBr'];

@@ -2,6 +2,7 @@
 import { after, before } from 'node:test';
 
 import { startMariaDb } from '../../services/support/mariadb.mjs';
+import { startMySql } from '../../services/support/mysql.mjs';
 import { startPostgres } from '../../services/support/postgres.mjs';
 import { startRedis } from '../../services/support/redis.mjs';
 import { freshName } from '../../services/support/service.mjs';
@@ -9,6 +10,7 @@ import { startRedisCluster } from './cluster.mjs';
 
 export const DATABASES = {
   PostgreSQL: startPostgres,
+  MySQL: startMySql,
   MariaDB: startMariaDb,
   Redis: startRedis,
   'Redis Cluster': startRedisCluster,
