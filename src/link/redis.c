@@ -25,17 +25,10 @@ static void limit_arrays(struct redis *redis)
 }
 #endif
 
-bool redis_open(struct redis *redis, const struct url *url, int64_t timeout_ms, struct error *error)
+static bool log_in(struct redis *redis, const struct url *url, struct error *error)
 {
-    struct wire_route route = {url->host, url->port ? url->port : REDIS_PORT, timeout_ms,
-                               strncmp(url->scheme, "rediss", 6) == 0, url_option(url, "ca_file")};
     struct text user = text_of(url->user), password = text_of(url->password);
 
-    redis->reader = redisReaderCreate();
-    limit_arrays(redis);
-    if (!wire_open(&redis->wire, &route, error)) {
-        return false;
-    }
     if (user.size > 0 && password.size > 0) {
         REDIS_QUEUE(redis, TEXT("AUTH"), user, password);
     } else if (user.size + password.size > 0) {
@@ -48,6 +41,48 @@ bool redis_open(struct redis *redis, const struct url *url, int64_t timeout_ms, 
         REDIS_QUEUE(redis, TEXT("SELECT"), text_of(url->path));
     }
     return url->path[0] == '\0' || redis_success(redis, error);
+}
+
+bool redis_check_not_sentinel(struct redis *redis, struct text info, struct error *error)
+{
+    struct text mark = TEXT("_mode:sentinel"); /* After "redis", or Valkey's "server". */
+
+    redis->is_sentinel = info.at != NULL && memmem(info.at, info.size, mark.at, mark.size) != NULL;
+    return !redis->is_sentinel ||
+           error_set(error,
+                     "it is a Sentinel, which holds no data, and which lapse does not follow: "
+                     "give the master's address, or one that moves with the master");
+}
+
+/* A Sentinel has other passwords than its master and no SELECT, so its complaint would mislead. */
+static void explain_refusal(struct redis *redis, struct error *error)
+{
+    REDIS_QUEUE(redis, TEXT("INFO"), TEXT("server"));
+    const redisReply *info = redis_success(redis, &(struct error){""});
+
+    if (info != NULL) {
+        redis_check_not_sentinel(redis, redis_text(info), error);
+    }
+}
+
+bool redis_open(struct redis *redis, const struct url *url, int64_t timeout_ms, struct error *error)
+{
+    struct wire_route route = {url->host, url->port ? url->port : REDIS_PORT, timeout_ms,
+                               strncmp(url->scheme, "rediss", 6) == 0, url_option(url, "ca_file")};
+
+    redis->reader = redisReaderCreate();
+    limit_arrays(redis);
+    if (route.ca_file != NULL && !route.tls) {
+        return error_set(error, "the URL has a ca_file, so it must start with rediss, for TLS");
+    }
+    if (!wire_open(&redis->wire, &route, error)) {
+        return false;
+    }
+    bool logged_in = log_in(redis, url, error);
+    if (!logged_in && redis->reply != NULL) {
+        explain_refusal(redis, error);
+    }
+    return logged_in;
 }
 
 void redis_close(struct redis *redis)

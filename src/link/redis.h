@@ -16,6 +16,7 @@ struct redis {
     redisReplyObjectFunctions
         functions; /* The reader points at them, so an open one must not move. */
     redisReply *reply;
+    bool is_sentinel; /* It has been found to be one. */
 };
 
 /* Connect to `url`'s first host, with TLS if its scheme starts with "rediss", log in, and select
@@ -23,6 +24,9 @@ struct redis {
 bool redis_open(struct redis *redis, const struct url *url, int64_t timeout_ms,
                 struct error *error);
 void redis_close(struct redis *redis);
+
+/* False if `info`, the server's reply to INFO, is a Sentinel's. */
+bool redis_check_not_sentinel(struct redis *redis, struct text info, struct error *error);
 
 /* Add a command to those that go out when a reply is next awaited. */
 void redis_queue(struct redis *redis, const struct text *words, size_t count);

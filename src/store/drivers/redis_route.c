@@ -81,7 +81,8 @@ static const char *flaw_in_info(struct text info)
 static const char *flaw_in_setting(const redisReply *reply, const char *wanted, const char *flaw)
 {
     if (reply->type != REDIS_REPLY_ARRAY || reply->elements != 2) {
-        return "it does not let CONFIG GET show that appendfsync is always";
+        return "its user may not run CONFIG GET (+config|get in its ACL), so lapse cannot see that "
+               "appendfsync is always";
     }
     return text_equal(redis_text(reply->element[1]), text_of(wanted)) ? NULL : flaw;
 }
@@ -94,6 +95,29 @@ static bool check_mode(struct redis_route *route, struct text info, struct error
                                               : "it is a cluster: use redis+cluster://");
 }
 
+/* A command is denied by an ACL, or by being renamed. */
+static bool is_denial(const redisReply *reply)
+{
+    struct text complaint = redis_text(reply);
+
+    return text_take(&complaint, TEXT("NOPERM")) ||
+           text_take(&complaint, TEXT("ERR unknown command"));
+}
+
+static const redisReply *ask_for_info(struct redis_route *route, struct error *error)
+{
+    REDIS_QUEUE(&route->redis, TEXT("INFO"));
+    const redisReply *reply = redis_success(&route->redis, error);
+
+    if (reply == NULL && route->redis.reply != NULL && is_denial(route->redis.reply)) {
+        route->shared->store.unfit = true;
+        error_set(error, "its user may not run INFO, by which lapse checks that the server keeps "
+                         "what it is given: allow that with ACL SETUSER NAME +info +config|get");
+    }
+    return reply && redis_check_not_sentinel(&route->redis, redis_text(reply), error) ? reply
+                                                                                      : NULL;
+}
+
 static bool check_server(struct redis_route *route, struct error *error)
 {
     static const char *const needs[][3] = {
@@ -101,8 +125,7 @@ static bool check_server(struct redis_route *route, struct error *error)
         {"no-appendfsync-on-rewrite", "no", "no-appendfsync-on-rewrite is on"},
     };
 
-    REDIS_QUEUE(&route->redis, TEXT("INFO"));
-    const redisReply *reply = redis_success(&route->redis, error);
+    const redisReply *reply = ask_for_info(route, error);
     if (reply == NULL || !check_mode(route, redis_text(reply), error)) {
         return false;
     }
@@ -139,8 +162,10 @@ bool route_move(struct redis_route *route, const struct route_address *to, struc
     route->at = *to;
     url.host = route->at.host;
     url.port = route->at.port;
-    return redis_open(&route->redis, &url, route->shared->options.timeout_ms, error) &&
-           check_server(route, error);
+    bool moved = redis_open(&route->redis, &url, route->shared->options.timeout_ms, error) &&
+                 check_server(route, error);
+    route->shared->store.unfit |= route->redis.is_sentinel;
+    return moved;
 }
 
 /* A line of CLUSTER NODES has an id, HOST:PORT@BUS, six more fields, and then the node's slots. */

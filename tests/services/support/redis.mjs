@@ -1,5 +1,5 @@
 import { loopbackCertificate } from '../../e2e/support/doubles/keys.mjs';
-import { PASSWORD, Service, URL_PASSWORD, freePort, run } from './service.mjs';
+import { PASSWORD, Service, URL_PASSWORD, accepts, freePort, run } from './service.mjs';
 
 export class Redis extends Service {
   /** Runs a command, and gives its reply as JSON would have it. */
@@ -29,4 +29,15 @@ export async function startRedis(lines = []) {
     url: `redis://:${URL_PASSWORD}@127.0.0.1:${port}`,
     tlsUrl: `rediss://:${URL_PASSWORD}@127.0.0.1:${tlsPort}`,
   }).launch('redis-server', [config], { ready: async () => (await redis.call('PING')) === 'PONG' });
+}
+
+/** A Sentinel that watches `master`, and wants no password. */
+export async function startSentinel(master) {
+  const sentinel = new Service();
+  const port = await freePort();
+  const config = sentinel.write('sentinel.conf', [
+    ...['bind 127.0.0.1', `port ${port}`, `sentinel monitor shop 127.0.0.1 ${master.port} 1`],
+  ]);
+  sentinel.url = `redis://127.0.0.1:${port}`;
+  return sentinel.launch('redis-server', [config, '--sentinel'], { ready: accepts(port) });
 }
