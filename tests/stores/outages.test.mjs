@@ -11,9 +11,10 @@ import { fails, succeeds } from '../e2e/support/stores.mjs';
 import { awaitCaughtUp, section } from '../e2e/support/subscriptions.mjs';
 import { Receiver } from '../e2e/support/receiver.mjs';
 import { startMariaDb } from '../services/support/mariadb.mjs';
+import { startMySql } from '../services/support/mysql.mjs';
 import { startPostgres } from '../services/support/postgres.mjs';
-import { startRedis } from '../services/support/redis.mjs';
-import { URL_PASSWORD, freePort } from '../services/support/service.mjs';
+import { startRedis, startSentinel } from '../services/support/redis.mjs';
+import { PASSWORD, URL_PASSWORD, freePort } from '../services/support/service.mjs';
 import { forTest, freshPrefix, freshStore, useDatabase } from './support/databases.mjs';
 import {
   assertNoPassword,
@@ -24,18 +25,19 @@ import {
 
 const BRIEF = { lease: '1s', timeout: '2s' };
 
-const setInPostgres = (name) => async (database, value) => {
-  await database.sql(`ALTER SYSTEM SET ${name} = ${value}`);
-  await database.sql('SELECT pg_reload_conf()');
-  await until('it has reloaded', async () => (await database.sql(`SHOW ${name}`))[0][0] === value);
-};
-const setInMariaDb = (name) => (database, value) => database.sql(`SET GLOBAL ${name} = ${value}`);
+const setInPostgres = (name) => (database, value) => database.set(name, value);
+const setInMySql = (name) => (database, value) => database.sql(`SET GLOBAL ${name} = ${value}`);
 const setInRedis = (name) => (database, value) => database.call('CONFIG', 'SET', name, value);
 
 const sqlMischief = {
   raiseVersion: (database, prefix) => database.sql(`UPDATE ${prefix}meta SET version = 2`),
   wipe: (database, prefix) => database.sql(`DELETE FROM ${prefix}heads; DELETE FROM ${prefix}rows`),
 };
+
+const MYSQL_FLAWS = [
+  [setInMySql('innodb_flush_log_at_trx_commit'), 2, 1, /innodb_flush_log_at_trx_commit/],
+  [setInMySql('sync_binlog'), 0, 1, /sync_binlog is not 1/],
+];
 
 /** A flaw is how to change a setting, its unsafe value, its safe one, and what lapse must say. */
 const KINDS = {
@@ -47,12 +49,10 @@ const KINDS = {
     ],
     ...sqlMischief,
   },
+  MySQL: { start: startMySql, flaws: MYSQL_FLAWS, ...sqlMischief },
   MariaDB: {
     start: () => startMariaDb(['--log-bin', '--sync-binlog=1']),
-    flaws: [
-      [setInMariaDb('innodb_flush_log_at_trx_commit'), 2, 1, /innodb_flush_log_at_trx_commit/],
-      [setInMariaDb('sync_binlog'), 0, 1, /sync_binlog is not 1/],
-    ],
+    flaws: MYSQL_FLAWS,
     ...sqlMischief,
   },
   Redis: {
@@ -181,8 +181,38 @@ async function assertTls(test, database) {
   assert.match(await lapse.failToStart({ store: strangers }), /certificate/);
 }
 
+function testSmallPackets(database) {
+  it('a server that takes only small statements is refused', async (test) => {
+    const setPacket = setInMySql('max_allowed_packet');
+    await setPacket(database(), 2 ** 22);
+    test.after(() => setPacket(database(), 2 ** 24));
+    assert.match(
+      await new Server(test).failToStart({ store: freshStore(database()) }),
+      /max_allowed_packet/,
+    );
+  });
+}
+
 const EXTRAS = {
   PostgreSQL(database) {
+    it('a commit must wait for the disk of a synchronous standby, if there is one', async (test) => {
+      const [lapse, store] = [new Server(test), freshStore(database())];
+      test.after(async () => {
+        await database().set('synchronous_standby_names', '');
+        await database().set('synchronous_commit', 'on');
+      });
+      for (const level of ['local', 'remote_write']) {
+        await database().set('synchronous_commit', level);
+        await database().set('synchronous_standby_names', '');
+        await (await lapse.start({ store })).stop();
+        await database().set('synchronous_standby_names', 'standby');
+        assert.match(
+          await lapse.failToStart({ store }),
+          new RegExp(`synchronous_commit is ${level}, and only on or remote_apply`),
+        );
+      }
+    });
+
     it('a commit whose wait for the standby is cancelled is not acknowledged', async (test) => {
       const lapse = await serve(test, { store: freshStore(database()) });
       const setStandby = setInPostgres('synchronous_standby_names');
@@ -203,18 +233,11 @@ const EXTRAS = {
       await untilReadiness(lapse, 200);
     });
   },
+  MySQL: testSmallPackets,
   MariaDB(database) {
     it('ca_file turns on TLS', (test) => assertTls(test, database()));
 
-    it('a server that takes only small statements is refused', async (test) => {
-      const setPacket = setInMariaDb('max_allowed_packet');
-      await setPacket(database(), 2 ** 22);
-      test.after(() => setPacket(database(), 2 ** 24));
-      assert.match(
-        await new Server(test).failToStart({ store: freshStore(database()) }),
-        /max_allowed_packet/,
-      );
-    });
+    testSmallPackets(database);
   },
   Redis(database) {
     it('rediss:// turns on TLS', (test) => assertTls(test, { url: database().tlsUrl }));
@@ -238,6 +261,33 @@ const EXTRAS = {
       );
       await untilReadiness(lapse, 200);
       await lapse.assertStock('tea', { held: 0 });
+    });
+
+    it('a user that may not check the server is told what to allow', async (test) => {
+      const lapse = new Server(test);
+      const url = database().url.replace('//', '//narrow');
+      const allow = (...rules) => database().call('ACL', 'SETUSER', 'narrow', ...rules);
+      const config = placed(freshStore({ url }));
+      await allow('on', `>${PASSWORD}`, '~*', '+@all', '-@dangerous');
+      assert.match(await lapse.failToStart({ config }), /may not run INFO.* \+info \+config\|get/);
+      await allow('+info');
+      assert.match(await lapse.failToStart({ config }), /may not run CONFIG GET \(\+config\|get/);
+      await allow('+config|get');
+      await (await lapse.start({ store: freshStore({ url }) })).addStock('tea', 1);
+    });
+
+    it('a Sentinel is named as one, whatever the URL asks of it', async (test) => {
+      const { url } = await forTest(test, startSentinel(database()));
+      for (const store of [
+        url,
+        `${url}?unsafe=true`,
+        `${url}/1`,
+        url.replace('//', `//:${URL_PASSWORD}@`),
+        url.replace('redis:', 'redis+cluster:'),
+      ]) {
+        const message = await new Server(test).failToStart({ config: placed(store) });
+        assert.match(message, /it is a Sentinel.* give the master's address/);
+      }
     });
 
     it('one server is not taken for a cluster', async (test) => {

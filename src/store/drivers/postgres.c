@@ -99,9 +99,16 @@ static const struct sql_dialect dialect = {
     postgres_connect,
     postgres_disconnect,
     postgres_run,
-    .find_flaw = "SELECT CASE WHEN current_setting('fsync') = 'off' THEN 'fsync is off' "
-                 "WHEN current_setting('synchronous_commit') = 'off' "
-                 "THEN 'synchronous_commit is off' END",
+
+    /* With `local` a commit waits for no standby, and with `remote_write` not for its disk. */
+    .find_flaw =
+        "SELECT CASE WHEN current_setting('fsync') = 'off' THEN 'fsync is off' "
+        "WHEN current_setting('synchronous_commit') = 'off' "
+        "THEN 'synchronous_commit is off' "
+        "WHEN current_setting('synchronous_commit') IN ('local', 'remote_write') "
+        "AND current_setting('synchronous_standby_names') <> '' "
+        "THEN 'synchronous_commit is ' || current_setting('synchronous_commit') || "
+        "', and only on or remote_apply waits for the disk of its synchronous standby' END",
     .find_meta = "SELECT 1 WHERE to_regclass('$meta') IS NOT NULL",
 
     /* These are one transaction. IF NOT EXISTS does not see another that is under way, hence the

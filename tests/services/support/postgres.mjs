@@ -1,5 +1,6 @@
-import { appendFileSync, chownSync, readdirSync } from 'node:fs';
+import { appendFileSync, chownSync, copyFileSync, readdirSync } from 'node:fs';
 
+import { loopbackCertificate } from '../../e2e/support/doubles/keys.mjs';
 import { until } from '../../e2e/support/helpers.mjs';
 import { PASSWORD, Service, URL_PASSWORD, freePort, run } from './service.mjs';
 
@@ -47,6 +48,13 @@ export class Postgres extends Service {
     });
   }
 
+  /** Changes one of the server's settings, and waits until it has taken effect. */
+  async set(name, value) {
+    await this.sql(`ALTER SYSTEM SET ${name} = '${value}'`);
+    await this.sql('SELECT pg_reload_conf()');
+    await until('it has reloaded', async () => (await this.sql(`SHOW ${name}`))[0][0] === value);
+  }
+
   /** Starts a standby that every commit waits for. */
   async addSynchronousStandby() {
     const source = `host=127.0.0.1 port=${this.port} user=postgres application_name=standby`;
@@ -71,5 +79,21 @@ export async function startPostgres(lines = []) {
   );
   await database.sql(`CREATE USER shop PASSWORD '${PASSWORD}' IN ROLE pg_read_all_data, pg_write_all_data;
     GRANT ALL ON SCHEMA public TO shop`);
+  return database;
+}
+
+/** The same, with a certificate for loopback. */
+export async function startPostgresWithTls() {
+  const database = await startPostgres();
+  const { certificateFile, privateKeyFile } = loopbackCertificate();
+  const { uid = -1, gid = -1 } = await owner();
+  for (const [from, to] of [
+    [certificateFile, 'data/server.crt'],
+    [privateKeyFile, 'data/server.key'],
+  ]) {
+    copyFileSync(from, database.path(to));
+    chownSync(database.path(to), uid, gid);
+  }
+  await database.set('ssl', 'on');
   return database;
 }
