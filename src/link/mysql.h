@@ -7,8 +7,16 @@
 #include "base/error.h"
 #include "base/url.h"
 
-/* A connection in utf8mb4 on which no wait outlasts the timeout, rounded up to a second. The URL's
- * option `ca_file` turns on TLS, with the server's name checked. NULL on failure. */
+/* `ssl-mode` is MySQL's own. `ca_file` replaces the system's authorities; alone, it means
+ * VERIFY_IDENTITY. */
+#define LINK_MYSQL_OPTION_NAMES "ssl-mode", "ca_file"
+
+/* Whether the URL's options agree, and are all among `option_names`, which end with NULL. An error
+ * continues a sentence about the URL. */
+bool link_mysql_check(const struct url *url, const char *const *option_names, struct error *error);
+
+/* A connection in utf8mb4 on which no wait outlasts the timeout, rounded up to a second. The URL
+ * must have passed the check. NULL on failure. */
 MYSQL *link_mysql(const struct url *url, int64_t timeout_ms, struct error *error);
 
 /* Run statements, and discard their results. */

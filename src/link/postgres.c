@@ -3,7 +3,57 @@
 #include <poll.h>
 #include <stdio.h>
 
+#include "base/buffer.h"
 #include "base/log.h"
+
+/* The last value of an option, which is the one that libpq takes, as it is written. */
+static struct text option_of(const char *url, struct text name_and_sign)
+{
+    struct text found = TEXT_ABSENT, rest = text_of(url);
+
+    for (text_split(&rest, '?'); rest.at != NULL;) {
+        struct text option = text_split(&rest, '&');
+        found = text_take(&option, name_and_sign) ? option : found;
+    }
+    return found;
+}
+
+static const char *rename_ca_file(const char *url, const char *mode, struct arena *arena)
+{
+    struct text rest = text_of(url);
+    struct buffer out = {0};
+
+    buffer_add(&out, text_split(&rest, '?'));
+    for (char mark = '?'; rest.at != NULL; mark = '&') {
+        struct text option = text_split(&rest, '&');
+        buffer_add_byte(&out, mark);
+        if (text_take(&option, TEXT("ca_file="))) {
+            buffer_add(&out, TEXT("sslrootcert="));
+        }
+        buffer_add(&out, option);
+    }
+    buffer_format(&out, "&sslmode=%s", mode);
+    return buffer_move(&out, arena).at;
+}
+
+/* With an authority, `require` checks as `verify-ca` does, but not at all if the file is missing.
+ * Weaker modes go on without TLS when the check fails. */
+const char *link_postgres_address(const char *url, struct arena *arena, struct error *error)
+{
+    static const char *const modes[] = {"verify-full", "verify-ca", "require", NULL};
+    struct text ca_file = option_of(url, TEXT("ca_file="));
+    int mode = text_choice(text_or(option_of(url, TEXT("sslmode=")), TEXT("verify-full")), modes);
+
+    if (ca_file.at == NULL) {
+        return url;
+    }
+    if (ca_file.size == 0 || mode < 0 || option_of(url, TEXT("sslrootcert=")).at != NULL) {
+        error_set(error, "has a ca_file, which must name a file, and goes with no sslrootcert and "
+                         "no sslmode but verify-full, verify-ca or require");
+        return NULL;
+    }
+    return rename_ca_file(url, mode == 0 ? "verify-full" : "verify-ca", arena);
+}
 
 bool link_postgres_reads(const char *address)
 {

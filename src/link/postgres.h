@@ -4,13 +4,17 @@
 
 #include <libpq-fe.h>
 
+#include "base/arena.h"
 #include "base/error.h"
-#include "base/text.h"
+
+/* The URL with its option `ca_file` in libpq's terms: that authority alone, and verify-full unless
+ * it has an sslmode. NULL on failure, with an error that continues a sentence about the URL. */
+const char *link_postgres_address(const char *url, struct arena *arena, struct error *error);
 
 /* Whether libpq can read the URL. Its own complaint would quote the password. */
 bool link_postgres_reads(const char *address);
 
-#define POSTGRES_URL_ADVICE "must be a URL that libpq takes, with none but libpq's options"
+#define POSTGRES_URL_ADVICE "must be a URL that libpq takes, with no option but libpq's and ca_file"
 
 /* A connection in UTF-8 whose sends do not block. NULL on failure. */
 PGconn *link_postgres(const char *address, int64_t timeout_ms, struct error *error);

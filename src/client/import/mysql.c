@@ -66,6 +66,9 @@ int source_read_mysql(struct intake *intake, const char *address, const char *sq
     if (advice != NULL) {
         return FAIL(EXIT_USAGE, error, "--from %s", advice);
     }
+    if (!link_mysql_check(&url, (const char *[]){LINK_MYSQL_OPTION_NAMES, NULL}, error)) {
+        return FAIL(EXIT_USAGE, error, "--from %s", error->message);
+    }
     MYSQL *mysql = link_mysql(&url, intake->invocation->timeout_ms, error);
     if (mysql == NULL) {
         return EXIT_FAILED;

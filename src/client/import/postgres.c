@@ -77,6 +77,10 @@ int source_read_postgres(struct intake *intake, const char *address, const char 
 {
     int64_t timeout_ms = intake->invocation->timeout_ms;
 
+    address = link_postgres_address(address, &intake->invocation->arena, error);
+    if (address == NULL) {
+        return FAIL(EXIT_USAGE, error, "--from %s", error->message);
+    }
     if (!link_postgres_reads(address)) {
         return FAIL(EXIT_USAGE, error, "--from " POSTGRES_URL_ADVICE);
     }

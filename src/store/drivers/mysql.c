@@ -139,7 +139,8 @@ static bool configure(struct shared *shared, struct error *error)
     if (shared->url.path[0] == '\0' || strchr(shared->url.hosts, ',') != NULL) {
         return error_set(error, "must name one host and a database, as in mysql://db.example/shop");
     }
-    return url_check_options(&shared->url, (const char *[]){SHARED_OPTION_NAMES, NULL}, error);
+    return link_mysql_check(&shared->url, (const char *[]){SHARED_OPTION_NAMES, "ssl-mode", NULL},
+                            error);
 }
 
 const struct shared_kind mysql_store_kind = {sizeof(struct mysql_store), configure};

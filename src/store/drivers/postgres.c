@@ -154,8 +154,7 @@ static const char *address_of(struct shared *shared)
         add_parameter(&out, "password", url->password);
     }
     if (shared->options.ca_file != NULL) {
-        add_parameter(&out, "sslmode", "verify-full");
-        add_parameter(&out, "sslrootcert", shared->options.ca_file);
+        add_parameter(&out, "ca_file", shared->options.ca_file);
     }
     for (size_t i = 0; i < url->options.count; i++) {
         if (text_choice(text_of(url->options.at[i].name), ours) < 0) {
@@ -189,7 +188,10 @@ static bool configure(struct shared *shared, struct error *error)
     shared->driver = &sql_store_driver;
     postgres->sql.dialect = &dialect;
     postgres->sql.begin = begin_of(shared);
-    postgres->address = address_of(shared);
+    postgres->address = link_postgres_address(address_of(shared), &shared->memory, error);
+    if (postgres->address == NULL) {
+        return false;
+    }
     return link_postgres_reads(postgres->address) ||
            error_set(error, "must be a URL that libpq takes, with no option but libpq's and: "
                             "prefix lease timeout pool max_skew unsafe ca_file");
