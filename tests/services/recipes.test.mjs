@@ -4,15 +4,17 @@ import { it } from 'node:test';
 import { DAY, HOUR, until } from '../e2e/support/helpers.mjs';
 import { blocksOf, follow } from '../e2e/support/manual.mjs';
 import { serve } from '../e2e/support/server.mjs';
-import { startMariaDb } from './support/mariadb.mjs';
+import { startMySql } from './support/mysql.mjs';
 
 const PAGE = 'docs/recipes.md';
 
 it('the recipes do what they say, over sixteen days', async (test) => {
-  const database = await startMariaDb();
+  const database = await startMySql();
   test.after(() => database.stop());
-  await database.sql(`CREATE TABLE orders (id VARCHAR(32) PRIMARY KEY, status VARCHAR(16));
-    INSERT INTO orders VALUES ('A1001', 'unpaid'), ('A1002', 'paid'), ('A1003', 'shipped')`);
+  // With no index, a comparison in floating point would take the last two ids for the same.
+  await database.sql(`CREATE TABLE orders (id BIGINT, status VARCHAR(16));
+    INSERT INTO orders VALUES (1001, 'unpaid'), (1002, 'paid'),
+      (1867432905118240769, 'shipped'), (1867432905118240770, 'shipped')`);
   const statusesBecome = (wanted) =>
     until(`the statuses are ${wanted}`, async () => {
       return `${await database.sql('SELECT status FROM orders ORDER BY id')}` === wanted;
@@ -24,12 +26,12 @@ it('the recipes do what they say, over sixteen days', async (test) => {
   await follow(PAGE, lapse);
 
   lapse.clock.step(HOUR);
-  await statusesBecome('closed,paid,shipped');
+  await statusesBecome('closed,paid,shipped,shipped');
   lapse.clock.step(16 * DAY);
-  await statusesBecome('closed,paid,received');
+  await statusesBecome('closed,paid,received,shipped');
 
   const fired = (await lapse.awaitEvents('task.due', 4)).map(({ subject }) => subject);
-  assert.deepEqual(fired, ['post-42', 'remind-SF77', 'receipt-A1003', 'delete-u9-2']);
+  assert.deepEqual(fired, ['post-42', 'remind-SF77', 'receipt-1867432905118240769', 'delete-u9-2']);
   const { deliveries } = await lapse.post('/v1/subscriptions/eraser/pull', {}).gives(200);
   assert.deepEqual(
     deliveries.map(({ event }) => event.data.data),

@@ -3,27 +3,10 @@ import { it } from 'node:test';
 
 import { awaitCaughtUp, awaitFailures, makeEvents } from '../e2e/support/subscriptions.mjs';
 import { targetSuite, tlsTest } from '../e2e/support/target-suite.mjs';
-import { startMariaDb } from './support/mariadb.mjs';
-import { startPostgres } from './support/postgres.mjs';
 import { freshName } from './support/service.mjs';
-
-const DIALECTS = {
-  MariaDB: {
-    start: startMariaDb,
-    text: 'MEDIUMTEXT',
-    time: 'DATETIME(3)',
-    hex: (column) => `HEX(${column})`,
-    procedure: `DELIMITER //
-      CREATE PROCEDURE note(what TEXT) BEGIN SELECT 1; INSERT INTO notes VALUES (what); END //`,
-  },
-  PostgreSQL: {
-    start: startPostgres,
-    text: 'TEXT',
-    time: 'TIMESTAMP(3)',
-    hex: (column) => `encode(convert_to(${column}, 'UTF8'), 'hex')`,
-    procedure: `CREATE PROCEDURE note(what TEXT) LANGUAGE SQL AS 'INSERT INTO notes VALUES (what)'`,
-  },
-};
+import { DIALECTS } from './support/sql-dialects.mjs';
+import { sqlFaultTests } from './support/sql-faults.mjs';
+import { sqlValueTests } from './support/sql-values.mjs';
 
 async function texts(database, dialect, column, table) {
   const rows = await database.sql(`SELECT ${dialect.hex(column)} FROM ${table}`);
@@ -32,6 +15,7 @@ async function texts(database, dialect, column, table) {
 
 const starter = (dialect) => async () => {
   const database = await dialect.start();
+  await dialect.set(database, dialect.zone, dialect.utc);
   database.open = async ({ body = 'event' }) => {
     const table = freshName();
     await database.sql(`CREATE TABLE ${table} (body ${dialect.text})`);
@@ -69,7 +53,7 @@ function sqlTests(dialect, subscribe, database) {
 
   it('calls a procedure, with an id that stays text', async (test) => {
     await sql(`CREATE TABLE notes (what TEXT)`);
-    await sql(dialect.procedure);
+    await sql(dialect.note);
     const { lapse } = await subscribe(test, { statement: 'CALL note(:subject)' });
     const ids = ["'); DROP TABLE notes; --\n", '订单 🧧 \\'];
     await lapse.batch(ids.map((id) => ['POST', '/v1/orders', { id }]));
@@ -115,6 +99,16 @@ function sqlTests(dialect, subscribe, database) {
 for (const [name, dialect] of Object.entries(DIALECTS)) {
   targetSuite(name, starter(dialect), (subscribe, database) => {
     sqlTests(dialect, subscribe, database);
+    sqlValueTests(dialect, subscribe, database);
+    sqlFaultTests(dialect, subscribe, database);
+    if (name === 'PostgreSQL') {
+      it('blames only the event whose member has a type that does not fit', async (test) => {
+        const statement = 'SELECT LENGTH(:payload.what)';
+        const { lapse } = await subscribe(test, { statement, max_attempts: 1 });
+        await makeEvents(lapse, 'number', 1, { data: { what: 5 } });
+        await awaitCaughtUp(lapse, 'shop', { dead: 1 });
+      });
+    }
     if (name === 'MariaDB') {
       tlsTest(subscribe, (ca) => ({ url: `${database().url}?ca_file=${ca}` }));
     }

@@ -8,7 +8,7 @@ static void assert_rewritten(const char *given, bool is_mysql, const char *expec
     struct arena arena = {0};
     struct sql_statement statement;
 
-    assert_true(sql_parse(given, is_mysql, &statement, &arena, &(struct error){""}));
+    assert_true(sql_statement_parse(given, is_mysql, &statement, &arena, &(struct error){""}));
     assert_string_equal(statement.text, expected);
     assert_int_equal(statement.count, count);
     arena_free(&arena);
@@ -21,6 +21,56 @@ static void parameters_are_found_only_outside_quotes_comments_and_casts(void **s
                      "CALL p(?, ':id\\' :x', `:x`, @a := ?) # :x", 2);
     assert_rewritten("SELECT :data::jsonb ? 'a\\', $q$:x$q$, \":x\" /* :x */, :time --:x", false,
                      "SELECT $1::jsonb ? 'a\\', $q$:x$q$, \":x\" /* :x */, $2 --:x", 2);
+}
+
+static void assert_place(const char *given, enum sql_place expected)
+{
+    struct arena arena = {0};
+    struct sql_statement statement;
+
+    assert_true(sql_statement_parse(given, true, &statement, &arena, &(struct error){""}));
+    if (statement.parameters[statement.count - 1].place != expected) {
+        fail_msg("%s", given);
+    }
+    arena_free(&arena);
+}
+
+static void a_parameter_meets_a_column_only_if_both_stand_alone(void **state)
+{
+    (void)state;
+    assert_place("WHERE o.id=:data.a", SQL_PLACE_EQUAL);
+    assert_place("WHERE `id` <=> :data.a -- why", SQL_PLACE_EQUAL);
+    assert_place("WHERE (id != :data.a)", SQL_PLACE_EQUAL);
+    assert_place("WHERE :data.a <> o.id", SQL_PLACE_EQUAL);
+    assert_place("WHERE id not in(1, :data.a, :data.b)", SQL_PLACE_LIST);
+    assert_place(":data.a", SQL_PLACE_OTHER);
+    assert_place("WHERE id <= :data.a", SQL_PLACE_OTHER);
+    assert_place("SET n = :data.a + 1", SQL_PLACE_OTHER);
+    assert_place("WHERE 1 + :data.a = n", SQL_PLACE_OTHER);
+    assert_place("WHERE doc->'$.id' = :data.a", SQL_PLACE_OTHER);
+    assert_place("WHERE :data.a = doc->'$.id'", SQL_PLACE_OTHER);
+    assert_place("WHERE :data.a = LENGTH(id)", SQL_PLACE_OTHER);
+    assert_place("WHERE id IN (ABS(:data.a))", SQL_PLACE_OTHER);
+    assert_place("CALL log_in(:data.a)", SQL_PLACE_OTHER);
+}
+
+static void assert_refused(const char *given, const char *cause)
+{
+    struct arena arena = {0};
+    struct error error = {""};
+
+    assert_false(sql_statement_parse(given, true, &(struct sql_statement){0}, &arena, &error));
+    assert_non_null(strstr(error.message, cause));
+    arena_free(&arena);
+}
+
+static void only_json_has_members_and_each_needs_a_name(void **state)
+{
+    (void)state;
+    assert_refused("SELECT :subject.id", "only :event, :data and :payload have members");
+    assert_refused("SELECT :payload.", "needs a member's name");
+    assert_refused("SELECT :payload.a..b", "needs a member's name");
+    assert_refused("SELECT :paylod.a", "which is not one of");
 }
 
 static void a_stomp_frame_is_taken_only_when_it_is_whole(void **state)
@@ -63,6 +113,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(parameters_are_found_only_outside_quotes_comments_and_casts),
+        cmocka_unit_test(a_parameter_meets_a_column_only_if_both_stand_alone),
+        cmocka_unit_test(only_json_has_members_and_each_needs_a_name),
         cmocka_unit_test(a_stomp_frame_is_taken_only_when_it_is_whole),
         cmocka_unit_test(an_old_name_servers_route_gives_only_writable_queues_with_a_master),
     };

@@ -1,0 +1,297 @@
+#include "delivery/sql_statement.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <strings.h>
+
+#include "base/json_reader.h"
+#include "base/timestamp.h"
+
+#define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+#define BLANKS          " \t\r\n"
+#define ARITHMETIC      "+-*/%|&^"
+
+/* The server's own conversion, so that the time is in the session's zone as NOW() is. MariaDB takes
+ * no time with an offset. */
+#define MYSQL_TIME_PLACEHOLDER "FROM_UNIXTIME(CAST(? AS SIGNED) * 0.001)"
+
+static const char *const part_names[] = {"id",   "type",  "subject", "topic",   "sequence",
+                                         "time", "event", "data",    "payload", NULL};
+
+/* Where a parameter stands */
+
+static const char *const equalities[] = {"<=>", "<>", "!=", "=", NULL};
+
+static bool is_one_of(char character, const char *set)
+{
+    return character != '\0' && strchr(set, character) != NULL;
+}
+
+static bool ends_in_one_of(struct text text, const char *set)
+{
+    return text.size > 0 && is_one_of(text.at[text.size - 1], set);
+}
+
+/* If `text` ends with `suffix` in any case, remove that and the blanks before it. */
+static bool drop_suffix(struct text *text, const char *suffix)
+{
+    size_t size = strlen(suffix);
+
+    if (text->size < size || strncasecmp(text->at + text->size - size, suffix, size) != 0) {
+        return false;
+    }
+    text->size -= size;
+    while (ends_in_one_of(*text, BLANKS)) {
+        text->size--;
+    }
+    return true;
+}
+
+/* `column = :x`. `name` has the characters of a column's name, with its quotes. */
+static bool follows_column(struct text before, const char *after, const char *name)
+{
+    for (const char *const *sign = equalities; *sign != NULL; sign++) {
+        if (drop_suffix(&before, *sign)) {
+            bool is_comment = strncmp(after, "/*", 2) == 0 || strncmp(after, "-- ", 3) == 0;
+            return ends_in_one_of(before, name) && (is_comment || !is_one_of(*after, ARITHMETIC));
+        }
+    }
+    return false;
+}
+
+/* `:x = column` */
+static bool precedes_column(struct text before, const char *after, const char *name)
+{
+    for (const char *const *sign = equalities; *sign != NULL; sign++) {
+        if (strncmp(after, *sign, strlen(*sign)) == 0) {
+            after += strlen(*sign);
+            after += strspn(after, BLANKS);
+            size_t size = strspn(after, name);
+            return size > 0 && !is_one_of(after[size], "(-") && !ends_in_one_of(before, ARITHMETIC);
+        }
+    }
+    return false;
+}
+
+/* `column IN (1, :x)` */
+static bool is_listed_for_column(struct text before, const char *after, const char *name)
+{
+    if (!ends_in_one_of(before, "(,") || !is_one_of(*after, ",)")) {
+        return false;
+    }
+    while (before.size > 0 && !ends_in_one_of(before, "()")) {
+        before.size--;
+    }
+    if (!drop_suffix(&before, "(") || !drop_suffix(&before, " IN")) {
+        return false;
+    }
+    drop_suffix(&before, " NOT");
+    return ends_in_one_of(before, name);
+}
+
+static enum sql_place place_between(struct text before, const char *after, bool is_mysql)
+{
+    const char *name = is_mysql ? WORD_CHARACTERS ".`" : WORD_CHARACTERS ".\"";
+
+    drop_suffix(&before, "");
+    after += strspn(after, BLANKS);
+    if (follows_column(before, after, name) || precedes_column(before, after, name)) {
+        return SQL_PLACE_EQUAL;
+    }
+    return is_listed_for_column(before, after, name) ? SQL_PLACE_LIST : SQL_PLACE_OTHER;
+}
+
+/* Parsing */
+
+/* Just past the first `closer`; NULL if there is none. */
+static const char *past(const char *at, struct text closer, bool backslash_escapes)
+{
+    for (; *at != '\0'; at++) {
+        if (strncmp(at, closer.at, closer.size) == 0) {
+            return at + closer.size;
+        }
+        at += backslash_escapes && at[0] == '\\' && at[1] != '\0';
+    }
+    return NULL;
+}
+
+/* Just past the quotation, comment, cast or other character at `at`; NULL if it is not closed. */
+static const char *past_token(const char *at, bool is_mysql)
+{
+    size_t tag = at[0] == '$' ? 1 + strspn(at + 1, WORD_CHARACTERS) : 0;
+
+    if (strchr("'\"`", at[0]) != NULL) {
+        return past(at + 1, (struct text){at, 1}, is_mysql && at[0] != '`');
+    }
+    if (!is_mysql && tag > 0 && at[tag] == '$') {
+        return past(at + tag + 1, (struct text){at, tag + 1}, false);
+    }
+    if (strncmp(at, "/*", 2) == 0) {
+        return past(at + 2, TEXT("*/"), false);
+    }
+    if (is_mysql ? at[0] == '#' || strncmp(at, "-- ", 3) == 0 : strncmp(at, "--", 2) == 0) {
+        return at + strcspn(at, "\n");
+    }
+    return at + (strncmp(at, "::", 2) == 0 ? 2 : 1);
+}
+
+/* `name` is as written, without its colon. */
+static bool read_parameter(struct text name, struct sql_parameter *parameter, struct error *error)
+{
+    struct text path = name;
+    int part = text_choice(text_split(&path, '.'), part_names);
+
+    if (part < 0) {
+        error_set(error, "has :%.*s, which is not one of", TEXT_ARGS(name));
+        for (const char *const *known = part_names; *known != NULL; known++) {
+            error_set(error, "%s :%s", error->message, *known);
+        }
+        return false;
+    }
+    if (path.at != NULL && part < SQL_EVENT) {
+        return error_set(error, "has :%.*s, but only :event, :data and :payload have members",
+                         TEXT_ARGS(name));
+    }
+    for (struct text rest = path; rest.at != NULL;) {
+        if (text_split(&rest, '.').size == 0) {
+            return error_set(error,
+                             "has :%.*s, where each dot needs a member's name of letters, digits "
+                             "and '_'",
+                             TEXT_ARGS(name));
+        }
+    }
+    *parameter = (struct sql_parameter){(enum sql_part)part, .path = path};
+    return true;
+}
+
+static bool add_parameter(struct sql_statement *statement, struct text name, bool is_mysql,
+                          struct buffer *out, struct error *error)
+{
+    if (statement->count == SQL_PARAMETERS_MAX) {
+        return error_set(error, "has more than %d parameters", SQL_PARAMETERS_MAX);
+    }
+    struct sql_parameter *parameter = &statement->parameters[statement->count++];
+    if (!read_parameter(name, parameter, error)) {
+        return false;
+    }
+    parameter->place = place_between(buffer_text(out), name.at + name.size, is_mysql);
+    if (is_mysql) {
+        buffer_add(out, parameter->part == SQL_TIME ? TEXT(MYSQL_TIME_PLACEHOLDER) : TEXT("?"));
+    } else {
+        /* Each use has its own number, so that PostgreSQL can give each its own type. */
+        buffer_format(out, "$%zu", statement->count);
+    }
+    return true;
+}
+
+bool sql_statement_parse(const char *text, bool is_mysql, struct sql_statement *statement,
+                         struct arena *arena, struct error *error)
+{
+    struct buffer out = {0};
+    bool sound = true;
+
+    *statement = (struct sql_statement){0};
+    for (const char *at = text, *next = text; sound && *at != '\0'; at = next) {
+        if (at[0] == ':' && isalpha((unsigned char)at[1])) {
+            struct text name = {at + 1, strspn(at + 1, WORD_CHARACTERS ".")};
+            sound = add_parameter(statement, name, is_mysql, &out, error);
+            next = name.at + name.size;
+        } else if (is_mysql ? at[0] == '?' : at[0] == '$' && isdigit((unsigned char)at[1])) {
+            sound = error_set(error, "must name its parameters, as in WHERE id = :subject");
+        } else if ((next = past_token(at, is_mysql)) == NULL) {
+            sound = error_set(error, "has a quotation or a comment that is not closed");
+            break;
+        } else {
+            buffer_add(&out, (struct text){at, (size_t)(next - at)});
+        }
+    }
+    statement->text = buffer_move(&out, arena).at;
+    return sound;
+}
+
+/* Values */
+
+static struct sql_value text_value(struct text text)
+{
+    return (struct sql_value){SQL_VALUE_TEXT, .text = text};
+}
+
+static struct sql_value time_value(int64_t time_ms, struct arena *arena)
+{
+    struct buffer text = {0};
+
+    timestamp_write(&text, time_ms);
+    return (struct sql_value){SQL_VALUE_TIME, buffer_move(&text, arena), time_ms};
+}
+
+static struct sql_value part_value(enum sql_part part, const struct parcel *parcel,
+                                   struct arena *arena)
+{
+    const struct text texts[] = {
+        [SQL_ID] = parcel->id,           [SQL_TYPE] = parcel->type,
+        [SQL_SUBJECT] = parcel->subject, [SQL_TOPIC] = parcel->topic,
+        [SQL_EVENT] = parcel->event,     [SQL_DATA] = parcel->data,
+        [SQL_PAYLOAD] = parcel->payload,
+    };
+
+    if (part == SQL_SEQUENCE) {
+        return text_value(arena_format(arena, "%" PRId64, parcel->sequence));
+    }
+    return part == SQL_TIME ? time_value(parcel->at_ms, arena) : text_value(texts[part]);
+}
+
+/* MySQL compares a number with a VARCHAR in floating point, where neighbouring 19-digit ids are
+ * equal, and PostgreSQL refuses to. Both give text the column's type, and lose no digit. */
+static struct sql_value number_value(struct text digits, enum sql_place place)
+{
+    struct sql_value value = text_value(digits);
+
+    if (place == SQL_PLACE_OTHER || strpbrk(digits.at, ".eE") != NULL) {
+        value.type = text_to_integer(digits, &value.integer) ? SQL_VALUE_INTEGER : SQL_VALUE_NUMBER;
+    }
+    return value;
+}
+
+static struct sql_value member_value(struct text json, enum sql_place place, struct arena *arena)
+{
+    switch (json_type_of(json)) {
+    case JSON_NULL:
+        return (struct sql_value){.type = SQL_VALUE_NULL};
+    case JSON_BOOLEAN:
+        return (struct sql_value){SQL_VALUE_BOOLEAN, arena_copy(arena, json), json.at[0] == 't'};
+    case JSON_NUMBER:
+        return number_value(arena_copy(arena, json), place);
+    case JSON_STRING:
+        return text_value(arena_copy(arena, json_unquote(json, arena)));
+    default:
+        return text_value(arena_copy(arena, json));
+    }
+}
+
+static struct text find_member(struct text json, struct text path, struct arena *arena)
+{
+    while (path.at != NULL) {
+        json = json_member(json, arena_copy(arena, text_split(&path, '.')).at);
+    }
+    return json;
+}
+
+/* A missing member is not NULL: a misspelt name would match no row, and count as delivered. */
+bool sql_statement_bind(const struct sql_statement *statement, const struct parcel *parcel,
+                        struct sql_value *values, struct arena *arena, struct error *error)
+{
+    for (size_t i = 0; i < statement->count; i++) {
+        const struct sql_parameter *parameter = &statement->parameters[i];
+        values[i] = part_value(parameter->part, parcel, arena);
+        if (parameter->path.at == NULL) {
+            continue;
+        }
+        struct text member = find_member(values[i].text, parameter->path, arena);
+        if (member.at == NULL) {
+            return error_set(error, "the statement needs :%s.%.*s, which this event does not have",
+                             part_names[parameter->part], TEXT_ARGS(parameter->path));
+        }
+        values[i] = member_value(member, parameter->place, arena);
+    }
+    return true;
+}

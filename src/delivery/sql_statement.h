@@ -1,0 +1,68 @@
+/* The shop's SQL statement: its :parameters, and the value that an event gives each. No value is
+ * ever pasted into the text. */
+#ifndef LAPSE_DELIVERY_SQL_STATEMENT_H
+#define LAPSE_DELIVERY_SQL_STATEMENT_H
+
+#include "base/error.h"
+#include "delivery/parcel.h"
+
+#define SQL_PARAMETERS_MAX 64
+
+/* The parts of an event. Those from SQL_EVENT on are JSON, and have members. */
+enum sql_part {
+    SQL_ID,
+    SQL_TYPE,
+    SQL_SUBJECT,
+    SQL_TOPIC,
+    SQL_SEQUENCE,
+    SQL_TIME,
+    SQL_EVENT,
+    SQL_DATA,
+    SQL_PAYLOAD,
+};
+
+/* Whether a parameter stands alone against a column. */
+enum sql_place {
+    SQL_PLACE_OTHER,
+    SQL_PLACE_EQUAL, /* id = :payload.id */
+    SQL_PLACE_LIST,  /* id IN (:payload.a, :payload.b) */
+};
+
+struct sql_parameter {
+    enum sql_part part;
+    struct text path; /* The names of members, with dots between; absent for the whole part. */
+    enum sql_place place;
+};
+
+struct sql_statement {
+    const char *text; /* With the database's own placeholders. */
+    size_t count;
+    struct sql_parameter parameters[SQL_PARAMETERS_MAX];
+    void *prepared; /* The driver's. */
+};
+
+enum sql_value_type {
+    SQL_VALUE_NULL,
+    SQL_VALUE_TEXT, /* The database converts it to the type that its place needs. */
+    SQL_VALUE_BOOLEAN,
+    SQL_VALUE_INTEGER,
+    SQL_VALUE_NUMBER, /* Any other number, as JSON spells it. */
+    SQL_VALUE_TIME,
+};
+
+struct sql_value {
+    enum sql_value_type type;
+    struct text text; /* Followed by a NUL. A time is in RFC 3339, and a null is absent. */
+    int64_t integer;  /* An integer, 1 or 0 for a boolean, or a time's milliseconds since 1970. */
+};
+
+/* Replace each :parameter outside quotes and comments. `statement` borrows from `text`. An error
+ * continues a sentence about the statement. */
+bool sql_statement_parse(const char *text, bool is_mysql, struct sql_statement *statement,
+                         struct arena *arena, struct error *error);
+
+/* Give each parameter its value. False if the event lacks a member that one of them names. */
+bool sql_statement_bind(const struct sql_statement *statement, const struct parcel *parcel,
+                        struct sql_value *values, struct arena *arena, struct error *error);
+
+#endif
