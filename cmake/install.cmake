@@ -7,6 +7,7 @@ install(TARGETS lapse)
 install(FILES packaging/lapse.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES packaging/lapse.ini packaging/prometheus/alerts.yml DESTINATION ${data}/lapse)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 install(FILES packaging/completions/lapse.bash
         DESTINATION ${data}/bash-completion/completions RENAME lapse)

@@ -86,6 +86,21 @@ groups:
           summary: Events for {{ $labels.subscription }} ran out of attempts
           description: Replay them before retention ends, with `lapse subscriptions replay`.
 
+      - alert: LapseClockStepped
+        expr: lapse_clock_step_seconds != 0
+        labels: { severity: ticket }
+        annotations:
+          summary: The wall clock of {{ $labels.instance }} has stepped
+          description: Deadlines follow the step if it lasts a minute. Check NTP.
+
+      - alert: LapseNodesDisagree
+        expr: lapse_node_disagreements > 0
+        for: 15m
+        labels: { severity: ticket }
+        annotations:
+          summary: The nodes of {{ $labels.namespace }} have different settings
+          description: '`lapse namespace` shows which.'
+
       - alert: LapseCommitsSlow
         expr: histogram_quantile(0.99, rate(lapse_commit_seconds_bucket[5m])) > 0.1
         for: 10m

@@ -135,6 +135,28 @@ static const char *past_token(const char *at, bool is_mysql)
     return at + (strncmp(at, "::", 2) == 0 ? 2 : 1);
 }
 
+/* Whether only blanks, comments and semicolons are left. */
+static bool is_spent(const char *at, bool is_mysql)
+{
+    while (at != NULL && is_one_of(*at, BLANKS ";#-/")) {
+        at = past_token(at, is_mysql);
+    }
+    return at != NULL && *at == '\0';
+}
+
+/* MariaDB takes these as one statement, with others inside. */
+static bool is_compound(const char *text)
+{
+    static const char *const openers[] = {"BEGIN NOT ATOMIC ", "IF ", "CASE "};
+
+    for (size_t i = 0; i < COUNT_OF(openers); i++) {
+        if (strncasecmp(text, openers[i], strlen(openers[i])) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* `name` is as written, without its colon. */
 static bool read_parameter(struct text name, struct sql_parameter *parameter, struct error *error)
 {
@@ -198,6 +220,9 @@ bool sql_statement_parse(const char *text, bool is_mysql, struct sql_statement *
             next = name.at + name.size;
         } else if (is_mysql ? at[0] == '?' : at[0] == '$' && isdigit((unsigned char)at[1])) {
             sound = error_set(error, "must name its parameters, as in WHERE id = :subject");
+        } else if (at[0] == ';' && !is_spent(at, is_mysql) && !(is_mysql && is_compound(text))) {
+            sound = error_set(error, "has a second statement after a ';'. Put both in a procedure, "
+                                     "and CALL that.");
         } else if ((next = past_token(at, is_mysql)) == NULL) {
             sound = error_set(error, "has a quotation or a comment that is not closed");
             break;

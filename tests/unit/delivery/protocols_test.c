@@ -73,6 +73,15 @@ static void only_json_has_members_and_each_needs_a_name(void **state)
     assert_refused("SELECT :paylod.a", "which is not one of");
 }
 
+static void a_second_statement_is_refused(void **state)
+{
+    (void)state;
+    assert_refused("UPDATE a SET n = 1; UPDATE b SET n = 1", "a second statement");
+    assert_refused("UPDATE a SET n = 1; /* and */ CALL b()", "a second statement");
+    assert_place("UPDATE a SET note = '; x' WHERE id = :data.a; -- done", SQL_PLACE_EQUAL);
+    assert_place("BEGIN NOT ATOMIC DO 1; DELETE FROM a WHERE id = :data.a; END", SQL_PLACE_EQUAL);
+}
+
 static void a_stomp_frame_is_taken_only_when_it_is_whole(void **state)
 {
     struct text whole = TEXT("\n\r\nERROR\r\ncontent-length:3\nmessage:a:b\nmessage:c\n\nx\0y\0");
@@ -115,6 +124,7 @@ int main(void)
         cmocka_unit_test(parameters_are_found_only_outside_quotes_comments_and_casts),
         cmocka_unit_test(a_parameter_meets_a_column_only_if_both_stand_alone),
         cmocka_unit_test(only_json_has_members_and_each_needs_a_name),
+        cmocka_unit_test(a_second_statement_is_refused),
         cmocka_unit_test(a_stomp_frame_is_taken_only_when_it_is_whole),
         cmocka_unit_test(an_old_name_servers_route_gives_only_writable_queues_with_a_master),
     };

@@ -86,6 +86,22 @@ static void large_data_is_spread_over_batches_in_order(void **state)
     assert_int_equal(shop->store->rows, 2);
 }
 
+static void work_that_would_outlast_a_lease_is_spread_over_batches(void **state)
+{
+    struct shop *shop = *state;
+    struct request *last = NULL;
+
+    shop->store->store.lease_ms = 1;
+    ask_stock(shop, stock_of("tea", 1999));
+    for (int i = 0; i < 2000; i++) {
+        last = ask_order(shop, order_of(shop, shop_id(shop, "o", i), "tea", 1));
+    }
+    assert_true(shop_run(shop) > 1);
+    assert_outcome(last, ALL_HELD);
+    shop_pass(shop, HOLD_MS);
+    assert_string_equal(read_figures(shop, "tea"), "1999/0/0/0");
+}
+
 static void urgent_job_overtakes_a_flood(void **state)
 {
     struct shop *shop = *state;
@@ -238,6 +254,7 @@ int main(void)
         SHOP_TEST(job_that_comes_while_the_store_is_taken_joins_the_batch),
         SHOP_TEST(refusals_repeats_and_reads_make_no_commit),
         SHOP_TEST(large_data_is_spread_over_batches_in_order),
+        SHOP_TEST(work_that_would_outlast_a_lease_is_spread_over_batches),
         SHOP_TEST(urgent_job_overtakes_a_flood),
         SHOP_TEST(failure_at_any_trip_applies_all_or_nothing_and_replays_nothing),
         SHOP_TEST(failed_store_is_left_alone_for_a_second),
