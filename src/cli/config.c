@@ -478,6 +478,16 @@ int config_load_for_command(struct config *config, int argc, char **argv, const 
     return EXIT_USAGE;
 }
 
+bool config_is_first_in_store(const struct config *config, size_t space)
+{
+    size_t first = 0;
+
+    while (strcmp(config->locations.at[first], config->locations.at[space]) != 0) {
+        first++;
+    }
+    return first == space;
+}
+
 void config_free(struct config *config)
 {
     for (size_t i = 0; i < config->providers.count; i++) {

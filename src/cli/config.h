@@ -28,6 +28,9 @@ struct config {
 bool config_load(struct config *config, int argc, char **argv, struct error *error);
 void config_free(struct config *config);
 
+/* Whether no earlier namespace has the same store as this one. */
+bool config_is_first_in_store(const struct config *config, size_t space);
+
 /* The same for a command: answers --help with `usage` and the flags, and reports a failure. Returns
  * an exit status, or EXIT_GO_ON. */
 int config_load_for_command(struct config *config, int argc, char **argv, const char *usage);

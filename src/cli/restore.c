@@ -28,6 +28,18 @@ static bool finish_database(const char *location, struct error *error)
     return finished;
 }
 
+static bool finish_databases(const struct config *config, struct error *error)
+{
+    bool finished = true;
+
+    for (size_t i = 0; i < config->locations.count && finished; i++) {
+        const char *location = config->locations.at[i];
+        finished = rocksdb_is_location(location) || !config_is_first_in_store(config, i) ||
+                   finish_database(location, error);
+    }
+    return finished;
+}
+
 static bool restore_from(FILE *in, const char *folder, struct error *error)
 {
     struct store *store = rocksdb_store_start_restore(folder, error);
@@ -44,7 +56,7 @@ static bool restore_from(FILE *in, const char *folder, struct error *error)
 static bool restore(const struct config *config, const char *file, struct error *error)
 {
     if (file == NULL) {
-        return finish_database(config->store, error);
+        return finish_databases(config, error);
     }
     FILE *in = strcmp(file, "-") == 0 ? stdin : fopen(file, "re");
 

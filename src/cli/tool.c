@@ -8,13 +8,16 @@
 static int run(const struct tool *tool, const struct config *config, const char *file,
                struct error *error)
 {
-    bool is_database = !rocksdb_is_location(config->store);
+    bool has_database = false;
 
-    if (tool->takes_file && file == NULL && !(is_database && tool->finishes_databases)) {
+    for (size_t i = 0; i < config->locations.count; i++) {
+        has_database |= !rocksdb_is_location(config->locations.at[i]);
+    }
+    if (tool->takes_file && file == NULL && !(has_database && tool->finishes_databases)) {
         error_set(error, "name the backup's file, before any flags");
         return EXIT_USAGE;
     }
-    if (file != NULL && is_database) {
+    if (file != NULL && !rocksdb_is_location(config->store)) {
         error_set(error, "the store is a shared database: use that database's own backup and "
                          "restore. After restoring it, run `lapse restore` with no file");
         return EXIT_USAGE;

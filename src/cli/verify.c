@@ -18,16 +18,12 @@ static bool verify_store(const char *location, struct error *error)
 /* Each store that a namespace is in, once. */
 static bool verify(const struct config *config, const char *file, struct error *error)
 {
-    const char *const *locations = config->locations.at;
     bool sound = true;
 
     (void)file;
     for (size_t i = 0; i < config->locations.count && sound; i++) {
-        size_t first = 0;
-        while (strcmp(locations[first], locations[i]) != 0) {
-            first++;
-        }
-        sound = first < i || verify_store(locations[i], error);
+        sound =
+            !config_is_first_in_store(config, i) || verify_store(config->locations.at[i], error);
     }
     return sound;
 }

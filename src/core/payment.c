@@ -4,6 +4,7 @@
 #include "core/checkout.h"
 #include "core/kinds.h"
 #include "core/limits.h"
+#include "core/restore.h"
 
 bool payment_any_awaited(const struct order *order)
 {
@@ -118,6 +119,11 @@ enum outcome payment_report(struct ledger *ledger, const struct payment_report *
     if (transaction->record.exists) {
         verdict->order = transaction->order_id;
         return repeat_verdict(order, report, verdict);
+    }
+    if (order->state == ORDER_QUEUED && restore_protects(&ledger->totals, order)) {
+        verdict->advice = "Nothing was recorded: the restore has put the order back in its queue. "
+                          "Report the payment again once the order has left that.";
+        return OUTCOME_NOT_PENDING;
     }
     struct payment received = {
         .status = PAYMENT_RECEIVED,

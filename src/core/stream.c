@@ -31,6 +31,11 @@ bool stream_is_failing(const struct stream *stream)
     return stream != NULL && stream->failing;
 }
 
+bool stream_has_succeeded_lately(const struct stream *stream)
+{
+    return stream == NULL || stream->failures < FAILURES_OF_A_FAILING_STREAM;
+}
+
 bool stream_awaits(const struct subscription *subscription, const struct event *event)
 {
     const struct stream *stream = stream_find(subscription, event_stream(event));

@@ -29,8 +29,9 @@ struct stream *stream_find(const struct subscription *subscription, int64_t id);
 struct stream *stream_set_aside(struct ledger *ledger, struct subscription *subscription,
                                 int64_t id, int64_t cursor);
 
-/* `stream` may be NULL. */
+/* These two take NULL as well. */
 bool stream_is_failing(const struct stream *stream);
+bool stream_has_succeeded_lately(const struct stream *stream);
 
 /* Whether the event is still to be taken from the log, if it matches the filter. */
 bool stream_awaits(const struct subscription *subscription, const struct event *event);

@@ -11,6 +11,9 @@
 #define RETRIES_MAX    (WINDOW_MAX * 3 / 4) /* Events in the window that have been blamed. */
 #define RETRIES_CULLED (WINDOW_MAX / 16)
 
+/* So many retries do not fail in a row by chance, even at a target that fails most requests. */
+#define RETRY_FAILURES_OF_POISON 1024
+
 const char *const subscription_from_names[] = {"now", "start", NULL};
 
 void subscription_save(struct ledger *ledger, struct subscription *subscription)
@@ -99,13 +102,17 @@ enum outcome subscription_rewind(struct ledger *ledger, struct subscription *sub
     if (sequence > ledger->totals.events_made + 1) {
         return verdict_invalid(verdict, "sequence", "is past the end of the event log");
     }
-    bool skipping = sequence > subscription_cursor_min(subscription) + 1;
+    bool skipping = sequence > subscription->cursor + 1;
     for (size_t i = 0; i < subscription->window.count; i++) {
         struct unacked *unacked = &subscription->window.at[i];
         unacked->gone = !unacked->replayed && (skipping || unacked->sequence >= sequence);
     }
     subscription->cursor = sequence - 1;
-    subscription->streams.count = 0;
+    for (size_t i = 0; i < subscription->streams.count; i++) {
+        struct stream *stream = &subscription->streams.at[i];
+        stream->cursor =
+            skipping ? subscription->cursor : MIN(stream->cursor, subscription->cursor);
+    }
     count_afresh(subscription);
     subscription_save(ledger, subscription);
     return OUTCOME_OK;
@@ -166,18 +173,28 @@ struct unacked *subscription_take(struct ledger *ledger, struct subscription *su
     return subscription_admit(ledger, subscription, event);
 }
 
-/* A dead letter can be replayed, whereas a window full of retries would stop everything. */
+static bool is_in_outage(const struct subscription *subscription)
+{
+    return subscription->first_failures >= FIRST_FAILURES_OF_AN_OUTAGE;
+}
+
+/* A dead letter can be replayed, whereas a window full of retries would stop everything. A
+ * stream that fails as a whole has a bounded share, so its events can have all their attempts. */
 void subscription_make_room(struct subscription *subscription)
 {
     size_t retries = 0;
 
+    if (subscription->retry_failures < RETRY_FAILURES_OF_POISON || is_in_outage(subscription)) {
+        return;
+    }
     for (size_t i = 0; i < subscription->window.count; i++) {
         retries += subscription->window.at[i].failures > 0;
     }
     size_t wanted = retries >= RETRIES_MAX ? RETRIES_CULLED : 0;
     for (size_t i = 0; i < subscription->window.count && wanted > 0; i++) {
         struct unacked *unacked = &subscription->window.at[i];
-        if (unacked->lease == 0 && unacked->failures >= 2) {
+        if (unacked->lease == 0 && unacked->failures >= 2 &&
+            stream_has_succeeded_lately(stream_find(subscription, unacked->stream_id))) {
             unacked->failures = subscription->max_attempts;
             wanted--;
         }
@@ -216,11 +233,6 @@ static bool is_singled_out(const struct subscription *subscription, const struct
     return !subscription_is_untried(unacked) && subscription->delivered > unacked->delivered_then;
 }
 
-static bool is_in_outage(const struct subscription *subscription)
-{
-    return subscription->first_failures >= FIRST_FAILURES_OF_AN_OUTAGE;
-}
-
 /* An outage must not turn the backlog into dead letters, and one bad event must not be retried for
  * ever. The target's answer often cannot tell the two apart, but the fate of other events can. */
 static bool counts_against(const struct subscription *subscription, const struct unacked *unacked,
@@ -256,6 +268,8 @@ static void fail(struct ledger *ledger, struct subscription *subscription, struc
     attempt->is_outage = !counts && !is_first_error;
     if (subscription_is_untried(unacked)) {
         stream_fail(ledger, subscription, unacked->stream_id);
+    } else {
+        subscription->retry_failures += counts && attempt->result != ATTEMPT_UNAVAILABLE;
     }
     unacked->failures += attempt->result == ATTEMPT_GONE ? subscription->max_attempts : counts;
     unacked->lease = 0;
@@ -291,8 +305,11 @@ static void succeed(struct ledger *ledger, struct subscription *subscription,
         struct text id = dead_letter_id(ledger, subscription, unacked->sequence);
         ledger_delete(ledger, ledger_slot(ledger, RECORD_DEAD_LETTER, id));
     }
-    if (is_in_outage(subscription) && !subscription_is_untried(unacked)) {
-        end_outage(subscription);
+    if (!subscription_is_untried(unacked)) {
+        subscription->retry_failures = 0;
+        if (is_in_outage(subscription)) {
+            end_outage(subscription);
+        }
     }
     stream_succeed(subscription, unacked->stream_id);
     release(unacked);

@@ -13,6 +13,7 @@
 #include "core/stream.h"
 
 #define WINDOW_MAX           4096
+#define WINDOW_RESERVE       1024 /* Beyond that, for a few new events at a time among failures. */
 #define ATTEMPTS_MAX         1000
 #define BACKOFF_MS_MAX       HOUR_MS
 #define LEASE_MS_MAX         (12 * HOUR_MS)
@@ -47,6 +48,7 @@ struct subscription {
     int64_t backlog;                  /* and this many of those are still to be taken from it. */
     int64_t leases_made, delivered, dead;
     int64_t first_failures; /* Events that failed their first attempt since the last success. */
+    int64_t retry_failures; /* Retries that were refused, and blamed, since one succeeded. */
     bool failing;           /* The last attempt did. */
     struct text last_error;
     int64_t last_error_at_ms, saved_at_ms;
@@ -125,7 +127,7 @@ struct unacked *subscription_take(struct ledger *ledger, struct subscription *su
 /* Count the event toward the backlog, if it is the next one that has not been counted. */
 void subscription_count(struct subscription *subscription, const struct event *event);
 
-/* If retries are about to fill the window, doom the oldest of the events that keep failing. */
+/* If retries that never succeed are about to fill the window, doom the oldest. */
 void subscription_make_room(struct subscription *subscription);
 
 static inline bool subscription_is_untried(const struct unacked *unacked)

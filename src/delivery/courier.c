@@ -19,6 +19,12 @@
 #define IDLE_MS_MAX  MINUTE_MS /* Servers and firewalls drop idle connections, often in silence. */
 #define LOG_GAP_MS   (10 * SECOND_MS)
 
+struct parcel_queue {
+    struct list parcels;
+    int64_t count;
+    size_t bytes;
+};
+
 struct courier {
     struct engine *engine;
     const struct plan *plan;
@@ -34,9 +40,9 @@ struct courier {
     bool pulling, reporting;
     struct pull pull;
     delivery_vector deliveries;
-    struct list arrived, waiting, finished, reported;
-    int64_t waiting_count;
-    size_t waiting_bytes;
+    struct list arrived, finished, reported;
+    struct parcel_queue waiting, suspects; /* Those that are likely to fail wait apart. */
+    bool sent_suspect;                     /* Last time. */
     struct parcel **flight;
     size_t flight_count;
 
@@ -92,6 +98,7 @@ static void wrap_parcels(struct job *job, struct batch *batch)
         struct parcel *parcel = parcel_new(&delivery->event, courier->plan->space_name,
                                            (enum parcel_body)courier->plan->body, &batch->scratch);
         parcel->lease = delivery->lease;
+        parcel->is_suspect = delivery->is_suspect;
         list_append(&courier->arrived, &parcel->link);
     }
 }
@@ -145,21 +152,30 @@ static void ring(struct mailbox *mailbox)
 
 /* On the courier's thread */
 
-static struct parcel *take_waiting(struct courier *courier)
+static struct parcel *take_first(struct parcel_queue *queue)
 {
-    struct parcel *parcel = parcel_of(list_take(&courier->waiting));
+    struct parcel *parcel = parcel_of(list_take(&queue->parcels));
 
-    courier->waiting_count--;
-    courier->waiting_bytes -= parcel->event.size;
+    queue->count--;
+    queue->bytes -= parcel->event.size;
     return parcel;
+}
+
+static bool has_waiting(const struct courier *courier)
+{
+    return courier->waiting.count > 0 || courier->suspects.count > 0;
 }
 
 /* Report as untried the parcels that were leased before `taken_by_ms`. */
 static void hand_back(struct courier *courier, int64_t taken_by_ms)
 {
-    while (courier->waiting_count > 0 &&
-           parcel_of(courier->waiting.next)->taken_at_ms < taken_by_ms) {
-        list_append(&courier->finished, &take_waiting(courier)->link);
+    struct parcel_queue *queues[] = {&courier->waiting, &courier->suspects};
+
+    for (size_t i = 0; i < COUNT_OF(queues); i++) {
+        while (queues[i]->count > 0 &&
+               parcel_of(queues[i]->parcels.next)->taken_at_ms < taken_by_ms) {
+            list_append(&courier->finished, &take_first(queues[i])->link);
+        }
     }
 }
 
@@ -185,12 +201,14 @@ static void end_pull(struct courier *courier)
         free_parcels(&courier->arrived); /* Their leases may never have been committed. */
         keep_quiet(courier, SECOND_MS);
     }
-    LIST_EACH (link, &courier->arrived) {
-        parcel_of(link)->taken_at_ms = taken_at_ms;
-        courier->waiting_count++;
-        courier->waiting_bytes += parcel_of(link)->event.size;
+    for (struct list *link; (link = list_take(&courier->arrived)) != NULL;) {
+        struct parcel *parcel = parcel_of(link);
+        struct parcel_queue *queue = parcel->is_suspect ? &courier->suspects : &courier->waiting;
+        parcel->taken_at_ms = taken_at_ms;
+        list_append(&queue->parcels, link);
+        queue->count++;
+        queue->bytes += parcel->event.size;
     }
-    list_splice(&courier->waiting, &courier->arrived);
 }
 
 /* If the report failed, the leases run out and the events are sent again. */
@@ -224,21 +242,28 @@ static void collect(struct courier *courier)
     }
 }
 
+/* How many events to have leased ahead. */
+static int64_t lead_of(const struct courier *courier)
+{
+    int64_t rate = courier->plan->rate;
+
+    return rate > 0 ? MIN(rate / 4 + 1, WAITING_MAX) : WAITING_MAX;
+}
+
 /* How many events to lease now. */
 static int64_t appetite(const struct courier *courier)
 {
-    int64_t rate = courier->plan->rate,
-            wanted = rate > 0 ? MIN(rate / 4 + 1, WAITING_MAX) : WAITING_MAX;
+    const struct parcel_queue *waiting = &courier->waiting;
 
     if (courier->pulling || now_ms() < courier->quiet_until_ms) {
         return 0;
     }
     if (courier->strikes > 0) {
-        return courier->waiting_count == 0 && courier->flight_count == 0 && !courier->reporting &&
+        return !has_waiting(courier) && courier->flight_count == 0 && !courier->reporting &&
                list_is_empty(&courier->finished);
     }
-    bool low = courier->waiting_count <= wanted / 2 && courier->waiting_bytes < WAITING_BYTES_MAX;
-    return low ? wanted - courier->waiting_count : 0;
+    bool low = waiting->count <= lead_of(courier) / 2 && waiting->bytes < WAITING_BYTES_MAX;
+    return low ? lead_of(courier) - waiting->count : 0;
 }
 
 static void submit(struct courier *courier, int64_t pull_limit)
@@ -260,7 +285,9 @@ static void submit(struct courier *courier, int64_t pull_limit)
             .limit = pull_limit,
             /* Time to wait its turn, to connect, and to be sent. */
             .lease_ms = 5 * courier->target->timeout_ms + 5 * SECOND_MS,
-            .suspects_max = (courier->target->concurrency + 1) / 2,
+            .suspects_max = courier->suspects.bytes < WAITING_BYTES_MAX / 2
+                                ? lead_of(courier) / 2 + 1
+                                : courier->suspects.count,
             .probing = courier->strikes > 0,
             .wanted = &courier->plan->put.filter,
         };
@@ -275,18 +302,38 @@ static void submit(struct courier *courier, int64_t pull_limit)
     }
 }
 
+/* Suspects get every other turn, and at most half of the flight, since they may be slow to fail.
+ * NULL if no parcel may go now. */
+static struct parcel *take_next(struct courier *courier, int64_t *suspects_flying)
+{
+    bool suspect_may_go =
+        courier->suspects.count > 0 && *suspects_flying < (courier->target->concurrency + 1) / 2;
+
+    courier->sent_suspect =
+        suspect_may_go && (!courier->sent_suspect || courier->waiting.count == 0);
+    if (courier->sent_suspect) {
+        ++*suspects_flying;
+        return take_first(&courier->suspects);
+    }
+    return courier->waiting.count > 0 ? take_first(&courier->waiting) : NULL;
+}
+
 static void fill_flight(struct courier *courier)
 {
     size_t flight_max = courier->strikes > 0 ? 1 : (size_t)courier->target->concurrency;
-    int64_t now_us = clock_steady_us(), rate = courier->plan->rate;
+    int64_t now_us = clock_steady_us(), rate = courier->plan->rate, suspects_flying = 0;
 
     if (courier->flight_count == 0 && now_us - courier->next_send_us > BURST_US) {
         courier->next_send_us = now_us;
     }
     courier->next_send_us = MAX(courier->next_send_us, now_us - BURST_US);
-    while (courier->waiting_count > 0 && courier->flight_count < flight_max &&
-           courier->next_send_us <= now_us) {
-        courier->flight[courier->flight_count++] = take_waiting(courier);
+    for (size_t i = 0; i < courier->flight_count; i++) {
+        suspects_flying += courier->flight[i]->is_suspect;
+    }
+    for (struct parcel *parcel; courier->flight_count < flight_max &&
+                                courier->next_send_us <= now_us &&
+                                (parcel = take_next(courier, &suspects_flying)) != NULL;) {
+        courier->flight[courier->flight_count++] = parcel;
         courier->next_send_us += rate > 0 ? (1000000 + rate - 1) / rate : 0;
     }
 }
@@ -378,7 +425,7 @@ static void rest(struct courier *courier)
 
     if (courier->quiet_until_ms * 1000 > now_us) {
         wake_us = courier->quiet_until_ms * 1000;
-    } else if (courier->waiting_count > 0) {
+    } else if (has_waiting(courier)) {
         wake_us = courier->next_send_us;
     } else if (appetite(courier) > 0) {
         return;
@@ -446,7 +493,8 @@ struct courier *courier_start(struct engine *engine, const struct plan *plan, st
     bell_open(&courier->bell);
     mailbox_init(&courier->mailbox, ring);
     list_init(&courier->arrived);
-    list_init(&courier->waiting);
+    list_init(&courier->waiting.parcels);
+    list_init(&courier->suspects.parcels);
     list_init(&courier->finished);
     list_init(&courier->reported);
 

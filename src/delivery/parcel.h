@@ -33,6 +33,7 @@ struct parcel {
     /* The courier's. */
     struct list link;
     int64_t lease, taken_at_ms;
+    bool is_suspect;
 };
 
 /* One allocation, released with free(). */

@@ -350,6 +350,7 @@ static void code_subscription(struct codec *codec, void *record)
     code_window(codec, subscription);
     if (codec->version >= 2) {
         code_streams(codec, subscription);
+        codec_integer(codec, &subscription->retry_failures);
         codec_integer(codec, &subscription->counted);
         codec_integer(codec, &subscription->backlog);
     } else {

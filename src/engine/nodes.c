@@ -21,13 +21,14 @@ node_vector nodes_all(struct batch *batch)
     return nodes;
 }
 
-/* A node that starts takes the place of those that have stopped, so a changed file acts at once. */
+/* A node that starts takes the place of any that stopped on its host, so its file acts at once. */
 static bool has_gone(const struct batch *batch, const struct node_record *node,
                      struct check_in check_in)
 {
     bool is_silent = llabs(batch->ledger.now_ms - node->seen_at_ms) > NODE_SILENCE_MS_MAX;
 
-    return !store_is_shared(batch->store) || (node->stopped && check_in.starting) ||
+    return !store_is_shared(batch->store) ||
+           (node->stopped && check_in.starting && text_equal(node->host, check_in.self->host)) ||
            (is_silent && check_in.may_judge_silence);
 }
 

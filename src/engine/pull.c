@@ -6,6 +6,12 @@
 #define FAILING_SHARES_MAX (WINDOW_MAX / 2)
 #define FAILING_WINDOW_MAX (WINDOW_MAX - WINDOW_MAX / 8)
 
+/* How many events may be on trial at once in the window's reserve. Every stream can fail twice. */
+#define RESERVE_STEP (WINDOW_RESERVE / STREAMS_MAX / 2)
+
+/* For how many attempts an event of a sound stream is taken to have been unlucky. */
+#define UNLUCKY_ATTEMPTS_MAX 8
+
 /* One pull, under way. */
 struct taking {
     struct batch *batch;
@@ -45,7 +51,8 @@ static void lease(struct taking *taking, struct unacked *unacked, const struct e
     unacked->stream_id = event_stream(event); /* Format 1 did not store it. */
     subscription_lease(ledger, taking->subscription, unacked, taking->pull.lease_ms);
     *ARENA_PUSH(&ledger->arena, *taking->deliveries) =
-        (struct delivery){*event, unacked->lease, unacked->attempts};
+        (struct delivery){*event, unacked->lease, unacked->attempts,
+                          subscription_is_suspect(taking->subscription, unacked)};
     taking->bytes += event->snapshot.size;
 }
 
@@ -107,8 +114,16 @@ static void take_suspects(struct taking *taking, int64_t limit)
     take_from_window(taking, SUSPECT_RETRY, limit, INT64_MAX);
 }
 
-/* The newest event that has not been tried, since a run of bad ones may have ended. With none, the
- * one that has waited longest, so that each gets its turn. */
+/* The higher, the better its chance. Among those that have not been tried the newest is best, since
+ * a run of bad ones may have ended. The rest take turns. */
+static int64_t chance_of(const struct subscription *subscription, const struct unacked *unacked)
+{
+    if (sort_of(subscription, unacked) == SOUND_RETRY && unacked->attempts < UNLUCKY_ATTEMPTS_MAX) {
+        return INT64_MAX - unacked->attempts;
+    }
+    return subscription_is_untried(unacked) ? unacked->sequence : -unacked->until_ms;
+}
+
 static void take_probe(struct taking *taking)
 {
     struct subscription *subscription = taking->subscription;
@@ -117,8 +132,7 @@ static void take_probe(struct taking *taking)
     for (size_t i = 0; i < subscription->window.count; i++) {
         struct unacked *unacked = &subscription->window.at[i];
         if (may_lease(taking, unacked) &&
-            (best == NULL || subscription_is_untried(unacked) ||
-             (!subscription_is_untried(best) && unacked->until_ms < best->until_ms))) {
+            (best == NULL || chance_of(subscription, unacked) > chance_of(subscription, best))) {
             best = unacked;
         }
     }
@@ -219,12 +233,31 @@ static void read_log(struct reading *reading)
     taking->more |= reached < end;
 }
 
+/* The room below `limit`, or else as much of the reserve as makes `on_trial` up to a step. */
+static int64_t window_room(const struct subscription *subscription, int64_t limit, int64_t on_trial)
+{
+    int64_t count = (int64_t)subscription->window.count;
+
+    return MAX(limit - count, MIN(RESERVE_STEP - on_trial, WINDOW_MAX + WINDOW_RESERVE - count));
+}
+
+/* A window that is full of failures must not keep out the event that would succeed. */
+static int64_t room_for_sound(const struct subscription *subscription)
+{
+    int64_t on_trial = 0;
+
+    for (size_t i = 0; i < subscription->window.count && on_trial < RESERVE_STEP; i++) {
+        on_trial += sort_of(subscription, &subscription->window.at[i]) == SOUND_UNTRIED;
+    }
+    return window_room(subscription, WINDOW_MAX, on_trial);
+}
+
 /* Lease events of these sorts, and those in the log that are not of a failing stream. One stream
  * may have reached the window ahead of another, so the log sets the order as far as it is read. */
 static void take_sound(struct taking *taking, unsigned sorts)
 {
     const struct subscription *subscription = taking->subscription;
-    struct reading reading = {taking, 0, true, WINDOW_MAX - (int64_t)subscription->window.count};
+    struct reading reading = {taking, 0, true, room_for_sound(subscription)};
 
     for (size_t i = 0; i < subscription->streams.count; i++) {
         const struct stream *stream = &subscription->streams.at[i];
@@ -239,8 +272,7 @@ static void take_sound(struct taking *taking, unsigned sorts)
 static void admit_failing(struct taking *taking)
 {
     const struct subscription *subscription = taking->subscription;
-    struct reading reading = {taking, 0, false,
-                              FAILING_WINDOW_MAX - (int64_t)subscription->window.count};
+    struct reading reading = {taking, 0, false, WINDOW_MAX};
     int64_t failing = 0;
 
     for (size_t i = 0; i < subscription->streams.count; i++) {
@@ -248,7 +280,9 @@ static void admit_failing(struct taking *taking)
     }
     for (size_t i = 0; i < subscription->streams.count && failing > 0; i++) {
         const struct stream *stream = &subscription->streams.at[i];
-        int64_t room = FAILING_SHARES_MAX / failing - stream_run(subscription, stream);
+        int64_t run = stream_run(subscription, stream);
+        int64_t room = MIN(FAILING_SHARES_MAX / failing - run,
+                           window_room(subscription, FAILING_WINDOW_MAX, run));
         if (stream_is_failing(stream) && room > 0) {
             reading.streams |= UINT64_C(1) << i;
             reading.room = MIN(reading.room, room);

@@ -22,6 +22,7 @@ struct pull {
 struct delivery {
     struct event event;
     int64_t lease, attempt;
+    bool is_suspect;
 };
 
 typedef VECTOR_OF(struct delivery) delivery_vector;

@@ -60,6 +60,22 @@ static void believe_step(struct space *space, const struct batch *batch, struct 
              (long long)(pause_ms / SECOND_MS));
 }
 
+/* The store has vouched for the wall clock, so other nodes may be going by it. Deadlines set by a
+ * time of this node's own could then fire at once. */
+static bool check_step(const struct space *space, struct batch *batch)
+{
+    int64_t step_ms = space->clock.step_us / 1000;
+
+    if (store_is_shared(batch->store) && llabs(step_ms) > batch->store->skew_ms_max) {
+        batch->failed = !error_set(&batch->error,
+                                   "this node's clock stepped by %+lld ms, which is more than "
+                                   "max_skew: it goes on once that is undone, or has lasted %lld s",
+                                   (long long)step_ms,
+                                   (long long)(space->settings.clock_step_delay_ms / SECOND_MS));
+    }
+    return !batch->failed;
+}
+
 /* What is due next */
 
 /* Pruning goes by whole seconds, so that it adds to one commit a second and not to every one. */
@@ -200,6 +216,9 @@ void upkeep_before_jobs(struct space *space, struct batch *batch, struct instant
         believe_step(space, batch, now);
     }
     batch->ledger.now_ms = wall_clock_now_us(&space->clock, now) / 1000;
+    if (!check_step(space, batch)) {
+        return;
+    }
     check_in_if_due(space, batch, steady_ms);
     batch->ledger.retention_ms = retention_ms(space, &batch->head);
     keep_restore_time(space, batch);

@@ -29,7 +29,9 @@ async function differencesOf(test, versions) {
   const spaces = versions.map((version, n) => ({ ...SOUND, ...version, name: `n${n}` }));
   const { stdout } = await fails(restore(lapse, writeBackup(spaces)), /disagrees with itself/);
   return spaces.map(({ name }) => {
-    const lines = stdout.split('\n').filter((text) => text.startsWith(`${name}: `) && !text.includes('since the backup'));
+    const lines = stdout
+      .split('\n')
+      .filter((text) => text.startsWith(`${name}: `) && !text.includes('since the backup'));
     assert.match(lines.pop(), /\d+ records, \d+ difference/);
     return lines.join('\n');
   });

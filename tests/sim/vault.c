@@ -264,6 +264,7 @@ void vault_share(struct line_to_vault *line, bool shared)
 void vault_connect(struct line_to_vault *line, struct sim *sim, struct node *node)
 {
     *line = (struct line_to_vault){.sim = sim, .node = node};
+    line->store.skew_ms_max = node->life % 2 == 0 ? 0 : NEVER; /* With max_skew, and without. */
     vault_share(line, sim->plan.nodes > 1);
 }
 

@@ -189,6 +189,11 @@ static void check_pay(struct call *call)
     if (outcome == OUTCOME_NOT_FOUND) {
         return;
     }
+    if (outcome == OUTCOME_NOT_PENDING) {
+        REQUIRE(((const struct order *)call->record)->state == ORDER_QUEUED,
+                "P7: a payment for %.*s is put off, though it waits in no queue", SUBJECT);
+        return;
+    }
     REQUIRE(receipt != NULL && !receipt->pruned, "P7: a payment for %.*s is dropped", SUBJECT);
     enum outcome verdict = receipt->honoured ? OUTCOME_OK : OUTCOME_REFUND_DUE;
     REQUIRE(outcome ==

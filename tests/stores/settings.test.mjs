@@ -125,14 +125,28 @@ suite('a node on a database', () => {
     await lapse.assertStock('sku-499', { held: 200 });
   });
 
+  it('refuses requests while it doubts a step that the store vouches for', async (test) => {
+    const store = freshStore(database(), { max_skew: '10s' });
+    const env = { LAPSE_CLOCK_STEP_DELAY: '1h' };
+    const lapse = new Server(test, { store, steppedClock: true, env });
+    lapse.clock.step(-8000);
+    await lapse.start();
+    lapse.clock.step(12_000);
+    await lapse.order('a').gives(503);
+    await untilLogged(lapse, /clock stepped by \+1\d{4} ms, which is more than max_skew/);
+    lapse.clock.step(-12_000);
+    await untilReadiness(lapse, 200);
+  });
+
   it('gives its orders a grace once it is told of a restore', async (test) => {
     const store = freshStore(database());
-    const lapse = await serve(test, { store });
+    const config = `[namespace default]\nstore = ${store}\n`;
+    const lapse = await serve(test, { config });
     await lapse.put('/v1/stock/tea', { on_hand: 1 }).gives(201);
     await lapse.order('a', [line('tea')], { expires_in: '30m' }).gives(201);
     await lapse.stop();
 
-    const { stdout } = await succeeds(lapse.run(['restore', '--store', store]));
+    const { stdout } = await succeeds(lapse.run(['restore', '--config', 'lapse.ini']));
     assert.match(stdout, /0 of 1 open orders.*\n.* 0 differences/);
     const later = new Server(test, { store: `${store}&max_skew=off`, steppedClock: true });
     later.clock.step(HOUR);

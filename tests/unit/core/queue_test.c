@@ -1,5 +1,6 @@
 #include "core/queue.h"
 
+#include "core/restore.h"
 #include "core/roll.h"
 #include "support/request.h"
 
@@ -183,6 +184,22 @@ static void any_other_queue_is_walked_once_for_all_payments(void **state)
     assert_int_equal(count_walks(*state, 2), 1);
 }
 
+static void payment_for_an_order_that_a_restore_has_queued_again_is_not_refunded(void **state)
+{
+    struct shop *shop = *state;
+    struct batch batch;
+
+    line_up(shop, 1, 1);
+    shop_begin(shop, &batch);
+    batch.head_changed = restore_begin_grace(&batch.ledger.totals);
+    assert_true(batch_commit(&batch));
+    batch_end(&batch);
+
+    assert_outcome(ask_pay(shop, "q0", "t", ABSENT), NOT_PENDING);
+    assert_outcome(ask_cancel(shop, "holder"), OK);
+    assert_outcome(ask_pay(shop, "q0", "t", ABSENT), OK);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -196,6 +213,7 @@ int main(void)
         SHOP_TEST(line_moves_past_a_long_run_of_cancelled_tickets),
         SHOP_TEST(payments_do_not_walk_a_queue_of_single_units),
         SHOP_TEST(any_other_queue_is_walked_once_for_all_payments),
+        SHOP_TEST(payment_for_an_order_that_a_restore_has_queued_again_is_not_refunded),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

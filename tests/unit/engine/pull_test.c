@@ -11,6 +11,7 @@ struct receiver {
     bool (*fails)(const struct event *event);
     enum attempt_result failure;
     int64_t limit;
+    bool probing;
     VECTOR_OF(int64_t) taken; /* The sequences that it has acknowledged. */
     struct subscription seen; /* Only its numbers are valid. */
 };
@@ -22,7 +23,14 @@ static bool fails_all(const struct event *event)
 
 static bool fails_bad_topic(const struct event *event)
 {
-    return text_equal(event->topic, TEXT("bad"));
+    return text_take(&(struct text){event->topic.at, event->topic.size}, TEXT("bad"));
+}
+
+static bool fails_by_chance(const struct event *event)
+{
+    static struct random random;
+
+    return event != NULL && random_between(&random, 1, 10) <= 3;
 }
 
 static bool fails_odd(const struct event *event)
@@ -78,7 +86,7 @@ static enum outcome pull_and_report(struct batch *batch, void *context)
     if (outcome != OUTCOME_OK) {
         return outcome;
     }
-    struct pull pull = {receiver->limit, MINUTE_MS, .suspects_max = PULL_LIMIT};
+    struct pull pull = {receiver->limit, MINUTE_MS, PULL_LIMIT, .probing = receiver->probing};
     outcome = pull_events(batch, subscription, pull, &deliveries);
     struct attempt *attempts =
         ARENA_NEW(&batch->ledger.arena, struct attempt, deliveries.count + 1);
@@ -165,6 +173,74 @@ static void failures_among_successes_of_one_stream_never_stop_it(void **state)
     assert_int_equal(receiver.seen.dead + receiver.seen.lag, 3 * WINDOW_MAX / 2);
 }
 
+static void streams_that_fill_the_window_between_them_delay_no_other(void **state)
+{
+    struct receiver receiver = receiver_of(*state, fails_bad_topic, ATTEMPT_FAILED);
+
+    receiver.limit = 1000;
+    for (int i = 0; i < 8; i++) {
+        make_events(*state, shop_id(*state, "bad", i), i == 0 ? 2100 : 1000);
+        receive(&receiver, 4, 0);
+    }
+    assert_true(receiver.seen.window.count >= WINDOW_MAX);
+    make_events(*state, "good", 50);
+    receive(&receiver, 30, 0);
+    assert_int_equal(receiver.taken.count, 50);
+    receive(&receiver, 20, 100);
+    assert_int_equal(receiver.seen.dead, 0);
+}
+
+static void target_that_fails_by_chance_gets_no_dead_letter_early(void **state)
+{
+    struct receiver receiver = receiver_of(*state, fails_by_chance, ATTEMPT_FAILED);
+
+    make_events(*state, "any", 20000);
+    receive(&receiver, 60, 0);
+    receive(&receiver, 10, 100);
+    assert_true(receiver.seen.window.count > WINDOW_MAX * 3 / 4);
+    assert_int_equal(receiver.seen.dead, 0);
+}
+
+static enum outcome rewind_to(struct batch *batch, void *sequence)
+{
+    struct subscription *subscription;
+    struct verdict verdict;
+    enum outcome outcome = outbox_open(batch, TEXT("shop"), &subscription, &verdict);
+
+    return outcome == OUTCOME_OK
+               ? subscription_rewind(&batch->ledger, subscription, *(int64_t *)sequence, &verdict)
+               : outcome;
+}
+
+static void rewind_keeps_the_backlog_of_a_failing_stream(void **state)
+{
+    struct receiver receiver = receiver_of(*state, fails_bad_topic, ATTEMPT_FAILED);
+
+    make_events(*state, "bad", 3000);
+    make_events(*state, "good", 10);
+    receive(&receiver, 2, 0);
+    assert_int_equal(receiver.taken.count, 10);
+    decide(*state, rewind_to, &(int64_t){3005});
+    receiver.fails = NULL;
+    receive(&receiver, 10, MINUTE_MS);
+    assert_int_equal(receiver.taken.count, 3016);
+}
+
+static void probe_is_the_event_that_was_only_unlucky(void **state)
+{
+    struct receiver receiver = receiver_of(*state, fails_all, ATTEMPT_UNAVAILABLE);
+
+    make_events(*state, "bad", 200);
+    receive(&receiver, 1, SECOND_MS);
+    make_events(*state, "good", 1);
+    receiver.probing = true;
+    receiver.limit = 1;
+    receive(&receiver, 1, SECOND_MS);
+    receiver.fails = fails_bad_topic;
+    receive(&receiver, 1, 0);
+    assert_int_equal(receiver.taken.count, 1);
+}
+
 static void outage_buries_nothing_and_its_backlog_goes_out_in_order(void **state)
 {
     struct receiver receiver = receiver_of(*state, fails_all, ATTEMPT_UNAVAILABLE);
@@ -228,6 +304,10 @@ int main(void)
         SHOP_TEST(failing_stream_waits_in_the_log_while_others_are_busy),
         SHOP_TEST(one_success_is_enough_to_bury_what_keeps_failing),
         SHOP_TEST(failures_among_successes_of_one_stream_never_stop_it),
+        SHOP_TEST(streams_that_fill_the_window_between_them_delay_no_other),
+        SHOP_TEST(target_that_fails_by_chance_gets_no_dead_letter_early),
+        SHOP_TEST(rewind_keeps_the_backlog_of_a_failing_stream),
+        SHOP_TEST(probe_is_the_event_that_was_only_unlucky),
         SHOP_TEST(outage_buries_nothing_and_its_backlog_goes_out_in_order),
         SHOP_TEST(outage_that_lifts_for_one_event_buries_nothing),
         SHOP_TEST(lag_has_only_the_subscriptions_own_events),
