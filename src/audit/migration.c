@@ -184,19 +184,29 @@ static bool read_source(struct migration *migration, struct move *move, struct e
            error_set(error, "namespace %.*s: %s", TEXT_ARGS(move->space), error->message);
 }
 
-/* A server that was merely started on the target has left a head, and nothing worth keeping. */
+/* A server that was merely started has left a head and a record of itself. */
+static bool is_unused(const struct store_scan *scan)
+{
+    for (size_t i = 0; i < scan->rows.count; i++) {
+        if (format_kind_of_key(scan->rows.at[i].key) != RECORD_NODE) {
+            return false;
+        }
+    }
+    return !scan->cut_short;
+}
+
 static bool check_target(struct migration *migration, struct move *move, struct error *error)
 {
     struct store_head head = {0};
     struct store_scan scan = {0};
 
-    if (!look(migration->to, move->space, 1, &migration->arena, &head, &scan, error)) {
+    if (!look(migration->to, move->space, COMMIT_ROWS_MAX, &migration->arena, &head, &scan,
+              error)) {
         return false;
     }
     move->target_token = head.token;
     move->finished = head.token == move->head.token;
-    return move->finished || scan.rows.count == 0 ||
-           text_equal(head.value, FORMAT_HEAD_UNFINISHED) ||
+    return move->finished || is_unused(&scan) || text_equal(head.value, FORMAT_HEAD_UNFINISHED) ||
            error_set(error,
                      "the target has records in namespace %.*s already, and a migration replaces "
                      "nothing: choose another folder, database or prefix",

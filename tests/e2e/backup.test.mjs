@@ -15,6 +15,7 @@ import {
   parseBackup,
   readSample,
   restore,
+  rowsOf,
   succeeds,
   verify,
   writeBackup,
@@ -23,9 +24,6 @@ import { suspendingProxy } from './support/suspend.mjs';
 
 const SAMPLE = readSample('format-1.backup');
 const tea = [line('tea')];
-
-/** A restore marks the head, and copies all else. */
-const rowsOf = (backup) => parseBackup(backup).map(({ name, rows }) => ({ name, rows }));
 
 const checkpointsOf = (lapse) =>
   readdirSync(join(lapse.folder, 'store')).filter((name) => name.startsWith('checkpoint'));

@@ -10,7 +10,7 @@ import { line } from './support/client.mjs';
 import { inParallel, times, until } from './support/helpers.mjs';
 import { suite } from './support/scenario.mjs';
 import { Server } from './support/server.mjs';
-import { backUp, fails, readSample, restore, succeeds, verify } from './support/stores.mjs';
+import { backUp, fails, readSample, restore, rowsOf, succeeds, verify } from './support/stores.mjs';
 
 const CONNECTION_LOST = ['ECONNRESET', 'ECONNREFUSED', 'EPIPE'];
 const CLIENTS = 12;
@@ -211,7 +211,7 @@ suite('power loss', () => {
     disk.losePower();
     await succeeds(backUp(lapse, 'copy', { env: disk.env }));
     disk.losePower();
-    assert.equal(readFileSync(join(lapse.folder, 'copy'), 'utf8'), sample);
+    assert.deepEqual(rowsOf(readFileSync(join(lapse.folder, 'copy'), 'utf8')), rowsOf(sample));
   });
 });
 

@@ -213,7 +213,7 @@ function mechanismTests(subscribe) {
       await makeEvents(lapse, 'paid', 2);
       for (const n of [0, 1]) {
         await lapse.pay(`paid-${n}`).gives(200);
-        const got = await awaitSubscription(lapse, 'shop', 'has it', (it) => it.delivered > n);
+        const got = await awaitSubscription(lapse, 'shop', 'has it', (now) => now.delivered > n);
         assertFields(got, { dead: 0, lag: count });
       }
     });
@@ -249,7 +249,7 @@ function mechanismTests(subscribe) {
     await until('two are open', () => destination.requests().length === 2);
     await lapse.post('/v1/subscriptions/shop/pause').gives(200);
     release();
-    await awaitSubscription(lapse, 'shop', 'has heard of both', (it) => it.delivered >= 2);
+    await awaitSubscription(lapse, 'shop', 'has heard of both', (now) => now.delivered >= 2);
     await lapse.stop();
     assert.equal(destination.requests().length, 2);
 

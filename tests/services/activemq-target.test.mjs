@@ -2,7 +2,12 @@ import assert from 'node:assert/strict';
 import { it } from 'node:test';
 
 import { until } from '../e2e/support/helpers.mjs';
-import { awaitCaughtUp, awaitCause, makeEvents } from '../e2e/support/subscriptions.mjs';
+import {
+  asDelivered,
+  awaitCaughtUp,
+  awaitCause,
+  makeEvents,
+} from '../e2e/support/subscriptions.mjs';
 import { systemTrustTest } from '../e2e/support/system-trust.mjs';
 import { deadPort, targetSuite, tlsTest } from '../e2e/support/target-suite.mjs';
 import { startActiveMq } from './support/activemq.mjs';
@@ -35,7 +40,7 @@ targetSuite('ActiveMQ', start, (subscribe, broker) => {
     await awaitCaughtUp(lapse, 'shop');
     const [event] = await lapse.events();
     const message = await until('it comes', async () => (await reader.read('by.x%2Cother'))[0]);
-    assert.deepEqual(message, [JSON.stringify(event), event.id, event.type, event.subject, '2']);
+    assert.deepEqual(message, [asDelivered(event), event.id, event.type, event.subject, '2']);
     assert.deepEqual(await reader.read('other'), []);
   });
 

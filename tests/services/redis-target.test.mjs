@@ -3,7 +3,7 @@ import { it } from 'node:test';
 
 import { authority } from '../e2e/support/doubles/keys.mjs';
 import { Server } from '../e2e/support/server.mjs';
-import { awaitCaughtUp, makeEvents, section } from '../e2e/support/subscriptions.mjs';
+import { asDelivered, awaitCaughtUp, makeEvents, section } from '../e2e/support/subscriptions.mjs';
 import { suspendingProxy } from '../e2e/support/suspend.mjs';
 import { targetSuite, tlsTest } from '../e2e/support/target-suite.mjs';
 import { startRedis } from './support/redis.mjs';
@@ -43,7 +43,7 @@ targetSuite('Redis Streams', start, (subscribe, redis) => {
     const [event] = await lapse.events();
     const { id, type, subject, topic } = event;
     assert.deepEqual(await entries(redis(), 'by:a b\r\n:order.created'), [
-      { id, type, subject, topic, body: JSON.stringify(event) },
+      { id, type, subject, topic, body: asDelivered(event) },
     ]);
   });
 

@@ -4,7 +4,14 @@ import { after, before, describe, it } from 'node:test';
 import { snapshot } from '../e2e/support/audit.mjs';
 import { line } from '../e2e/support/client.mjs';
 import { Server, runLapse, serve } from '../e2e/support/server.mjs';
-import { fails, parseBackup, readSample, restore, succeeds } from '../e2e/support/stores.mjs';
+import {
+  backUp,
+  fails,
+  parseBackup,
+  readSample,
+  restore,
+  succeeds,
+} from '../e2e/support/stores.mjs';
 import { makeEvents } from '../e2e/support/subscriptions.mjs';
 import { URL_PASSWORD } from '../services/support/service.mjs';
 import { DATABASES, forTest, freshPrefix, freshStore } from './support/databases.mjs';
@@ -55,7 +62,8 @@ describe('lapse migrate', { concurrency: 2 }, () => {
   it('carries every kind of record through every store, byte for byte', async (test) => {
     const [lapse, sample] = [new Server(test), readSample('format-1.backup')];
     await succeeds(restore(lapse, sample));
-    assert.equal(await roundTrip(lapse), sample);
+    const restored = (await succeeds(backUp(lapse, '-'))).stdout;
+    assert.equal(await roundTrip(lapse), restored);
   });
 
   it('carries many records, in several namespaces', async (test) => {

@@ -47,7 +47,7 @@ suite('nodes whose settings differ', () => {
     await b.awaitEvents('order.expired', 15);
     await makeEvents(b, 'paid', 1);
     await b.pay('paid-0').gives(200);
-    await awaitSubscription(b, 'shop', 'has the payment', (it) => it.delivered > 10);
+    await awaitSubscription(b, 'shop', 'has the payment', (now) => now.delivered > 10);
     await a.start();
     await awaitCaughtUp(b, 'shop', { delivered: 16 });
     assert.deepEqual([typesAt('a'), typesAt('b')], [{ 'order.expired': 15 }, { 'order.paid': 1 }]);

@@ -26,6 +26,9 @@ export function parseBackup(text) {
   return spaces;
 }
 
+/** A restore marks the head, and copies all else. */
+export const rowsOf = (backup) => parseBackup(backup).map(({ name, rows }) => ({ name, rows }));
+
 export function writeBackup(spaces) {
   const lines = spaces.flatMap(({ name, token, head, rows }) => [
     `namespace ${name} ${token} ${head.toString('hex')}\n`,

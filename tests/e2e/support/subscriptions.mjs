@@ -61,4 +61,8 @@ export function parseDelivered(body) {
   return { ...value, sequence: Number(value.sequence) };
 }
 
+/** The text that a target is sent, for an event as the log shows it. */
+export const asDelivered = (event) =>
+  JSON.stringify({ ...event, sequence: String(event.sequence).padStart(20, '0') });
+
 export const bySequence = (events) => [...events].sort((a, b) => a.sequence - b.sequence);

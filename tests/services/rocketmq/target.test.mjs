@@ -4,7 +4,12 @@ import assert from 'node:assert/strict';
 import { it } from 'node:test';
 
 import { until } from '../../e2e/support/helpers.mjs';
-import { awaitCaughtUp, awaitCause, makeEvents } from '../../e2e/support/subscriptions.mjs';
+import {
+  asDelivered,
+  awaitCaughtUp,
+  awaitCause,
+  makeEvents,
+} from '../../e2e/support/subscriptions.mjs';
 import { systemTrustTest } from '../../e2e/support/system-trust.mjs';
 import { targetSuite, tlsTest } from '../../e2e/support/target-suite.mjs';
 import { JARS, startRocketMq } from '../support/rocketmq.mjs';
@@ -34,7 +39,7 @@ targetSuite('RocketMQ', start, (subscribe, broker) => {
     await awaitCaughtUp(lapse, 'shop');
     const [event] = await lapse.events();
     const message = await until('it comes', async () => (await reader.read('by_default'))[0]);
-    assert.deepEqual(message, [JSON.stringify(event), '订单%201%02TAGS%01x', event.type, event.id]);
+    assert.deepEqual(message, [asDelivered(event), '订单%201%02TAGS%01x', event.type, event.id]);
   });
 
   it('says that the secret key is wrong', async (test) => {

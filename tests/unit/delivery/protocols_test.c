@@ -1,3 +1,7 @@
+#include <stdlib.h>
+
+#include "base/json_reader.h"
+#include "core/task.h"
 #include "delivery/sql.h"
 #include "delivery/targets/remoting.h"
 #include "delivery/targets/stomp_frame.h"
@@ -82,6 +86,19 @@ static void a_second_statement_is_refused(void **state)
     assert_place("BEGIN NOT ATOMIC DO 1; DELETE FROM a WHERE id = :data.a; END", SQL_PLACE_EQUAL);
 }
 
+static void a_targets_sequence_is_a_string_at_any_size(void **state)
+{
+    struct task task = {.record = {TEXT("t"), .kind = RECORD_TASK}};
+    struct event event = {INT64_C(1) << 31, .type = EVENT_TASK_DUE, .subject = &task.record};
+    struct buffer scratch = {0};
+    struct parcel *parcel = parcel_new(&event, TEXT("default"), BODY_EVENT, &scratch);
+
+    (void)state;
+    assert_text_equal(json_member(parcel->body, "sequence"), TEXT("\"00000000002147483648\""));
+    free(parcel);
+    buffer_free(&scratch);
+}
+
 static void a_stomp_frame_is_taken_only_when_it_is_whole(void **state)
 {
     struct text whole = TEXT("\n\r\nERROR\r\ncontent-length:3\nmessage:a:b\nmessage:c\n\nx\0y\0");
@@ -125,6 +142,7 @@ int main(void)
         cmocka_unit_test(a_parameter_meets_a_column_only_if_both_stand_alone),
         cmocka_unit_test(only_json_has_members_and_each_needs_a_name),
         cmocka_unit_test(a_second_statement_is_refused),
+        cmocka_unit_test(a_targets_sequence_is_a_string_at_any_size),
         cmocka_unit_test(a_stomp_frame_is_taken_only_when_it_is_whole),
         cmocka_unit_test(an_old_name_servers_route_gives_only_writable_queues_with_a_master),
     };
