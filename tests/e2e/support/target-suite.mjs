@@ -191,6 +191,9 @@ function outageTests(subscribe, target) {
 
   it('resumes unaided when the target is restarted', async (test) => {
     const { lapse, destination } = await subscribe(test, { timeout: '5s', rate: 200 });
+    await makeEvents(lapse, 'first', 1);
+    await awaitDelivered(lapse, 1);
+    await target().syncSchema?.();
     await makeEvents(lapse, 'before', 200);
     await awaitDelivered(lapse, 20);
     await Promise.all([target().restart(), makeEvents(lapse, 'during', 50)]);
@@ -240,6 +243,7 @@ export function tlsTest(subscribe, trusting) {
  * - `open(settings)` gives a fresh destination, `{ settings, received() }`: the subscription's settings,
  *   whose `url` has a port, and every message body so far, as strings, with repeats kept.
  * - `restart()` kills the server, and starts it again on the same port and data.
+ * - `syncSchema()`, where a server needs it, makes new destinations outlast a kill.
  * - `stall()` and `unstall()` freeze and thaw it, so that its sockets stay open.
  * - `stop()` ends it.
  *

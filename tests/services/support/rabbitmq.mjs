@@ -29,6 +29,8 @@ export async function startRabbitMq() {
     url: `amqp://shop:${URL_PASSWORD}@127.0.0.1:${port}/`,
     tlsUrl: `amqps://shop:${URL_PASSWORD}@localhost:${tlsPort}/`,
     control: (...words) => run('/usr/lib/rabbitmq/bin/rabbitmqctl', words, { env }),
+    // Killed just after a durable queue is declared, 3.10 may forget it, with confirmed messages.
+    syncSchema: () => rabbit.control('eval', 'mnesia:sync_log().'),
     // Left to Erlang, this would be a daemon that nobody stops.
     companions: [await new Service().launch('epmd', [], { env, ready: accepts(epmdPort) })],
   }).launch('/usr/lib/rabbitmq/bin/rabbitmq-server', [], { env, ready: accepts(tlsPort) });
