@@ -123,6 +123,7 @@ export const chinese = {
   'This namespace was restored from a backup.': '此命名空间已从备份恢复。',
   'No order from it expires before {time}, so that payments can be reported again.':
     '备份中的订单在 {time} 之前不会过期，以便重新上报付款。',
+  'Check the payments made since the backup': '请核对备份之后的支付',
   'End the grace': '结束宽限期',
   'End the grace now?': '现在结束宽限期？',
   'Orders from the backup that are past their deadline expire, and release their stock.':

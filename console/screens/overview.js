@@ -136,6 +136,8 @@ function attention(pulse, namespace) {
       concern('bad', null, t('Deadlines are running behind'), duration(overdue * SECOND)),
     pulse.total('clock_step_seconds') !== 0 &&
       concern('warn', null, t('The server’s clock has jumped')),
+    namespace.restore_grace_ends_at !== null &&
+      concern('warn', '#/orders?state=closing', t('Check the payments made since the backup')),
     ...namespace.disagreements.map(disagreementConcern),
     failed > 0 &&
       concern('bad', '#/refunds?state=failed', t('Failed refunds, still owed'), count(failed)),

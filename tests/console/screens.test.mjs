@@ -43,6 +43,7 @@ browserSuite('screens', () => {
 
     await operator.open('');
     await operator.sees('This namespace was restored from a backup.');
+    await operator.sees('Check the payments made since the backup');
     await operator.button('End the grace').click();
     await operator.button('End the grace', operator.dialog).click();
     await operator.sees('The grace has ended.');
