@@ -65,6 +65,16 @@ int text_choice(struct text text, const char *const *names)
     return -1;
 }
 
+int text_choice_caseless(struct text text, const char *const *names)
+{
+    for (int i = 0; names[i] != NULL; i++) {
+        if (text_equal_caseless(text, text_of(names[i]))) {
+            return i;
+        }
+    }
+    return -1;
+}
+
 bool text_to_integer(struct text text, int64_t *number)
 {
     bool negative = text_take(&text, TEXT("-"));

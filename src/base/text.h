@@ -60,6 +60,7 @@ struct text text_trim(struct text text);
 
 /* The index of `text` among `names`, which end with NULL; -1 if it is not there. */
 int text_choice(struct text text, const char *const *names);
+int text_choice_caseless(struct text text, const char *const *names);
 
 /* A whole decimal number, possibly negative, and nothing else. */
 bool text_to_integer(struct text text, int64_t *number);

@@ -68,7 +68,7 @@ static const struct setting key_settings[] = {
     {"secret", offsetof(struct key_section, secret), SETTING_TEXT, .required = true},
     {"role", offsetof(struct key_section, role), SETTING_CHOICE, .choices = role_names,
      .required = true},
-    {"namespaces", offsetof(struct key_section, spaces), SETTING_TEXT, .fallback = "*"},
+    {"namespaces", offsetof(struct key_section, spaces), SETTING_TEXT, "*", .holds = HOLDS_NAMES},
     {0},
 };
 

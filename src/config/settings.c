@@ -57,9 +57,9 @@ static bool parse_choice(const struct setting *setting, struct text text, int64_
 static bool parse_flag(struct text text, bool *flag, struct error *error)
 {
     static const char *const words[] = {"false", "true", "no", "yes", "off", "on", NULL};
-    int64_t index;
+    int index = text_choice_caseless(text, words);
 
-    if (!parse_choice(&(struct setting){.choices = words}, text, &index, error)) {
+    if (index < 0) {
         return error_set(error, "must be true or false");
     }
     *flag = index % 2;
@@ -161,18 +161,14 @@ static bool check_name(const struct setting *const tables[2], const struct secti
 /* Whether what the file's syntax takes for a comment could as well be the rest of the value. */
 static bool is_doubtful(const struct setting *setting, const char *value, const char *comment)
 {
-    static const char *const free_texts[] = {"statement", "description", "authorization", NULL};
-    static const char *const name_lists[] = {"types", "namespace", "namespaces", NULL};
-    struct text name = text_of(setting->name);
-
     if ((setting->type != SETTING_TEXT && setting->type != SETTING_PROXY) ||
-        text_choice(name, name_lists) >= 0) {
+        setting->holds == HOLDS_NAMES) {
         return false;
     }
     /* As in "pass #1". With a space on both sides, only free text would hold the sign. */
     char next = comment[strspn(comment, ";#")];
     return (next != '\0' && !isblank((unsigned char)next)) || value[0] == '\0' ||
-           text_choice(name, free_texts) >= 0;
+           setting->holds == HOLDS_FREE_TEXT;
 }
 
 static bool check_comment(const struct setting *setting, const struct section *section,

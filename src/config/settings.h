@@ -16,6 +16,13 @@ enum setting_type {
     SETTING_CHOICE,   /* The index among `choices`. */
 };
 
+/* What a text is, which decides whether a comment after it could be more of it. */
+enum setting_holds {
+    HOLDS_WORD,      /* A path, a URL or a secret: it may have a ; or a #, as in "pass #1". */
+    HOLDS_NAMES,     /* It has neither sign. */
+    HOLDS_FREE_TEXT, /* It may have either, even between spaces. */
+};
+
 struct setting {
     const char *name; /* NULL ends a table. */
     size_t offset;
@@ -25,6 +32,7 @@ struct setting {
     int64_t min, max;
     const char *const *choices;
     bool required;
+    enum setting_holds holds;
 };
 
 const struct setting *settings_find(const struct setting *table, const char *name);

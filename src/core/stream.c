@@ -36,6 +36,16 @@ bool stream_has_succeeded_lately(const struct stream *stream)
     return stream == NULL || stream->failures < FAILURES_OF_A_FAILING_STREAM;
 }
 
+int64_t stream_count_failing(const struct subscription *subscription)
+{
+    int64_t count = 0;
+
+    for (size_t i = 0; i < subscription->streams.count; i++) {
+        count += subscription->streams.at[i].failing;
+    }
+    return count;
+}
+
 bool stream_awaits(const struct subscription *subscription, const struct event *event)
 {
     const struct stream *stream = stream_find(subscription, event_stream(event));

@@ -33,6 +33,8 @@ struct stream *stream_set_aside(struct ledger *ledger, struct subscription *subs
 bool stream_is_failing(const struct stream *stream);
 bool stream_has_succeeded_lately(const struct stream *stream);
 
+int64_t stream_count_failing(const struct subscription *subscription);
+
 /* Whether the event is still to be taken from the log, if it matches the filter. */
 bool stream_awaits(const struct subscription *subscription, const struct event *event);
 

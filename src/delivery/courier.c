@@ -103,16 +103,6 @@ static void wrap_parcels(struct job *job, struct batch *batch)
     }
 }
 
-static size_t count_failing_streams(const struct subscription *subscription)
-{
-    size_t count = 0;
-
-    for (size_t i = 0; i < subscription->streams.count; i++) {
-        count += stream_is_failing(&subscription->streams.at[i]);
-    }
-    return count;
-}
-
 static enum outcome decide_report(struct job *job, struct batch *batch)
 {
     struct courier *courier = OWNER_OF(job, struct courier, report_job);
@@ -132,7 +122,7 @@ static enum outcome decide_report(struct job *job, struct batch *batch)
             .error = text_of(parcel->error)};
     }
     int64_t delivered = subscription->delivered, dead = subscription->dead;
-    size_t failing = count_failing_streams(subscription);
+    int64_t failing = stream_count_failing(subscription);
     outbox_report(batch, subscription, attempts.at, attempts.count);
 
     courier->target_to_blame = false;
@@ -141,7 +131,7 @@ static enum outcome decide_report(struct job *job, struct batch *batch)
             attempts.at[i].is_outage && subscription->delivered == delivered;
     }
     courier->buried = subscription->dead - dead;
-    courier->stream_went_bad = count_failing_streams(subscription) > failing;
+    courier->stream_went_bad = stream_count_failing(subscription) > failing;
     return OUTCOME_OK;
 }
 

@@ -14,8 +14,8 @@ static const char *const body_names[] = {"event", "data", "payload", NULL};
 
 static const struct setting common_settings[] = {
     {"url", IN_GIVEN(url), SETTING_TEXT, .required = true},
-    {"namespace", IN_GIVEN(space), SETTING_TEXT, .fallback = "default"},
-    {"types", IN_GIVEN(types), .type = SETTING_TEXT},
+    {"namespace", IN_GIVEN(space), SETTING_TEXT, "default", .holds = HOLDS_NAMES},
+    {"types", IN_GIVEN(types), SETTING_TEXT, .holds = HOLDS_NAMES},
     {"topics", IN_GIVEN(topics), .type = SETTING_TEXT},
     {"from", IN_GIVEN(plan.put.from), SETTING_CHOICE, .choices = subscription_from_names},
     {"body", IN_GIVEN(plan.body), SETTING_CHOICE, .choices = body_names},

@@ -3,7 +3,8 @@
 #include "base/clock.h"
 
 const struct setting sql_settings[] = {
-    {"statement", offsetof(struct sql_target, given), SETTING_TEXT, .required = true},
+    {"statement", offsetof(struct sql_target, given), SETTING_TEXT, .required = true,
+     .holds = HOLDS_FREE_TEXT},
     {"dedupe_table", offsetof(struct sql_target, dedupe_table), .type = SETTING_TEXT},
     {0},
 };

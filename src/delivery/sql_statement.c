@@ -144,17 +144,22 @@ static bool is_spent(const char *at, bool is_mysql)
     return at != NULL && *at == '\0';
 }
 
-/* MariaDB takes these as one statement, with others inside. */
-static bool is_compound(const char *text)
+bool sql_statement_starts_with(const char *text, const char *const *openers)
 {
-    static const char *const openers[] = {"BEGIN NOT ATOMIC ", "IF ", "CASE "};
-
-    for (size_t i = 0; i < COUNT_OF(openers); i++) {
-        if (strncasecmp(text, openers[i], strlen(openers[i])) == 0) {
+    for (; *openers != NULL; openers++) {
+        if (strncasecmp(text, *openers, strlen(*openers)) == 0) {
             return true;
         }
     }
     return false;
+}
+
+/* MariaDB takes these as one statement, with others inside. */
+static bool is_compound(const char *text)
+{
+    static const char *const openers[] = {"BEGIN NOT ATOMIC ", "IF ", "CASE ", NULL};
+
+    return sql_statement_starts_with(text, openers);
 }
 
 /* `name` is as written, without its colon. */

@@ -56,6 +56,9 @@ struct sql_value {
     int64_t integer;  /* An integer, 1 or 0 for a boolean, or a time's milliseconds since 1970. */
 };
 
+/* In any letter case. `openers` end with NULL. */
+bool sql_statement_starts_with(const char *text, const char *const *openers);
+
 /* Replace each :parameter outside quotes and comments. `statement` borrows from `text`. An error
  * continues a sentence about the statement. */
 bool sql_statement_parse(const char *text, bool is_mysql, struct sql_statement *statement,

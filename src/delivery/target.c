@@ -50,6 +50,16 @@ bool target_check_destination(const struct section *section, const char *setting
     return advice == NULL || settings_blame(section, setting, advice, error);
 }
 
+bool target_check_ca_file(const struct target *target, const struct section *section,
+                          const char *tls_scheme, struct error *error)
+{
+    if (section_find(section, "ca_file") == NULL || strcmp(target->url.scheme, tls_scheme) == 0) {
+        return true;
+    }
+    error_set(error, "needs a url that starts with %s://", tls_scheme);
+    return settings_blame(section, "ca_file", error->message, error);
+}
+
 bool target_is_name(struct text name, const char *marks, size_t bytes_max)
 {
     for (size_t i = 0; i < name.size; i++) {

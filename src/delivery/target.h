@@ -54,6 +54,8 @@ bool target_check_options(const struct target *target, const struct section *sec
                           const char *const *options, struct error *error);
 bool target_check_destination(const struct section *section, const char *setting,
                               struct error *error);
+bool target_check_ca_file(const struct target *target, const struct section *section,
+                          const char *tls_scheme, struct error *error);
 
 /* For a broker whose names have only ASCII letters, digits and some marks. */
 bool target_is_name(struct text name, const char *marks, size_t bytes_max);

@@ -273,17 +273,17 @@ static void admit_failing(struct taking *taking)
 {
     const struct subscription *subscription = taking->subscription;
     struct reading reading = {taking, 0, false, WINDOW_MAX};
-    int64_t failing = 0;
+    int64_t failing = stream_count_failing(subscription);
 
-    for (size_t i = 0; i < subscription->streams.count; i++) {
-        failing += stream_is_failing(&subscription->streams.at[i]);
-    }
     for (size_t i = 0; i < subscription->streams.count && failing > 0; i++) {
         const struct stream *stream = &subscription->streams.at[i];
+        if (!stream_is_failing(stream)) {
+            continue;
+        }
         int64_t run = stream_run(subscription, stream);
         int64_t room = MIN(FAILING_SHARES_MAX / failing - run,
                            window_room(subscription, FAILING_WINDOW_MAX, run));
-        if (stream_is_failing(stream) && room > 0) {
+        if (room > 0) {
             reading.streams |= UINT64_C(1) << i;
             reading.room = MIN(reading.room, room);
         }

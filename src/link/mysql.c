@@ -29,15 +29,12 @@ static bool read_mode(const struct url *url, enum ssl_mode *mode, struct error *
 {
     const char *given = url_option(url, "ssl-mode");
     bool has_authority = url_option(url, "ca_file") != NULL;
-    int found = has_authority ? SSL_VERIFY_IDENTITY : SSL_DISABLED;
+    int usual = has_authority ? SSL_VERIFY_IDENTITY : SSL_DISABLED;
+    int found = given ? text_choice_caseless(text_of(given), mode_names) : usual;
 
-    if (given != NULL) {
-        for (found = 0; !text_equal_caseless(text_of(given), text_of(mode_names[found]));) {
-            if (mode_names[++found] == NULL) {
-                return error_set(error, "has an ssl-mode that is not one of: DISABLED PREFERRED "
-                                        "REQUIRED VERIFY_CA VERIFY_IDENTITY");
-            }
-        }
+    if (found < 0) {
+        return error_set(error, "has an ssl-mode that is not one of: DISABLED PREFERRED REQUIRED "
+                                "VERIFY_CA VERIFY_IDENTITY");
     }
     if (has_authority && found < SSL_REQUIRED) {
         return error_set(error, "has a ca_file, which ssl-mode=%s would not use",

@@ -28,7 +28,7 @@ static const struct setting common_settings[] = {
     {"kind", offsetof(struct given, kind), SETTING_CHOICE, .choices = kind_names, .required = true},
     {"base_url", IN_GIVEN(base_url), .type = SETTING_TEXT},
     {"notify_url", IN_GIVEN(notify_url), .type = SETTING_TEXT},
-    {"description", IN_GIVEN(description), .type = SETTING_TEXT},
+    {"description", IN_GIVEN(description), SETTING_TEXT, .holds = HOLDS_FREE_TEXT},
     {"proxy", IN_GIVEN(proxy), .type = SETTING_PROXY},
     {"ca_file", IN_GIVEN(ca_file), .type = SETTING_FILE},
     {"timeout", IN_GIVEN(timeout_ms), SETTING_DURATION, "10s", .min = 50, 2 * MINUTE_MS},

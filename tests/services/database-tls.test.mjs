@@ -5,9 +5,10 @@ import net from 'node:net';
 import { describe, it } from 'node:test';
 
 import { Shell } from '../cli/support.mjs';
-import { authority, certificate } from '../e2e/support/doubles/keys.mjs';
+import { authority } from '../e2e/support/doubles/keys.mjs';
 import { Server, serve } from '../e2e/support/server.mjs';
 import { awaitSubscription, makeEvents, section } from '../e2e/support/subscriptions.mjs';
+import { strangerFile } from '../e2e/support/system-trust.mjs';
 import { forTest, freshStore, useDatabase, withOptions } from '../stores/support/databases.mjs';
 import { startMariaDb } from './support/mariadb.mjs';
 import { startMySql } from './support/mysql.mjs';
@@ -17,8 +18,6 @@ import { PASSWORD } from './support/service.mjs';
 
 const CONNECTED = /^connected$/;
 const UNTRUSTED = /certificate/;
-
-const stranger = () => certificate('stranger', { algorithm: 'ec' }).certificateFile;
 
 /** OpenSSL then takes the tests' authority for one of the system's. */
 const trustedByTheSystem = () => ({ SSL_CERT_FILE: authority().certificateFile });
@@ -65,7 +64,7 @@ function testEachUse(title, url, cases, uses = Object.keys(USES)) {
 
 const replacingCases = () => [
   [{ ca_file: authority().certificateFile }, CONNECTED],
-  [{ ca_file: stranger() }, UNTRUSTED, trustedByTheSystem()],
+  [{ ca_file: strangerFile() }, UNTRUSTED, trustedByTheSystem()],
 ];
 
 /** A proxy that keeps all that the database is sent. */
@@ -99,10 +98,10 @@ describe('MySQL with the certificate that it made for itself', () => {
       [{ 'ssl-mode': 'DISABLED' }, /Access denied/],
       [{ 'ssl-mode': 'PREFERRED' }, CONNECTED],
       [{ 'ssl-mode': 'required' }, CONNECTED],
-      [{ 'ssl-mode': 'REQUIRED', ca_file: stranger() }, UNTRUSTED],
+      [{ 'ssl-mode': 'REQUIRED', ca_file: strangerFile() }, UNTRUSTED],
       [{ 'ssl-mode': 'VERIFY_CA', ca_file: database().authorityFile }, CONNECTED],
       [
-        { 'ssl-mode': 'VERIFY_CA', ca_file: stranger() },
+        { 'ssl-mode': 'VERIFY_CA', ca_file: strangerFile() },
         UNTRUSTED,
         { SSL_CERT_FILE: database().authorityFile },
       ],
@@ -121,7 +120,7 @@ it('MySQL without TLS is never sent the password, and no login if TLS is require
   const database = await forTest(test, startMySql(['--tls-version=']));
   for (const [options, expected] of [
     [{ 'ssl-mode': 'REQUIRED' }, /SSL is required/],
-    [{ 'ssl-mode': 'VERIFY_CA', ca_file: stranger() }, /SSL is required/],
+    [{ 'ssl-mode': 'VERIFY_CA', ca_file: strangerFile() }, /SSL is required/],
     [{ 'ssl-mode': 'VERIFY_IDENTITY' }, /SSL is required/],
     [{ 'ssl-mode': 'PREFERRED' }, CONNECTED],
   ]) {
@@ -154,7 +153,7 @@ describe('PostgreSQL', () => {
     () => [
       ...replacingCases(),
       [{ sslmode: 'verify-ca', ca_file: authority().certificateFile }, CONNECTED],
-      [{ sslmode: 'require', ca_file: stranger() }, UNTRUSTED],
+      [{ sslmode: 'require', ca_file: strangerFile() }, UNTRUSTED],
     ],
   );
 });
@@ -186,11 +185,11 @@ it('options that are unknown or at odds are refused before any connection', asyn
     [`${mysql}?ssl-mode=ON`, /ssl-mode that is not one of: DISABLED PREFERRED/],
     [`${mysql}?ssl-mode=DISABLED&ssl-mode=REQUIRED`, /two values for ssl-mode/],
     [`${mysql}?ssl-mode=VERIFY_CA`, /needs a ca_file/],
-    [`${mysql}?ssl-mode=PREFERRED&ca_file=${stranger()}`, /ssl-mode=PREFERRED would not use/],
+    [`${mysql}?ssl-mode=PREFERRED&ca_file=${strangerFile()}`, /ssl-mode=PREFERRED would not use/],
     [`${mysql}?ca_file=missing.pem`, /cannot be read/],
     [`${postgres}?ssl-mode=REQUIRED`, /no option but libpq's/],
-    [`${postgres}?sslmode=prefer&ca_file=${stranger()}`, /no sslmode but verify-full/],
-    [`${postgres}?sslrootcert=other.pem&ca_file=${stranger()}`, /no sslrootcert/],
+    [`${postgres}?sslmode=prefer&ca_file=${strangerFile()}`, /no sslmode but verify-full/],
+    [`${postgres}?sslrootcert=other.pem&ca_file=${strangerFile()}`, /no sslrootcert/],
   ]) {
     const config = new Shell(lapse).file(section('shop', { url, statement: 'SELECT 1' }));
     for (const args of [

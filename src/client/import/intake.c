@@ -132,15 +132,10 @@ bool intake_is_blank(const struct intake *intake, size_t field)
 
 bool intake_is_total(const struct intake *intake, size_t field)
 {
-    static const char *const names[] = {"total", "total:", "totals", "grand total",
-                                        "合计",  "合计：", "总计",   "总计："};
+    static const char *const names[] = {"total",  "total:", "totals", "grand total", "合计",
+                                        "合计：", "总计",   "总计：", NULL};
 
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (text_equal_caseless(value_of(intake, field), text_of(names[i]))) {
-            return true;
-        }
-    }
-    return false;
+    return text_choice_caseless(value_of(intake, field), names) >= 0;
 }
 
 void intake_refuse(struct intake *intake, size_t field, const char *advice)

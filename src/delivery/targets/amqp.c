@@ -65,12 +65,9 @@ static bool configure(struct target *target, const struct section *section, stru
                               "exchange",
                               error);
     }
-    if (rabbit->ca_file != NULL && strcmp(target->url.scheme, "amqps") != 0) {
-        return settings_blame(section, "ca_file", "needs a url that starts with amqps://", error);
-    }
     rabbit->binding_key = rabbit->binding_key ? rabbit->binding_key : rabbit->routing_key;
     rabbit->exchange = rabbit->exchange ? rabbit->exchange : "";
-    return check_names(section, error) &&
+    return target_check_ca_file(target, section, "amqps", error) && check_names(section, error) &&
            target_check_options(target, section, (const char *[]){NULL}, error);
 }
 

@@ -13,7 +13,7 @@
  * also fits the smallest frame that a broker may ask for. */
 #define PIECE_BYTES 4000
 
-/* As many as a subscription can have unacknowledged. Any more would be published twice. */
+/* A subscription's window, without its reserve. Any more would be published twice. */
 #define POSTPONED_MAX 4096
 
 #define KEEPALIVE_S 15

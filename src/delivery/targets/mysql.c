@@ -4,7 +4,6 @@
 #include <errmsg.h>
 #include <mysqld_error.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "base/invariant.h"
 #include "delivery/sql.h"
@@ -251,12 +250,7 @@ static bool only_changes_rows(const char *statement)
 {
     static const char *const verbs[] = {"INSERT", "UPDATE", "DELETE", "REPLACE", "WITH", NULL};
 
-    for (const char *const *verb = verbs; *verb != NULL; verb++) {
-        if (strncasecmp(statement, *verb, strlen(*verb)) == 0) {
-            return true;
-        }
-    }
-    return false;
+    return sql_statement_starts_with(statement, verbs);
 }
 
 static bool configure(struct target *target, const struct section *section, struct arena *arena,

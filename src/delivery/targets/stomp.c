@@ -31,10 +31,8 @@ static bool configure(struct target *target, const struct section *section, stru
                 "\r\n")) {
         return settings_blame(section, "url", "must hold no line break", error);
     }
-    if (((struct stomp *)target)->ca_file != NULL && strcmp(url->scheme, "stomps") != 0) {
-        return settings_blame(section, "ca_file", "needs a url that starts with stomps://", error);
-    }
-    return target_check_options(target, section, (const char *[]){NULL}, error) &&
+    return target_check_ca_file(target, section, "stomps", error) &&
+           target_check_options(target, section, (const char *[]){NULL}, error) &&
            target_check_destination(section, "destination", error);
 }
 

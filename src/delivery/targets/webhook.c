@@ -33,7 +33,8 @@ struct webhook {
 static const struct setting settings[] = {
     {"secret", offsetof(struct webhook, secrets[0]), .type = SETTING_TEXT},
     {"previous_secret", offsetof(struct webhook, secrets[1]), .type = SETTING_TEXT},
-    {"authorization", offsetof(struct webhook, authorization), .type = SETTING_TEXT},
+    {"authorization", offsetof(struct webhook, authorization), SETTING_TEXT,
+     .holds = HOLDS_FREE_TEXT},
     {"proxy", offsetof(struct webhook, proxy), .type = SETTING_PROXY},
     {"ca_file", offsetof(struct webhook, ca_file), .type = SETTING_FILE},
     {0},
@@ -79,11 +80,9 @@ static bool configure(struct target *target, const struct section *section, stru
                               "write it as %23",
                               error);
     }
-    if (webhook->ca_file != NULL && strcmp(target->url.scheme, "https") != 0) {
-        return settings_blame(section, "ca_file", "needs a url that starts with https://", error);
-    }
     list_secrets(webhook, arena);
-    return target_check_destination(section, "url", error);
+    return target_check_ca_file(target, section, "https", error) &&
+           target_check_destination(section, "url", error);
 }
 
 static bool connect_webhook(struct target *target, struct error *error)
