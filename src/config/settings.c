@@ -43,12 +43,14 @@ static bool parse_size(struct text text, int64_t *bytes)
 static bool parse_choice(const struct setting *setting, struct text text, int64_t *index,
                          struct error *error)
 {
+    int found = text_choice_caseless(text, setting->choices);
+
+    if (found >= 0) {
+        *index = found;
+        return true;
+    }
     error_set(error, "must be one of:");
-    for (int64_t i = 0; setting->choices[i] != NULL; i++) {
-        if (text_equal_caseless(text, text_of(setting->choices[i]))) {
-            *index = i;
-            return true;
-        }
+    for (size_t i = 0; setting->choices[i] != NULL; i++) {
         error_set(error, "%s%s %s", error->message, i > 0 ? "," : "", setting->choices[i]);
     }
     return false;
