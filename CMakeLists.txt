@@ -54,7 +54,7 @@ add_custom_command(
 # Everything but main(), so that the tests can link it.
 file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS src/*.c)
 list(REMOVE_ITEM SOURCES ${PROJECT_SOURCE_DIR}/src/cli/main.c)
-list(FILTER SOURCES EXCLUDE REGEX "/src/(client/|demo/|link/|store/drivers/|delivery/targets/|payment/(providers/|clerk|desk))")
+list(FILTER SOURCES EXCLUDE REGEX "/src/(cli/(actions|client/|import/|demo/)|net/|store/drivers/|delivery/targets/|payment/(providers/|worker|op_consumer))")
 add_library(lapse_parts STATIC ${SOURCES} openapi.c console_files.c)
 target_include_directories(lapse_parts PUBLIC src)
 target_include_directories(lapse_parts SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})

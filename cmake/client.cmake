@@ -1,16 +1,14 @@
 # The commands that are clients of a server, and the demo. They need libcurl. CSV needs libcsv too,
 # importing from a database needs that database's part, and the demo needs the payments'.
-target_sources(lapse_parts PRIVATE src/client/entry.c)
-
 file(GLOB client_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src
-     src/client/*.c src/client/import/*.c)
-list(FILTER client_sources EXCLUDE REGEX "/(entry|export|csv|text_file|mysql|postgres)\\.c$")
+     src/cli/actions.c src/cli/client/*.c src/cli/import/*.c)
+list(FILTER client_sources EXCLUDE REGEX "/(export|csv|text_file|mysql|postgres)\\.c$")
 lapse_part(CLIENT SOURCES ${client_sources} MODULES libcurl)
 if(NOT LAPSE_WITH_CLIENT)
   return()
 endif()
 
-lapse_part(CSV SOURCES client/export.c client/import/csv.c client/import/text_file.c)
+lapse_part(CSV SOURCES cli/client/export.c cli/import/csv.c cli/import/text_file.c)
 if(LAPSE_WITH_CSV)
   find_library(LIBCSV csv) # It has no pkg-config file.
   if(NOT LIBCSV)
@@ -21,14 +19,14 @@ if(LAPSE_WITH_CSV)
 endif()
 
 target_sources(lapse_parts PRIVATE
-  $<$<BOOL:${LAPSE_WITH_MYSQL}>:${PROJECT_SOURCE_DIR}/src/client/import/mysql.c>
-  $<$<BOOL:${LAPSE_WITH_POSTGRES}>:${PROJECT_SOURCE_DIR}/src/client/import/postgres.c>)
+  $<$<BOOL:${LAPSE_WITH_MYSQL}>:${PROJECT_SOURCE_DIR}/src/cli/import/mysql.c>
+  $<$<BOOL:${LAPSE_WITH_POSTGRES}>:${PROJECT_SOURCE_DIR}/src/cli/import/postgres.c>)
 
 if(LAPSE_WITH_PAYMENTS)
-  file(GLOB demo_sources CONFIGURE_DEPENDS src/demo/*.c)
+  file(GLOB demo_sources CONFIGURE_DEPENDS src/cli/demo/*.c)
   target_sources(lapse_parts PRIVATE ${demo_sources})
   foreach(kind html css js)
-    set(input ${PROJECT_SOURCE_DIR}/src/demo/storefront.${kind})
+    set(input ${PROJECT_SOURCE_DIR}/src/cli/demo/storefront.${kind})
     add_custom_command(
       OUTPUT storefront_${kind}.c
       COMMAND ${CMAKE_COMMAND} -DINPUT=${input} -DOUTPUT=storefront_${kind}.c

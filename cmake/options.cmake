@@ -20,23 +20,23 @@ function(lapse_part name)
   target_compile_definitions(lapse_parts PRIVATE LAPSE_WITH_${name}=1)
 endfunction()
 
-lapse_part(WEBHOOK SOURCES delivery/targets/webhook.c delivery/targets/excerpt.c link/transfer.c
+lapse_part(WEBHOOK SOURCES delivery/targets/webhook.c delivery/targets/excerpt.c net/http_client.c
   MODULES libcurl)
 lapse_part(AMQP SOURCES delivery/targets/amqp.c delivery/targets/amqp_publisher.c
   MODULES librabbitmq)
-lapse_part(STOMP SOURCES delivery/targets/stomp.c delivery/targets/stomp_frame.c link/wire.c
+lapse_part(STOMP SOURCES delivery/targets/stomp.c delivery/targets/stomp_frame.c net/socket.c
   MODULES libssl)
 lapse_part(KAFKA SOURCES delivery/targets/kafka.c MODULES rdkafka)
-lapse_part(ROCKETMQ SOURCES delivery/targets/rocketmq.c delivery/targets/remoting.c link/wire.c
+lapse_part(ROCKETMQ SOURCES delivery/targets/rocketmq.c delivery/targets/remoting.c net/socket.c
   MODULES libssl)
-lapse_part(REDIS SOURCES delivery/targets/redis.c link/redis.c link/wire.c
+lapse_part(REDIS SOURCES delivery/targets/redis.c net/redis.c net/socket.c
   store/drivers/redis.c store/drivers/redis_route.c MODULES hiredis libssl)
-lapse_part(MYSQL SOURCES delivery/targets/mysql.c link/mysql.c store/drivers/mysql.c
+lapse_part(MYSQL SOURCES delivery/targets/mysql.c net/mysql.c store/drivers/mysql.c
   MODULES libmariadb)
-lapse_part(POSTGRES SOURCES delivery/targets/postgres.c link/postgres.c store/drivers/postgres.c
+lapse_part(POSTGRES SOURCES delivery/targets/postgres.c net/postgres.c store/drivers/postgres.c
   MODULES libpq)
 lapse_part(PAYMENTS
-  SOURCES payment/clerk.c payment/desk.c link/transfer.c payment/providers/alipay.c
+  SOURCES payment/worker.c payment/op_consumer.c net/http_client.c payment/providers/alipay.c
           payment/providers/alipay_keys.c payment/providers/alipay_reply.c
           payment/providers/dialect.c payment/providers/keyring.c payment/providers/sandbox.c
           payment/providers/wechat_v2.c payment/providers/wechat_v3.c payment/providers/xml.c

@@ -2,7 +2,7 @@
 
 #include <openssl/crypto.h>
 
-#include "http/address.h"
+#include "base/address.h"
 
 /* Listening on loopback keeps other machines out, but not a web page in a browser on this one. It
  * would give itself away by its Origin or, after pointing its own name at us, by its Host. */

@@ -2,7 +2,7 @@
 #ifndef LAPSE_API_ACCESS_H
 #define LAPSE_API_ACCESS_H
 
-#include "core/outcome.h"
+#include "core/txn/outcome.h"
 
 #define SECRET_BYTES_MIN 16
 #define SECRET_BYTES_MAX 128

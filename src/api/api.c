@@ -17,7 +17,7 @@ static const char *read_credentials(const struct exchange *exchange, struct cred
     struct text name, value;
 
     *into = (struct credentials){0};
-    for (struct text rest = exchange->headers; http_next_header(&rest, &name, &value);) {
+    for (struct text rest = exchange->headers; headers_next(&rest, &name, &value);) {
         for (size_t i = 0; i < COUNT_OF(wanted); i++) {
             if (!text_equal_caseless(name, wanted[i].name)) {
                 continue;

@@ -4,7 +4,7 @@
 #include "api/problem.h"
 #include "api/routes.h"
 #include "base/url.h"
-#include "render/render.h"
+#include "engine/render.h"
 
 const struct field id_fields[1] = {{.name = "id", 0, FIELD_ID, IN_PATH}};
 
@@ -49,7 +49,7 @@ static void describe(struct job *job, struct batch *batch)
     } else if (call->endpoint->render != NULL) {
         call->endpoint->render(call, batch);
     } else {
-        render_record(call->out, call->verdict.record, batch->space, batch->ledger.now_ms);
+        render_record(call->out, call->verdict.record, batch->space, batch->txn.now_ms);
     }
     if (call->bundle != NULL) {
         bundle_count_reply(call->bundle, call->out->size);
@@ -173,8 +173,8 @@ void call_finish(struct call *call, enum outcome outcome)
         atomic_fetch_sub(&call->api->rendered_bytes, call->rendered_bytes); /* The pool's now. */
     }
     exchange->status = outcome_facts[outcome].status;
-    if (call->endpoint != NULL && call->endpoint->dress != NULL) {
-        call->endpoint->dress(call, outcome);
+    if (call->endpoint != NULL && call->endpoint->finalize != NULL) {
+        call->endpoint->finalize(call, outcome);
     }
     if (exchange->content_type == NULL) {
         exchange->content_type =
@@ -216,9 +216,9 @@ enum outcome call_wait(struct call *call, int64_t wait_ms)
 
 enum outcome call_read(struct call *call, struct batch *batch, enum record_kind kind)
 {
-    struct record *record = record_open(&batch->ledger, kind, *(const struct text *)call->input);
+    struct record *record = record_open(&batch->txn, kind, *(const struct text *)call->input);
 
-    return record_found(&batch->ledger, record, &call->verdict);
+    return record_found(&batch->txn, record, &call->verdict);
 }
 
 enum outcome call_list(struct call *call, struct batch *batch)
@@ -250,7 +250,7 @@ void call_render_listing(struct call *call, struct batch *batch)
     json_open(out, '{');
     json_open(json_key(out, call->endpoint->plural), '[');
     for (size_t i = 0; i < listing->records.count; i++) {
-        render_record(out, listing->records.at[i], batch->space, batch->ledger.now_ms);
+        render_record(out, listing->records.at[i], batch->space, batch->txn.now_ms);
     }
     json_close(out, ']');
     render_cursor(json_key(out, "next"), listing->next);

@@ -7,7 +7,7 @@
 
 #include "api/api.h"
 #include "api/fields.h"
-#include "engine/feed.h"
+#include "engine/event_log.h"
 #include "engine/listing.h"
 #include "http/http.h"
 
@@ -29,7 +29,7 @@ struct call {
     struct verdict verdict;
     union {
         struct listing listing;
-        struct feed_page page;
+        struct event_log_page page;
     };
     struct buffer *out;
     size_t rendered_bytes; /* Its part of the API's. */
@@ -49,7 +49,7 @@ struct endpoint {
 
     /* Optional, on the network thread once the outcome is final: change the reply to something
      * other than JSON, by setting the exchange's content type. */
-    void (*dress)(struct call *call, enum outcome outcome);
+    void (*finalize)(struct call *call, enum outcome outcome);
 
     /* In place of those, for an endpoint that the engine has no part in. It must see to it that
      * call_finish() is called, now or later. */

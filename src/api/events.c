@@ -1,10 +1,10 @@
 /* /v1/events */
 #include "api/routes.h"
-#include "core/limits.h"
-#include "render/render.h"
+#include "core/txn/limits.h"
+#include "engine/render.h"
 
 struct event_read {
-    struct feed_query query;
+    struct event_log_query query;
     int64_t wait_ms;
 };
 
@@ -29,10 +29,10 @@ static enum outcome prepare(struct call *call)
 static enum outcome list(struct call *call, struct batch *batch)
 {
     struct event_read *read = call->input;
-    enum outcome outcome = feed_read(batch, &read->query, &call->page);
+    enum outcome outcome = event_log_read(batch, &read->query, &call->page);
 
     if (outcome != OUTCOME_OK || call->page.events.count > 0 ||
-        call->page.next < batch->ledger.totals.events_made) {
+        call->page.next < batch->txn.totals.events_made) {
         return outcome;
     }
     read->query.after = call->page.next; /* What the filter passed over is not read again. */

@@ -7,7 +7,7 @@
 #include "base/invariant.h"
 #include "base/json_reader.h"
 #include "base/url.h"
-#include "core/record.h"
+#include "core/txn/record.h"
 
 #define UNKNOWN_NAME_BYTES_MAX 64 /* How much of a name that we do not know is said back. */
 

@@ -16,7 +16,7 @@ static bool names_a_space(const struct exchange *exchange)
     struct text name, value;
     bool named = false;
 
-    for (struct text rest = exchange->headers; http_next_header(&rest, &name, &value);) {
+    for (struct text rest = exchange->headers; headers_next(&rest, &name, &value);) {
         named |= text_equal_caseless(name, TEXT("Lapse-Namespace"));
     }
     return named;

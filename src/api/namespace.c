@@ -1,8 +1,8 @@
 /* /v1/namespace: the state of the caller's namespace as a whole. */
 #include "api/routes.h"
-#include "core/restore.h"
+#include "core/order/restore.h"
 #include "engine/nodes.h"
-#include "render/render.h"
+#include "engine/render.h"
 
 static void render_subscription(struct buffer *out, const struct subscription_put *put)
 {
@@ -41,7 +41,7 @@ static void render_node(struct buffer *out, const struct node_record *node)
 static void render_nodes(struct buffer *out, struct batch *batch)
 {
     node_vector nodes = nodes_all(batch);
-    disagreement_vector disagreements = node_disagreements(nodes, &batch->ledger.arena);
+    disagreement_vector disagreements = node_disagreements(nodes, &batch->txn.arena);
 
     json_open(json_key(out, "disagreements"), '[');
     for (size_t i = 0; i < disagreements.count; i++) {
@@ -60,12 +60,12 @@ static void render_nodes(struct buffer *out, struct batch *batch)
 
 static void render(struct call *call, struct batch *batch)
 {
-    const struct totals *totals = &batch->ledger.totals;
+    const struct totals *totals = &batch->txn.totals;
     struct buffer *out = call->out;
 
     json_open(out, '{');
     json_string(json_key(out, "name"), batch->space);
-    render_retention(out, batch->ledger.retention);
+    render_retention(out, batch->txn.retention);
     json_count(json_key(out, "last_sequence"), totals->events_made);
     json_time(json_key(out, "restore_grace_ends_at"),
               restore_in_grace(totals) ? totals->restore_ends_at_ms : ABSENT);
@@ -76,7 +76,7 @@ static void render(struct call *call, struct batch *batch)
 static enum outcome get(struct call *call, struct batch *batch)
 {
     (void)call;
-    return ledger_ready(&batch->ledger) ? OUTCOME_OK : OUTCOME_UNDECIDED;
+    return txn_ready(&batch->txn) ? OUTCOME_OK : OUTCOME_UNDECIDED;
 }
 
 static enum outcome end_restore(struct call *call, struct batch *batch)
@@ -84,7 +84,7 @@ static enum outcome end_restore(struct call *call, struct batch *batch)
     enum outcome outcome = get(call, batch);
 
     if (outcome == OUTCOME_OK) {
-        batch->head_changed |= restore_end_grace(&batch->ledger.totals);
+        batch->head_changed |= restore_end_grace(&batch->txn.totals);
     }
     return outcome;
 }

@@ -1,9 +1,9 @@
 /* /v1/orders */
 #include "api/routes.h"
 #include "base/duration.h"
-#include "core/checkout.h"
-#include "core/limits.h"
-#include "core/payment.h"
+#include "core/order/checkout.h"
+#include "core/settlement/payment.h"
+#include "core/txn/limits.h"
 
 static const struct field line_fields[] = {
     FIELD("sku", struct line, sku, FIELD_ID, REQUIRED),
@@ -52,7 +52,7 @@ static enum outcome prepare_place(struct call *call)
 
 static enum outcome place(struct call *call, struct batch *batch)
 {
-    return checkout_place(&batch->ledger, call->input, &call->verdict);
+    return checkout_place(&batch->txn, call->input, &call->verdict);
 }
 
 const struct endpoint api_order_place = {SHAPE(struct checkout_place, place_fields),
@@ -118,7 +118,7 @@ static const struct field pay_fields[] = {
 
 static enum outcome pay(struct call *call, struct batch *batch)
 {
-    return payment_report(&batch->ledger, call->input, &call->verdict);
+    return payment_report(&batch->txn, call->input, &call->verdict);
 }
 
 const struct endpoint api_order_pay = {SHAPE(struct payment_report, pay_fields), .decide = pay,
@@ -136,7 +136,7 @@ static const struct field cancel_fields[] = {
 
 static enum outcome cancel(struct call *call, struct batch *batch)
 {
-    return checkout_cancel(&batch->ledger, call->input, &call->verdict);
+    return checkout_cancel(&batch->txn, call->input, &call->verdict);
 }
 
 const struct endpoint api_order_cancel = {SHAPE(struct checkout_cancel, cancel_fields),
@@ -149,7 +149,7 @@ static const struct field extend_fields[] = {
 
 static enum outcome extend(struct call *call, struct batch *batch)
 {
-    return checkout_extend(&batch->ledger, call->input, &call->verdict);
+    return checkout_extend(&batch->txn, call->input, &call->verdict);
 }
 
 const struct endpoint api_order_extend = {SHAPE(struct checkout_extend, extend_fields),

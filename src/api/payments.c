@@ -2,7 +2,7 @@
  * /notify/{name}, whose callers sign, and the sandbox's page, whose address is a secret. */
 #include "api/routes.h"
 #include "base/log.h"
-#include "core/trade.h"
+#include "core/payment/trade.h"
 
 #define NOTICE_BYTES_MAX (64 * KIB)
 #define LOG_GAP_MS       (10 * SECOND_MS)
@@ -12,7 +12,7 @@ static struct provider *provider_named(const struct call *call, struct text name
     const struct api_settings *settings = call->api->settings;
 
     for (size_t i = 0; i < settings->provider_count; i++) {
-        if (text_equal(name, settings->providers[i]->terms.provider)) {
+        if (text_equal(name, settings->providers[i]->policy.provider)) {
             return settings->providers[i];
         }
     }
@@ -59,7 +59,7 @@ static enum outcome prepare_open(struct call *call)
     if (call->bundle != NULL) {
         return verdict_invalid(&call->verdict, "path", "cannot be called within a batch");
     }
-    request->terms = &provider->terms;
+    request->policy = &provider->policy;
     request->description =
         text_or(request->description, text_or(text_of(provider->description), request->order_id));
     request->new_id = provider_new_trade_id(call->api->settings->spaces[call->job.space].name,
@@ -71,7 +71,7 @@ static enum outcome prepare_open(struct call *call)
 
 static enum outcome open_trade(struct call *call, struct batch *batch)
 {
-    return trade_open(&batch->ledger, call->input, &call->verdict);
+    return trade_open(&batch->txn, call->input, &call->verdict);
 }
 
 const struct endpoint api_trade_open = {SHAPE(struct opening, open_fields), .prepare = prepare_open,
@@ -81,7 +81,7 @@ struct visit {
     struct text name, trade_id;
 
     struct provider *provider;
-    struct hearing hearing;
+    struct provider_report report;
     const struct order *order;
 };
 
@@ -91,7 +91,7 @@ static enum outcome verify_notice(struct call *call)
 {
     struct visit *visit = call->input;
     struct exchange *exchange = call->exchange;
-    struct message notice = {0, exchange->headers, exchange->body, clock_wall_us() / 1000};
+    struct provider_message notice = {0, exchange->headers, exchange->body, clock_wall_us() / 1000};
 
     visit->provider = call->bundle ? NULL : provider_named(call, visit->name);
     if (visit->provider == NULL) {
@@ -102,26 +102,26 @@ static enum outcome verify_notice(struct call *call)
         call->verdict.advice = "it has more than 64 KiB";
         return OUTCOME_TOO_LARGE;
     }
-    struct finding finding =
+    struct provider_result result =
         visit->provider->driver->verify(visit->provider, &notice, &exchange->arena);
-    if (finding.kind == FINDING_UNKNOWN ||
-        (finding.kind != FINDING_NOTHING && !text_is_name(finding.trade_id))) {
-        call->verdict.advice = finding.error.at ? finding.error.at : "it names no trade";
+    if (result.kind == RESULT_UNKNOWN ||
+        (result.kind != RESULT_NOTHING && !text_is_name(result.trade_id))) {
+        call->verdict.advice = result.error.at ? result.error.at : "it names no trade";
         return OUTCOME_INVALID_REQUEST;
     }
-    visit->hearing =
-        (struct hearing){&visit->provider->terms, finding.trade_id, .finding = finding};
-    go_to_space_of(call, finding.trade_id);
+    visit->report =
+        (struct provider_report){&visit->provider->policy, result.trade_id, .result = result};
+    go_to_space_of(call, result.trade_id);
     return OUTCOME_OK;
 }
 
-static enum outcome hear_notice(struct call *call, struct batch *batch)
+static enum outcome apply_notice(struct call *call, struct batch *batch)
 {
-    const struct hearing *hearing = &((const struct visit *)call->input)->hearing;
+    const struct provider_report *report = &((const struct visit *)call->input)->report;
 
-    return hearing->finding.kind == FINDING_NOTHING
+    return report->result.kind == RESULT_NOTHING
                ? OUTCOME_OK
-               : trade_hear(&batch->ledger, hearing, &call->verdict);
+               : trade_apply_report(&batch->txn, report, &call->verdict);
 }
 
 static void render_nothing(struct call *call, struct batch *batch)
@@ -153,9 +153,9 @@ static void acknowledge(struct call *call, enum outcome outcome)
 const struct endpoint api_notice = {
     SHAPE(struct visit, notice_fields),
     .prepare = verify_notice,
-    .decide = hear_notice,
+    .decide = apply_notice,
     .render = render_nothing,
-    .dress = acknowledge,
+    .finalize = acknowledge,
     .urgent = true,
     .path_only = true,
 };
@@ -177,14 +177,13 @@ static enum outcome prepare_page(struct call *call)
 static enum outcome find_trade(struct call *call, struct batch *batch)
 {
     struct visit *visit = call->input;
-    struct trade *trade = ledger_get(&batch->ledger, RECORD_TRADE, visit->trade_id);
+    struct trade *trade = txn_get(&batch->txn, RECORD_TRADE, visit->trade_id);
 
     visit->order =
-        trade->record.exists ? record_open(&batch->ledger, RECORD_ORDER, trade->order_id) : NULL;
-    enum outcome outcome = record_found(&batch->ledger, &trade->record, &call->verdict);
-    return outcome == OUTCOME_OK && !text_equal(trade->errand.provider, visit->name)
-               ? OUTCOME_NOT_FOUND
-               : outcome;
+        trade->record.exists ? record_open(&batch->txn, RECORD_ORDER, trade->order_id) : NULL;
+    enum outcome outcome = record_found(&batch->txn, &trade->record, &call->verdict);
+    return outcome == OUTCOME_OK && !text_equal(trade->op.provider, visit->name) ? OUTCOME_NOT_FOUND
+                                                                                 : outcome;
 }
 
 static void render_page(struct call *call, struct batch *batch)
@@ -192,10 +191,10 @@ static void render_page(struct call *call, struct batch *batch)
     const struct visit *visit = call->input;
 
     visit->provider->driver->write_page(visit->provider, (const struct trade *)call->verdict.record,
-                                        visit->order, batch->ledger.now_ms, call->out);
+                                        visit->order, batch->txn.now_ms, call->out);
 }
 
-static void dress_page(struct call *call, enum outcome outcome)
+static void finalize_page(struct call *call, enum outcome outcome)
 {
     if (outcome == OUTCOME_OK) {
         call->exchange->content_type = "text/html; charset=utf-8";
@@ -211,6 +210,6 @@ const struct endpoint api_sandbox_page = {
     .prepare = prepare_page,
     .decide = find_trade,
     .render = render_page,
-    .dress = dress_page,
+    .finalize = finalize_page,
     .path_only = true,
 };

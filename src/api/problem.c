@@ -1,9 +1,9 @@
 #include "api/problem.h"
 
-#include "core/refund.h"
-#include "core/sale.h"
-#include "core/task.h"
-#include "render/render.h"
+#include "core/payment/refund.h"
+#include "core/sale/sale.h"
+#include "core/task/task.h"
+#include "engine/render.h"
 
 static void render_detail(struct buffer *out, const struct verdict *verdict, enum outcome outcome)
 {

@@ -1,7 +1,7 @@
 /* /v1/refunds, and /v1/orders/{id}/refunds */
 #include "api/routes.h"
-#include "core/limits.h"
-#include "core/refund_admin.h"
+#include "core/settlement/refund_admin.h"
+#include "core/txn/limits.h"
 
 static const struct field request_fields[] = {
     FIELD("id", struct refund_request, order_id, FIELD_ID, IN_PATH),
@@ -16,7 +16,7 @@ static enum outcome request(struct call *call, struct batch *batch)
     struct refund_request *request = call->input;
 
     request->fingerprint = call->fingerprint;
-    return refund_request(&batch->ledger, request, &call->verdict);
+    return refund_request(&batch->txn, request, &call->verdict);
 }
 
 const struct endpoint api_refund_request = {SHAPE(struct refund_request, request_fields),
@@ -46,7 +46,7 @@ static enum outcome prepare_resolve(struct call *call)
 
 static enum outcome resolve(struct call *call, struct batch *batch)
 {
-    return refund_resolve(&batch->ledger, call->input, &call->verdict);
+    return refund_resolve(&batch->txn, call->input, &call->verdict);
 }
 
 const struct endpoint api_refund_resolve = {SHAPE(struct refund_resolve, resolve_fields),
@@ -54,14 +54,14 @@ const struct endpoint api_refund_resolve = {SHAPE(struct refund_resolve, resolve
 
 static enum outcome retry(struct call *call, struct batch *batch)
 {
-    return refund_retry(&batch->ledger, *(const struct text *)call->input, &call->verdict);
+    return refund_retry(&batch->txn, *(const struct text *)call->input, &call->verdict);
 }
 
 const struct endpoint api_refund_retry = {ID_SHAPE, .decide = retry};
 
 static enum outcome stop(struct call *call, struct batch *batch)
 {
-    return refund_stop(&batch->ledger, *(const struct text *)call->input, &call->verdict);
+    return refund_stop(&batch->txn, *(const struct text *)call->input, &call->verdict);
 }
 
 const struct endpoint api_refund_stop = {ID_SHAPE, .decide = stop, .urgent = true};

@@ -1,48 +1,49 @@
 /* /v1/sales */
 #include "api/routes.h"
 #include "base/duration.h"
-#include "core/limits.h"
-#include "core/offer.h"
-#include "core/order.h"
-#include "core/sale.h"
+#include "core/order/order.h"
+#include "core/sale/sale.h"
+#include "core/sale/sale_put.h"
+#include "core/txn/limits.h"
 
 static const struct field item_fields[] = {
-    FIELD("sku", struct offer_item, sku, FIELD_ID, REQUIRED),
-    FIELD("quantity", struct offer_item, quantity, FIELD_INTEGER, REQUIRED, 0, QUANTITY_MAX),
-    FIELD("price", struct offer_item, price, FIELD_INTEGER, REQUIRED, 0, AMOUNT_MAX),
-    FIELD("limit_per_buyer", struct offer_item, limit_per_buyer, FIELD_INTEGER, OPTIONAL, 1,
+    FIELD("sku", struct sale_put_item, sku, FIELD_ID, REQUIRED),
+    FIELD("quantity", struct sale_put_item, quantity, FIELD_INTEGER, REQUIRED, 0, QUANTITY_MAX),
+    FIELD("price", struct sale_put_item, price, FIELD_INTEGER, REQUIRED, 0, AMOUNT_MAX),
+    FIELD("limit_per_buyer", struct sale_put_item, limit_per_buyer, FIELD_INTEGER, OPTIONAL, 1,
           QUANTITY_MAX),
-    FIELD("data", struct offer_item, data, FIELD_JSON, OPTIONAL, 0, DATA_BYTES_MAX),
+    FIELD("data", struct sale_put_item, data, FIELD_JSON, OPTIONAL, 0, DATA_BYTES_MAX),
 };
 
-static const struct shape item_shape = SHAPE(struct offer_item, item_fields);
+static const struct shape item_shape = SHAPE(struct sale_put_item, item_fields);
 
 static const struct field put_fields[] = {
-    FIELD("id", struct offer, id, FIELD_ID, IN_PATH),
-    FIELD("starts_at", struct offer, starts_at_ms, FIELD_TIME, REQUIRED),
-    FIELD("ends_at", struct offer, ends_at_ms, FIELD_TIME, REQUIRED),
-    FIELD("items", struct offer, items, FIELD_OBJECTS, REQUIRED, 1, SALE_ITEMS_MAX,
+    FIELD("id", struct sale_put, id, FIELD_ID, IN_PATH),
+    FIELD("starts_at", struct sale_put, starts_at_ms, FIELD_TIME, REQUIRED),
+    FIELD("ends_at", struct sale_put, ends_at_ms, FIELD_TIME, REQUIRED),
+    FIELD("items", struct sale_put, items, FIELD_OBJECTS, REQUIRED, 1, SALE_ITEMS_MAX,
           .element = &item_shape),
-    FIELD("name", struct offer, name, FIELD_TEXT, OPTIONAL, 0, NOTE_BYTES_MAX),
-    FIELD("expires_in", struct offer, expires_in_ms, FIELD_DURATION, OPTIONAL, 1, DURATION_MS_MAX),
-    FIELD("limit_per_buyer", struct offer, limit_per_buyer, FIELD_INTEGER, OPTIONAL, 1,
+    FIELD("name", struct sale_put, name, FIELD_TEXT, OPTIONAL, 0, NOTE_BYTES_MAX),
+    FIELD("expires_in", struct sale_put, expires_in_ms, FIELD_DURATION, OPTIONAL, 1,
+          DURATION_MS_MAX),
+    FIELD("limit_per_buyer", struct sale_put, limit_per_buyer, FIELD_INTEGER, OPTIONAL, 1,
           QUANTITY_MAX),
-    FIELD("max_open_per_buyer", struct offer, max_open_per_buyer, FIELD_INTEGER, OPTIONAL, 1,
+    FIELD("max_open_per_buyer", struct sale_put, max_open_per_buyer, FIELD_INTEGER, OPTIONAL, 1,
           BUYER_OPEN_ORDERS_MAX),
-    FIELD("queue_limit", struct offer, queue_limit, FIELD_INTEGER, OPTIONAL, 0, SALE_QUEUE_MAX),
-    FIELD("topic", struct offer, topic, FIELD_ID, OPTIONAL),
-    FIELD("data", struct offer, data, FIELD_JSON, OPTIONAL, 0, DATA_BYTES_MAX),
+    FIELD("queue_limit", struct sale_put, queue_limit, FIELD_INTEGER, OPTIONAL, 0, SALE_QUEUE_MAX),
+    FIELD("topic", struct sale_put, topic, FIELD_ID, OPTIONAL),
+    FIELD("data", struct sale_put, data, FIELD_JSON, OPTIONAL, 0, DATA_BYTES_MAX),
 };
 
 static enum outcome put(struct call *call, struct batch *batch)
 {
-    struct offer *offer = call->input;
+    struct sale_put *put = call->input;
 
-    offer->fingerprint = call->fingerprint;
-    return offer_put(&batch->ledger, offer, &call->verdict);
+    put->fingerprint = call->fingerprint;
+    return sale_put(&batch->txn, put, &call->verdict);
 }
 
-const struct endpoint api_sale_put = {SHAPE(struct offer, put_fields), .decide = put};
+const struct endpoint api_sale_put = {SHAPE(struct sale_put, put_fields), .decide = put};
 
 static enum outcome get(struct call *call, struct batch *batch)
 {
@@ -51,17 +52,17 @@ static enum outcome get(struct call *call, struct batch *batch)
 
 static enum outcome pause_sale(struct call *call, struct batch *batch)
 {
-    return sale_pause(&batch->ledger, *(const struct text *)call->input, true, &call->verdict);
+    return sale_pause(&batch->txn, *(const struct text *)call->input, true, &call->verdict);
 }
 
 static enum outcome resume(struct call *call, struct batch *batch)
 {
-    return sale_pause(&batch->ledger, *(const struct text *)call->input, false, &call->verdict);
+    return sale_pause(&batch->txn, *(const struct text *)call->input, false, &call->verdict);
 }
 
 static enum outcome end(struct call *call, struct batch *batch)
 {
-    return sale_end(&batch->ledger, *(const struct text *)call->input, &call->verdict);
+    return sale_end(&batch->txn, *(const struct text *)call->input, &call->verdict);
 }
 
 const struct endpoint api_sale_get = {ID_SHAPE, .decide = get};
@@ -106,8 +107,8 @@ static enum outcome prepare_buyer(struct call *call)
 static enum outcome get_buyer(struct call *call, struct batch *batch)
 {
     struct buyer_read *read = call->input;
-    struct sale *sale = sale_open(&batch->ledger, read->query.sale);
-    enum outcome outcome = record_found(&batch->ledger, &sale->record, &call->verdict);
+    struct sale *sale = sale_open(&batch->txn, read->query.sale);
+    enum outcome outcome = record_found(&batch->txn, &sale->record, &call->verdict);
 
     if (outcome == OUTCOME_OK) {
         outcome = call_list(call, batch);

@@ -1,7 +1,7 @@
 /* /v1/stock */
-#include "core/stock.h"
+#include "core/stock/stock.h"
 #include "api/routes.h"
-#include "core/limits.h"
+#include "core/txn/limits.h"
 
 static const struct field put_fields[] = {
     FIELD("sku", struct stock_put, sku, FIELD_ID, IN_PATH),
@@ -15,7 +15,7 @@ static const struct field put_fields[] = {
 
 static enum outcome put(struct call *call, struct batch *batch)
 {
-    return stock_put(&batch->ledger, call->input, &call->verdict);
+    return stock_put(&batch->txn, call->input, &call->verdict);
 }
 
 const struct endpoint api_stock_put = {SHAPE(struct stock_put, put_fields), .decide = put};
@@ -30,7 +30,7 @@ static const struct field adjust_fields[] = {
 
 static enum outcome adjust(struct call *call, struct batch *batch)
 {
-    return stock_adjust(&batch->ledger, call->input, &call->verdict);
+    return stock_adjust(&batch->txn, call->input, &call->verdict);
 }
 
 const struct endpoint api_stock_adjust = {SHAPE(struct stock_adjust, adjust_fields),

@@ -1,8 +1,8 @@
 /* /v1/subscriptions: making and steering them. What workers call is in workers.c. */
 #include "api/routes.h"
-#include "core/limits.h"
-#include "engine/outbox.h"
-#include "render/render.h"
+#include "core/txn/limits.h"
+#include "engine/delivery_queue.h"
+#include "engine/render.h"
 
 static const struct field put_fields[] = {
     FIELD("name", struct subscription_put, name, FIELD_ID, IN_PATH),
@@ -23,13 +23,13 @@ static void render_counted(struct call *call, struct batch *batch)
 {
     struct record *record = (struct record *)call->verdict.record;
 
-    outbox_count_lag(batch, &record, 1);
-    render_record(call->out, record, batch->space, batch->ledger.now_ms);
+    delivery_queue_count_lag(batch, &record, 1);
+    render_record(call->out, record, batch->space, batch->txn.now_ms);
 }
 
 static enum outcome put(struct call *call, struct batch *batch)
 {
-    return subscription_put(&batch->ledger, call->input, &call->verdict);
+    return subscription_put(&batch->txn, call->input, &call->verdict);
 }
 
 const struct endpoint api_subscription_put = {SHAPE(struct subscription_put, put_fields),
@@ -47,8 +47,8 @@ static const struct field name_fields[] = {NAME_FIELD};
 static enum outcome open_named(struct call *call, struct batch *batch,
                                struct subscription **subscription)
 {
-    return outbox_open(batch, ((const struct steering *)call->input)->name, subscription,
-                       &call->verdict);
+    return delivery_queue_open(batch, ((const struct steering *)call->input)->name, subscription,
+                               &call->verdict);
 }
 
 static enum outcome get(struct call *call, struct batch *batch)
@@ -62,7 +62,7 @@ static enum outcome set_paused(struct call *call, struct batch *batch, bool paus
     enum outcome outcome = open_named(call, batch, &subscription);
 
     if (outcome == OUTCOME_OK) {
-        outbox_pause(batch, subscription, paused);
+        delivery_queue_pause(batch, subscription, paused);
     }
     return outcome;
 }
@@ -88,12 +88,12 @@ static enum outcome delete_it(struct call *call, struct batch *batch)
     if (subscription->target.at != NULL) {
         return OUTCOME_PUSH_SUBSCRIPTION;
     }
-    outbox_count_lag(batch, &(struct record *){&subscription->record}, 1);
-    struct subscription *as_it_was = ARENA_NEW(&batch->ledger.arena, struct subscription, 1);
+    delivery_queue_count_lag(batch, &(struct record *){&subscription->record}, 1);
+    struct subscription *as_it_was = ARENA_NEW(&batch->txn.arena, struct subscription, 1);
     *as_it_was = *subscription;
     call->verdict.record = &as_it_was->record;
-    subscription_delete(&batch->ledger, subscription);
-    ledger_stir(&batch->ledger, TEXT_ABSENT);
+    subscription_delete(&batch->txn, subscription);
+    txn_notify(&batch->txn, TEXT_ABSENT);
     return OUTCOME_OK;
 }
 
@@ -119,7 +119,7 @@ static enum outcome replay(struct call *call, struct batch *batch)
     enum outcome outcome = open_named(call, batch, &subscription);
 
     return outcome == OUTCOME_OK
-               ? outbox_replay(batch, subscription, steering->sequence, &call->verdict)
+               ? delivery_queue_replay(batch, subscription, steering->sequence, &call->verdict)
                : outcome;
 }
 
@@ -140,9 +140,9 @@ static enum outcome rewind_it(struct call *call, struct batch *batch)
     if (outcome != OUTCOME_OK) {
         return outcome;
     }
-    call->page.next = batch->ledger.totals.events_pruned; /* For a refusal to name. */
-    ledger_stir(&batch->ledger, TEXT_ABSENT);
-    return subscription_rewind(&batch->ledger, subscription, steering->sequence, &call->verdict);
+    call->page.next = batch->txn.totals.events_pruned; /* For a refusal to name. */
+    txn_notify(&batch->txn, TEXT_ABSENT);
+    return subscription_rewind(&batch->txn, subscription, steering->sequence, &call->verdict);
 }
 
 const struct endpoint api_subscription_rewind = {SHAPE(struct steering, rewind_fields),
@@ -152,7 +152,7 @@ static const struct field list_fields[] = {PAGE_FIELDS};
 
 static void render_all_counted(struct call *call, struct batch *batch)
 {
-    outbox_count_lag(batch, call->listing.records.at, call->listing.records.count);
+    delivery_queue_count_lag(batch, call->listing.records.at, call->listing.records.count);
     call_render_listing(call, batch);
 }
 

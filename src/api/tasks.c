@@ -1,8 +1,8 @@
 /* /v1/tasks */
 #include "api/routes.h"
 #include "base/duration.h"
-#include "core/limits.h"
-#include "core/task.h"
+#include "core/task/task.h"
+#include "core/txn/limits.h"
 
 static const struct field put_fields[] = {
     FIELD("id", struct task_put, id, FIELD_ID, IN_PATH),
@@ -17,7 +17,7 @@ static enum outcome put(struct call *call, struct batch *batch)
     struct task_put *put = call->input;
 
     put->fingerprint = call->fingerprint;
-    return task_put(&batch->ledger, put, &call->verdict);
+    return task_put(&batch->txn, put, &call->verdict);
 }
 
 const struct endpoint api_task_put = {SHAPE(struct task_put, put_fields), .decide = put};
@@ -30,7 +30,7 @@ static const struct field reschedule_fields[] = {
 
 static enum outcome reschedule(struct call *call, struct batch *batch)
 {
-    return task_reschedule(&batch->ledger, call->input, &call->verdict);
+    return task_reschedule(&batch->txn, call->input, &call->verdict);
 }
 
 const struct endpoint api_task_reschedule = {SHAPE(struct task_reschedule, reschedule_fields),
@@ -38,7 +38,7 @@ const struct endpoint api_task_reschedule = {SHAPE(struct task_reschedule, resch
 
 static enum outcome cancel(struct call *call, struct batch *batch)
 {
-    return task_cancel(&batch->ledger, *(const struct text *)call->input, &call->verdict);
+    return task_cancel(&batch->txn, *(const struct text *)call->input, &call->verdict);
 }
 
 const struct endpoint api_task_cancel = {ID_SHAPE, .decide = cancel, .urgent = true};

@@ -6,7 +6,7 @@
 #include "base/duration.h"
 #include "base/json_reader.h"
 #include "base/timestamp.h"
-#include "core/limits.h"
+#include "core/txn/limits.h"
 
 static bool is_json(struct value value, enum json_type type)
 {

@@ -1,9 +1,9 @@
 /* /v1/subscriptions/{name}/pull, /ack, /nack and /extend. A receipt is "SEQUENCE-LEASE". */
 #include "api/routes.h"
 #include "base/duration.h"
-#include "core/limits.h"
+#include "core/txn/limits.h"
 #include "engine/pull.h"
-#include "render/render.h"
+#include "engine/render.h"
 
 #define LEASE_MS_DEFAULT (30 * SECOND_MS)
 
@@ -26,7 +26,7 @@ static enum outcome open_for_work(struct call *call, struct batch *batch,
                                   struct subscription **subscription)
 {
     const struct work *work = call->input;
-    enum outcome outcome = outbox_open(batch, work->name, subscription, &call->verdict);
+    enum outcome outcome = delivery_queue_open(batch, work->name, subscription, &call->verdict);
 
     return outcome == OUTCOME_OK && (*subscription)->target.at != NULL ? OUTCOME_PUSH_SUBSCRIPTION
                                                                        : outcome;
@@ -132,7 +132,7 @@ static enum outcome report(struct call *call, struct batch *batch, enum attempt_
         work->attempts[i].delay_ms = work->delay_ms;
         work->attempts[i].error = text_or(work->error, TEXT("the worker sent a nack"));
     }
-    outbox_report(batch, subscription, work->attempts, work->receipts.count);
+    delivery_queue_report(batch, subscription, work->attempts, work->receipts.count);
     return OUTCOME_OK;
 }
 
@@ -153,7 +153,7 @@ static enum outcome extend(struct call *call, struct batch *batch)
     enum outcome outcome = open_for_work(call, batch, &subscription);
 
     for (size_t i = 0; outcome == OUTCOME_OK && i < work->receipts.count; i++) {
-        subscription_extend(&batch->ledger, subscription, &work->attempts[i],
+        subscription_extend(&batch->txn, subscription, &work->attempts[i],
                             number_or(work->lease_ms, LEASE_MS_DEFAULT));
     }
     return outcome;

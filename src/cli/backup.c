@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "audit/audit.h"
-#include "audit/dump.h"
+#include "admin/audit.h"
+#include "admin/dump.h"
 #include "cli/checkpoint.h"
 #include "cli/commands.h"
 #include "cli/tool.h"

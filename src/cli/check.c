@@ -1,6 +1,6 @@
 /* lapse check */
 #include "cli/commands.h"
-#include "cli/config.h"
+#include "server/config.h"
 
 int check_main(int argc, char **argv)
 {

@@ -2,7 +2,7 @@
 #ifndef LAPSE_CLI_CHECKPOINT_H
 #define LAPSE_CLI_CHECKPOINT_H
 
-#include "cli/config.h"
+#include "server/config.h"
 
 /* The address and the key are the configuration's. Returns the checkpoint's path, or NULL. */
 const char *checkpoint_request(const struct config *config, struct arena *arena,

@@ -3,7 +3,8 @@
 
 #include "base/macros.h"
 #include "cli/commands.h"
-#include "client/entry.h"
+#include "cli/entry.h"
+#include "server/serve.h"
 
 static int print_help(int argc, char **argv);
 

@@ -2,8 +2,8 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "audit/audit.h"
-#include "audit/migration.h"
+#include "admin/audit.h"
+#include "admin/migration.h"
 #include "cli/commands.h"
 
 static const char usage[] =

@@ -1,9 +1,9 @@
 /* lapse restore */
 #include <errno.h>
 
-#include "audit/audit.h"
-#include "audit/dump.h"
-#include "audit/grace.h"
+#include "admin/audit.h"
+#include "admin/dump.h"
+#include "admin/grace.h"
 #include "cli/commands.h"
 #include "cli/tool.h"
 #include "store/rocksdb.h"

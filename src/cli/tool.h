@@ -3,7 +3,7 @@
 #ifndef LAPSE_CLI_TOOL_H
 #define LAPSE_CLI_TOOL_H
 
-#include "cli/config.h"
+#include "server/config.h"
 
 struct tool {
     const char *usage;

@@ -1,5 +1,5 @@
 /* lapse verify */
-#include "audit/audit.h"
+#include "admin/audit.h"
 #include "cli/commands.h"
 #include "cli/tool.h"
 

@@ -1,16 +1,16 @@
 #include "core/kinds.h"
 
-#include "core/allowance.h"
-#include "core/dead_letter.h"
 #include "core/node.h"
-#include "core/order.h"
-#include "core/payment.h"
-#include "core/refund.h"
-#include "core/roll.h"
-#include "core/sale.h"
-#include "core/stock.h"
-#include "core/task.h"
-#include "core/trade.h"
+#include "core/order/order.h"
+#include "core/order/usage.h"
+#include "core/payment/refund.h"
+#include "core/payment/trade.h"
+#include "core/sale/sale.h"
+#include "core/settlement/payment.h"
+#include "core/stock/stock.h"
+#include "core/subscription/dead_letter.h"
+#include "core/task/task.h"
+#include "core/txn/sequence.h"
 
 const struct kind kinds[RECORD_KIND_COUNT] = {
     [RECORD_STOCK] = {sizeof(struct stock), NULL, NULL},
@@ -21,33 +21,33 @@ const struct kind kinds[RECORD_KIND_COUNT] = {
     [RECORD_REFUND] = {sizeof(struct refund), NULL, refund_prune},
     [RECORD_TASK] = {sizeof(struct task), task_settle, task_prune},
     [RECORD_SALE] = {sizeof(struct sale), sale_settle, sale_prune},
-    [RECORD_DISPLAY] = {sizeof(struct display), NULL, NULL},
+    [RECORD_SALE_DETAILS] = {sizeof(struct sale_details), NULL, NULL},
     [RECORD_SLOT] = {sizeof(struct slot), NULL, NULL},
-    [RECORD_ALLOWANCE] = {sizeof(struct allowance), NULL, NULL},
+    [RECORD_USAGE] = {sizeof(struct buyer_usage), NULL, NULL},
     [RECORD_PAGE] = {sizeof(struct page), NULL, NULL},
     [RECORD_DEADLINES] = {sizeof(struct pack), NULL, NULL},
     [RECORD_EVENTS] = {sizeof(struct pack), NULL, NULL},
     [RECORD_SUBSCRIPTION] = {sizeof(struct subscription), subscription_settle, NULL},
     [RECORD_DEAD_LETTER] = {sizeof(struct dead_letter), NULL, dead_letter_prune},
     [RECORD_TRADE] = {sizeof(struct trade), NULL, NULL},
-    [RECORD_AGENDA_ENTRY] = {sizeof(struct agenda_entry), NULL, NULL},
+    [RECORD_OP_QUEUE_ENTRY] = {sizeof(struct op_queue_entry), NULL, NULL},
     [RECORD_NODE] = {sizeof(struct node_record), NULL, NULL},
 };
 
-void *record_open(struct ledger *ledger, enum record_kind kind, struct text id)
+void *record_open(struct txn *txn, enum record_kind kind, struct text id)
 {
-    struct record *record = ledger_get(ledger, kind, id);
+    struct record *record = txn_get(txn, kind, id);
 
     if (kinds[kind].settle != NULL) {
-        kinds[kind].settle(ledger, record);
+        kinds[kind].settle(txn, record);
     }
     return record;
 }
 
-enum outcome record_found(const struct ledger *ledger, const struct record *subject,
+enum outcome record_found(const struct txn *txn, const struct record *subject,
                           struct verdict *verdict)
 {
-    if (!ledger_ready(ledger)) {
+    if (!txn_ready(txn)) {
         return OUTCOME_UNDECIDED;
     }
     verdict->record = subject;

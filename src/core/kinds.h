@@ -2,12 +2,12 @@
 #ifndef LAPSE_CORE_KINDS_H
 #define LAPSE_CORE_KINDS_H
 
-#include "core/ledger.h"
-#include "core/outcome.h"
+#include "core/txn/outcome.h"
+#include "core/txn/txn.h"
 
 /* A rule about one record, which need not be loaded or exist. Like any rule, it has done its work
- * only if the ledger is ready afterwards. */
-typedef void record_rule(struct ledger *ledger, struct record *record);
+ * only if the txn is ready afterwards. */
+typedef void record_rule(struct txn *txn, struct record *record);
 
 struct kind {
     size_t size;
@@ -23,10 +23,10 @@ struct kind {
 extern const struct kind kinds[RECORD_KIND_COUNT];
 
 /* Ask for a record, and settle it. */
-void *record_open(struct ledger *ledger, enum record_kind kind, struct text id);
+void *record_open(struct txn *txn, enum record_kind kind, struct text id);
 
 /* End the asking of a rule whose subject must exist: UNDECIDED, NOT_FOUND, or OK to go on. */
-enum outcome record_found(const struct ledger *ledger, const struct record *subject,
+enum outcome record_found(const struct txn *txn, const struct record *subject,
                           struct verdict *verdict);
 
 #endif

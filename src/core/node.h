@@ -7,7 +7,7 @@
 #ifndef LAPSE_CORE_NODE_H
 #define LAPSE_CORE_NODE_H
 
-#include "core/subscription.h"
+#include "core/subscription/subscription.h"
 
 #define NODE_CHECK_IN_MS (30 * SECOND_MS)
 

@@ -4,26 +4,27 @@
 
 #include "base/memory.h"
 
-bool delivery_start(struct couriers *couriers, struct engine *engine, const struct plan *plans,
-                    size_t plan_count, struct error *error)
+bool delivery_start(struct delivery_workers *workers, struct engine *engine,
+                    const struct plan *plans, size_t plan_count, struct error *error)
 {
-    *couriers = (struct couriers){memory_new(plan_count * sizeof(struct courier *)), 0};
-    for (; couriers->count < plan_count; couriers->count++) {
-        couriers->at[couriers->count] = courier_start(engine, &plans[couriers->count], error);
-        if (couriers->at[couriers->count] == NULL) {
+    *workers =
+        (struct delivery_workers){memory_new(plan_count * sizeof(struct delivery_worker *)), 0};
+    for (; workers->count < plan_count; workers->count++) {
+        workers->at[workers->count] = delivery_worker_start(engine, &plans[workers->count], error);
+        if (workers->at[workers->count] == NULL) {
             return false;
         }
     }
     return true;
 }
 
-void delivery_stop(struct couriers *couriers)
+void delivery_stop(struct delivery_workers *workers)
 {
-    for (size_t i = 0; i < couriers->count; i++) {
-        courier_stop(couriers->at[i]);
+    for (size_t i = 0; i < workers->count; i++) {
+        delivery_worker_stop(workers->at[i]);
     }
-    for (size_t i = 0; i < couriers->count; i++) {
-        courier_free(couriers->at[i]);
+    for (size_t i = 0; i < workers->count; i++) {
+        delivery_worker_free(workers->at[i]);
     }
-    free(couriers->at);
+    free(workers->at);
 }

@@ -1,6 +1,6 @@
 #include "delivery/plan.h"
 
-#include "core/limits.h"
+#include "core/txn/limits.h"
 
 struct given {
     struct plan plan;

@@ -2,7 +2,7 @@
 #ifndef LAPSE_DELIVERY_PLAN_H
 #define LAPSE_DELIVERY_PLAN_H
 
-#include "core/subscription.h"
+#include "core/subscription/subscription.h"
 #include "delivery/target.h"
 
 struct plan {
@@ -10,7 +10,7 @@ struct plan {
     size_t space; /* Its index, which the caller fills in. */
     struct subscription_put put;
     struct target *target;
-    int64_t body; /* An enum parcel_body. */
+    int64_t body; /* An enum message_body. */
     int64_t rate; /* Events a second; 0 for no limit. */
 };
 

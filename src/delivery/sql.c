@@ -31,11 +31,11 @@ bool sql_configure(struct sql_target *target, const struct section *section, str
 }
 
 static enum sql_result execute(struct sql_target *target, const struct sql_statement *statement,
-                               const struct parcel *parcel, struct error *error)
+                               const struct message *message, struct error *error)
 {
     struct sql_value values[SQL_PARAMETERS_MAX];
     struct arena arena = {0};
-    enum sql_result result = sql_statement_bind(statement, parcel, values, &arena, error)
+    enum sql_result result = sql_statement_bind(statement, message, values, &arena, error)
                                  ? target->dialect->execute(target, statement, values, error)
                                  : SQL_REFUSED;
 
@@ -43,18 +43,18 @@ static enum sql_result execute(struct sql_target *target, const struct sql_state
     return result;
 }
 
-static enum sql_result apply(struct sql_target *target, const struct parcel *parcel,
+static enum sql_result apply(struct sql_target *target, const struct message *message,
                              struct error *error)
 {
     enum sql_result result =
-        target->dedupe_table ? execute(target, &target->dedupe, parcel, error) : SQL_DONE;
+        target->dedupe_table ? execute(target, &target->dedupe, message, error) : SQL_DONE;
 
-    return result == SQL_DONE ? execute(target, &target->statement, parcel, error) : result;
+    return result == SQL_DONE ? execute(target, &target->statement, message, error) : result;
 }
 
-/* Apply the parcels in one transaction, or as many as there is time for. A refusal may leave the
+/* Apply the messages in one transaction, or as many as there is time for. A refusal may leave the
  * transaction open. */
-static enum sql_result apply_together(struct sql_target *target, struct parcel **parcels,
+static enum sql_result apply_together(struct sql_target *target, struct message **messages,
                                       size_t count, bool wrapped, struct error *error)
 {
     int64_t until_us = clock_steady_us() + target->target.timeout_ms * 1000 / 2;
@@ -62,38 +62,40 @@ static enum sql_result apply_together(struct sql_target *target, struct parcel *
     size_t done = 0;
 
     while (result < SQL_REFUSED && done < count && (done == 0 || clock_steady_us() < until_us)) {
-        result = apply(target, parcels[done++], error);
+        result = apply(target, messages[done++], error);
     }
     if (wrapped && result < SQL_REFUSED) {
         result = target->dialect->command(target, "COMMIT", error);
     }
     for (size_t i = 0; i < done && result < SQL_REFUSED; i++) {
-        parcels[i]->result = ATTEMPT_DELIVERED;
+        messages[i]->result = ATTEMPT_DELIVERED;
     }
     return result;
 }
 
-/* One commit serves the flight. If that is refused, its parcels are marked to go one at a time, to
+/* One commit serves the flight. If that is refused, its messages are marked to go one at a time, to
  * find which is at fault. */
-bool sql_deliver(struct target *target, struct parcel **parcels, size_t count, struct error *error)
+bool sql_deliver(struct target *target, struct message **messages, size_t count,
+                 struct error *error)
 {
     struct sql_target *sql = (struct sql_target *)target;
 
-    count = parcels[0]->number || sql->one_at_a_time ? 1 : count;
+    count = messages[0]->number || sql->one_at_a_time ? 1 : count;
 
     /* In PostgreSQL a lone statement is a transaction already, even a CALL. */
     bool wrapped = count > 1 || sql->dedupe_table != NULL || sql->dialect->is_mysql;
-    enum sql_result result = apply_together(sql, parcels, count, wrapped, error);
+    enum sql_result result = apply_together(sql, messages, count, wrapped, error);
     if (result != SQL_REFUSED) {
         return result != SQL_LOST;
     }
     for (size_t i = 0; i < count; i++) {
-        parcels[i]->number = 1;
+        messages[i]->number = 1;
     }
     if (count == 1) {
-        parcel_fail(parcels[0], ATTEMPT_FAILED, "%s", error->message);
+        message_fail(messages[0], ATTEMPT_FAILED, "%s", error->message);
     }
 
-    /* If this fails, closing the connection rolls back, and the refusal is still the cause. */
+    /* If this fails, closing the connection sequence indexs back, and the refusal is still the
+     * cause. */
     return !wrapped || sql->dialect->command(sql, "ROLLBACK", &(struct error){""}) < SQL_REFUSED;
 }

@@ -38,6 +38,7 @@ extern const struct setting sql_settings[];
 
 bool sql_configure(struct sql_target *target, const struct section *section, struct arena *arena,
                    struct error *error);
-bool sql_deliver(struct target *target, struct parcel **parcels, size_t count, struct error *error);
+bool sql_deliver(struct target *target, struct message **messages, size_t count,
+                 struct error *error);
 
 #endif

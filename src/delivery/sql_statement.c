@@ -254,20 +254,20 @@ static struct sql_value time_value(int64_t time_ms, struct arena *arena)
     return (struct sql_value){SQL_VALUE_TIME, buffer_move(&text, arena), time_ms};
 }
 
-static struct sql_value part_value(enum sql_part part, const struct parcel *parcel,
+static struct sql_value part_value(enum sql_part part, const struct message *message,
                                    struct arena *arena)
 {
     const struct text texts[] = {
-        [SQL_ID] = parcel->id,           [SQL_TYPE] = parcel->type,
-        [SQL_SUBJECT] = parcel->subject, [SQL_TOPIC] = parcel->topic,
-        [SQL_EVENT] = parcel->event,     [SQL_DATA] = parcel->data,
-        [SQL_PAYLOAD] = parcel->payload,
+        [SQL_ID] = message->id,           [SQL_TYPE] = message->type,
+        [SQL_SUBJECT] = message->subject, [SQL_TOPIC] = message->topic,
+        [SQL_EVENT] = message->event,     [SQL_DATA] = message->data,
+        [SQL_PAYLOAD] = message->payload,
     };
 
     if (part == SQL_SEQUENCE) {
-        return text_value(arena_format(arena, "%" PRId64, parcel->sequence));
+        return text_value(arena_format(arena, "%" PRId64, message->sequence));
     }
-    return part == SQL_TIME ? time_value(parcel->at_ms, arena) : text_value(texts[part]);
+    return part == SQL_TIME ? time_value(message->at_ms, arena) : text_value(texts[part]);
 }
 
 /* MySQL compares a number with a VARCHAR in floating point, where neighbouring 19-digit ids are
@@ -307,12 +307,12 @@ static struct text find_member(struct text json, struct text path, struct arena 
 }
 
 /* A missing member is not NULL: a misspelt name would match no row, and count as delivered. */
-bool sql_statement_bind(const struct sql_statement *statement, const struct parcel *parcel,
+bool sql_statement_bind(const struct sql_statement *statement, const struct message *message,
                         struct sql_value *values, struct arena *arena, struct error *error)
 {
     for (size_t i = 0; i < statement->count; i++) {
         const struct sql_parameter *parameter = &statement->parameters[i];
-        values[i] = part_value(parameter->part, parcel, arena);
+        values[i] = part_value(parameter->part, message, arena);
         if (parameter->path.at == NULL) {
             continue;
         }

@@ -4,7 +4,7 @@
 #define LAPSE_DELIVERY_SQL_STATEMENT_H
 
 #include "base/error.h"
-#include "delivery/parcel.h"
+#include "delivery/message.h"
 
 #define SQL_PARAMETERS_MAX 64
 
@@ -65,7 +65,7 @@ bool sql_statement_parse(const char *text, bool is_mysql, struct sql_statement *
                          struct arena *arena, struct error *error);
 
 /* Give each parameter its value. False if the event lacks a member that one of them names. */
-bool sql_statement_bind(const struct sql_statement *statement, const struct parcel *parcel,
+bool sql_statement_bind(const struct sql_statement *statement, const struct message *message,
                         struct sql_value *values, struct arena *arena, struct error *error);
 
 #endif

@@ -45,7 +45,7 @@ bool target_check_destination(const struct section *section, const char *setting
                               struct error *error)
 {
     const struct entry *entry = section_find(section, setting);
-    const char *advice = entry ? parcel_check_destination(entry->value) : NULL;
+    const char *advice = entry ? message_check_destination(entry->value) : NULL;
 
     return advice == NULL || settings_blame(section, setting, advice, error);
 }
@@ -74,11 +74,11 @@ bool target_check_name(const struct section *section, const char *setting, const
                        size_t bytes_max, struct error *error)
 {
     const struct entry *entry = section_find(section, setting);
-    struct parcel sample = {.type = TEXT("order.paid"), .topic = TEXT("default")};
+    struct message sample = {.type = TEXT("order.paid"), .topic = TEXT("default")};
     struct buffer name = {0};
     bool sound = entry == NULL ||
-                 target_is_name(parcel_destination(&sample, entry->value, buffer_add, &name), marks,
-                                bytes_max);
+                 target_is_name(message_destination(&sample, entry->value, buffer_add, &name),
+                                marks, bytes_max);
 
     buffer_free(&name);
     error_set(error, "must come to at most %zu letters, digits and any of %s", bytes_max, marks);

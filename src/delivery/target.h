@@ -1,14 +1,14 @@
 /* A target is somewhere that a subscription's events are sent. Its driver only speaks the protocol:
- * retries, backoff, rate limits and dead letters are the courier's and the core's.
+ * retries, backoff, rate limits and dead letters are the delivery worker's and the core's.
  *
  * `configure` runs at the start. All else runs on the subscription's own thread, and may block, but
  * no single wait may outlast `timeout_ms`, and no call much more than twice that. */
 #ifndef LAPSE_DELIVERY_TARGET_H
 #define LAPSE_DELIVERY_TARGET_H
 
+#include "base/config/settings.h"
 #include "base/url.h"
-#include "config/settings.h"
-#include "delivery/parcel.h"
+#include "delivery/message.h"
 
 /* A driver's own struct starts with this. It is zeroed, and lives in the configuration's arena. */
 struct target {
@@ -17,7 +17,7 @@ struct target {
     const char *address; /* The url as written. It may hold a password. */
     struct url url;
     int64_t timeout_ms;
-    int64_t concurrency; /* The most parcels that `deliver` is given at once. */
+    int64_t concurrency; /* The most messages that `deliver` is given at once. */
 };
 
 struct target_driver {
@@ -33,14 +33,14 @@ struct target_driver {
     /* Called before the first delivery, and again after any failure. */
     bool (*connect)(struct target *target, struct error *error);
 
-    /* Send the parcels, in order, and give each a result. A driver that keeps many in flight may
+    /* Send the messages, in order, and give each a result. A driver that keeps many in flight may
      * instead return within about 10 ms: those still PENDING are passed again, first, with any new
      * ones after them. False means that the connection is lost or stalled: all that are still
      * PENDING then count as UNAVAILABLE, with `error`, which must hold no secret. */
-    bool (*deliver)(struct target *target, struct parcel **parcels, size_t count,
+    bool (*deliver)(struct target *target, struct message **messages, size_t count,
                     struct error *error);
 
-    /* Release everything and forget any parcel in flight, without waiting. Called once after every
+    /* Release everything and forget any message in flight, without waiting. Called once after every
      * `connect`, even one that failed. */
     void (*disconnect)(struct target *target);
 };

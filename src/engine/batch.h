@@ -1,8 +1,8 @@
-/* A batch joins the rules to the store: it loads what they ask for into one ledger, and commits
+/* A batch joins the rules to the store: it loads what they ask for into one txn, and commits
  * all that they changed with one write.
  *
  *     batch_begin(&batch, ...);
- *     while (batch_scout(&batch)) {
+ *     while (batch_prefetch(&batch)) {
  *         ...run every rule, only to learn what it needs...
  *     }
  *     ...batch_decide() each rule...
@@ -20,8 +20,8 @@
 typedef VECTOR_OF(struct record *) record_vector;
 
 struct batch {
-    struct ledger ledger;
-    struct head head; /* Its totals are in the ledger until the commit. */
+    struct txn txn;
+    struct head head; /* Its totals are in the txn until the commit. */
     struct store *store;
     struct text space;
     uint64_t token_at_begin;
@@ -29,12 +29,12 @@ struct batch {
     bool failed;
     struct error error;
 
-    struct buffer open_pack;     /* Events that are not in the ledger yet; see feed.h. */
+    struct buffer open_pack;     /* Events that are not in the txn yet; see feed.h. */
     struct buffer scratch;       /* For encoding one value. */
     VECTOR_OF(int64_t) fired_ms; /* When each deadline that fired here was due. */
 };
 
-/* Take the namespace and read its head. The caller then sets the ledger's time and retention, and
+/* Take the namespace and read its head. The caller then sets the txn's time and retention, and
  * calls batch_end() whatever the result. `token` is random, and not 0. */
 bool batch_begin(struct batch *batch, struct store *store, struct text space, uint64_t token);
 void batch_end(struct batch *batch);
@@ -42,9 +42,9 @@ void batch_end(struct batch *batch);
 /* Note that a stored value of this kind made no sense. */
 void batch_damaged(struct batch *batch, const char *what);
 
-/* The condition of a scouting loop. It fetches in one trip all that the last round wanted, and is
- * true until a round wants nothing new or the batch is full. */
-bool batch_scout(struct batch *batch);
+/* The condition of a prefetching loop. It fetches in one trip all that the last round wanted, and
+ * is true until a round wants nothing new or the batch is full. */
+bool batch_prefetch(struct batch *batch);
 
 /* A shared store takes the namespace back from a node that is silent for a lease. So a loop over
  * rules gets a turn, which is a fraction of that, and leaves the rest to the next batch. */

@@ -9,13 +9,13 @@
 #define PACK_SPAN_MS_MAX   SECOND_MS
 
 /* One lane's slice of a batch: a few milliseconds of work. */
-#define SLICE_PACKS_MAX        1024
-#define SLICE_PACK_BYTES_MAX   (12 * KIB)
-#define SLICE_LEDGER_BYTES_MAX (LEDGER_BYTES_MAX / 4)
+#define SLICE_PACKS_MAX      1024
+#define SLICE_PACK_BYTES_MAX (12 * KIB)
+#define SLICE_TXN_BYTES_MAX  (TXN_BYTES_MAX / 4)
 
 static struct text pack_id(struct batch *batch, enum lane lane, struct lane_bound place)
 {
-    struct arena *arena = &batch->ledger.arena;
+    struct arena *arena = &batch->txn.arena;
     char letter = (char)('a' + lane);
 
     return key_of_number(arena, key_of_number(arena, (struct text){&letter, 1}, place.at_ms),
@@ -60,21 +60,21 @@ bool deadlines_read(const struct pack *pack, struct arena *arena, struct unpacke
 static void unpack(struct batch *batch, enum lane lane, struct pack *pack, int64_t due_by_ms,
                    deadline_vector *due)
 {
-    struct ledger *ledger = &batch->ledger;
+    struct txn *txn = &batch->txn;
     struct unpacked unpacked;
 
-    if (!deadlines_read(pack, &ledger->arena, &unpacked)) {
+    if (!deadlines_read(pack, &txn->arena, &unpacked)) {
         batch_damaged(batch, "deadlines");
     }
     for (size_t i = 0; i < unpacked.deadlines.count; i++) {
         struct deadline deadline = unpacked.deadlines.at[i];
         if (deadline.at_ms <= due_by_ms) {
-            *ARENA_PUSH(&ledger->arena, *due) = deadline;
+            *ARENA_PUSH(&txn->arena, *due) = deadline;
         } else {
-            *ARENA_PUSH(&ledger->arena, ledger->deadlines[lane]) = deadline;
+            *ARENA_PUSH(&txn->arena, txn->deadlines[lane]) = deadline;
         }
     }
-    ledger_delete(ledger, &pack->record);
+    txn_delete(txn, &pack->record);
 }
 
 static struct lane_bound first_from(struct batch *batch, enum lane lane, struct text from)
@@ -104,7 +104,7 @@ static deadline_vector take_due(struct batch *batch, enum lane lane, int64_t due
     }
     struct text rest = range.to;
     if (scan.reached.at != NULL) {
-        rest = key_of_texts(&batch->ledger.arena, scan.reached, TEXT(""));
+        rest = key_of_texts(&batch->txn.arena, scan.reached, TEXT(""));
     }
     *bound = first_from(batch, lane, rest);
     return due;
@@ -133,35 +133,35 @@ static void look_at(struct batch *batch, enum lane lane, const struct deadline *
     const struct kind *kind = &kinds[deadline->kind];
 
     batch_apply(batch, lane_prunes(lane) ? kind->prune : kind->settle,
-                ledger_slot(&batch->ledger, deadline->kind, deadline->id));
+                txn_record(&batch->txn, deadline->kind, deadline->id));
 }
 
 void deadlines_fire(struct batch *batch, enum lane lane, int64_t due_by_ms)
 {
-    struct ledger *ledger = &batch->ledger;
+    struct txn *txn = &batch->txn;
 
     if (batch->head.lanes[lane].at_ms > due_by_ms) {
         return;
     }
     deadline_vector due = take_due(batch, lane, due_by_ms);
     sort(due.at, due.count);
-    while (batch_scout(batch)) {
+    while (batch_prefetch(batch)) {
         int64_t end_us = batch_turn_end_us(batch);
         for (size_t i = 0; i < due.count && batch_has_time(end_us); i++) {
             look_at(batch, lane, &due.at[i]);
         }
     }
-    size_t bytes_max = ledger->arena.used_bytes + SLICE_LEDGER_BYTES_MAX;
+    size_t bytes_max = txn->arena.used_bytes + SLICE_TXN_BYTES_MAX;
     int64_t end_us = batch_turn_end_us(batch);
     for (size_t i = 0; i < due.count; i++) {
-        int64_t events = ledger->totals.events_made;
-        if (ledger->arena.used_bytes < bytes_max && (i == 0 || batch_has_time(end_us))) {
+        int64_t events = txn->totals.events_made;
+        if (txn->arena.used_bytes < bytes_max && (i == 0 || batch_has_time(end_us))) {
             look_at(batch, lane, &due.at[i]);
         } else {
-            *ARENA_PUSH(&ledger->arena, ledger->deadlines[lane]) = due.at[i];
+            *ARENA_PUSH(&txn->arena, txn->deadlines[lane]) = due.at[i];
         }
-        if (ledger->totals.events_made > events && lane < LANE_PRUNING) {
-            *ARENA_PUSH(&ledger->arena, batch->fired_ms) = due.at[i].at_ms;
+        if (txn->totals.events_made > events && lane < LANE_PRUNING) {
+            *ARENA_PUSH(&txn->arena, batch->fired_ms) = due.at[i].at_ms;
         }
     }
 }
@@ -179,9 +179,9 @@ static size_t pack_some(struct batch *batch, enum lane lane, struct deadline *de
            deadlines[packed].at_ms - place.at_ms < PACK_SPAN_MS_MAX) {
         code_deadline(&codec, &deadlines[packed++], place.at_ms);
     }
-    struct pack *pack = ledger_slot(&batch->ledger, RECORD_DEADLINES, pack_id(batch, lane, place));
-    pack->bytes = arena_copy(&batch->ledger.arena, buffer_text(&batch->scratch));
-    ledger_save(&batch->ledger, &pack->record);
+    struct pack *pack = txn_record(&batch->txn, RECORD_DEADLINES, pack_id(batch, lane, place));
+    pack->bytes = arena_copy(&batch->txn.arena, buffer_text(&batch->scratch));
+    txn_save(&batch->txn, &pack->record);
     if (place.at_ms < batch->head.lanes[lane].at_ms) {
         batch->head.lanes[lane] = place;
     }
@@ -191,13 +191,13 @@ static size_t pack_some(struct batch *batch, enum lane lane, struct deadline *de
 void deadlines_seal(struct batch *batch)
 {
     for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
-        struct deadline *deadlines = batch->ledger.deadlines[lane].at;
-        size_t count = batch->ledger.deadlines[lane].count;
+        struct deadline *deadlines = batch->txn.deadlines[lane].at;
+        size_t count = batch->txn.deadlines[lane].count;
 
         sort(deadlines, count);
         for (size_t done = 0; done < count;) {
             done += pack_some(batch, lane, deadlines + done, count - done);
         }
-        batch->ledger.deadlines[lane].count = 0;
+        batch->txn.deadlines[lane].count = 0;
     }
 }

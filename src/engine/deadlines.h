@@ -20,7 +20,7 @@ bool deadlines_read(const struct pack *pack, struct arena *arena, struct unpacke
 /* Look at a slice of the lane's records whose times are `due_by_ms` or earlier. */
 void deadlines_fire(struct batch *batch, enum lane lane, int64_t due_by_ms);
 
-/* Turn the ledger's deadlines into packs. */
+/* Turn the txn's deadlines into packs. */
 void deadlines_seal(struct batch *batch);
 
 #endif

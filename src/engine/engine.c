@@ -12,10 +12,10 @@
 /* How far the wheel's milliseconds are set to begin after the wall clock's. */
 #define PHASE_LAG_US 20
 
-struct seat {
+struct hosted_space {
     struct space space; /* Its worker's alone. */
     struct worker *worker;
-    struct seat *next;          /* Of the same worker. */
+    struct hosted_space *next;  /* Of the same worker. */
     struct space_report report; /* Under the mutex. */
     atomic_llong clock_step_ms; /* It changes between batches too. */
 
@@ -30,8 +30,8 @@ struct worker {
     uv_cond_t wakeup;
 
     /* Its thread's alone. */
-    struct workshop workshop;
-    struct seat *seats;
+    struct runtime runtime;
+    struct hosted_space *hosted_spaces;
     int64_t phase_us;
 
     /* Under the mutex. */
@@ -40,9 +40,9 @@ struct worker {
 };
 
 struct engine {
-    struct seat *seats;
+    struct hosted_space *hosted_spaces;
     struct worker **workers;
-    size_t seat_count, worker_count, started_count;
+    size_t space_count, worker_count, started_count;
     uv_sem_t first_steps;
 
     uv_mutex_t mutex; /* Also guards every mailbox. */
@@ -53,18 +53,19 @@ struct engine {
 
 /* The steady clock is shifted to tick with the wall clock. Otherwise the wheel, which counts whole
  * milliseconds, would wake for a deadline up to a millisecond late. */
-static struct instant read_clocks(struct workshop *workshop)
+static struct instant read_clocks(struct runtime *runtime)
 {
     int64_t wall_us = clock_wall_us();
 
     return (struct instant){wall_us, clock_steady_us() +
-                                         OWNER_OF(workshop, struct worker, workshop)->phase_us};
+                                         OWNER_OF(runtime, struct worker, runtime)->phase_us};
 }
 
 static bool has_work(const struct worker *worker)
 {
-    for (const struct seat *seat = worker->seats; seat != NULL; seat = seat->next) {
-        if (space_has_work(&seat->space)) {
+    for (const struct hosted_space *hosted = worker->hosted_spaces; hosted != NULL;
+         hosted = hosted->next) {
+        if (space_has_work(&hosted->space)) {
             return true;
         }
     }
@@ -77,17 +78,17 @@ static void sleep_until_needed(struct worker *worker)
     if (!list_is_empty(&worker->inbox) || worker->some_abandoned || has_work(worker)) {
         return;
     }
-    struct wheel *wheel = &worker->workshop.wheel;
+    struct wheel *wheel = &worker->runtime.wheel;
     int64_t wake_us = wheel_next_ms(wheel, wheel->now_ms + SLEEP_MS_MAX) * 1000;
-    int64_t sleep_us = wake_us - read_clocks(&worker->workshop).steady_us;
+    int64_t sleep_us = wake_us - read_clocks(&worker->runtime).steady_us;
     if (sleep_us > 0) {
         uv_cond_timedwait(&worker->wakeup, &worker->engine->mutex, (uint64_t)sleep_us * 1000);
     }
 }
 
-static void admit(struct workshop *workshop)
+static void admit(struct runtime *runtime)
 {
-    struct worker *worker = OWNER_OF(workshop, struct worker, workshop);
+    struct worker *worker = OWNER_OF(runtime, struct worker, runtime);
     struct list arrived;
 
     list_init(&arrived);
@@ -95,10 +96,10 @@ static void admit(struct workshop *workshop)
     list_splice(&arrived, &worker->inbox);
     uv_mutex_unlock(&worker->engine->mutex);
 
-    wheel_advance(&workshop->wheel, read_clocks(workshop).steady_us / 1000);
+    wheel_advance(&runtime->wheel, read_clocks(runtime).steady_us / 1000);
     for (struct list *link; (link = list_take(&arrived)) != NULL;) {
         struct job *job = OWNER_OF(link, struct job, link);
-        space_submit(&worker->engine->seats[job->space].space, job);
+        space_submit(&worker->engine->hosted_spaces[job->space].space, job);
     }
 }
 
@@ -115,13 +116,14 @@ static bool receive(struct worker *worker)
     worker->some_abandoned = false;
     uv_mutex_unlock(&engine->mutex);
 
-    admit(&worker->workshop);
-    struct instant now = read_clocks(&worker->workshop);
-    for (struct seat *seat = worker->seats; seat != NULL; seat = seat->next) {
-        space_watch_clock(&seat->space, now);
-        atomic_store(&seat->clock_step_ms, seat->space.clock.step_us / 1000);
+    admit(&worker->runtime);
+    struct instant now = read_clocks(&worker->runtime);
+    for (struct hosted_space *hosted = worker->hosted_spaces; hosted != NULL;
+         hosted = hosted->next) {
+        space_watch_clock(&hosted->space, now);
+        atomic_store(&hosted->clock_step_ms, hosted->space.clock.step_us / 1000);
         if (some_abandoned) {
-            space_release_abandoned(&seat->space);
+            space_release_abandoned(&hosted->space);
         }
     }
     return !stopping;
@@ -138,13 +140,13 @@ static void hand_back(struct job *job)
     list_append(&mailbox->jobs, &job->link);
 }
 
-static void step(struct worker *worker, struct seat *seat)
+static void step(struct worker *worker, struct hosted_space *hosted)
 {
-    space_step(&seat->space);
+    space_step(&hosted->space);
 
     uv_mutex_lock(&worker->engine->mutex);
-    seat->report = seat->space.report;
-    for (struct list *link; (link = list_take(&worker->workshop.finished)) != NULL;) {
+    hosted->report = hosted->space.report;
+    for (struct list *link; (link = list_take(&worker->runtime.finished)) != NULL;) {
         hand_back(OWNER_OF(link, struct job, link));
     }
     uv_mutex_unlock(&worker->engine->mutex);
@@ -152,13 +154,14 @@ static void step(struct worker *worker, struct seat *seat)
 
 static void take_first_steps(struct worker *worker)
 {
-    const struct store *store = worker->workshop.store;
+    const struct store *store = worker->runtime.store;
 
-    for (struct seat *seat = worker->seats; seat != NULL; seat = seat->next) {
-        step(worker, seat);
-        seat->failed_at_first = !seat->space.report.ready;
-        seat->hopeless = seat->failed_at_first && (!store_is_shared(store) || store->unfit);
-        seat->first_error = seat->space.error;
+    for (struct hosted_space *hosted = worker->hosted_spaces; hosted != NULL;
+         hosted = hosted->next) {
+        step(worker, hosted);
+        hosted->failed_at_first = !hosted->space.report.ready;
+        hosted->hopeless = hosted->failed_at_first && (!store_is_shared(store) || store->unfit);
+        hosted->first_error = hosted->space.error;
     }
     uv_sem_post(&worker->engine->first_steps);
 }
@@ -169,14 +172,16 @@ static void run(void *argument)
 
     take_first_steps(worker);
     while (receive(worker)) {
-        for (struct seat *seat = worker->seats; seat != NULL; seat = seat->next) {
-            if (space_has_work(&seat->space)) {
-                step(worker, seat);
+        for (struct hosted_space *hosted = worker->hosted_spaces; hosted != NULL;
+             hosted = hosted->next) {
+            if (space_has_work(&hosted->space)) {
+                step(worker, hosted);
             }
         }
     }
-    for (struct seat *seat = worker->seats; seat != NULL && space_stop(&seat->space);) {
-        seat = seat->next;
+    for (struct hosted_space *hosted = worker->hosted_spaces;
+         hosted != NULL && space_stop(&hosted->space);) {
+        hosted = hosted->next;
     }
 }
 
@@ -185,34 +190,34 @@ static void run(void *argument)
 static struct worker *worker_for(struct engine *engine, struct store *store)
 {
     for (size_t i = 0; i < engine->worker_count; i++) {
-        if (engine->workers[i]->workshop.store == store) {
+        if (engine->workers[i]->runtime.store == store) {
             return engine->workers[i];
         }
     }
     struct worker *worker = engine->workers[engine->worker_count++] = memory_new(sizeof *worker);
     worker->engine = engine;
-    worker->workshop = (struct workshop){
+    worker->runtime = (struct runtime){
         .store = store, .now = read_clocks, .admit = admit, .random = random_new()};
-    struct instant now = read_clocks(&worker->workshop);
+    struct instant now = read_clocks(&worker->runtime);
     worker->phase_us = (now.wall_us - now.steady_us - PHASE_LAG_US) % 1000;
-    wheel_init(&worker->workshop.wheel, read_clocks(&worker->workshop).steady_us / 1000);
-    list_init(&worker->workshop.finished);
+    wheel_init(&worker->runtime.wheel, read_clocks(&worker->runtime).steady_us / 1000);
+    list_init(&worker->runtime.finished);
     list_init(&worker->inbox);
     INVARIANT(uv_cond_init(&worker->wakeup) == 0);
     return worker;
 }
 
-static void add_seat(struct engine *engine, struct space_settings settings)
+static void add_space(struct engine *engine, struct space_settings settings)
 {
-    struct seat *seat = &engine->seats[engine->seat_count++];
-    struct worker *worker = seat->worker = worker_for(engine, settings.store);
-    struct seat **last = &worker->seats;
+    struct hosted_space *hosted = &engine->hosted_spaces[engine->space_count++];
+    struct worker *worker = hosted->worker = worker_for(engine, settings.store);
+    struct hosted_space **last = &worker->hosted_spaces;
 
     while (*last != NULL) {
         last = &(*last)->next;
     }
-    *last = seat;
-    space_init(&seat->space, &worker->workshop, settings);
+    *last = hosted;
+    space_init(&hosted->space, &worker->runtime, settings);
 }
 
 static bool start_workers(struct engine *engine, struct error *error)
@@ -232,21 +237,21 @@ static bool start_workers(struct engine *engine, struct error *error)
 
 static bool judge_first_steps(const struct engine *engine, struct error *error)
 {
-    const struct seat *end = engine->seats + engine->seat_count, *culprit = NULL;
+    const struct hosted_space *end = engine->hosted_spaces + engine->space_count, *culprit = NULL;
     size_t failures = 0;
 
-    for (const struct seat *seat = engine->seats; seat < end; seat++) {
-        failures += seat->failed_at_first;
-        culprit = culprit == NULL && seat->hopeless ? seat : culprit;
+    for (const struct hosted_space *hosted = engine->hosted_spaces; hosted < end; hosted++) {
+        failures += hosted->failed_at_first;
+        culprit = culprit == NULL && hosted->hopeless ? hosted : culprit;
     }
-    if (culprit != NULL || failures == engine->seat_count) {
-        culprit = culprit != NULL ? culprit : engine->seats;
+    if (culprit != NULL || failures == engine->space_count) {
+        culprit = culprit != NULL ? culprit : engine->hosted_spaces;
         return error_set(error, "namespace %.*s: %s", TEXT_ARGS(culprit->space.settings.name),
                          culprit->first_error.message);
     }
-    for (const struct seat *seat = engine->seats; seat < end; seat++) {
-        if (seat->failed_at_first) {
-            space_log_failure(seat->space.settings.name, &seat->first_error);
+    for (const struct hosted_space *hosted = engine->hosted_spaces; hosted < end; hosted++) {
+        if (hosted->failed_at_first) {
+            space_log_failure(hosted->space.settings.name, &hosted->first_error);
         }
     }
     return true;
@@ -257,10 +262,10 @@ struct engine *engine_open(const struct space_settings *spaces, size_t count, st
     struct engine *engine = memory_new(sizeof *engine);
 
     INVARIANT(uv_mutex_init(&engine->mutex) == 0 && uv_sem_init(&engine->first_steps, 0) == 0);
-    engine->seats = memory_new(count * sizeof *engine->seats);
+    engine->hosted_spaces = memory_new(count * sizeof *engine->hosted_spaces);
     engine->workers = memory_new(count * sizeof(struct worker *));
     for (size_t i = 0; i < count; i++) {
-        add_seat(engine, spaces[i]);
+        add_space(engine, spaces[i]);
     }
     if (!start_workers(engine, error) || !judge_first_steps(engine, error)) {
         engine_close(engine);
@@ -287,7 +292,7 @@ void engine_close(struct engine *engine)
     uv_sem_destroy(&engine->first_steps);
     uv_mutex_destroy(&engine->mutex);
     free(engine->workers);
-    free(engine->seats);
+    free(engine->hosted_spaces);
     free(engine);
 }
 
@@ -298,16 +303,16 @@ static void sort_into_inboxes(struct engine *engine, struct list *jobs)
 {
     for (struct list *link; (link = list_take(jobs)) != NULL;) {
         struct job *job = OWNER_OF(link, struct job, link);
-        struct seat *seat = &engine->seats[job->space];
-        if (!seat->report.ready && store_is_shared(seat->space.settings.store)) {
+        struct hosted_space *hosted = &engine->hosted_spaces[job->space];
+        if (!hosted->report.ready && store_is_shared(hosted->space.settings.store)) {
             job->outcome = OUTCOME_STORE_UNAVAILABLE;
             hand_back(job);
             continue;
         }
-        if (list_is_empty(&seat->worker->inbox)) {
-            uv_cond_signal(&seat->worker->wakeup);
+        if (list_is_empty(&hosted->worker->inbox)) {
+            uv_cond_signal(&hosted->worker->wakeup);
         }
-        list_append(&seat->worker->inbox, link);
+        list_append(&hosted->worker->inbox, link);
     }
 }
 
@@ -316,7 +321,7 @@ void engine_submit(struct engine *engine, struct list *jobs)
     struct worker *first = engine->workers[0];
 
     uv_mutex_lock(&engine->mutex);
-    if (engine->worker_count > 1 || store_is_shared(first->workshop.store)) {
+    if (engine->worker_count > 1 || store_is_shared(first->runtime.store)) {
         sort_into_inboxes(engine, jobs);
         uv_mutex_unlock(&engine->mutex);
         return;
@@ -335,7 +340,7 @@ void engine_collect(struct engine *engine, struct mailbox *mailbox, struct list 
 
 void engine_abandon(struct engine *engine, struct job *job)
 {
-    struct worker *worker = engine->seats[job->space].worker;
+    struct worker *worker = engine->hosted_spaces[job->space].worker;
 
     atomic_store(&job->abandoned, true);
     uv_mutex_lock(&engine->mutex);
@@ -347,9 +352,9 @@ void engine_abandon(struct engine *engine, struct job *job)
 struct space_report engine_report(struct engine *engine, size_t space)
 {
     uv_mutex_lock(&engine->mutex);
-    struct space_report report = engine->seats[space].report;
+    struct space_report report = engine->hosted_spaces[space].report;
     uv_mutex_unlock(&engine->mutex);
-    report.clock_step_ms = atomic_load(&engine->seats[space].clock_step_ms);
+    report.clock_step_ms = atomic_load(&engine->hosted_spaces[space].clock_step_ms);
     return report;
 }
 
@@ -357,7 +362,7 @@ bool engine_is_paused(struct engine *engine, size_t space, struct text subscript
 {
     uv_mutex_lock(&engine->mutex);
     const struct subscription_report *found =
-        report_find(&engine->seats[space].report, subscription);
+        report_find(&engine->hosted_spaces[space].report, subscription);
     bool paused = found != NULL && found->paused;
     uv_mutex_unlock(&engine->mutex);
     return paused;

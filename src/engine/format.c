@@ -2,18 +2,18 @@
 
 #include "base/clock.h"
 #include "base/invariant.h"
-#include "core/allowance.h"
-#include "core/dead_letter.h"
 #include "core/kinds.h"
 #include "core/node.h"
-#include "core/order.h"
-#include "core/payment.h"
-#include "core/refund.h"
-#include "core/roll.h"
-#include "core/sale.h"
-#include "core/stock.h"
-#include "core/task.h"
-#include "core/trade.h"
+#include "core/order/order.h"
+#include "core/order/usage.h"
+#include "core/payment/refund.h"
+#include "core/payment/trade.h"
+#include "core/sale/sale.h"
+#include "core/settlement/payment.h"
+#include "core/stock/stock.h"
+#include "core/subscription/dead_letter.h"
+#include "core/task/task.h"
+#include "core/txn/sequence.h"
 
 static void code_stock(struct codec *codec, void *record)
 {
@@ -139,15 +139,15 @@ static void code_transaction(struct codec *codec, void *record)
     codec->damaged |= transaction->uses.count == 0;
 }
 
-static void code_errand(struct codec *codec, struct errand *errand)
+static void code_op(struct codec *codec, struct provider_op *op)
 {
-    codec_text(codec, &errand->provider);
-    codec_flag(codec, &errand->is_set);
-    errand->kind = codec_choice(codec, errand->kind, ERRAND_KIND_COUNT);
-    errand->lane = codec_choice(codec, errand->lane, ERRAND_LANE_COUNT);
-    codec_integer(codec, &errand->at_ms);
-    codec_integer(codec, &errand->serial);
-    codec_integer(codec, &errand->tries);
+    codec_text(codec, &op->provider);
+    codec_flag(codec, &op->is_set);
+    op->kind = codec_choice(codec, op->kind, OP_KIND_COUNT);
+    op->lane = codec_choice(codec, op->lane, OP_LANE_COUNT);
+    codec_integer(codec, &op->at_ms);
+    codec_integer(codec, &op->serial);
+    codec_integer(codec, &op->tries);
 }
 
 static void code_trade(struct codec *codec, void *record)
@@ -155,7 +155,7 @@ static void code_trade(struct codec *codec, void *record)
     struct trade *trade = record;
 
     trade->state = codec_choice(codec, trade->state, TRADE_STATE_COUNT);
-    code_errand(codec, &trade->errand);
+    code_op(codec, &trade->op);
     codec_text(codec, &trade->order_id);
     codec_text(codec, &trade->topic);
     codec_text(codec, &trade->currency);
@@ -182,8 +182,8 @@ static void read_refund_of_format_1(struct codec *codec, struct refund *refund)
 
     codec_flag(codec, &unseen);
     refund->resolved_as = refund->state == REFUND_FAILED && !unseen ? REFUND_FAILED : ABSENT;
-    refund->sent_at_ms = refund->errand.serial > 1 ? refund->created_at_ms : 0;
-    refund->is_accepted = refund->errand.is_set && refund->errand.kind == ERRAND_REFUND_QUERY;
+    refund->sent_at_ms = refund->op.serial > 1 ? refund->created_at_ms : 0;
+    refund->is_accepted = refund->op.is_set && refund->op.kind == OP_REFUND_QUERY;
 }
 
 static void code_refund(struct codec *codec, void *record)
@@ -202,7 +202,7 @@ static void code_refund(struct codec *codec, void *record)
     codec_integer(codec, &refund->created_at_ms);
     codec_integer(codec, &refund->resolved_at_ms);
     code_lines(codec, &refund->restock);
-    code_errand(codec, &refund->errand);
+    code_op(codec, &refund->op);
     codec_text(codec, &refund->trade_id);
     codec_text(codec, &refund->reference);
     codec_integer(codec, &refund->paid);
@@ -283,13 +283,13 @@ static void code_texts(struct codec *codec, text_vector *texts)
     }
 }
 
-static void code_display(struct codec *codec, void *record)
+static void code_details(struct codec *codec, void *record)
 {
-    struct display *display = record;
+    struct sale_details *details = record;
 
-    codec_text(codec, &display->name);
-    codec_text(codec, &display->data);
-    code_texts(codec, &display->item_data);
+    codec_text(codec, &details->name);
+    codec_text(codec, &details->data);
+    code_texts(codec, &details->item_data);
 }
 
 static void code_slot(struct codec *codec, void *record)
@@ -297,19 +297,19 @@ static void code_slot(struct codec *codec, void *record)
     codec_integer(codec, &((struct slot *)record)->ends_at_ms);
 }
 
-static void code_allowance(struct codec *codec, void *record)
+static void code_usage(struct codec *codec, void *record)
 {
-    struct allowance *allowance = record;
+    struct buyer_usage *usage = record;
 
-    CODEC_VECTOR(codec, allowance->shares);
-    for (size_t i = 0; i < allowance->shares.count; i++) {
-        codec_text(codec, &allowance->shares.at[i].sku);
-        codec_integer(codec, &allowance->shares.at[i].units);
-        codec_text(codec, &allowance->shares.at[i].paid_order_id);
+    CODEC_VECTOR(codec, usage->shares);
+    for (size_t i = 0; i < usage->shares.count; i++) {
+        codec_text(codec, &usage->shares.at[i].sku);
+        codec_integer(codec, &usage->shares.at[i].units);
+        codec_text(codec, &usage->shares.at[i].paid_order_id);
     }
-    CODEC_VECTOR(codec, allowance->open_orders);
-    for (size_t i = 0; i < allowance->open_orders.count; i++) {
-        codec_text(codec, &allowance->open_orders.at[i].id);
+    CODEC_VECTOR(codec, usage->open_orders);
+    for (size_t i = 0; i < usage->open_orders.count; i++) {
+        codec_text(codec, &usage->open_orders.at[i].id);
     }
 }
 
@@ -457,7 +457,7 @@ void format_code_event(struct codec *codec, struct event *event)
     codec_text(codec, &event->snapshot);
 }
 
-/* A key is one letter and the record's id. A buyer's purchases and allowances share a letter, so
+/* A key is one letter and the record's id. A buyer's purchases and usages share a letter, so
  * that an order's two writes land side by side; their ids cannot collide, since after the buyer one
  * has a number, whose first byte is 0, and the other a sale's id, which holds no NUL. */
 static const struct layout {
@@ -473,16 +473,16 @@ static const struct layout {
     [RECORD_REFUND] = {'r', "refund", code_refund},
     [RECORD_TASK] = {'t', "task", code_task},
     [RECORD_SALE] = {'s', "sale", code_sale},
-    [RECORD_DISPLAY] = {'v', "display", code_display},
+    [RECORD_SALE_DETAILS] = {'v', "display", code_details},
     [RECORD_SLOT] = {'w', "slot", code_slot},
-    [RECORD_ALLOWANCE] = {'b', "allowance", code_allowance},
+    [RECORD_USAGE] = {'b', "allowance", code_usage},
     [RECORD_PAGE] = {'p', "page", code_page},
     [RECORD_DEADLINES] = {'d', "deadlines", code_pack},
     [RECORD_EVENTS] = {'e', "events", code_pack},
     [RECORD_SUBSCRIPTION] = {'u', "subscription", code_subscription},
     [RECORD_DEAD_LETTER] = {'l', "dead letter", code_dead_letter},
     [RECORD_TRADE] = {'n', "trade", code_trade},
-    [RECORD_AGENDA_ENTRY] = {'j', "agenda entry", code_nothing},
+    [RECORD_OP_QUEUE_ENTRY] = {'j', "agenda entry", code_nothing},
     [RECORD_NODE] = {'m', "node", code_node},
 };
 
@@ -583,7 +583,7 @@ enum record_kind format_kind_of_key(struct text key)
         kind++;
     }
     text_split(&key, '\0');
-    return kind == RECORD_PURCHASE && !text_take(&key, TEXT("\0")) ? RECORD_ALLOWANCE : kind;
+    return kind == RECORD_PURCHASE && !text_take(&key, TEXT("\0")) ? RECORD_USAGE : kind;
 }
 
 const char *format_kind_name(enum record_kind kind)
@@ -644,7 +644,7 @@ static void code_gathered(struct codec *codec, struct record *record)
         }
     } else if (record->kind == RECORD_SALE) {
         struct sale *sale = (struct sale *)record;
-        sale->display = code_part(codec, RECORD_DISPLAY, sale->display);
+        sale->details = code_part(codec, RECORD_SALE_DETAILS, sale->details);
     } else if (record->kind == RECORD_STOCK) {
         struct stock *stock = (struct stock *)record;
         if (codec_choice(codec, stock->adjustment != NULL, 2)) {

@@ -7,7 +7,7 @@
 
 #include "base/codec.h"
 #include "base/error.h"
-#include "core/ledger.h"
+#include "core/txn/txn.h"
 
 #define FORMAT_VERSION 2
 
@@ -50,7 +50,7 @@ bool format_read(struct text value, struct record *record, struct arena *arena,
                  struct error *error);
 
 /* A snapshot is a record as an event shows it: with its kind, its id and the records gathered for
- * showing with it. Reading gives a record outside any ledger, or NULL if the bytes are damaged. */
+ * showing with it. Reading gives a record outside any txn, or NULL if the bytes are damaged. */
 void format_write_snapshot(struct buffer *out, struct record *record);
 struct record *format_read_snapshot(struct text bytes, struct arena *arena);
 

@@ -35,8 +35,8 @@ struct job {
     /* As decided, or STORE_UNAVAILABLE if the batch failed: then what was described is void. */
     enum outcome outcome;
 
-    /* A job that is decided as WAITING is run again when what it watches is stirred; see
-     * ledger_stir(). Once `wait_ms` is over, or its caller has left, it ends as
+    /* A job that is decided as WAITING is run again when what it watches is notified; see
+     * txn_notify(). Once `wait_ms` is over, or its caller has left, it ends as
      * `outcome_of_waiting`, which is OK unless set. */
     enum outcome outcome_of_waiting;
     int64_t wait_ms;

@@ -1,13 +1,13 @@
 #include "engine/listing.h"
 
 #include "base/clock.h"
-#include "core/order.h"
-#include "core/payment.h"
-#include "core/refund.h"
-#include "core/roll.h"
-#include "core/sale.h"
-#include "core/task.h"
-#include "engine/outbox.h"
+#include "core/order/order.h"
+#include "core/payment/refund.h"
+#include "core/sale/sale.h"
+#include "core/settlement/payment.h"
+#include "core/task/task.h"
+#include "core/txn/sequence.h"
+#include "engine/delivery_queue.h"
 
 /* One call's budget. */
 #define CANDIDATES_MAX 2048
@@ -46,7 +46,7 @@ static bool allows_number(int64_t filter, int64_t value)
 
 static struct arena *arena_of(const struct walk *walk)
 {
-    return &walk->batch->ledger.arena;
+    return &walk->batch->txn.arena;
 }
 
 static struct text number_cursor(const struct walk *walk, int64_t number)
@@ -69,7 +69,7 @@ static struct record *look_at(struct walk *walk, const struct candidate *candida
     if (candidate->id.at == NULL) {
         return NULL;
     }
-    struct record *record = ledger_slot(&walk->batch->ledger, walk->kind, candidate->id);
+    struct record *record = txn_record(&walk->batch->txn, walk->kind, candidate->id);
     bool listed = batch_apply(walk->batch, kinds[walk->kind].settle, record) && record->exists &&
                   (walk->matches == NULL || walk->matches(walk->query, record));
     return listed ? record : NULL;
@@ -88,7 +88,7 @@ static bool sift(struct walk *walk)
     size_t count = walk->candidates.count;
 
     walk->candidates.count = 0;
-    while (batch_scout(walk->batch)) {
+    while (batch_prefetch(walk->batch)) {
         for (size_t i = 0; i < count; i++) {
             look_at(walk, &walk->candidates.at[i]);
         }
@@ -114,7 +114,7 @@ static enum outcome walk_index(struct walk *walk, enum record_kind index, struct
     size_t rows_max = index == RECORD_PAGE ? 1 : PAGE_ENTRIES;
     struct store_range range = {from, to, walk->reverse, rows_max, BYTES_MAX};
 
-    if (walk->batch->ledger.scouting) {
+    if (walk->batch->txn.prefetching) {
         return OUTCOME_UNDECIDED;
     }
     *walk->listing = (struct listing){0};
@@ -159,13 +159,13 @@ static void expand_page(struct walk *walk, const struct record *entry)
     }
 }
 
-static enum outcome walk_roll(struct walk *walk, struct text roll, int64_t count)
+static enum outcome walk_sequence(struct walk *walk, struct text sequence, int64_t count)
 {
-    struct ledger *ledger = &walk->batch->ledger;
+    struct txn *txn = &walk->batch->txn;
 
     walk->expand = expand_page;
-    return walk_index(walk, RECORD_PAGE, roll_page_id(ledger, roll, 0),
-                      roll_page_id(ledger, roll, number_reached(walk, count) + PAGE_ENTRIES));
+    return walk_index(walk, RECORD_PAGE, sequence_page_id(txn, sequence, 0),
+                      sequence_page_id(txn, sequence, number_reached(walk, count) + PAGE_ENTRIES));
 }
 
 static void expand_itself(struct walk *walk, const struct record *entry)
@@ -203,7 +203,7 @@ enum outcome listing_of_sales(struct batch *batch, const struct listing_query *q
         batch, query, listing, RECORD_SALE, .matches = sale_matches, .expand = expand_slot};
 
     return walk_index(&walk, RECORD_SLOT, text_or(query->after, TEXT("")),
-                      sale_slot_id(&batch->ledger, number_or(query->to_ms, NEVER), TEXT("")));
+                      sale_slot_id(&batch->txn, number_or(query->to_ms, NEVER), TEXT("")));
 }
 
 static void expand_purchase(struct walk *walk, const struct record *entry)
@@ -239,7 +239,7 @@ enum outcome listing_of_orders(struct batch *batch, const struct listing_query *
                                struct listing *listing)
 {
     struct walk walk = {batch, query, listing, RECORD_ORDER, true, .matches = order_matches};
-    int64_t count = batch->ledger.totals.orders_made;
+    int64_t count = batch->txn.totals.orders_made;
 
     if (query->transaction_id.at != NULL) {
         walk.expand = expand_transaction;
@@ -251,7 +251,7 @@ enum outcome listing_of_orders(struct batch *batch, const struct listing_query *
             &walk, RECORD_PURCHASE, key_of_number(arena_of(&walk), query->buyer, 0),
             key_of_number(arena_of(&walk), query->buyer, number_reached(&walk, count)));
     }
-    return walk_roll(&walk, ROLL_ORDERS, count);
+    return walk_sequence(&walk, SEQUENCE_ORDERS, count);
 }
 
 static void expand_order(struct walk *walk, const struct record *entry)
@@ -281,7 +281,7 @@ enum outcome listing_of_refunds(struct batch *batch, const struct listing_query 
         walk.expand = expand_order;
         return walk_record(&walk, RECORD_ORDER, query->order);
     }
-    return walk_roll(&walk, ROLL_REFUNDS, batch->ledger.totals.refunds_made);
+    return walk_sequence(&walk, SEQUENCE_REFUNDS, batch->txn.totals.refunds_made);
 }
 
 static bool task_matches(const struct listing_query *query, const struct record *record)
@@ -297,7 +297,7 @@ enum outcome listing_of_tasks(struct batch *batch, const struct listing_query *q
 {
     struct walk walk = {batch, query, listing, RECORD_TASK, true, .matches = task_matches};
 
-    return walk_roll(&walk, ROLL_TASKS, batch->ledger.totals.tasks_made);
+    return walk_sequence(&walk, SEQUENCE_TASKS, batch->txn.totals.tasks_made);
 }
 
 enum outcome listing_of_subscriptions(struct batch *batch, const struct listing_query *query,
@@ -320,12 +320,12 @@ enum outcome listing_of_dead_letters(struct batch *batch, const struct listing_q
     struct walk walk = {batch, query, listing, RECORD_DEAD_LETTER, .expand = expand_dead_letter};
     struct subscription *subscription;
     enum outcome outcome =
-        outbox_open(batch, query->subscription, &subscription, &(struct verdict){0});
+        delivery_queue_open(batch, query->subscription, &subscription, &(struct verdict){0});
 
     if (outcome != OUTCOME_OK) {
         return outcome;
     }
     return walk_index(&walk, RECORD_DEAD_LETTER,
-                      dead_letter_id(&batch->ledger, subscription, key_number(query->after)),
-                      dead_letter_id(&batch->ledger, subscription, INT64_MAX));
+                      dead_letter_id(&batch->txn, subscription, key_number(query->after)),
+                      dead_letter_id(&batch->txn, subscription, INT64_MAX));
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "engine/outbox.h"
+#include "engine/delivery_queue.h"
 
 /* So many only come of a node that keeps crashing, and never lives to judge its forerunners. */
 #define NODES_TO_TIDY 64
@@ -16,7 +16,7 @@ node_vector nodes_all(struct batch *batch)
     node_vector nodes = {0};
 
     for (size_t i = 0; i < records.count; i++) {
-        *ARENA_PUSH(&batch->ledger.arena, nodes) = (const struct node_record *)records.at[i];
+        *ARENA_PUSH(&batch->txn.arena, nodes) = (const struct node_record *)records.at[i];
     }
     return nodes;
 }
@@ -25,7 +25,7 @@ node_vector nodes_all(struct batch *batch)
 static bool has_gone(const struct batch *batch, const struct node_record *node,
                      struct check_in check_in)
 {
-    bool is_silent = llabs(batch->ledger.now_ms - node->seen_at_ms) > NODE_SILENCE_MS_MAX;
+    bool is_silent = llabs(batch->txn.now_ms - node->seen_at_ms) > NODE_SILENCE_MS_MAX;
 
     return !store_is_shared(batch->store) ||
            (node->stopped && check_in.starting && text_equal(node->host, check_in.self->host)) ||
@@ -35,30 +35,30 @@ static bool has_gone(const struct batch *batch, const struct node_record *node,
 /* Returns the nodes that are left, this one among them. */
 static node_vector update_records(struct batch *batch, struct check_in check_in)
 {
-    struct ledger *ledger = &batch->ledger;
+    struct txn *txn = &batch->txn;
     node_vector nodes = nodes_all(batch);
 
     check_in.may_judge_silence |= nodes.count >= NODES_TO_TIDY;
     for (size_t i = 0; i < nodes.count; i++) {
         if (has_gone(batch, nodes.at[i], check_in)) {
-            ledger_delete(ledger, (struct record *)&nodes.at[i]->record);
+            txn_delete(txn, (struct record *)&nodes.at[i]->record);
         }
     }
     if (!store_is_shared(batch->store)) {
         node_vector alone = {0};
-        *ARENA_PUSH(&ledger->arena, alone) = check_in.self;
+        *ARENA_PUSH(&txn->arena, alone) = check_in.self;
         return alone;
     }
-    struct node_record *own = ledger_slot(ledger, RECORD_NODE, check_in.self->record.id);
-    *own = (struct node_record){own->record,    check_in.self->host, check_in.self->pid,
-                                ledger->now_ms, check_in.stopping,   check_in.self->settings};
-    ledger_save(ledger, &own->record);
+    struct node_record *own = txn_record(txn, RECORD_NODE, check_in.self->record.id);
+    *own = (struct node_record){own->record, check_in.self->host, check_in.self->pid,
+                                txn->now_ms, check_in.stopping,   check_in.self->settings};
+    txn_save(txn, &own->record);
     return nodes_all(batch);
 }
 
 static enum outcome put_subscription(struct batch *batch, void *put)
 {
-    return subscription_put(&batch->ledger, put, &(struct verdict){0});
+    return subscription_put(&batch->txn, put, &(struct verdict){0});
 }
 
 static void declare_subscriptions(struct batch *batch, const struct node_settings *merged)
@@ -75,7 +75,7 @@ static void declare_subscriptions(struct batch *batch, const struct node_setting
 /* A section left out by mistake must not cost its events, so its subscription is never deleted. */
 static void review_subscriptions(struct batch *batch, const struct node_settings *merged)
 {
-    record_vector all = outbox_all(batch);
+    record_vector all = delivery_queue_all(batch);
 
     for (size_t i = 0; i < all.count; i++) {
         struct subscription *subscription = (struct subscription *)all.at[i];
@@ -87,20 +87,20 @@ static void review_subscriptions(struct batch *batch, const struct node_settings
                      "events are kept for it until it is configured again, or deleted",
                      TEXT_ARGS(subscription->record.id));
             subscription->target = TEXT_ABSENT;
-            subscription_save(&batch->ledger, subscription);
+            subscription_save(&batch->txn, subscription);
         }
         if (!store_is_shared(batch->store)) {
-            subscription_release_all(&batch->ledger, subscription); /* No other node has any. */
+            subscription_release_all(&batch->txn, subscription); /* No other node has any. */
         }
     }
 }
 
 disagreement_vector nodes_check_in(struct batch *batch, struct check_in check_in)
 {
-    struct ledger *ledger = &batch->ledger;
+    struct txn *txn = &batch->txn;
     node_vector nodes = update_records(batch, check_in);
-    struct node_settings merged = node_merge(nodes, &ledger->arena);
-    disagreement_vector disagreements = node_disagreements(nodes, &ledger->arena);
+    struct node_settings merged = node_merge(nodes, &txn->arena);
+    disagreement_vector disagreements = node_disagreements(nodes, &txn->arena);
 
     batch->head_changed |= !retention_equal(batch->head.retention, merged.retention);
     batch->head.nodes = store_is_shared(batch->store) ? (int64_t)nodes.count : 0;
@@ -108,6 +108,6 @@ disagreement_vector nodes_check_in(struct batch *batch, struct check_in check_in
     batch->head.disagreements = (int64_t)disagreements.count;
     declare_subscriptions(batch, &merged);
     review_subscriptions(batch, &merged);
-    ledger_stir(ledger, TEXT_ABSENT); /* A filter may have changed under a waiting pull. */
+    txn_notify(txn, TEXT_ABSENT); /* A filter may have changed under a waiting pull. */
     return disagreements;
 }

@@ -18,7 +18,7 @@ struct taking {
     struct subscription *subscription;
     struct pull pull;
     delivery_vector *deliveries;
-    struct feed_reader reader;
+    struct event_log_reader reader;
     size_t bytes;
     bool moved; /* A cursor has. */
     bool more;  /* A read of the log ran out of budget. */
@@ -40,17 +40,17 @@ static bool is_for_others(const struct taking *taking, int64_t stream_id)
 
 static bool may_lease(const struct taking *taking, const struct unacked *unacked)
 {
-    return subscription_is_ready(&taking->batch->ledger, taking->subscription, unacked) &&
+    return subscription_is_ready(&taking->batch->txn, taking->subscription, unacked) &&
            !is_for_others(taking, unacked->stream_id);
 }
 
 static void lease(struct taking *taking, struct unacked *unacked, const struct event *event)
 {
-    struct ledger *ledger = &taking->batch->ledger;
+    struct txn *txn = &taking->batch->txn;
 
     unacked->stream_id = event_stream(event); /* Format 1 did not store it. */
-    subscription_lease(ledger, taking->subscription, unacked, taking->pull.lease_ms);
-    *ARENA_PUSH(&ledger->arena, *taking->deliveries) =
+    subscription_lease(txn, taking->subscription, unacked, taking->pull.lease_ms);
+    *ARENA_PUSH(&txn->arena, *taking->deliveries) =
         (struct delivery){*event, unacked->lease, unacked->attempts,
                           subscription_is_suspect(taking->subscription, unacked)};
     taking->bytes += event->snapshot.size;
@@ -77,7 +77,8 @@ static void read_and_lease(struct taking *taking, struct unacked *unacked)
 {
     struct event event;
 
-    if (outbox_read_event(taking->batch, taking->subscription, unacked, &taking->reader, &event)) {
+    if (delivery_queue_read_event(taking->batch, taking->subscription, unacked, &taking->reader,
+                                  &event)) {
         lease(taking, unacked, &event);
     }
 }
@@ -168,20 +169,20 @@ static bool has_room(const struct reading *reading)
 static struct unacked *admit(struct reading *reading, const struct event *event)
 {
     struct subscription *subscription = reading->taking->subscription;
-    struct ledger *ledger = &reading->taking->batch->ledger;
+    struct txn *txn = &reading->taking->batch->txn;
     int64_t stream_id = event_stream(event);
 
     if (!stream_awaits(subscription, event)) {
         return subscription_find(subscription, event->sequence);
     }
     if (reading->takes_the_rest && is_for_others(reading->taking, stream_id)) {
-        stream_set_aside(ledger, subscription, stream_id, event->sequence - 1);
+        stream_set_aside(txn, subscription, stream_id, event->sequence - 1);
     }
     if (!reads(reading, stream_find(subscription, stream_id))) {
         return NULL;
     }
     reading->room--;
-    return subscription_take(ledger, subscription, event);
+    return subscription_take(txn, subscription, event);
 }
 
 static bool visit(void *context, struct event *event)
@@ -195,7 +196,7 @@ static bool visit(void *context, struct event *event)
         event_matches(event, &subscription->filter) ? admit(reading, event) : NULL;
     if (unacked != NULL && reading->takes_the_rest && may_lease(taking, unacked) &&
         !subscription_is_suspect(subscription, unacked)) {
-        feed_decode(taking->batch, event);
+        event_log_decode(taking->batch, event);
         lease(taking, unacked, event);
     }
     return has_room(reading);
@@ -218,12 +219,12 @@ static void read_log(struct reading *reading)
 {
     struct taking *taking = reading->taking;
     struct subscription *subscription = taking->subscription;
-    int64_t after = start_of(reading), end = taking->batch->ledger.totals.events_made;
+    int64_t after = start_of(reading), end = taking->batch->txn.totals.events_made;
 
     if (after >= end || !has_room(reading)) {
         return;
     }
-    int64_t reached = feed_visit(taking->batch, after, visit, reading);
+    int64_t reached = event_log_visit(taking->batch, after, visit, reading);
     for (size_t i = 0; i < subscription->streams.count; i++) {
         struct stream *stream = &subscription->streams.at[i];
         stream->cursor = MAX(stream->cursor, reads(reading, stream) ? reached : 0);
@@ -315,23 +316,23 @@ enum outcome pull_events(struct batch *batch, struct subscription *subscription,
     if (subscription->paused) {
         return OUTCOME_WAITING;
     }
-    if (subscription_cursor_min(subscription) < batch->ledger.totals.events_made) {
+    if (subscription_cursor_min(subscription) < batch->txn.totals.events_made) {
         subscription_make_room(subscription);
-        outbox_bury(batch, subscription);
+        delivery_queue_bury(batch, subscription);
     }
     take_all(&taking);
     if (deliveries->count > 0 || taking.moved) {
-        subscription_save(&batch->ledger, subscription);
+        subscription_save(&batch->txn, subscription);
     }
     if (deliveries->count > 0) {
-        ledger_stir(&batch->ledger, TEXT_ABSENT); /* Other workers must watch these leases end. */
+        txn_notify(&batch->txn, TEXT_ABSENT); /* Other workers must watch these leases end. */
     }
     return deliveries->count > 0 || taking.more ? OUTCOME_OK : OUTCOME_WAITING;
 }
 
 int64_t pull_recheck_ms(const struct batch *batch, const struct subscription *subscription)
 {
-    int64_t next_ms = subscription_next_ms(&batch->ledger, subscription);
+    int64_t next_ms = subscription_next_ms(&batch->txn, subscription);
 
-    return next_ms == NEVER ? 0 : MAX(next_ms - batch->ledger.now_ms, 1);
+    return next_ms == NEVER ? 0 : MAX(next_ms - batch->txn.now_ms, 1);
 }

@@ -6,7 +6,7 @@
 #ifndef LAPSE_ENGINE_PULL_H
 #define LAPSE_ENGINE_PULL_H
 
-#include "engine/outbox.h"
+#include "engine/delivery_queue.h"
 
 struct pull {
     int64_t limit, lease_ms;
@@ -27,8 +27,8 @@ struct delivery {
 
 typedef VECTOR_OF(struct delivery) delivery_vector;
 
-/* Lease events of a subscription that outbox_open() has given. WAITING if there are none now, and
- * none further on in the log. */
+/* Lease events of a subscription that delivery_queue_open() has given. WAITING if there are none
+ * now, and none further on in the log. */
 enum outcome pull_events(struct batch *batch, struct subscription *subscription, struct pull pull,
                          delivery_vector *deliveries);
 

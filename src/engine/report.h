@@ -4,8 +4,8 @@
 #define LAPSE_ENGINE_REPORT_H
 
 #include "base/histogram.h"
-#include "core/limits.h"
-#include "core/subscription.h"
+#include "core/subscription/subscription.h"
+#include "core/txn/limits.h"
 #include "engine/format.h"
 
 struct subscription_report {

@@ -13,19 +13,19 @@ static void ring(struct timer *timer)
     OWNER_OF(timer, struct space, alarm)->alarm_rang = true;
 }
 
-void space_init(struct space *space, struct workshop *workshop, struct space_settings settings)
+void space_init(struct space *space, struct runtime *runtime, struct space_settings settings)
 {
     *space = (struct space){
-        .workshop = workshop,
+        .runtime = runtime,
         .settings = settings,
-        .token = random_next(&workshop->random), /* Matches no head, so the first batch commits. */
+        .token = random_next(&runtime->random), /* Matches no head, so the first batch commits. */
         .alarm_rang = true,
     };
-    upkeep_start(space, workshop->now(workshop));
+    upkeep_start(space, runtime->now(runtime));
     timer_init(&space->alarm, ring);
     list_init(&space->urgent);
     list_init(&space->ordinary);
-    list_init(&space->feed_polls);
+    list_init(&space->event_log_polls);
     for (size_t i = 0; i < WATCH_BUCKETS; i++) {
         list_init(&space->watches[i]);
     }
@@ -41,7 +41,7 @@ static struct job *job_of(struct list *link)
 
 static struct list *watchers_of(struct space *space, struct text id)
 {
-    return id.at ? &space->watches[text_hash(id, 0) % WATCH_BUCKETS] : &space->feed_polls;
+    return id.at ? &space->watches[text_hash(id, 0) % WATCH_BUCKETS] : &space->event_log_polls;
 }
 
 static void requeue(struct timer *timer)
@@ -63,12 +63,12 @@ void space_submit(struct space *space, struct job *job)
 static bool may_wait(const struct space *space, const struct job *job)
 {
     return job->wait_ms > 0 && !atomic_load(&job->abandoned) &&
-           (job->home == NULL || space->workshop->wheel.now_ms < job->wait_until_ms);
+           (job->home == NULL || space->runtime->wheel.now_ms < job->wait_until_ms);
 }
 
 static void park(struct space *space, struct job *job)
 {
-    struct wheel *wheel = &space->workshop->wheel;
+    struct wheel *wheel = &space->runtime->wheel;
 
     if (job->home == NULL) {
         job->home = space;
@@ -83,7 +83,7 @@ static void park(struct space *space, struct job *job)
 
 static void wake_all(struct space *space, struct list *woken)
 {
-    list_splice(woken, &space->feed_polls);
+    list_splice(woken, &space->event_log_polls);
     for (size_t i = 0; i < WATCH_BUCKETS; i++) {
         list_splice(woken, &space->watches[i]);
     }
@@ -100,7 +100,7 @@ static void release_abandoned(struct list *polls)
 
 void space_release_abandoned(struct space *space)
 {
-    release_abandoned(&space->feed_polls);
+    release_abandoned(&space->event_log_polls);
     for (size_t i = 0; i < WATCH_BUCKETS; i++) {
         release_abandoned(&space->watches[i]);
     }
@@ -110,7 +110,7 @@ void space_release_abandoned(struct space *space)
 
 static bool is_shared(const struct space *space)
 {
-    return store_is_shared(space->workshop->store);
+    return store_is_shared(space->runtime->store);
 }
 
 void space_watch_clock(struct space *space, struct instant now)
@@ -121,7 +121,7 @@ void space_watch_clock(struct space *space, struct instant now)
         due_ms = MIN(upkeep_next_ms(space, now), is_shared(space) ? space->watch_at_ms : NEVER);
     }
     space->alarm_rang = due_ms <= now.steady_us / 1000;
-    wheel_set(&space->workshop->wheel, &space->alarm, due_ms);
+    wheel_set(&space->runtime->wheel, &space->alarm, due_ms);
 }
 
 static bool has_jobs(const struct space *space)
@@ -166,13 +166,13 @@ static void run_job(struct space *space, struct batch *batch, struct job *job,
     step->decided_count++;
 }
 
-/* Scouting takes room too. If it took all, no job would be decided, now or ever. */
-static void scout_jobs(struct batch *batch, struct list *jobs)
+/* Prefetching takes room too. If it took all, no job would be decided, now or ever. */
+static void prefetch_jobs(struct batch *batch, struct list *jobs)
 {
-    while (batch_scout(batch)) {
+    while (batch_prefetch(batch)) {
         int64_t end_us = batch_turn_end_us(batch);
         LIST_EACH (link, jobs) {
-            if (batch->ledger.arena.used_bytes >= LEDGER_BYTES_MAX / 2 || !batch_has_time(end_us)) {
+            if (batch->txn.arena.used_bytes >= TXN_BYTES_MAX / 2 || !batch_has_time(end_us)) {
                 break;
             }
             decide_job(batch, job_of(link));
@@ -184,15 +184,15 @@ static void scout_jobs(struct batch *batch, struct list *jobs)
 static bool run_jobs(struct space *space, struct batch *batch, struct step_lists *step,
                      size_t bytes_max)
 {
-    scout_jobs(batch, &step->undecided);
+    prefetch_jobs(batch, &step->undecided);
     int64_t end_us = batch_turn_end_us(batch);
-    while (!list_is_empty(&step->undecided) && batch->ledger.arena.used_bytes < bytes_max) {
+    while (!list_is_empty(&step->undecided) && batch->txn.arena.used_bytes < bytes_max) {
         run_job(space, batch, job_of(list_take(&step->undecided)), step);
         if (!batch_has_time(end_us)) {
             return false;
         }
     }
-    return batch->ledger.arena.used_bytes < bytes_max;
+    return batch->txn.arena.used_bytes < bytes_max;
 }
 
 /* Long polls that this batch's events concern are run within it, so that they need not wait for a
@@ -200,33 +200,33 @@ static bool run_jobs(struct space *space, struct batch *batch, struct step_lists
  * a share of it all the same. */
 static void serve(struct space *space, struct batch *batch, struct step_lists *step)
 {
-    size_t bytes_max = MAX(LEDGER_BYTES_MAX, batch->ledger.arena.used_bytes + LEDGER_BYTES_MAX / 4);
+    size_t bytes_max = MAX(TXN_BYTES_MAX, batch->txn.arena.used_bytes + TXN_BYTES_MAX / 4);
     size_t told = 0;
     bool may_go_on;
 
     do {
         may_go_on = run_jobs(space, batch, step, bytes_max);
-        for (; told < batch->ledger.stirred.count && space->report.polls_waiting > 0; told++) {
+        for (; told < batch->txn.notified.count && space->report.polls_waiting > 0; told++) {
             /* A whole bucket is woken: a job that finds nothing new just waits again. */
-            list_splice(&step->undecided, watchers_of(space, batch->ledger.stirred.at[told]));
+            list_splice(&step->undecided, watchers_of(space, batch->txn.notified.at[told]));
         }
     } while (may_go_on && !list_is_empty(&step->undecided));
 }
 
 static void commit(struct space *space, struct batch *batch, const struct step_lists *step)
 {
-    struct workshop *workshop = space->workshop;
-    struct instant before = workshop->now(workshop);
+    struct runtime *runtime = space->runtime;
+    struct instant before = runtime->now(runtime);
 
     if (!batch_commit(batch)) {
         return;
     }
-    struct instant after = workshop->now(workshop);
+    struct instant after = runtime->now(runtime);
     if (batch->token_at_begin == 0) {
         log_info("namespace %.*s is new, and starts empty: %s had no data for it",
                  TEXT_ARGS(space->settings.name), space->settings.store_label);
     }
-    space->token = batch->ledger.token;
+    space->token = batch->txn.token;
     space->opened = true;
     histogram_add(&space->report.commit_us, after.steady_us - before.steady_us);
     histogram_add(&space->report.batch_jobs, step->decided_count);
@@ -278,17 +278,17 @@ static void take_jobs(struct space *space, struct list *taken)
 
 static bool run_batch(struct space *space, struct step_lists *step)
 {
-    struct workshop *workshop = space->workshop;
+    struct runtime *runtime = space->runtime;
     struct batch batch;
 
-    if (batch_begin(&batch, workshop->store, space->settings.name,
-                    random_next(&workshop->random) | 1) &&
+    if (batch_begin(&batch, runtime->store, space->settings.name,
+                    random_next(&runtime->random) | 1) &&
         check_not_lost(space, &batch)) {
         /* Taking a shared store is a round trip at least, and what came meanwhile joins in. */
-        workshop->admit(workshop);
+        runtime->admit(runtime);
         take_jobs(space, &step->undecided);
 
-        struct instant now = workshop->now(workshop);
+        struct instant now = runtime->now(runtime);
 
         /* We did not see that commit succeed, so it may be visible and yet not durable. Nothing
          * read from it may be told to anyone before a commit of our own. And a database that has
@@ -316,13 +316,13 @@ static bool run_batch(struct space *space, struct step_lists *step)
 /* A node with nothing to do takes no lock, unless another has committed. */
 static bool watch_or_run_batch(struct space *space, struct step_lists *step)
 {
-    struct store *store = space->workshop->store;
+    struct store *store = space->runtime->store;
     uint64_t token = 0;
 
     if (!is_shared(space) || !space->report.ready || space->behind || has_jobs(space)) {
         return run_batch(space, step);
     }
-    struct instant now = space->workshop->now(space->workshop);
+    struct instant now = space->runtime->now(space->runtime);
     if (upkeep_next_ms(space, now) <= now.steady_us / 1000) {
         return run_batch(space, step);
     }
@@ -358,7 +358,7 @@ static void put_back(struct space *space, struct list *jobs)
 /* A long outage is told of again, since its cause may have changed. */
 static void note_failure(struct space *space)
 {
-    int64_t now_ms = space->workshop->now(space->workshop).steady_us / 1000;
+    int64_t now_ms = space->runtime->now(space->runtime).steady_us / 1000;
 
     if (space->report.batches_failed++ == 0) {
         space->logged_at_ms = now_ms;
@@ -388,12 +388,12 @@ static void set_ready(struct space *space, bool ready)
 
 void space_step(struct space *space)
 {
-    struct workshop *workshop = space->workshop;
+    struct runtime *runtime = space->runtime;
     struct step_lists step = {0};
 
     list_init(&step.undecided);
     list_init(&step.decided);
-    if (space->report.ready || workshop->now(workshop).steady_us / 1000 >= space->retry_at_ms) {
+    if (space->report.ready || runtime->now(runtime).steady_us / 1000 >= space->retry_at_ms) {
         set_ready(space, watch_or_run_batch(space, &step));
     }
     if (!space->report.ready) {
@@ -409,9 +409,9 @@ void space_step(struct space *space)
         timer_clear(&job->timer);
         --*(job->home ? &space->report.polls_waiting : &space->report.jobs_waiting);
     }
-    list_splice(&workshop->finished, &step.decided);
+    list_splice(&runtime->finished, &step.decided);
     put_back(space, &step.undecided);
-    space_watch_clock(space, workshop->now(workshop));
+    space_watch_clock(space, runtime->now(runtime));
 }
 
 bool space_stop(struct space *space)

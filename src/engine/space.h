@@ -22,12 +22,12 @@ struct space_settings {
 };
 
 /* What the spaces on one thread share. */
-struct workshop {
+struct runtime {
     struct store *store;
-    struct instant (*now)(struct workshop *workshop);
+    struct instant (*now)(struct runtime *runtime);
 
     /* Advance the wheel, and submit the jobs that have come since the step began. */
-    void (*admit)(struct workshop *workshop);
+    void (*admit)(struct runtime *runtime);
 
     struct wheel wheel;
     struct random random;
@@ -35,7 +35,7 @@ struct workshop {
 };
 
 struct space {
-    struct workshop *workshop;
+    struct runtime *runtime;
     struct space_settings settings;
     struct space_report report;
     struct error error; /* Why it is not ready. */
@@ -45,7 +45,7 @@ struct space {
     bool behind; /* Long polls and the report have yet to see what others committed. */
 
     struct list urgent, ordinary;
-    struct list feed_polls, watches[WATCH_BUCKETS];
+    struct list event_log_polls, watches[WATCH_BUCKETS];
 
     struct timer alarm;
     bool alarm_rang;
@@ -60,7 +60,7 @@ struct space {
     int64_t ready_since_ms, logged_at_ms;
 };
 
-void space_init(struct space *space, struct workshop *workshop, struct space_settings settings);
+void space_init(struct space *space, struct runtime *runtime, struct space_settings settings);
 void space_submit(struct space *space, struct job *job);
 
 /* Set the alarm for what is due next. Call it often: this is where a stepped clock is noticed. */

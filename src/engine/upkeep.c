@@ -3,12 +3,12 @@
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "core/refund.h"
-#include "core/restore.h"
-#include "engine/agenda.h"
+#include "core/order/restore.h"
+#include "core/payment/refund.h"
 #include "engine/deadlines.h"
+#include "engine/delivery_queue.h"
 #include "engine/nodes.h"
-#include "engine/outbox.h"
+#include "engine/op_queue.h"
 
 #define COUNT_GAP_MS 100 /* Between counts of the subscriptions' lag. */
 
@@ -92,9 +92,9 @@ static bool check_step(const struct space *space, struct batch *batch)
 /* What is due next */
 
 /* Pruning goes by whole seconds, so that it adds to one commit a second and not to every one. */
-static int64_t prune_cutoff_ms(const struct ledger *ledger, int64_t retention_ms)
+static int64_t prune_cutoff_ms(const struct txn *txn, int64_t retention_ms)
 {
-    return (ledger->now_ms - retention_ms) / SECOND_MS * SECOND_MS;
+    return (txn->now_ms - retention_ms) / SECOND_MS * SECOND_MS;
 }
 
 static int64_t prunable_at_ms(int64_t closed_at_ms, int64_t retention_ms)
@@ -206,19 +206,19 @@ static void check_providers(struct space *space, struct batch *batch)
 {
     if (space->checks_providers) {
         node_vector nodes = nodes_all(batch);
-        *ARENA_PUSH(&batch->ledger.arena, nodes) = &space->settings.node;
-        struct node_settings merged = node_merge(nodes, &batch->ledger.arena);
-        space->checks_providers = !agenda_fail_lost_refunds(batch, &merged);
+        *ARENA_PUSH(&batch->txn.arena, nodes) = &space->settings.node;
+        struct node_settings merged = node_merge(nodes, &batch->txn.arena);
+        space->checks_providers = !op_queue_fail_lost_refunds(batch, &merged);
     }
 }
 
 static void keep_restore_time(const struct space *space, struct batch *batch)
 {
-    struct ledger *ledger = &batch->ledger;
-    bool changed = restore_keep_time(ledger, space->settings.restore_grace_ms);
+    struct txn *txn = &batch->txn;
+    bool changed = restore_keep_time(txn, space->settings.restore_grace_ms);
 
     batch->head_changed |= changed;
-    if (changed && restore_in_grace(&ledger->totals)) {
+    if (changed && restore_in_grace(&txn->totals)) {
         log_warn("namespace %.*s was restored: for %lld s, no order from the backup expires. "
                  "Report the payments since then, and run `lapse namespace end-restore`",
                  TEXT_ARGS(space->settings.name),
@@ -228,22 +228,21 @@ static void keep_restore_time(const struct space *space, struct batch *batch)
 
 static void fire_deadlines(const struct space *space, struct batch *batch, int64_t steady_ms)
 {
-    const struct ledger *ledger = &batch->ledger;
+    const struct txn *txn = &batch->txn;
 
     for (enum lane lane = 0; lane < LANE_PRUNING; lane++) {
-        deadlines_fire(batch, lane, ledger->now_ms);
+        deadlines_fire(batch, lane, txn->now_ms);
     }
-    if (!restore_in_grace(&ledger->totals)) {
-        deadlines_fire(batch, LANE_RESTORED, ledger->now_ms);
+    if (!restore_in_grace(&txn->totals)) {
+        deadlines_fire(batch, LANE_RESTORED, txn->now_ms);
     }
     if (steady_ms >= space->prune_from_ms) {
-        int64_t cutoff_ms = prune_cutoff_ms(ledger, ledger->retention.ms);
+        int64_t cutoff_ms = prune_cutoff_ms(txn, txn->retention.ms);
         deadlines_fire(batch, LANE_PRUNING, cutoff_ms);
-        feed_prune(batch, cutoff_ms);
+        event_log_prune(batch, cutoff_ms);
     }
     if (steady_ms >= space->prune_paid_from_ms) {
-        deadlines_fire(batch, LANE_PRUNING_PAID,
-                       prune_cutoff_ms(ledger, ledger->retention.paid_ms));
+        deadlines_fire(batch, LANE_PRUNING_PAID, prune_cutoff_ms(txn, txn->retention.paid_ms));
     }
 }
 
@@ -255,12 +254,12 @@ void upkeep_before_jobs(struct space *space, struct batch *batch, struct instant
     if (step_credible_at_ms(space) <= steady_ms) {
         believe_step(space, batch, now);
     }
-    batch->ledger.now_ms = wall_clock_now_us(&space->clock, now) / 1000;
+    batch->txn.now_ms = wall_clock_now_us(&space->clock, now) / 1000;
     if (!check_step(space, batch)) {
         return;
     }
     check_in_if_due(space, batch, steady_ms);
-    batch->ledger.retention = retention_of(space, &batch->head);
+    batch->txn.retention = retention_of(space, &batch->head);
     keep_restore_time(space, batch);
     check_providers(space, batch);
     fire_deadlines(space, batch, steady_ms);
@@ -269,21 +268,19 @@ void upkeep_before_jobs(struct space *space, struct batch *batch, struct instant
 /* They are all read only to be counted, or when one has come or gone, or may have changed. */
 void upkeep_after_jobs(struct space *space, struct batch *batch, struct instant now, bool stale)
 {
-    const struct ledger *ledger = &batch->ledger;
-    bool counting = next_count_ms(space, &ledger->totals) <= now.steady_us / 1000;
+    const struct txn *txn = &batch->txn;
+    bool counting = next_count_ms(space, &txn->totals) <= now.steady_us / 1000;
 
-    for (size_t i = 0; i < ledger->changed.count; i++) {
-        const struct record *record = ledger->changed.at[i];
+    for (size_t i = 0; i < txn->changed.count; i++) {
+        const struct record *record = txn->changed.at[i];
         if (record->kind == RECORD_REFUND) {
-            const struct errand *errand = &((const struct refund *)record)->errand;
+            const struct provider_op *op = &((const struct refund *)record)->op;
             space->checks_providers |=
-                errand->is_set &&
-                !node_has_provider(&space->settings.node.settings, errand->provider);
+                op->is_set && !node_has_provider(&space->settings.node.settings, op->provider);
         } else if (record->kind == RECORD_SUBSCRIPTION) {
             const struct subscription *subscription = (const struct subscription *)record;
-            stale |=
-                !record->exists || !report_update(&space->report, &ledger->totals, subscription);
-            if (record->exists && subscription_needs_counting(&ledger->totals, subscription)) {
+            stale |= !record->exists || !report_update(&space->report, &txn->totals, subscription);
+            if (record->exists && subscription_needs_counting(&txn->totals, subscription)) {
                 space->events_counted = ABSENT; /* It may have been rewound. */
             }
         }
@@ -291,13 +288,13 @@ void upkeep_after_jobs(struct space *space, struct batch *batch, struct instant 
     if (!stale && !counting) {
         return;
     }
-    record_vector all = outbox_all(batch);
+    record_vector all = delivery_queue_all(batch);
     if (counting) {
         space->count_at_ms = now.steady_us / 1000 + COUNT_GAP_MS;
         space->events_counted =
-            outbox_count_lag(batch, all.at, all.count) ? ledger->totals.events_made : ABSENT;
+            delivery_queue_count_lag(batch, all.at, all.count) ? txn->totals.events_made : ABSENT;
     }
-    report_replace(&space->report, &ledger->totals, all.at, all.count);
+    report_replace(&space->report, &txn->totals, all.at, all.count);
 }
 
 void upkeep_note_failure(struct space *space)

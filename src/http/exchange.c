@@ -77,26 +77,6 @@ size_t http_charge(struct exchange *exchange)
     return bytes;
 }
 
-bool http_next_header(struct text *rest, struct text *name, struct text *value)
-{
-    if (rest->size == 0) {
-        return false;
-    }
-    *name = text_split(rest, '\0');
-    *value = text_trim(text_split(rest, '\0'));
-    return true;
-}
-
-struct text http_header(struct text headers, const char *name)
-{
-    for (struct text found, value; http_next_header(&headers, &found, &value);) {
-        if (text_equal_caseless(found, text_of(name))) {
-            return value;
-        }
-    }
-    return TEXT_ABSENT;
-}
-
 void http_reply(struct exchange *exchange)
 {
     INVARIANT(exchange->dispatched && !exchange->answered);

@@ -10,9 +10,10 @@
 
 #include <uv.h>
 
+#include "base/address.h"
 #include "base/arena.h"
+#include "base/headers.h"
 #include "base/list.h"
-#include "http/address.h"
 
 #define HTTP_HEAD_BYTES_MAX (16 * KIB)
 
@@ -105,12 +106,6 @@ size_t http_pool_bytes(const struct http_server *server);
 /* Call `visit` with the handler's context for each exchange whose client awaits the handler. */
 void http_visit(struct http_server *server,
                 void (*visit)(void *context, struct exchange *exchange));
-
-/* Take the next header off `*rest`, which starts as an exchange's `headers`. */
-bool http_next_header(struct text *rest, struct text *name, struct text *value);
-
-/* The first header of this name, in any case; absent if there is none. */
-struct text http_header(struct text headers, const char *name);
 
 /* Bring the server's count of memory up to date with what the exchange holds now, which it returns.
  */

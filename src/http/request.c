@@ -165,7 +165,7 @@ static void invite_body(struct connection *connection)
         exchange->invited = true;
         split_received(exchange);
         exchange->wants_continue =
-            text_equal_caseless(http_header(exchange->headers, "Expect"), TEXT("100-continue"));
+            text_equal_caseless(headers_find(exchange->headers, "Expect"), TEXT("100-continue"));
         connection_flush_soon(connection);
     }
 }

@@ -6,7 +6,7 @@
 #include <openssl/x509.h>
 
 #include "base/arena.h"
-#include "config/settings.h"
+#include "base/config/settings.h"
 
 /* Unguessable. `digits` is even, and at most 64. */
 struct text crypto_random_hex(size_t digits, struct arena *arena);

@@ -1,10 +1,10 @@
 #include "payment/provider.h"
 
+#include "base/address.h"
 #include "base/clock.h"
 #include "base/parts.h"
 #include "base/url.h"
-#include "core/trade.h"
-#include "http/address.h"
+#include "core/payment/trade.h"
 #include "payment/crypto.h"
 
 static const char *const kind_names[] = {"wechat-v2", "wechat-v3", "alipay", "sandbox", NULL};
@@ -36,16 +36,16 @@ static const struct setting common_settings[] = {
     {"rate", IN_GIVEN(rate), SETTING_COUNT, "50", .min = 1, 100000},
     {"refund_rate", IN_GIVEN(refund_rate), SETTING_COUNT, "5", .min = 1, 100000},
     {"concurrency", IN_GIVEN(concurrency), SETTING_COUNT, "200", .min = 1, 1000},
-    {"close_limit", IN_GIVEN(terms.close_limit_ms), SETTING_DURATION, "10m", .min = 1, DAY_MS},
-    {"retry", IN_GIVEN(terms.retry_ms), SETTING_DURATION, "1s", .min = 1, HOUR_MS},
-    {"query_after", IN_GIVEN(terms.query_after_ms), SETTING_DURATION, "10s", .min = 1, DAY_MS},
-    {"refund_query_after", IN_GIVEN(terms.refund_query_after_ms), SETTING_DURATION, .min = 1,
+    {"close_limit", IN_GIVEN(policy.close_limit_ms), SETTING_DURATION, "10m", .min = 1, DAY_MS},
+    {"retry", IN_GIVEN(policy.retry_ms), SETTING_DURATION, "1s", .min = 1, HOUR_MS},
+    {"query_after", IN_GIVEN(policy.query_after_ms), SETTING_DURATION, "10s", .min = 1, DAY_MS},
+    {"refund_query_after", IN_GIVEN(policy.refund_query_after_ms), SETTING_DURATION, .min = 1,
      DAY_MS},
-    {"margin", IN_GIVEN(terms.margin_ms), SETTING_DURATION, "1m", .min = 0, HOUR_MS},
-    {"min_life", IN_GIVEN(terms.life_ms_min), SETTING_DURATION, .min = 0, HOUR_MS},
-    {"close_after", IN_GIVEN(terms.close_after_ms), SETTING_DURATION, .min = 0, HOUR_MS},
-    {"refund_gap", IN_GIVEN(terms.refund_gap_ms), SETTING_DURATION, .min = 0, HOUR_MS},
-    {"on_failure", IN_GIVEN(terms.on_failure), SETTING_CHOICE, "cancel",
+    {"margin", IN_GIVEN(policy.margin_ms), SETTING_DURATION, "1m", .min = 0, HOUR_MS},
+    {"min_life", IN_GIVEN(policy.life_ms_min), SETTING_DURATION, .min = 0, HOUR_MS},
+    {"close_after", IN_GIVEN(policy.close_after_ms), SETTING_DURATION, .min = 0, HOUR_MS},
+    {"refund_gap", IN_GIVEN(policy.refund_gap_ms), SETTING_DURATION, .min = 0, HOUR_MS},
+    {"on_failure", IN_GIVEN(policy.on_failure), SETTING_CHOICE, "cancel",
      .choices = on_failure_names},
     {0},
 };
@@ -115,9 +115,9 @@ struct provider *provider_open(const struct section *section, struct arena *aren
     }
     struct provider *provider = arena_alloc(arena, driver->size);
     struct given given = {
-        .provider = {driver, section->name, driver->terms, .base_url = driver->base_url}};
+        .provider = {driver, section->name, driver->policy, .base_url = driver->base_url}};
 
-    given.provider.terms.provider = text_of(section->name);
+    given.provider.policy.provider = text_of(section->name);
     if (!settings_apply_both((const struct setting *[]){common_settings, driver->settings}, section,
                              (void *[]){&given, provider}, error)) {
         return NULL;

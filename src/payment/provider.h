@@ -1,22 +1,22 @@
 /* A provider is a payment service that trades are opened at. Its driver only speaks the protocol,
- * and does no I/O: it words a call, and reads a reply or a notice as a finding. What to call, when,
- * and what a finding means for an order are the core's business.
+ * and does no I/O: it words a call, and reads a reply or a notice as a result. What to call, when,
+ * and what a result means for an order are the core's business.
  *
- * `verify` runs on the network thread, and the calls on the provider's clerk's. */
+ * `verify` runs on the network thread, and the calls on the provider's provider worker's. */
 #ifndef LAPSE_PAYMENT_PROVIDER_H
 #define LAPSE_PAYMENT_PROVIDER_H
 
 #include <stdatomic.h>
 
 #include "base/buffer.h"
-#include "config/settings.h"
-#include "core/trade.h"
+#include "base/config/settings.h"
+#include "core/payment/trade.h"
 
 /* A driver's own struct starts with this. It is zeroed, and lives in the configuration's arena. */
 struct provider {
     const struct provider_driver *driver;
     const char *name;
-    struct terms terms;
+    struct provider_policy policy;
     const char *base_url, *notify_url, *description;
     const char *proxy, *ca_file;
     const char *client_certificate_file, *client_key_file; /* For calls that ask for them. */
@@ -26,10 +26,10 @@ struct provider {
     int64_t next_complaint_ms; /* When a refused notice may next be logged. */
 };
 
-/* An errand with all that is needed to word it. The same errand is always worded alike, but for
+/* A provider op with all that is needed to word it. The same op is always worded alike, but for
  * its nonce and time, so that a provider can tell a repeat. */
 struct assignment {
-    enum errand_kind kind;
+    enum op_kind kind;
     struct text trade_id, currency;
     int64_t amount; /* The trade's, or what was paid. */
 
@@ -53,7 +53,7 @@ struct provider_call {
 };
 
 /* A reply or a notice. Nothing in it can be trusted until it is verified. */
-struct message {
+struct provider_message {
     int status;
     struct text headers; /* Each name and each value is followed by a NUL. */
     struct text body;
@@ -69,7 +69,7 @@ struct provider_driver {
     size_t size;                    /* Of its struct. */
     const struct setting *settings; /* Its own, with offsets into that struct. */
     const char *base_url;           /* NULL for one that is played by the server itself. */
-    struct terms terms;             /* Those that are facts about it. */
+    struct provider_policy policy;  /* Those that are facts about it. */
     struct receipts receipts;
 
     /* Check the settings and read the keys. `close` is called whatever the result. */
@@ -80,14 +80,14 @@ struct provider_driver {
     /* What these three give borrows from the arena and the message. */
     void (*word)(struct provider *provider, const struct assignment *assignment, int64_t now_ms,
                  struct provider_call *call, struct arena *arena);
-    struct finding (*read)(struct provider *provider, const struct assignment *assignment,
-                           const struct message *reply, struct arena *arena);
+    struct provider_result (*read)(struct provider *provider, const struct assignment *assignment,
+                                   const struct provider_message *reply, struct arena *arena);
 
     /* Checks the signature, the merchant and the age. UNKNOWN, with the cause, is a refusal. */
-    struct finding (*verify)(struct provider *provider, const struct message *notice,
-                             struct arena *arena);
+    struct provider_result (*verify)(struct provider *provider,
+                                     const struct provider_message *notice, struct arena *arena);
 
-    /* Optional: whether to run an ERRAND_REFRESH now. */
+    /* Optional: whether to run an OP_REFRESH now. */
     bool (*needs_refresh)(struct provider *provider, int64_t steady_ms);
 
     /* Only for one that the server plays: the page at which a trade is paid, as HTML. */

@@ -3,11 +3,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/config/settings.h"
 #include "base/duration.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/parts.h"
-#include "config/settings.h"
 
 #define PREFIX_BYTES_MAX 40
 

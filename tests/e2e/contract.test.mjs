@@ -24,7 +24,7 @@ suite('the OpenAPI file', () => {
   });
 
   it('has the code of every outcome that is a problem', () => {
-    const rows = readSource('src/core/outcome.h').matchAll(/X\(\w+,\s*"(\w+)",\s*[45]\d\d,/g);
+    const rows = readSource('src/core/txn/outcome.h').matchAll(/X\(\w+,\s*"(\w+)",\s*[45]\d\d,/g);
     assertSameMembers(
       [...rows].map(([, code]) => code),
       openapi.components.schemas.ProblemCode.enum,

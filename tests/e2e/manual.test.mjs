@@ -66,7 +66,7 @@ it('every link leads to a file, and to a heading if it names one', () => {
 
 it('every setting is on its page', () => {
   const sources = {
-    'docs/configuration.md': ['src/cli/config.c'],
+    'docs/configuration.md': ['src/server/config.c'],
     'docs/deployment.md': ['src/store/shared.c'],
     'docs/events.md': ['src/delivery/plan.c'],
     'docs/targets.md': ['src/delivery/sql.c', ...filesIn('src/delivery/targets', '.c')],

@@ -2,7 +2,7 @@
 # the files in its folder under inputs/, as a test.
 add_library(fuzz_support OBJECT fuzz.c $<$<NOT:$<BOOL:${LAPSE_FUZZ}>>:replay.c>)
 target_link_libraries(fuzz_support PUBLIC test_support)
-target_link_options(fuzz_support PUBLIC LINKER:--wrap=books_new)
+target_link_options(fuzz_support PUBLIC LINKER:--wrap=aggregator_new)
 add_custom_target(fuzz_targets)
 
 # NEEDS names the parts that must be built, and REPLACES the functions that the target stands in for.
@@ -30,4 +30,4 @@ lapse_fuzz_target(csv NEEDS CLIENT CSV REPLACES bulk_send)
 lapse_fuzz_target(records)
 lapse_fuzz_target(providers NEEDS PAYMENTS
   REPLACES crypto_equal crypto_verify crypto_decrypt_gcm crypto_decrypt_ecb)
-lapse_fuzz_target(brokers NEEDS STOMP ROCKETMQ REDIS REPLACES wire_open wire_send wire_receive)
+lapse_fuzz_target(brokers NEEDS STOMP ROCKETMQ REDIS REPLACES socket_open socket_send socket_receive)

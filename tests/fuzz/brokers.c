@@ -1,11 +1,11 @@
 /* What STOMP, RocketMQ and Redis servers send, through the real drivers on a wire that is only
  * memory. The first line names the driver, and the rest arrives a few bytes at a time. A delivery
- * must settle every parcel or give a cause. */
+ * must settle every message or give a cause. */
 #include <stdlib.h>
 
 #include "delivery/plan.h"
 #include "fuzz.h"
-#include "link/wire.h"
+#include "net/socket.h"
 
 #define PIECE_BYTES 61
 
@@ -19,60 +19,60 @@ static const struct broker {
 
 static struct text to_come;
 
-FUZZ_WRAP(wire_open);
-FUZZ_WRAP(wire_send);
-FUZZ_WRAP(wire_receive);
+FUZZ_WRAP(socket_open);
+FUZZ_WRAP(socket_send);
+FUZZ_WRAP(socket_receive);
 
-bool fake_wire_open(struct wire *wire, const struct wire_route *route, struct error *error)
+bool fake_socket_open(struct socket *sock, const struct socket_route *route, struct error *error)
 {
-    (void)wire, (void)route, (void)error;
+    (void)sock, (void)route, (void)error;
     return true;
 }
 
-bool fake_wire_send(struct wire *wire, struct error *error)
+bool fake_socket_send(struct socket *sock, struct error *error)
 {
     (void)error;
-    wire->out.size = 0;
+    sock->out.size = 0;
     return true;
 }
 
 /* What is unread moves to a block of its own size, so that reading past it is caught. */
-bool fake_wire_receive(struct wire *wire, struct error *error)
+bool fake_socket_receive(struct socket *sock, struct error *error)
 {
-    size_t kept = wire->unread.size, more = MIN(to_come.size, PIECE_BYTES);
+    size_t kept = sock->unread.size, more = MIN(to_come.size, PIECE_BYTES);
 
     if (more == 0) {
         return error_set(error, "the server closed the connection");
     }
     char *bytes = malloc(kept + more);
-    memcpy(bytes, text_or(wire->unread, TEXT("")).at, kept);
+    memcpy(bytes, text_or(sock->unread, TEXT("")).at, kept);
     memcpy(bytes + kept, to_come.at, more);
     to_come = text_after(to_come, more);
-    buffer_free(&wire->in);
-    wire->in = (struct buffer){bytes, kept + more, kept + more, .on_heap = true};
-    wire->unread = buffer_text(&wire->in);
-    return fake_wire_send(wire, error);
+    buffer_free(&sock->in);
+    sock->in = (struct buffer){bytes, kept + more, kept + more, .on_heap = true};
+    sock->unread = buffer_text(&sock->in);
+    return fake_socket_send(sock, error);
 }
 
 void fuzz_start(void)
 {
 }
 
-static struct parcel parcel_of(struct text id)
+static struct message message_of(struct text id)
 {
     struct text word = TEXT("word"), json = TEXT("{}");
 
-    return (struct parcel){id, word, id, word, .body = json, .content_type = "application/json"};
+    return (struct message){id, word, id, word, .body = json, .content_type = "application/json"};
 }
 
 static void deliver(struct target *target)
 {
-    struct parcel first = parcel_of(TEXT("a")), second = parcel_of(TEXT("b"));
-    struct parcel *parcels[] = {&first, &second};
+    struct message first = message_of(TEXT("a")), second = message_of(TEXT("b"));
+    struct message *messages[] = {&first, &second};
     struct error error = {""};
 
     if (target->driver->connect(target, &error) &&
-        target->driver->deliver(target, parcels, COUNT_OF(parcels), &error)) {
+        target->driver->deliver(target, messages, COUNT_OF(messages), &error)) {
         INVARIANT(first.result != ATTEMPT_PENDING && second.result != ATTEMPT_PENDING);
     } else {
         INVARIANT(error.message[0] != '\0');

@@ -1,6 +1,6 @@
 /* The configuration file, with the URLs, SQL statements and keys in it. A refusal must give a
  * cause. No name is looked up, and the only files are the target's own. */
-#include "cli/config.h"
+#include "server/config.h"
 
 #include <errno.h>
 #include <netdb.h>

@@ -1,7 +1,7 @@
 /* `lapse stock import` and `lapse orders import`, as far as the requests that they would send, each
  * of which must be JSON. The first line picks the command, and the rest is the file. */
-#include "client/import/bulk.h"
-#include "client/invocation.h"
+#include "cli/client/invocation.h"
+#include "cli/import/bulk.h"
 #include "fuzz.h"
 
 #define FLAGS_MAX 7
@@ -35,7 +35,7 @@ int fake_bulk_send(struct remote *remote, struct spool *spool, struct bulk bulk,
         if (!is_read) {
             fuzz_check_json(entry.body);
         }
-        bulk.hear(bulk.context, entry, (struct reply){.status = 200, .body = TEXT("{}")});
+        bulk.apply_report(bulk.context, entry, (struct reply){.status = 200, .body = TEXT("{}")});
     }
     return EXIT_OK;
 }

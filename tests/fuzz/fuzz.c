@@ -6,16 +6,16 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "audit/books.h"
+#include "admin/aggregator.h"
 #include "base/json_reader.h"
 #include "base/log.h"
 
-FUZZ_WRAP(books_new);
+FUZZ_WRAP(aggregator_new);
 
 /* An audit's full-sized table would take most of the time of each input. */
-struct books *fake_books_new(size_t accounts_in_memory_max)
+struct aggregator *fake_aggregator_new(size_t accounts_in_memory_max)
 {
-    return real_books_new(MIN(accounts_in_memory_max, 512));
+    return real_aggregator_new(MIN(accounts_in_memory_max, 512));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -3,10 +3,10 @@
  * has no true signature. Then every signature passes and every ciphertext is its own plain text, so
  * that the code behind those checks is reached. */
 #include "base/clock.h"
-#include "cli/config.h"
-#include "core/limits.h"
+#include "core/txn/limits.h"
 #include "fuzz.h"
 #include "payment/crypto.h"
+#include "server/config.h"
 
 #define NOW_S 1800000000 /* 2027-01-15 16:00:00 in Beijing. */
 
@@ -76,28 +76,27 @@ void fuzz_start(void)
     INVARIANT(config_load(&config, COUNT_OF(argv), argv, &error));
 }
 
-static void check(struct finding finding)
+static void check(struct provider_result result)
 {
-    INVARIANT(
-        credulous || finding.kind == FINDING_UNKNOWN || finding.kind == FINDING_BUSY ||
-        (finding.kind == FINDING_REFUSED && finding.is_doubtful && !finding.spends_reference));
-    INVARIANT(text_is_utf8(finding.error));
-    INVARIANT(finding.kind != FINDING_UNKNOWN || finding.error.size > 0);
-    if (finding.kind == FINDING_PAID || finding.kind == FINDING_REVERSED) {
-        INVARIANT(finding.amount > 0 && finding.amount <= AMOUNT_MAX);
-        INVARIANT(text_is_name(finding.transaction_id) && finding.currency.size == 3);
+    INVARIANT(credulous || result.kind == RESULT_UNKNOWN || result.kind == RESULT_BUSY ||
+              (result.kind == RESULT_REFUSED && result.is_doubtful && !result.spends_reference));
+    INVARIANT(text_is_utf8(result.error));
+    INVARIANT(result.kind != RESULT_UNKNOWN || result.error.size > 0);
+    if (result.kind == RESULT_PAID || result.kind == RESULT_REVERSED) {
+        INVARIANT(result.amount > 0 && result.amount <= AMOUNT_MAX);
+        INVARIANT(text_is_name(result.transaction_id) && result.currency.size == 3);
     }
 }
 
 /* Only Alipay is asked to reverse a trade, and WeChat's v2 is never asked for its keys. */
-static bool is_asked(const struct provider *provider, enum errand_kind kind)
+static bool is_asked(const struct provider *provider, enum op_kind kind)
 {
     return provider_is_real(provider) &&
-           (kind != ERRAND_REVERSE || provider->terms.exists_from_scan) &&
-           (kind != ERRAND_REFRESH || provider->driver->needs_refresh != NULL);
+           (kind != OP_REVERSE || provider->policy.exists_from_scan) &&
+           (kind != OP_REFRESH || provider->driver->needs_refresh != NULL);
 }
 
-static void read_message(struct provider *provider, const struct message *message)
+static void read_message(struct provider *provider, const struct provider_message *message)
 {
     struct assignment assignment = {.trade_id = TEXT("trade"),
                                     .currency = TEXT("CNY"),
@@ -106,9 +105,9 @@ static void read_message(struct provider *provider, const struct message *messag
     struct arena arena = {0};
 
     check(provider->driver->verify(provider, message, &arena));
-    for (; assignment.kind < ERRAND_KIND_COUNT; assignment.kind++) {
+    for (; assignment.kind < OP_KIND_COUNT; assignment.kind++) {
         if (is_asked(provider, assignment.kind)) {
-            if (assignment.kind == ERRAND_REFRESH) {
+            if (assignment.kind == OP_REFRESH) {
                 /* Alipay's downloads the certificate that the replies above have named. */
                 provider->driver->needs_refresh(provider, steady_ms += DAY_MS);
             }
@@ -124,7 +123,7 @@ void fuzz_one(struct text input)
     int64_t status = 200;
 
     text_to_integer(line, &status);
-    struct message message = {(int)(status % 1000), headers, input, NOW_S * SECOND_MS};
+    struct provider_message message = {(int)(status % 1000), headers, input, NOW_S * SECOND_MS};
     for (size_t i = 0; i < config.providers.count; i++) {
         if (text_equal(name, text_of(config.providers.at[i]->name))) {
             credulous = false;

@@ -3,12 +3,12 @@
  * again alike, and `lapse verify` must get to the end of anything. */
 #include <stdio.h>
 
-#include "audit/audit.h"
-#include "audit/dump.h"
+#include "admin/audit.h"
+#include "admin/dump.h"
 #include "core/kinds.h"
 #include "engine/format.h"
+#include "engine/render.h"
 #include "fuzz.h"
-#include "render/render.h"
 #include "support/memory_store.h"
 
 static FILE *nowhere;

@@ -6,11 +6,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "audit/audit.h"
+#include "admin/audit.h"
 #include "base/duration.h"
-#include "cli/config.h"
 #include "fuzz.h"
 #include "http/connection.h"
+#include "server/config.h"
 #include "support/memory_store.h"
 
 #define START_US    INT64_C(1800000000000000) /* 2027-01-15T08:00:00Z */

@@ -5,13 +5,13 @@
 #include "base/currency.h"
 #include "base/duration.h"
 #include "base/timestamp.h"
-#include "client/decimal.h"
-#include "client/moment.h"
+#include "cli/client/decimal.h"
+#include "cli/client/local_time.h"
 #include "fuzz.h"
 
 void fuzz_start(void)
 {
-    INVARIANT(moment_use_zone(TEXT("Europe/Berlin"))); /* Its clocks change. */
+    INVARIANT(local_time_use_zone(TEXT("Europe/Berlin"))); /* Its clocks change. */
 }
 
 static void check_time(int64_t time_ms)
@@ -59,7 +59,7 @@ void fuzz_one(struct text input)
         check_time(ms);
     }
     for (enum date_order order = 0; order <= DATES_UNSAID; order++) {
-        if (moment_parse(input, (struct moment_hints){true, order}, &ms) == NULL) {
+        if (local_time_parse(input, (struct local_time_hints){true, order}, &ms) == NULL) {
             check_time(ms);
         }
     }

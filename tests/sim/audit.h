@@ -7,12 +7,12 @@
 #ifndef LAPSE_SIM_AUDIT_H
 #define LAPSE_SIM_AUDIT_H
 
-#include "core/dead_letter.h"
-#include "core/refund.h"
-#include "core/sale.h"
-#include "core/stock.h"
-#include "core/task.h"
-#include "core/trade.h"
+#include "core/payment/refund.h"
+#include "core/payment/trade.h"
+#include "core/sale/sale.h"
+#include "core/stock/stock.h"
+#include "core/subscription/dead_letter.h"
+#include "core/task/task.h"
 #include "sim.h"
 #include "store/store.h"
 

@@ -90,7 +90,7 @@ static void check_paid_by_provider(struct audit *audit, const struct told_refund
 
 static bool may_lack_provider(const struct audit *audit, const struct refund *refund)
 {
-    return sim_number(refund->errand.provider) == PROVIDERS - 1 &&
+    return sim_number(refund->op.provider) == PROVIDERS - 1 &&
            (audit->sim->lacked_provider || !audit->knows_node_0);
 }
 
@@ -166,8 +166,7 @@ static void check_stored(struct told_refund *told, const struct refund *stored)
     told->stalled = stored->state == REFUND_PROCESSING && stored->setbacks >= REFUND_SETBACKS_MAX;
     REQUIRE(!told->stalled || told->told->setbacks >= REFUND_SETBACKS_MAX,
             "P6: %.*s has stalled without an event", NAME(stored));
-    REQUIRE(!told->accepted_at_stop || stored->errand.is_set ||
-                stored->setbacks > REFUND_SETBACKS_MAX,
+    REQUIRE(!told->accepted_at_stop || stored->op.is_set || stored->setbacks > REFUND_SETBACKS_MAX,
             "P7: %.*s is no longer asked about, though the provider has accepted it", NAME(stored));
 }
 

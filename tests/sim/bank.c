@@ -2,7 +2,7 @@
 
 #include "audit.h"
 #include "call.h"
-#include "core/limits.h"
+#include "core/txn/limits.h"
 
 #define LIFE_MS_MAX (3 * SECOND_MS)
 #define OVERRUN_MS  (2 * SECOND_MS) /* How long a code may outlive the expiry that it was given. */
@@ -18,7 +18,7 @@ void bank_open(struct sim *sim)
     for (int i = 0; i < PROVIDERS; i++) {
         struct provider *provider = &sim->bank->providers[i];
         provider->timeout_ms = 200;
-        provider->terms = (struct terms){
+        provider->policy = (struct provider_policy){
             .provider = sim_id(sim, 'b', i),
             .amount_max = AMOUNT_MAX,
             .life_ms_min = SECOND_MS,
@@ -35,7 +35,7 @@ void bank_open(struct sim *sim)
             .query_after_ms = sim_between(sim, 2, 20) * 100,
             .refund_query_after_ms = 300,
         };
-        provider->terms.close_after_ms = sim_below(sim, 2) * SECOND_MS;
+        provider->policy.close_after_ms = sim_below(sim, 2) * SECOND_MS;
     }
 }
 
@@ -60,55 +60,55 @@ struct account *bank_account(struct sim *sim, struct text trade_id)
     return sim->bank->accounts.at[sim_number(trade_id)];
 }
 
-static struct finding found(enum finding_kind kind)
+static struct provider_result found(enum result_kind kind)
 {
-    return (struct finding){.kind = kind};
+    return (struct provider_result){.kind = kind};
 }
 
-static struct finding found_money(struct sim *sim, const struct account *account,
-                                  enum finding_kind kind)
+static struct provider_result found_money(struct sim *sim, const struct account *account,
+                                          enum result_kind kind)
 {
-    return (struct finding){kind, .transaction_id = sim_id(sim, 'p', sim_number(account->id)),
-                            .amount = account->paid};
+    return (struct provider_result){
+        kind, .transaction_id = sim_id(sim, 'p', sim_number(account->id)), .amount = account->paid};
 }
 
 /* Buyers, and notices */
 
 static enum outcome decide_notice(struct call *call, struct batch *batch)
 {
-    return trade_hear(&batch->ledger, call->input, &call->verdict);
+    return trade_apply_report(&batch->txn, call->input, &call->verdict);
 }
 
 static void check_notice(struct call *call)
 {
-    const struct finding *finding = &((const struct hearing *)call->input)->finding;
-    const struct receipt *receipt = audit_receipt(call->sim->audit, finding->transaction_id, true);
+    const struct provider_result *result = &((const struct provider_report *)call->input)->result;
+    const struct receipt *receipt = audit_receipt(call->sim->audit, result->transaction_id, true);
 
     REQUIRE(call->job.outcome == OUTCOME_OK, "a sound notice was refused");
-    REQUIRE(finding->kind != FINDING_PAID || (receipt != NULL && !receipt->pruned),
+    REQUIRE(result->kind != RESULT_PAID || (receipt != NULL && !receipt->pruned),
             "P7: the notice of %.*s is acknowledged, and its money not recorded",
             TEXT_ARGS(call->subject));
 }
 
-static void deliver(struct sim *sim, const struct account *account, struct finding finding)
+static void deliver(struct sim *sim, const struct account *account, struct provider_result result)
 {
     static const struct verb notice = {"notice", decide_notice, .check = check_notice,
                                        .urgent = true};
-    struct hearing hearing = {&account->provider->terms, account->id, .finding = finding};
+    struct provider_report report = {&account->provider->policy, account->id, .result = result};
 
-    call_make(sim, &notice, account->id, &hearing, sizeof hearing);
+    call_make(sim, &notice, account->id, &report, sizeof report);
 }
 
-static void notify(struct sim *sim, const struct account *account, struct finding finding)
+static void notify(struct sim *sim, const struct account *account, struct provider_result result)
 {
     if (!sim_fault(sim, FAULT_LOST_NOTICE)) {
-        deliver(sim, account, finding);
+        deliver(sim, account, result);
     }
 }
 
 static void notify_of_payment(struct sim *sim, void *subject)
 {
-    notify(sim, subject, found_money(sim, subject, FINDING_PAID));
+    notify(sim, subject, found_money(sim, subject, RESULT_PAID));
 }
 
 static bool is_payable(const struct sim *sim, const struct account *account)
@@ -139,7 +139,7 @@ static void pay_after_close(struct sim *sim, void *subject)
         account->paid = account->amount;
         account->closed = false;
         sim_saw(sim, SIGHT_PAID_AFTER_CLOSE);
-        deliver(sim, account, found_money(sim, account, FINDING_PAID));
+        deliver(sim, account, found_money(sim, account, RESULT_PAID));
     }
 }
 
@@ -152,7 +152,7 @@ static void scan(struct sim *sim, void *subject)
     }
     account->exists = true;
     if (sim_one_in(sim, 8)) {
-        notify(sim, account, found(FINDING_FAILED)); /* The buyer may yet try again. */
+        notify(sim, account, found(RESULT_FAILED)); /* The buyer may yet try again. */
     }
     if (!sim_one_in(sim, 6)) {
         sim_after(sim, sim_between(sim, 1, sim_one_in(sim, 2) ? 10 : 400), pay, account);
@@ -173,43 +173,43 @@ void bank_show_code(struct sim *sim, struct text trade_id)
 
 /* Calls from lapse */
 
-static struct finding create(struct account *account, const struct assignment *assignment)
+static struct provider_result create(struct account *account, const struct assignment *assignment)
 {
     if (account->unwelcome) {
-        return found(FINDING_REFUSED);
+        return found(RESULT_REFUSED);
     }
     if (account->closed || account->paid > 0) {
-        return found(FINDING_MOVED_ON);
+        return found(RESULT_MOVED_ON);
     }
     account->issued = true;
-    account->exists |= !account->provider->terms.exists_from_scan;
+    account->exists |= !account->provider->policy.exists_from_scan;
     account->amount = assignment->amount;
     account->expires_at_ms =
         assignment->expires_at_ms + sim_number(account->id) % 3 * OVERRUN_MS / 2;
-    return (struct finding){FINDING_CREATED, .code_url = account->id};
+    return (struct provider_result){RESULT_CREATED, .code_url = account->id};
 }
 
-static struct finding query(struct sim *sim, const struct account *account)
+static struct provider_result query(struct sim *sim, const struct account *account)
 {
     if (!account->exists) {
-        return found(FINDING_ABSENT);
+        return found(RESULT_ABSENT);
     }
     if (account->closed) {
-        return found(FINDING_CLOSED);
+        return found(RESULT_CLOSED);
     }
-    return account->paid > 0 ? found_money(sim, account, FINDING_PAID) : found(FINDING_UNPAID);
+    return account->paid > 0 ? found_money(sim, account, RESULT_PAID) : found(RESULT_UNPAID);
 }
 
-static struct finding close_trade(struct account *account)
+static struct provider_result close_trade(struct account *account)
 {
     if (!account->exists) {
-        return found(FINDING_ABSENT);
+        return found(RESULT_ABSENT);
     }
     account->closed |= account->paid == 0;
-    return found(account->closed ? FINDING_CLOSED : FINDING_MOVED_ON);
+    return found(account->closed ? RESULT_CLOSED : RESULT_MOVED_ON);
 }
 
-static struct finding reverse(struct sim *sim, struct account *account)
+static struct provider_result reverse(struct sim *sim, struct account *account)
 {
     if (account->paid == 0 || account->refunded > 0) {
         return close_trade(account);
@@ -218,32 +218,32 @@ static struct finding reverse(struct sim *sim, struct account *account)
         sim_saw(sim, SIGHT_REVERSED);
     }
     account->reversed = account->closed = true;
-    struct finding finding = found_money(sim, account, FINDING_REVERSED);
-    const struct receipt *receipt = audit_receipt(sim->audit, finding.transaction_id, true);
+    struct provider_result result = found_money(sim, account, RESULT_REVERSED);
+    const struct receipt *receipt = audit_receipt(sim->audit, result.transaction_id, true);
     REQUIRE(receipt == NULL || !receipt->honoured, "P7: %.*s paid its order, and was reversed",
             TEXT_ARGS(account->id));
-    return finding;
+    return result;
 }
 
-struct finding bank_serve(struct sim *sim, const struct assignment *assignment)
+struct provider_result bank_serve(struct sim *sim, const struct assignment *assignment)
 {
     struct account *account = bank_account(sim, assignment->trade_id);
 
     REQUIRE(audit_trade(sim->audit, account->id)->seen,
             "P1: the provider is called about %.*s, which is not durable", TEXT_ARGS(account->id));
     switch (assignment->kind) {
-    case ERRAND_CREATE:
+    case OP_CREATE:
         return create(account, assignment);
-    case ERRAND_CLOSE:
+    case OP_CLOSE:
         if (account->exists && !sim->calm && sim_one_in(sim, 10)) {
             sim_after(sim, sim_between(sim, 1, 500), pay_after_close, account);
         }
         return close_trade(account);
-    case ERRAND_REVERSE:
+    case OP_REVERSE:
         return reverse(sim, account);
-    case ERRAND_REFUND:
+    case OP_REFUND:
         return bank_refund(sim, account, assignment);
-    case ERRAND_REFUND_QUERY:
+    case OP_REFUND_QUERY:
         return bank_query_refund(sim, account, assignment->reference);
     default:
         return query(sim, account);

@@ -38,7 +38,7 @@ struct provider *bank_provider(struct sim *sim, size_t index);
 struct text bank_new_trade_id(struct sim *sim, struct provider *provider);
 struct account *bank_account(struct sim *sim, struct text trade_id);
 
-struct finding bank_serve(struct sim *sim, const struct assignment *assignment);
+struct provider_result bank_serve(struct sim *sim, const struct assignment *assignment);
 
 /* A buyer has been shown the trade's code, and may pay it some time. */
 void bank_show_code(struct sim *sim, struct text trade_id);
@@ -48,10 +48,10 @@ const char *bank_unfinished(struct sim *sim);
 
 /* In bank_refunds.c. */
 
-struct finding bank_refund(struct sim *sim, struct account *account,
-                           const struct assignment *assignment);
-struct finding bank_query_refund(const struct sim *sim, const struct account *account,
-                                 struct text reference);
+struct provider_result bank_refund(struct sim *sim, struct account *account,
+                                   const struct assignment *assignment);
+struct provider_result bank_query_refund(const struct sim *sim, const struct account *account,
+                                         struct text reference);
 
 /* Whether the money of this refund has gone back, or is on its way. */
 bool bank_has_repaid(const struct account *account, struct text reference);

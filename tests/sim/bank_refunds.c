@@ -1,4 +1,4 @@
-/* The providers' side of refunds. The ledger's main rule is kept here: however a refund is retried,
+/* The providers' side of refunds. The txn's main rule is kept here: however a refund is retried,
  * stopped or renumbered, its buyer is paid once at most. */
 #include "audit.h"
 #include "bank.h"
@@ -33,19 +33,19 @@ bool bank_is_repaying(const struct sim *sim, const struct account *account, stru
            sim_wall_ms(sim) < repayment_of(account, reference)->done_at_ms;
 }
 
-struct finding bank_query_refund(const struct sim *sim, const struct account *account,
-                                 struct text reference)
+struct provider_result bank_query_refund(const struct sim *sim, const struct account *account,
+                                         struct text reference)
 {
     const struct repayment *repayment = repayment_of(account, reference);
 
     if (repayment != NULL && repayment->closed) {
-        return (struct finding){FINDING_REFUSED, .spends_reference = true};
+        return (struct provider_result){RESULT_REFUSED, .spends_reference = true};
     }
     if (repayment == NULL || !repayment->accepted) {
-        return (struct finding){.kind = FINDING_ABSENT};
+        return (struct provider_result){.kind = RESULT_ABSENT};
     }
-    return (struct finding){.kind = sim_wall_ms(sim) < repayment->done_at_ms ? FINDING_PROCESSING
-                                                                             : FINDING_REFUNDED};
+    return (struct provider_result){
+        .kind = sim_wall_ms(sim) < repayment->done_at_ms ? RESULT_PROCESSING : RESULT_REFUNDED};
 }
 
 static void accept(struct sim *sim, struct account *account, struct repayment *repayment,
@@ -61,7 +61,7 @@ static void accept(struct sim *sim, struct account *account, struct repayment *r
         sim_wall_ms(sim) + sim_between(sim, -1000, sim_one_in(sim, 4) ? 5000 : 1000);
     account->refunded += amount;
     account->closed =
-        account->provider->terms.exists_from_scan && account->refunded == account->paid;
+        account->provider->policy.exists_from_scan && account->refunded == account->paid;
     sim_saw(sim, SIGHT_REFUNDED);
 }
 
@@ -88,8 +88,8 @@ static bool is_too_much(const struct sim *sim, const struct account *account, in
     return account->refunded + amount > account->paid;
 }
 
-struct finding bank_refund(struct sim *sim, struct account *account,
-                           const struct assignment *assignment)
+struct provider_result bank_refund(struct sim *sim, struct account *account,
+                                   const struct assignment *assignment)
 {
     struct text reference = assignment->reference;
     struct repayment *repayment = repayment_of(account, reference);
@@ -106,15 +106,15 @@ struct finding bank_refund(struct sim *sim, struct account *account,
         return bank_query_refund(sim, account, reference);
     }
     if (account->reversed) {
-        return (struct finding){.kind = FINDING_MOVED_ON};
+        return (struct provider_result){.kind = RESULT_MOVED_ON};
     }
     if (sim_wall_ms(sim) < account->short_until_ms) {
-        return (struct finding){FINDING_UNKNOWN, .pause_ms = sim_below(sim, 2) * 50};
+        return (struct provider_result){RESULT_UNKNOWN, .pause_ms = sim_below(sim, 2) * 50};
     }
     if (is_too_much(sim, account, repayment->refund, assignment->refund_amount) ||
         sim_one_in(sim, 6)) {
         repayment->declined = true;
-        return (struct finding){FINDING_REFUSED, .is_doubtful = sim_one_in(sim, 2)};
+        return (struct provider_result){RESULT_REFUSED, .is_doubtful = sim_one_in(sim, 2)};
     }
     repayment->closed = sim_one_in(sim, 8);
     if (!repayment->closed) {

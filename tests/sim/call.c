@@ -22,8 +22,8 @@ static void describe(struct job *job, struct batch *batch)
     struct arena *arena = &call->sim->arena;
     const struct record *record = call->verdict.record;
 
-    call->events_seen = batch->ledger.totals.events_made;
-    call->decided_at_ms = batch->ledger.now_ms;
+    call->events_seen = batch->txn.totals.events_made;
+    call->decided_at_ms = batch->txn.now_ms;
     call->record = NULL;
     if (record != NULL && record->exists && record->kind != RECORD_TRADE) {
         batch->scratch.size = 0;

@@ -98,7 +98,8 @@ static enum outcome decide_report(struct call *call, struct batch *batch)
 {
     struct worker *worker = call->input;
     struct subscription *subscription;
-    enum outcome outcome = outbox_open(batch, call->subject, &subscription, &(struct verdict){0});
+    enum outcome outcome =
+        delivery_queue_open(batch, call->subject, &subscription, &(struct verdict){0});
 
     for (size_t i = 0; i < worker->haul.count; i++) {
         const struct attempt *attempt = &worker->attempts[i];
@@ -107,7 +108,7 @@ static enum outcome decide_report(struct call *call, struct batch *batch)
             attempt->lease;
     }
     if (outcome == OUTCOME_OK) {
-        outbox_report(batch, subscription, worker->attempts, worker->haul.count);
+        delivery_queue_report(batch, subscription, worker->attempts, worker->haul.count);
     }
     return outcome;
 }
@@ -128,7 +129,8 @@ static enum outcome decide_pull(struct call *call, struct batch *batch)
     struct worker *worker = call->input;
     struct subscription *subscription;
     delivery_vector deliveries = {0};
-    enum outcome outcome = outbox_open(batch, call->subject, &subscription, &(struct verdict){0});
+    enum outcome outcome =
+        delivery_queue_open(batch, call->subject, &subscription, &(struct verdict){0});
 
     if (outcome == OUTCOME_OK) {
         const struct subscription_put *own =
@@ -199,16 +201,18 @@ static void check_nothing_to_pull(struct call *call)
 
 static enum outcome decide_subscribe(struct call *call, struct batch *batch)
 {
-    return subscription_put(&batch->ledger, call->input, &(struct verdict){0});
+    return subscription_put(&batch->txn, call->input, &(struct verdict){0});
 }
 
 static enum outcome decide_replay(struct call *call, struct batch *batch)
 {
     struct subscription *subscription;
-    enum outcome outcome = outbox_open(batch, call->subject, &subscription, &(struct verdict){0});
+    enum outcome outcome =
+        delivery_queue_open(batch, call->subject, &subscription, &(struct verdict){0});
 
-    return outcome == OUTCOME_OK ? outbox_replay(batch, subscription, ABSENT, &call->verdict)
-                                 : outcome;
+    return outcome == OUTCOME_OK
+               ? delivery_queue_replay(batch, subscription, ABSENT, &call->verdict)
+               : outcome;
 }
 
 static void replay_now_and_then(struct sim *sim, void *subject)
@@ -253,9 +257,9 @@ struct follower {
 static enum outcome decide_follow(struct call *call, struct batch *batch)
 {
     struct follower *follower = call->input;
-    struct feed_query query = {follower->after, LIMIT_MAX, {.types = ABSENT}};
-    struct feed_page page = {0};
-    enum outcome outcome = feed_read(batch, &query, &page);
+    struct event_log_query query = {follower->after, LIMIT_MAX, {.types = ABSENT}};
+    struct event_log_page page = {0};
+    enum outcome outcome = event_log_read(batch, &query, &page);
 
     follower->next = page.next;
     follower->haul.count = page.events.count;

@@ -1,9 +1,9 @@
 #include "crowd.h"
 
 #include "audit.h"
-#include "core/checkout.h"
-#include "core/offer.h"
-#include "core/payment.h"
+#include "core/order/checkout.h"
+#include "core/sale/sale_put.h"
+#include "core/settlement/payment.h"
 #include "verbs.h"
 
 #define AMOUNT       100
@@ -69,9 +69,9 @@ static void adjust(struct sim *sim)
     SEND(verb_adjust, adjust.sku, adjust);
 }
 
-static void offer_sale(struct sim *sim, int64_t sale)
+static void sale_put_sale(struct sim *sim, int64_t sale)
 {
-    struct offer offer = {
+    struct sale_put put = {
         .fingerprint = (uint64_t)sim->crowd->others++,
         .id = sim_id(sim, 's', sale),
         .topic = sale == 0 ? TEXT("flash") : TEXT_ABSENT,
@@ -81,19 +81,19 @@ static void offer_sale(struct sim *sim, int64_t sale)
         .limit_per_buyer = sim->plan.limit_per_buyer,
     };
 
-    offer.max_open_per_buyer = sim_one_in(sim, 3) ? 2 : ABSENT;
-    offer.queue_limit = sim_between(sim, 2, 12);
+    put.max_open_per_buyer = sim_one_in(sim, 3) ? 2 : ABSENT;
+    put.queue_limit = sim_between(sim, 2, 12);
     for (int64_t sku = sale; sku < sale + 2; sku++) {
-        *ARENA_PUSH(&sim->arena, offer.items) =
-            (struct offer_item){sim_id(sim, 'k', sku), .quantity = sim_between(sim, 1, 6),
-                                .price = AMOUNT, .limit_per_buyer = ABSENT};
+        *ARENA_PUSH(&sim->arena, put.items) =
+            (struct sale_put_item){sim_id(sim, 'k', sku), .quantity = sim_between(sim, 1, 6),
+                                   .price = AMOUNT, .limit_per_buyer = ABSENT};
     }
-    SEND(verb_offer, offer.id, offer);
+    SEND(verb_sale_put, put.id, put);
 }
 
-static void offer(struct sim *sim)
+static void put(struct sim *sim)
 {
-    offer_sale(sim, sim_below(sim, SALES));
+    sale_put_sale(sim, sim_below(sim, SALES));
 }
 
 static void steer_sale(struct sim *sim)
@@ -320,7 +320,7 @@ static const struct {
 } acts[] = {
     {place, 40}, {place_again, 5}, {look, 8},   {cancel, 6},     {extend, 4},
     {pay, 12},   {open_trade, 8},  {refund, 6}, {put_task, 6},   {change_task, 4},
-    {adjust, 3}, {recount, 1},     {offer, 3},  {steer_sale, 2},
+    {adjust, 3}, {recount, 1},     {put, 3},    {steer_sale, 2},
 };
 
 static void act_in_a_burst(struct sim *sim, void *subject)
@@ -343,7 +343,7 @@ static void open_sales(struct sim *sim, void *subject)
 {
     for (int64_t sale = 0; sale < SALES; sale++) {
         sim->crowd->starts_at_ms[sale] = sim_wall_ms(sim) + some_ms(sim, 2 * SECOND_MS);
-        offer_sale(sim, sale);
+        sale_put_sale(sim, sale);
     }
     act_in_a_burst(sim, subject);
 }

@@ -6,7 +6,7 @@
 #include "bank.h"
 #include "call.h"
 #include "consumers.h"
-#include "core/restore.h"
+#include "core/order/restore.h"
 
 #define SLEEP_MS_MAX  100 /* The engine's. */
 #define MISHAP_GAP_MS 250
@@ -33,18 +33,18 @@ int64_t node_steady_ms(const struct node *node)
     return now_of(node) + node->steady_start_ms;
 }
 
-static struct instant read_clocks(struct workshop *workshop)
+static struct instant read_clocks(struct runtime *runtime)
 {
-    const struct node *node = OWNER_OF(workshop, struct node, workshop);
+    const struct node *node = OWNER_OF(runtime, struct node, runtime);
 
     return (struct instant){node_wall_ms(node) * 1000, node_steady_ms(node) * 1000};
 }
 
-static void admit(struct workshop *workshop)
+static void admit(struct runtime *runtime)
 {
-    struct node *node = OWNER_OF(workshop, struct node, workshop);
+    struct node *node = OWNER_OF(runtime, struct node, runtime);
 
-    wheel_advance(&workshop->wheel, node_steady_ms(node));
+    wheel_advance(&runtime->wheel, node_steady_ms(node));
     for (struct list *link; (link = list_take(&node->inbox)) != NULL;) {
         space_submit(&node->space, OWNER_OF(link, struct job, link));
     }
@@ -87,7 +87,7 @@ static struct space_settings draw_settings(struct node *node)
     node->provider_count = PROVIDERS - lacks;
     for (size_t i = 0; i < node->provider_count; i++) {
         *ARENA_PUSH(&sim->arena, settings.node.settings.providers) =
-            bank_provider(sim, i)->terms.provider;
+            bank_provider(sim, i)->policy.provider;
     }
     consumers_configure(sim, narrow, &settings.node.settings);
     return settings;
@@ -107,13 +107,13 @@ static void start(struct sim *sim, void *subject)
     node->busy_until_ms = node->lag_until_ms = node->glitch_until_ms = 0;
     list_init(&node->inbox);
     vault_connect(&node->line, sim, node);
-    node->workshop.store = &node->line.store;
-    node->workshop.now = read_clocks;
-    node->workshop.admit = admit;
-    node->workshop.random.state = random_next(&sim->random);
-    list_init(&node->workshop.finished);
-    wheel_init(&node->workshop.wheel, node_steady_ms(node));
-    space_init(&node->space, &node->workshop, draw_settings(node));
+    node->runtime.store = &node->line.store;
+    node->runtime.now = read_clocks;
+    node->runtime.admit = admit;
+    node->runtime.random.state = random_next(&sim->random);
+    list_init(&node->runtime.finished);
+    wheel_init(&node->runtime.wheel, node_steady_ms(node));
+    space_init(&node->space, &node->runtime, draw_settings(node));
     for (size_t i = 0; i < PROVIDERS; i++) {
         teller_start(&node->tellers[i], node, i);
     }
@@ -165,12 +165,11 @@ static void glitch(struct node *node)
 
 static enum outcome decide_grace(struct call *call, struct batch *batch)
 {
-    if (!ledger_ready(&batch->ledger)) {
+    if (!txn_ready(&batch->txn)) {
         return OUTCOME_UNDECIDED;
     }
     bool begins = *(const bool *)call->input;
-    batch->head_changed |=
-        (begins ? restore_begin_grace : restore_end_grace)(&batch->ledger.totals);
+    batch->head_changed |= (begins ? restore_begin_grace : restore_end_grace)(&batch->txn.totals);
     return OUTCOME_OK;
 }
 
@@ -242,12 +241,12 @@ static bool has_company(const struct node *node)
 
 static void receive(struct node *node)
 {
-    wheel_advance(&node->workshop.wheel, node_steady_ms(node));
+    wheel_advance(&node->runtime.wheel, node_steady_ms(node));
     for (size_t i = 0; i < node->provider_count; i++) {
         teller_work(&node->tellers[i]);
     }
-    admit(&node->workshop);
-    space_watch_clock(&node->space, read_clocks(&node->workshop));
+    admit(&node->runtime);
+    space_watch_clock(&node->space, read_clocks(&node->runtime));
 
     /* A node that has lagged, or lost its company, has a head that is out of date. */
     node->line.lagging = now_of(node) < node->lag_until_ms;
@@ -261,7 +260,7 @@ static void receive(struct node *node)
 
 static void hand_back(struct node *node)
 {
-    for (struct list *link; (link = list_take(&node->workshop.finished)) != NULL;) {
+    for (struct list *link; (link = list_take(&node->runtime.finished)) != NULL;) {
         struct job *job = OWNER_OF(link, struct job, link);
         REQUIRE(job->outcome == OUTCOME_STORE_UNAVAILABLE || !node->line.on_sand,
                 "P1: node %d answers from a commit that is not durable", node->number);
@@ -293,7 +292,7 @@ static void run_batch(struct node *node)
 
 static void go_to_sleep(struct node *node)
 {
-    struct wheel *wheel = &node->workshop.wheel;
+    struct wheel *wheel = &node->runtime.wheel;
 
     if (node->space.report.ready && !node->space.behind && !node->line.lagged &&
         vault_is_at(node->sim->vault, node->space.token)) {

@@ -1,7 +1,7 @@
-/* One server: the real space and payment desks, driven as engine.c and clerk.c drive them, with
- * the faults of a machine. It crashes, freezes, falls behind, has its clock stepped, and is started
- * with an older file. Node 0 has the right one, but for a
- * provider that it may lack for a while if it is alone. */
+/* One server: the real space and payment op consumers, driven as engine.c and provider worker.c
+ * drive them, with the faults of a machine. It crashes, freezes, falls behind, has its clock
+ * stepped, and is started with an older file. Node 0 has the right one, but for a provider that it
+ * may lack for a while if it is alone. */
 #ifndef LAPSE_SIM_NODE_H
 #define LAPSE_SIM_NODE_H
 
@@ -24,7 +24,7 @@ struct node {
 
     struct list inbox;
     struct line_to_vault line;
-    struct workshop workshop;
+    struct runtime runtime;
     struct space space;
     struct teller tellers[PROVIDERS];
 };

@@ -13,7 +13,7 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "base/wheel.h"
-#include "core/record.h"
+#include "core/txn/record.h"
 
 #define NODES_MAX     3
 #define PROVIDERS     2

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "admin/audit.h"
 #include "audit.h"
-#include "audit/audit.h"
 #include "node.h"
 #include "support/memory_store.h"
 

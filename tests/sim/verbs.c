@@ -2,9 +2,9 @@
 
 #include "audit.h"
 #include "bank.h"
-#include "core/checkout.h"
-#include "core/offer.h"
-#include "core/payment.h"
+#include "core/order/checkout.h"
+#include "core/sale/sale_put.h"
+#include "core/settlement/payment.h"
 #include "crowd.h"
 
 #define SUBJECT TEXT_ARGS(call->subject)
@@ -13,12 +13,12 @@
 #define ADAPT(rule)                                                                                \
     static enum outcome run_##rule(struct call *call, struct batch *batch)                         \
     {                                                                                              \
-        return rule(&batch->ledger, call->input, &call->verdict);                                  \
+        return rule(&batch->txn, call->input, &call->verdict);                                     \
     }
 
 ADAPT(stock_put)
 ADAPT(stock_adjust)
-ADAPT(offer_put)
+ADAPT(sale_put)
 ADAPT(checkout_place)
 ADAPT(checkout_cancel)
 ADAPT(checkout_extend)
@@ -71,17 +71,17 @@ static void check_adjust(struct call *call)
 
 static enum outcome run_pause(struct call *call, struct batch *batch)
 {
-    return sale_pause(&batch->ledger, call->subject, *(const bool *)call->input, &call->verdict);
+    return sale_pause(&batch->txn, call->subject, *(const bool *)call->input, &call->verdict);
 }
 
 static enum outcome run_end(struct call *call, struct batch *batch)
 {
-    return sale_end(&batch->ledger, call->subject, &call->verdict);
+    return sale_end(&batch->txn, call->subject, &call->verdict);
 }
 
 const struct verb verb_count = {"count", run_stock_put, .check = check_count};
 const struct verb verb_adjust = {"adjust", run_stock_adjust, .check = check_adjust};
-const struct verb verb_offer = {"offer", .decide = run_offer_put};
+const struct verb verb_sale_put = {"offer", .decide = run_sale_put};
 const struct verb verb_pause = {"pause", .decide = run_pause};
 const struct verb verb_end = {"end", .decide = run_end};
 
@@ -150,7 +150,7 @@ static void check_extend(struct call *call)
 
 static enum outcome run_read(struct call *call, struct batch *batch)
 {
-    return record_found(&batch->ledger, record_open(&batch->ledger, RECORD_ORDER, call->subject),
+    return record_found(&batch->txn, record_open(&batch->txn, RECORD_ORDER, call->subject),
                         &call->verdict);
 }
 
@@ -221,7 +221,7 @@ static void prepare_trade(struct call *call)
     struct provider *provider = bank_provider(call->sim, input->provider);
 
     input->request =
-        (struct trade_request){&provider->terms, call->subject, .replaces = input->replaces,
+        (struct trade_request){&provider->policy, call->subject, .replaces = input->replaces,
                                .new_id = bank_new_trade_id(call->sim, provider)};
     call->job.wait_ms = 2 * SECOND_MS;
     call->job.outcome_of_waiting = OUTCOME_PROVIDER_UNAVAILABLE;
@@ -229,7 +229,7 @@ static void prepare_trade(struct call *call)
 
 static enum outcome run_open_trade(struct call *call, struct batch *batch)
 {
-    return trade_open(&batch->ledger, &((struct trade_call *)call->input)->request, &call->verdict);
+    return trade_open(&batch->txn, &((struct trade_call *)call->input)->request, &call->verdict);
 }
 
 static void show_code(struct call *call)
@@ -252,12 +252,12 @@ static void check_resolve(struct call *call)
 
 static enum outcome run_retry(struct call *call, struct batch *batch)
 {
-    return refund_retry(&batch->ledger, call->subject, &call->verdict);
+    return refund_retry(&batch->txn, call->subject, &call->verdict);
 }
 
 static enum outcome run_stop(struct call *call, struct batch *batch)
 {
-    return refund_stop(&batch->ledger, call->subject, &call->verdict);
+    return refund_stop(&batch->txn, call->subject, &call->verdict);
 }
 
 static void check_retry(struct call *call)
@@ -304,7 +304,7 @@ static void check_reschedule(struct call *call)
 
 static enum outcome run_drop(struct call *call, struct batch *batch)
 {
-    return task_cancel(&batch->ledger, call->subject, &call->verdict);
+    return task_cancel(&batch->txn, call->subject, &call->verdict);
 }
 
 static void check_drop(struct call *call)

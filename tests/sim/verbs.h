@@ -4,11 +4,11 @@
 #define LAPSE_SIM_VERBS_H
 
 #include "call.h"
-#include "core/refund_admin.h"
-#include "core/trade.h"
+#include "core/payment/trade.h"
+#include "core/settlement/refund_admin.h"
 
 extern const struct verb verb_count, verb_adjust;               /* stock_put, stock_adjust */
-extern const struct verb verb_offer, verb_pause, verb_end;      /* offer, bool, none */
+extern const struct verb verb_sale_put, verb_pause, verb_end;   /* offer, bool, none */
 extern const struct verb verb_place, verb_cancel, verb_extend;  /* checkout_... */
 extern const struct verb verb_read, verb_watch;                 /* none */
 extern const struct verb verb_pay, verb_open_trade;             /* payment_report, trade_call */

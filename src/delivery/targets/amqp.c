@@ -202,11 +202,11 @@ static bool connect_rabbit(struct target *target, struct error *error)
            answered(rabbit, amqp_confirm_select(rabbit->connection, CHANNEL), error);
 }
 
-static bool deliver(struct target *target, struct parcel **parcels, size_t count,
+static bool deliver(struct target *target, struct message **messages, size_t count,
                     struct error *error)
 {
     return amqp_publisher_deliver(&((struct rabbit *)target)->publisher,
-                                  (struct parcels){parcels, count}, error);
+                                  (struct messages){messages, count}, error);
 }
 
 static void disconnect(struct target *target)

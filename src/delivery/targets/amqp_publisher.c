@@ -40,8 +40,9 @@ static void set_option(const struct amqp_publisher *publisher, int level, int op
     setsockopt(amqp_get_sockfd(publisher->connection), level, option, &value, sizeof value);
 }
 
-/* There are no heartbeats, which an idle courier could not send. So the kernel drops a broker that
- * stops reading, unless it has said why. Then only keepalives tell if its machine has gone. */
+/* There are no heartbeats, which an idle delivery worker could not send. So the kernel drops a
+ * broker that stops reading, unless it has said why. Then only keepalives tell if its machine has
+ * gone. */
 static void set_patience(const struct amqp_publisher *publisher)
 {
     set_option(publisher, IPPROTO_TCP, TCP_USER_TIMEOUT,
@@ -59,18 +60,18 @@ void amqp_publisher_start(const struct amqp_publisher *publisher)
 /* Hearing */
 
 /* A returned message is confirmed afterwards like any other, so a result is never replaced. */
-static void confirm_among(struct parcels parcels, uint64_t tag, bool and_earlier, bool taken)
+static void confirm_among(struct messages messages, uint64_t tag, bool and_earlier, bool taken)
 {
-    for (size_t i = 0; i < parcels.count && parcels.at[i]->number <= tag; i++) {
-        struct parcel *parcel = parcels.at[i];
-        if (parcel->result != ATTEMPT_PENDING || parcel->number == 0 ||
-            !(and_earlier || parcel->number == tag)) {
+    for (size_t i = 0; i < messages.count && messages.at[i]->number <= tag; i++) {
+        struct message *message = messages.at[i];
+        if (message->result != ATTEMPT_PENDING || message->number == 0 ||
+            !(and_earlier || message->number == tag)) {
             continue;
         }
         if (taken) {
-            parcel->result = ATTEMPT_DELIVERED;
+            message->result = ATTEMPT_DELIVERED;
         } else {
-            parcel_fail(parcel, ATTEMPT_UNAVAILABLE, "RabbitMQ refused it: is the queue full?");
+            message_fail(message, ATTEMPT_UNAVAILABLE, "RabbitMQ refused it: is the queue full?");
         }
     }
 }
@@ -87,11 +88,11 @@ static void take_back(struct amqp_publisher *publisher, const amqp_basic_propert
         return;
     }
     struct text id = {returned->message_id.bytes, returned->message_id.len};
-    struct parcel *parcel = parcel_find(publisher->postponed.at, publisher->postponed.count, id);
+    struct message *message = message_find(publisher->postponed.at, publisher->postponed.count, id);
 
-    parcel = parcel ? parcel : parcel_find(publisher->flight.at, publisher->flight.count, id);
-    if (parcel != NULL) {
-        parcel_fail(parcel, ATTEMPT_FAILED, "no queue is bound to its routing key");
+    message = message ? message : message_find(publisher->flight.at, publisher->flight.count, id);
+    if (message != NULL) {
+        message_fail(message, ATTEMPT_FAILED, "no queue is bound to its routing key");
     }
 }
 
@@ -151,7 +152,7 @@ static int next_frame(const struct amqp_publisher *publisher, int64_t wait_ms, a
 }
 
 /* Take the frames that are here already. */
-static bool hear_arrived(struct amqp_publisher *publisher, struct error *error)
+static bool handle_arrived(struct amqp_publisher *publisher, struct error *error)
 {
     amqp_frame_t frame;
 
@@ -165,12 +166,12 @@ static bool hear_arrived(struct amqp_publisher *publisher, struct error *error)
 
 /* Each function from here on that waits or writes stops short, with success, at an alarm. */
 
-static bool await_result(struct amqp_publisher *publisher, const struct parcel *parcel,
+static bool await_result(struct amqp_publisher *publisher, const struct message *message,
                          struct error *error)
 {
     amqp_frame_t frame;
 
-    while (!publisher->blocked && parcel->result == ATTEMPT_PENDING) {
+    while (!publisher->blocked && message->result == ATTEMPT_PENDING) {
         if (!amqp_publisher_worked(next_frame(publisher, publisher->timeout_ms, &frame), error) ||
             !take_frame(publisher, &frame, error)) {
             return false;
@@ -192,7 +193,7 @@ static bool await_room(struct amqp_publisher *publisher, struct error *error)
         if (socket.revents & POLLOUT) {
             return true;
         }
-        if (!hear_arrived(publisher, error)) {
+        if (!handle_arrived(publisher, error)) {
             return false;
         }
     }
@@ -227,80 +228,82 @@ static amqp_table_entry_t header(const char *name, struct text value)
                                 {AMQP_FIELD_KIND_UTF8, .value.bytes = bytes_of(value)}};
 }
 
-static int send_properties(const struct amqp_publisher *publisher, const struct parcel *parcel)
+static int send_properties(const struct amqp_publisher *publisher, const struct message *message)
 {
-    amqp_table_entry_t headers[] = {header("subject", parcel->subject),
-                                    header("topic", parcel->topic)};
+    amqp_table_entry_t headers[] = {header("subject", message->subject),
+                                    header("topic", message->topic)};
     amqp_basic_properties_t properties = {
         ._flags = AMQP_BASIC_CONTENT_TYPE_FLAG | AMQP_BASIC_HEADERS_FLAG |
                   AMQP_BASIC_DELIVERY_MODE_FLAG | AMQP_BASIC_MESSAGE_ID_FLAG |
                   AMQP_BASIC_TIMESTAMP_FLAG | AMQP_BASIC_TYPE_FLAG,
-        .content_type = amqp_cstring_bytes(parcel->content_type),
+        .content_type = amqp_cstring_bytes(message->content_type),
         .headers = {COUNT_OF(headers), headers},
         .delivery_mode = AMQP_DELIVERY_PERSISTENT,
-        .message_id = bytes_of(parcel->id),
-        .timestamp = (uint64_t)parcel->at_ms / 1000,
-        .type = bytes_of(parcel->type),
+        .message_id = bytes_of(message->id),
+        .timestamp = (uint64_t)message->at_ms / 1000,
+        .type = bytes_of(message->type),
     };
     amqp_frame_t frame = {
         AMQP_FRAME_HEADER, CHANNEL,
-        .payload.properties = {AMQP_BASIC_CLASS, parcel->body.size, .decoded = &properties}};
+        .payload.properties = {AMQP_BASIC_CLASS, message->body.size, .decoded = &properties}};
 
     return amqp_send_frame(publisher->connection, &frame);
 }
 
-static bool publish(struct amqp_publisher *publisher, struct parcel *parcel, struct error *error)
+static bool publish(struct amqp_publisher *publisher, struct message *message, struct error *error)
 {
     struct text exchange =
-        parcel_destination(parcel, publisher->exchange, buffer_add, &publisher->exchange_name);
+        message_destination(message, publisher->exchange, buffer_add, &publisher->exchange_name);
     struct text key =
-        parcel_destination(parcel, publisher->routing_key, buffer_add, &publisher->key);
+        message_destination(message, publisher->routing_key, buffer_add, &publisher->key);
     amqp_basic_publish_t method = {
         .exchange = bytes_of(exchange), .routing_key = bytes_of(key), .mandatory = true};
 
     if (MAX(exchange.size, key.size) > SHORT_STRING_MAX) {
-        parcel_fail(parcel, ATTEMPT_REJECTED, "its exchange or routing key is over 255 bytes");
+        message_fail(message, ATTEMPT_REJECTED, "its exchange or routing key is over 255 bytes");
         return true;
     }
-    parcel->number = ++publisher->published;
+    message->number = ++publisher->published;
     publisher->body.size = 0;
-    buffer_add(&publisher->body, parcel->body); /* An alarm may outlast the parcel. */
+    buffer_add(&publisher->body, message->body); /* An alarm may outlast the message. */
     publisher->unsent = buffer_text(&publisher->body);
 
     int status =
         amqp_send_method(publisher->connection, CHANNEL, AMQP_BASIC_PUBLISH_METHOD, &method);
     return amqp_publisher_worked(status, error) &&
-           amqp_publisher_worked(send_properties(publisher, parcel), error) &&
+           amqp_publisher_worked(send_properties(publisher, message), error) &&
            finish_message(publisher, error);
 }
 
 /* Alarms */
 
-static void remember(struct parcels *postponed, const struct parcel *parcel)
+static void remember(struct messages *postponed, const struct message *message)
 {
     if (postponed->at == NULL) {
-        postponed->at = memory_new(POSTPONED_MAX * sizeof(struct parcel *));
+        postponed->at = memory_new(POSTPONED_MAX * sizeof(struct message *));
     }
     if (postponed->count < POSTPONED_MAX) {
-        struct parcel *stub = memory_new(sizeof *stub + parcel->id.size + 1);
-        stub->id = (struct text){memcpy(stub + 1, parcel->id.at, parcel->id.size), parcel->id.size};
-        stub->number = parcel->number;
+        struct message *stub = memory_new(sizeof *stub + message->id.size + 1);
+        stub->id =
+            (struct text){memcpy(stub + 1, message->id.at, message->id.size), message->id.size};
+        stub->number = message->number;
         postponed->at[postponed->count++] = stub;
     }
 }
 
-/* The courier gets its parcels back, so that it can report the alarm, and brings them again. */
+/* The delivery worker gets its messages back, so that it can report the alarm, and brings them
+ * again. */
 static void postpone_flight(struct amqp_publisher *publisher)
 {
     for (size_t i = 0; i < publisher->flight.count; i++) {
-        struct parcel *parcel = publisher->flight.at[i];
-        if (parcel->result != ATTEMPT_PENDING) {
+        struct message *message = publisher->flight.at[i];
+        if (message->result != ATTEMPT_PENDING) {
             continue;
         }
-        if (parcel->number > 0) {
-            remember(&publisher->postponed, parcel);
+        if (message->number > 0) {
+            remember(&publisher->postponed, message);
         }
-        parcel_fail(parcel, ATTEMPT_UNAVAILABLE, "%s", publisher->alarm.message);
+        message_fail(message, ATTEMPT_UNAVAILABLE, "%s", publisher->alarm.message);
     }
 }
 
@@ -316,11 +319,11 @@ static bool await_postponed(struct amqp_publisher *publisher, struct error *erro
 
 /* Whether the broker took this event after an alarm. It is then forgotten, so that a rewind sends
  * it again. Call only once all of them have their results, when their order no longer matters. */
-static bool was_taken(struct parcels *postponed, const struct parcel *parcel)
+static bool was_taken(struct messages *postponed, const struct message *message)
 {
     for (size_t i = 0; i < postponed->count; i++) {
-        struct parcel *stub = postponed->at[i];
-        if (text_equal(stub->id, parcel->id)) {
+        struct message *stub = postponed->at[i];
+        if (text_equal(stub->id, message->id)) {
             bool taken = stub->result == ATTEMPT_DELIVERED;
             postponed->at[i] = postponed->at[--postponed->count];
             free(stub);
@@ -336,27 +339,27 @@ static bool publish_flight(struct amqp_publisher *publisher, struct error *error
 
     set_option(publisher, IPPROTO_TCP, TCP_CORK, true); /* Or each frame would be a packet. */
     for (size_t i = 0; i < publisher->flight.count && sound && !publisher->blocked; i++) {
-        struct parcel *parcel = publisher->flight.at[i];
-        if (parcel->number > 0) {
+        struct message *message = publisher->flight.at[i];
+        if (message->number > 0) {
             continue;
         }
-        if (was_taken(&publisher->postponed, parcel)) {
-            parcel->result = ATTEMPT_DELIVERED;
+        if (was_taken(&publisher->postponed, message)) {
+            message->result = ATTEMPT_DELIVERED;
         } else {
-            sound = publish(publisher, parcel, error);
+            sound = publish(publisher, message, error);
         }
     }
     set_option(publisher, IPPROTO_TCP, TCP_CORK, false);
     return sound;
 }
 
-bool amqp_publisher_deliver(struct amqp_publisher *publisher, struct parcels flight,
+bool amqp_publisher_deliver(struct amqp_publisher *publisher, struct messages flight,
                             struct error *error)
 {
     publisher->flight = flight;
 
     /* Only the first is awaited, so that the broker has more to write while it syncs. */
-    bool sound = hear_arrived(publisher, error) && await_postponed(publisher, error) &&
+    bool sound = handle_arrived(publisher, error) && await_postponed(publisher, error) &&
                  publish_flight(publisher, error) && await_result(publisher, flight.at[0], error);
     if (sound && publisher->blocked) {
         postpone_flight(publisher);

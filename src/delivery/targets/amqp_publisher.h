@@ -17,13 +17,13 @@
 #endif
 
 #include "base/error.h"
-#include "delivery/parcel.h"
+#include "delivery/message.h"
 
 #define CHANNEL          1
 #define SHORT_STRING_MAX 255
 
-struct parcels {
-    struct parcel **at; /* Those that are published are in the order of their numbers. */
+struct messages {
+    struct message **at; /* Those that are published are in the order of their numbers. */
     size_t count;
 };
 
@@ -36,18 +36,18 @@ struct amqp_publisher {
     uint64_t published; /* The broker numbers a channel's messages from 1. */
     struct buffer exchange_name, key, body;
     struct text unsent; /* The end of `body`. */
-    struct parcels flight;
+    struct messages flight;
 
     bool blocked;
     struct error alarm;
-    struct parcels postponed; /* The id, number and result of each that an alarm caught. */
+    struct messages postponed; /* The id, number and result of each that an alarm caught. */
 };
 
 /* Set the socket's options, once it is connected. */
 void amqp_publisher_start(const struct amqp_publisher *publisher);
 
 /* As a target's `deliver`. */
-bool amqp_publisher_deliver(struct amqp_publisher *publisher, struct parcels flight,
+bool amqp_publisher_deliver(struct amqp_publisher *publisher, struct messages flight,
                             struct error *error);
 
 /* Leaves the connection to the caller. */

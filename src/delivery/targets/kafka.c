@@ -43,26 +43,26 @@ static bool configure(struct target *target, const struct section *section, stru
            target_check_name(section, "topic", "._-", TOPIC_BYTES_MAX, error);
 }
 
-static void judge(const struct kafka *kafka, struct parcel *parcel, rd_kafka_resp_err_t code)
+static void judge(const struct kafka *kafka, struct message *message, rd_kafka_resp_err_t code)
 {
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR) {
-        parcel->result = ATTEMPT_DELIVERED;
+        message->result = ATTEMPT_DELIVERED;
         return;
     }
     bool its_own =
         code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE || code == RD_KAFKA_RESP_ERR_INVALID_RECORD;
-    parcel_fail(parcel, its_own ? ATTEMPT_REJECTED : ATTEMPT_UNAVAILABLE, "%s%s",
-                rd_kafka_err2str(code),
-                code == RD_KAFKA_RESP_ERR__MSG_TIMED_OUT ? kafka->trouble.message : "");
+    message_fail(message, its_own ? ATTEMPT_REJECTED : ATTEMPT_UNAVAILABLE, "%s%s",
+                 rd_kafka_err2str(code),
+                 code == RD_KAFKA_RESP_ERR__MSG_TIMED_OUT ? kafka->trouble.message : "");
 }
 
-static void on_report(rd_kafka_t *producer, const rd_kafka_message_t *message, void *context)
+static void on_report(rd_kafka_t *producer, const rd_kafka_message_t *report, void *context)
 {
     struct kafka *kafka = context;
 
     (void)producer;
-    judge(kafka, message->_private, message->err);
-    if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR) {
+    judge(kafka, report->_private, report->err);
+    if (report->err == RD_KAFKA_RESP_ERR_NO_ERROR) {
         kafka->trouble.message[0] = '\0';
     }
 }
@@ -136,36 +136,37 @@ static bool connect_kafka(struct target *target, struct error *error)
     return kafka->producer != NULL;
 }
 
-static void produce(struct kafka *kafka, struct parcel *parcel)
+static void produce(struct kafka *kafka, struct message *message)
 {
-    struct text topic = parcel_destination(parcel, kafka->topic, buffer_add, &kafka->name);
+    struct text topic = message_destination(message, kafka->topic, buffer_add, &kafka->name);
 
     if (!target_is_name(topic, "._-", TOPIC_BYTES_MAX)) {
-        parcel_fail(parcel, ATTEMPT_REJECTED, "its topic cannot be part of a Kafka topic's name");
+        message_fail(message, ATTEMPT_REJECTED, "its topic cannot be part of a Kafka topic's name");
         return;
     }
     rd_kafka_resp_err_t code = rd_kafka_producev(
         kafka->producer, RD_KAFKA_V_TOPIC(topic.at), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
-        RD_KAFKA_V_KEY(parcel->subject.at, parcel->subject.size),
-        RD_KAFKA_V_VALUE((void *)parcel->body.at, parcel->body.size),
-        RD_KAFKA_V_HEADER("content-type", parcel->content_type, -1),
-        RD_KAFKA_V_HEADER("id", parcel->id.at, -1), RD_KAFKA_V_HEADER("type", parcel->type.at, -1),
-        RD_KAFKA_V_HEADER("topic", parcel->topic.at, -1), RD_KAFKA_V_OPAQUE(parcel),
+        RD_KAFKA_V_KEY(message->subject.at, message->subject.size),
+        RD_KAFKA_V_VALUE((void *)message->body.at, message->body.size),
+        RD_KAFKA_V_HEADER("content-type", message->content_type, -1),
+        RD_KAFKA_V_HEADER("id", message->id.at, -1),
+        RD_KAFKA_V_HEADER("type", message->type.at, -1),
+        RD_KAFKA_V_HEADER("topic", message->topic.at, -1), RD_KAFKA_V_OPAQUE(message),
         RD_KAFKA_V_END);
-    parcel->number = 1;
+    message->number = 1;
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR) {
-        judge(kafka, parcel, code);
+        judge(kafka, message, code);
     }
 }
 
-static bool deliver(struct target *target, struct parcel **parcels, size_t count,
+static bool deliver(struct target *target, struct message **messages, size_t count,
                     struct error *error)
 {
     struct kafka *kafka = (struct kafka *)target;
 
     for (size_t i = 0; i < count; i++) {
-        if (parcels[i]->number == 0) {
-            produce(kafka, parcels[i]);
+        if (messages[i]->number == 0) {
+            produce(kafka, messages[i]);
         }
     }
     rd_kafka_poll(kafka->producer, POLL_MS);
@@ -173,7 +174,7 @@ static bool deliver(struct target *target, struct parcel **parcels, size_t count
            RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
-/* Reports are given only by a poll, so none can reach a parcel that is gone. */
+/* Reports are given only by a poll, so none can reach a message that is gone. */
 static void disconnect(struct target *target)
 {
     struct kafka *kafka = (struct kafka *)target;

@@ -1,5 +1,5 @@
 /* The shop's MySQL or MariaDB, through prepared statements. See sql.h. */
-#include "link/mysql.h"
+#include "net/mysql.h"
 
 #include <errmsg.h>
 #include <mysqld_error.h>
@@ -152,8 +152,8 @@ static enum sql_result command(struct sql_target *target, const char *text, stru
 {
     MYSQL *connection = ((struct database *)target)->connection;
 
-    return link_mysql_run(connection, text_of(text)) ? SQL_DONE
-                                                     : connection_failure(connection, error);
+    return net_mysql_run(connection, text_of(text)) ? SQL_DONE
+                                                    : connection_failure(connection, error);
 }
 
 /* A CALL may give any number of results, and an error after them. */
@@ -245,7 +245,8 @@ static const struct sql_dialect dialect = {
     true, "INSERT INTO", "(id) VALUES (:id) ON DUPLICATE KEY UPDATE id = id", command, execute,
 };
 
-/* Anything else, such as a CALL, may commit or roll back. Triggers and functions may not. */
+/* Anything else, such as a CALL, may commit or sequence index back. Triggers and functions may not.
+ */
 static bool only_changes_rows(const char *statement)
 {
     static const char *const verbs[] = {"INSERT", "UPDATE", "DELETE", "REPLACE", "WITH", NULL};
@@ -260,7 +261,7 @@ static bool configure(struct target *target, const struct section *section, stru
     struct sql_target *sql = &database->sql;
 
     sql->dialect = &dialect;
-    if (!link_mysql_check(&target->url, (const char *[]){LINK_MYSQL_OPTION_NAMES, NULL}, error)) {
+    if (!net_mysql_check(&target->url, (const char *[]){LINK_MYSQL_OPTION_NAMES, NULL}, error)) {
         return settings_blame(section, "url", error->message, error);
     }
     if (!sql_configure(sql, section, arena, error)) {
@@ -289,7 +290,7 @@ static bool connect_database(struct target *target, struct error *error)
     struct database *database = (struct database *)target;
     struct sql_target *sql = &database->sql;
 
-    database->connection = link_mysql(&target->url, target->timeout_ms, error);
+    database->connection = net_mysql(&target->url, target->timeout_ms, error);
     if (database->connection == NULL) {
         return false;
     }

@@ -1,5 +1,5 @@
 /* The shop's PostgreSQL. See sql.h. */
-#include "link/postgres.h"
+#include "net/postgres.h"
 
 #include <stdio.h>
 
@@ -49,7 +49,7 @@ static enum sql_result judge(PGresult *result, bool is_typed)
 {
     const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
 
-    if (link_postgres_succeeded(result)) {
+    if (net_postgres_succeeded(result)) {
         return strcmp(PQcmdTuples(result), "0") == 0 ? SQL_NO_ROWS : SQL_DONE;
     }
     return is_the_servers(state) && !(is_typed && is_type_mismatch(state)) ? SQL_LOST : SQL_REFUSED;
@@ -58,7 +58,7 @@ static enum sql_result judge(PGresult *result, bool is_typed)
 static enum sql_result outcome(struct database *database, bool is_typed, struct error *error)
 {
     PGresult *result =
-        link_postgres_result(database->connection, database->sql.target.timeout_ms, error);
+        net_postgres_result(database->connection, database->sql.target.timeout_ms, error);
     enum sql_result verdict = judge(result, is_typed);
 
     PQclear(result);
@@ -83,8 +83,8 @@ static bool localize_time(struct database *database, const struct sql_value *tim
     PQsendQueryParams(database->connection, "SELECT to_json($1::timestamptz) #>> '{}'", 1, NULL,
                       &time->text.at, NULL, NULL, 0);
     PGresult *result =
-        link_postgres_result(database->connection, database->sql.target.timeout_ms, error);
-    bool found = link_postgres_succeeded(result);
+        net_postgres_result(database->connection, database->sql.target.timeout_ms, error);
+    bool found = net_postgres_succeeded(result);
 
     snprintf(database->time, sizeof database->time, "%s", found ? PQgetvalue(result, 0, 0) : "");
     database->time_ms = time->integer;
@@ -145,11 +145,11 @@ static bool configure(struct target *target, const struct section *section, stru
     struct database *database = (struct database *)target;
 
     database->sql.dialect = &dialect;
-    database->address = link_postgres_address(target->address, arena, error);
+    database->address = net_postgres_address(target->address, arena, error);
     if (database->address == NULL) {
         return settings_blame(section, "url", error->message, error);
     }
-    return link_postgres_reads(database->address)
+    return net_postgres_reads(database->address)
                ? sql_configure(&database->sql, section, arena, error)
                : settings_blame(section, "url", POSTGRES_URL_ADVICE, error);
 }
@@ -159,7 +159,7 @@ static bool connect_database(struct target *target, struct error *error)
     struct database *database = (struct database *)target;
 
     database->time[0] = '\0';
-    database->connection = link_postgres(database->address, target->timeout_ms, error);
+    database->connection = net_postgres(database->address, target->timeout_ms, error);
     return database->connection != NULL;
 }
 

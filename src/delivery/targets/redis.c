@@ -1,5 +1,5 @@
 /* Redis Streams: one XADD for each event, all of a flight in one round trip. */
-#include "link/redis.h"
+#include "net/redis.h"
 
 #include <inttypes.h>
 
@@ -37,29 +37,29 @@ static bool connect_redis(struct target *target, struct error *error)
     return redis_open(&((struct stream *)target)->redis, &target->url, target->timeout_ms, error);
 }
 
-static bool deliver(struct target *target, struct parcel **parcels, size_t count,
+static bool deliver(struct target *target, struct message **messages, size_t count,
                     struct error *error)
 {
     struct stream *stream = (struct stream *)target;
 
     for (size_t i = 0; i < count; i++) {
-        const struct parcel *parcel = parcels[i];
+        const struct message *message = messages[i];
         REDIS_QUEUE(&stream->redis, TEXT("XADD"),
-                    parcel_destination(parcel, stream->name, buffer_add, &stream->key),
-                    TEXT("MAXLEN"), TEXT("~"), stream->cap, TEXT("*"), TEXT("id"), parcel->id,
-                    TEXT("type"), parcel->type, TEXT("subject"), parcel->subject, TEXT("topic"),
-                    parcel->topic, TEXT("body"), parcel->body);
+                    message_destination(message, stream->name, buffer_add, &stream->key),
+                    TEXT("MAXLEN"), TEXT("~"), stream->cap, TEXT("*"), TEXT("id"), message->id,
+                    TEXT("type"), message->type, TEXT("subject"), message->subject, TEXT("topic"),
+                    message->topic, TEXT("body"), message->body);
     }
     for (size_t i = 0; i < count; i++) {
         if (redis_success(&stream->redis, error)) {
-            parcels[i]->result = ATTEMPT_DELIVERED;
+            messages[i]->result = ATTEMPT_DELIVERED;
             continue;
         }
         /* Any other error, such as READONLY after a failover, calls for a new connection. */
         if (stream->redis.reply == NULL || strncmp(stream->redis.reply->str, "WRONGTYPE", 9) != 0) {
             return false;
         }
-        parcel_fail(parcels[i], ATTEMPT_FAILED, "%s", error->message);
+        message_fail(messages[i], ATTEMPT_FAILED, "%s", error->message);
     }
     return true;
 }

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "delivery/target.h"
 #include "delivery/targets/remoting.h"
-#include "link/wire.h"
+#include "net/socket.h"
 
 #define NAME_SERVER_PORT 9876
 #define TOPIC_BYTES_MAX  127
@@ -33,7 +33,7 @@ struct topic {
 
 struct broker {
     struct text address;
-    struct wire wire;
+    struct socket sock;
     size_t awaited;
 };
 
@@ -45,7 +45,7 @@ struct rocket {
     /* All of this is dropped together, so that a change of route is noticed. */
     struct arena arena;
     int64_t learnt_at_ms;
-    struct wire name_server;
+    struct socket name_server;
     VECTOR_OF(struct topic) topics;
     struct broker brokers[BROKERS_MAX];
     struct buffer name, properties;
@@ -72,17 +72,19 @@ static bool configure(struct target *target, const struct section *section, stru
            target_check_destination(section, "tag", error);
 }
 
-static bool dial(struct rocket *rocket, struct wire *wire, struct text address, struct error *error)
+static bool dial(struct rocket *rocket, struct socket *sock, struct text address,
+                 struct error *error)
 {
     struct text port, host = url_split_host(address, &port);
     int64_t number = NAME_SERVER_PORT;
 
     text_to_integer(port, &number);
-    wire_close(wire);
-    return wire_open(wire,
-                     &(struct wire_route){arena_copy(&rocket->arena, host).at, (int)number,
-                                          rocket->target.timeout_ms, rocket->tls, rocket->ca_file},
-                     error);
+    socket_close(sock);
+    return socket_open(sock,
+                       &(struct socket_route){arena_copy(&rocket->arena, host).at, (int)number,
+                                              rocket->target.timeout_ms, rocket->tls,
+                                              rocket->ca_file},
+                       error);
 }
 
 static bool connect_rocket(struct target *target, struct error *error)
@@ -104,31 +106,31 @@ static void disconnect(struct target *target)
 
     for (struct broker *broker = rocket->brokers; broker < rocket->brokers + BROKERS_MAX;
          broker++) {
-        wire_close(&broker->wire);
+        socket_close(&broker->sock);
         *broker = (struct broker){0};
     }
-    wire_close(&rocket->name_server);
+    socket_close(&rocket->name_server);
     buffer_free(&rocket->name);
     buffer_free(&rocket->properties);
     arena_free(&rocket->arena);
     memset(&rocket->topics, 0, sizeof rocket->topics);
 }
 
-static void ask(const struct rocket *rocket, struct wire *wire, struct remoting_request request,
+static void ask(const struct rocket *rocket, struct socket *sock, struct remoting_request request,
                 struct arena *arena)
 {
     request.access_key = rocket->target.url.user;
     request.secret_key = rocket->target.url.password;
-    remoting_write(&wire->out, &request, arena);
+    remoting_write(&sock->out, &request, arena);
 }
 
 /* Passes over requests from the server, which a producer need not answer. */
-static bool receive(struct wire *wire, struct remoting_reply *reply, struct arena *arena,
+static bool receive(struct socket *sock, struct remoting_reply *reply, struct arena *arena,
                     struct error *error)
 {
     do {
-        while (!remoting_take_reply(&wire->unread, reply, arena)) {
-            if (!wire_receive(wire, error)) {
+        while (!remoting_take_reply(&sock->unread, reply, arena)) {
+            if (!socket_receive(sock, error)) {
                 return false;
             }
         }
@@ -178,7 +180,7 @@ static struct broker *broker_at(struct rocket *rocket, struct text address, stru
          broker++) {
         if (broker->address.at == NULL) {
             broker->address = address;
-            return dial(rocket, &broker->wire, address, error) ? broker : NULL;
+            return dial(rocket, &broker->sock, address, error) ? broker : NULL;
         }
         if (text_equal(broker->address, address)) {
             return broker;
@@ -197,29 +199,29 @@ static void add_property_text(struct buffer *out, struct text text)
     }
 }
 
-static struct text properties_of(struct rocket *rocket, const struct parcel *parcel)
+static struct text properties_of(struct rocket *rocket, const struct message *message)
 {
     struct buffer *out = &rocket->properties;
 
     out->size = 0;
     buffer_format(out, "TAGS\1%s\2",
-                  parcel_destination(parcel, rocket->tag, add_property_text, &rocket->name).at);
-    buffer_format(out, "UNIQ_KEY\1%016" PRIX64 "%016" PRIX64 "\2", text_hash(parcel->id, 0),
-                  (uint64_t)parcel->sequence);
-    buffer_format(out, "id\1%s\2type\1%s\2KEYS\1", parcel->id.at, parcel->type.at);
-    add_property_text(out, parcel->subject);
+                  message_destination(message, rocket->tag, add_property_text, &rocket->name).at);
+    buffer_format(out, "UNIQ_KEY\1%016" PRIX64 "%016" PRIX64 "\2", text_hash(message->id, 0),
+                  (uint64_t)message->sequence);
+    buffer_format(out, "id\1%s\2type\1%s\2KEYS\1", message->id.at, message->type.at);
+    add_property_text(out, message->subject);
     buffer_add(out, TEXT("\2WAIT\1true\2"));
     return buffer_text(out);
 }
 
-static bool send_one(struct rocket *rocket, struct parcel *parcel, size_t index,
+static bool send_one(struct rocket *rocket, struct message *message, size_t index,
                      struct arena *arena, struct error *error)
 {
-    struct text name = parcel_destination(parcel, rocket->topic, buffer_add, &rocket->name);
+    struct text name = message_destination(message, rocket->topic, buffer_add, &rocket->name);
 
     if (!target_is_name(name, TOPIC_MARKS, TOPIC_BYTES_MAX)) {
-        parcel_fail(parcel, ATTEMPT_REJECTED,
-                    "its topic cannot be part of a RocketMQ topic's name");
+        message_fail(message, ATTEMPT_REJECTED,
+                     "its topic cannot be part of a RocketMQ topic's name");
         return true;
     }
     const struct topic *topic = topic_named(rocket, name, error);
@@ -227,7 +229,7 @@ static bool send_one(struct rocket *rocket, struct parcel *parcel, size_t index,
         return topic != NULL && error_set(error, "no broker takes the topic %s", topic->name.at);
     }
     struct remoting_queue queue =
-        topic->queues.at[text_hash(parcel->subject, 0) % topic->queues.count];
+        topic->queues.at[text_hash(message->subject, 0) % topic->queues.count];
     struct broker *broker = broker_at(rocket, queue.address, error);
     if (broker == NULL) {
         return false;
@@ -239,46 +241,46 @@ static bool send_one(struct rocket *rocket, struct parcel *parcel, size_t index,
         {"d", arena_format(arena, "%d", TEMPLATE_QUEUES)},
         {"e", arena_format(arena, "%" PRId64, queue.id)},
         {"f", TEXT("0")}, /* System flags. */
-        {"g", arena_format(arena, "%" PRId64, parcel->at_ms)},
+        {"g", arena_format(arena, "%" PRId64, message->at_ms)},
         {"h", TEXT("0")}, /* The user's flag. */
-        {"i", properties_of(rocket, parcel)},
+        {"i", properties_of(rocket, message)},
     };
-    ask(rocket, &broker->wire,
+    ask(rocket, &broker->sock,
         (struct remoting_request){SEND_MESSAGE, (int64_t)index, fields, COUNT_OF(fields),
-                                  .body = parcel->body},
+                                  .body = message->body},
         arena);
     broker->awaited++;
     return true;
 }
 
 /* Any other code, such as a flush that timed out, calls for a fresh route and another try. */
-static bool collect(struct broker *broker, struct parcel **parcels, size_t count,
+static bool collect(struct broker *broker, struct message **messages, size_t count,
                     struct arena *arena, struct error *error)
 {
     bool sound = true;
 
     for (struct remoting_reply reply; broker->awaited > 0; broker->awaited--) {
-        if (!receive(&broker->wire, &reply, arena, error)) {
+        if (!receive(&broker->sock, &reply, arena, error)) {
             return false;
         }
         /* Were a repeat counted, the reply that it displaced would confirm the next flight's. */
-        if ((size_t)reply.opaque >= count || parcels[reply.opaque]->result != ATTEMPT_PENDING) {
+        if ((size_t)reply.opaque >= count || messages[reply.opaque]->result != ATTEMPT_PENDING) {
             return error_set(error, "the broker answered a request that was not made");
         }
         if (reply.code == SUCCESS) {
-            parcels[reply.opaque]->result = ATTEMPT_DELIVERED;
+            messages[reply.opaque]->result = ATTEMPT_DELIVERED;
             continue;
         }
         complain(&reply, error);
         sound &= reply.code == MESSAGE_ILLEGAL;
-        parcel_fail(parcels[reply.opaque],
-                    reply.code == MESSAGE_ILLEGAL ? ATTEMPT_REJECTED : ATTEMPT_UNAVAILABLE, "%s",
-                    error->message);
+        message_fail(messages[reply.opaque],
+                     reply.code == MESSAGE_ILLEGAL ? ATTEMPT_REJECTED : ATTEMPT_UNAVAILABLE, "%s",
+                     error->message);
     }
     return sound;
 }
 
-static bool deliver(struct target *target, struct parcel **parcels, size_t count,
+static bool deliver(struct target *target, struct message **messages, size_t count,
                     struct error *error)
 {
     struct rocket *rocket = (struct rocket *)target;
@@ -290,10 +292,10 @@ static bool deliver(struct target *target, struct parcel **parcels, size_t count
         sound = connect_rocket(target, error);
     }
     for (size_t i = 0; i < count && sound; i++) {
-        sound = send_one(rocket, parcels[i], i, &arena, error);
+        sound = send_one(rocket, messages[i], i, &arena, error);
     }
     for (size_t i = 0; i < BROKERS_MAX && sound; i++) {
-        sound = collect(&rocket->brokers[i], parcels, count, &arena, error);
+        sound = collect(&rocket->brokers[i], messages, count, &arena, error);
     }
     arena_free(&arena);
     return sound;

@@ -1,7 +1,7 @@
 /* ActiveMQ, through STOMP 1.2. A message is persistent, and its receipt confirms it. */
 #include "delivery/target.h"
 #include "delivery/targets/stomp_frame.h"
-#include "link/wire.h"
+#include "net/socket.h"
 
 #define STOMP_PORT 61613
 
@@ -9,7 +9,7 @@ struct stomp {
     struct target target;
     const char *destination, *ca_file;
 
-    struct wire wire;
+    struct socket sock;
     struct buffer name;
 };
 
@@ -38,8 +38,8 @@ static bool configure(struct target *target, const struct section *section, stru
 
 static bool receive(struct stomp *stomp, struct stomp_frame *frame, struct error *error)
 {
-    while (!stomp_take_frame(&stomp->wire.unread, frame)) {
-        if (!wire_receive(&stomp->wire, error)) {
+    while (!stomp_take_frame(&stomp->sock.unread, frame)) {
+        if (!socket_receive(&stomp->sock, error)) {
             return false;
         }
     }
@@ -56,20 +56,20 @@ static bool connect_stomp(struct target *target, struct error *error)
 {
     struct stomp *stomp = (struct stomp *)target;
     const struct url *url = &target->url;
-    struct wire_route route = {url->host, url->port ? url->port : STOMP_PORT, target->timeout_ms,
-                               strcmp(url->scheme, "stomps") == 0, stomp->ca_file};
+    struct socket_route route = {url->host, url->port ? url->port : STOMP_PORT, target->timeout_ms,
+                                 strcmp(url->scheme, "stomps") == 0, stomp->ca_file};
     struct stomp_frame frame;
 
-    if (!wire_open(&stomp->wire, &route, error)) {
+    if (!socket_open(&stomp->sock, &route, error)) {
         return false;
     }
-    buffer_format(&stomp->wire.out, "CONNECT\naccept-version:1.2\nhost:%s\nheart-beat:0,0\n",
+    buffer_format(&stomp->sock.out, "CONNECT\naccept-version:1.2\nhost:%s\nheart-beat:0,0\n",
                   url->path[0] ? url->path : url->host);
     if (url->user != NULL) {
-        buffer_format(&stomp->wire.out, "login:%s\npasscode:%.*s\n", url->user,
+        buffer_format(&stomp->sock.out, "login:%s\npasscode:%.*s\n", url->user,
                       TEXT_ARGS(text_of(url->password)));
     }
-    buffer_add(&stomp->wire.out, TEXT("\n\0"));
+    buffer_add(&stomp->sock.out, TEXT("\n\0"));
 
     /* ActiveMQ sometimes hangs up on a wrong password before its ERROR frame has gone out. */
     if (!receive(stomp, &frame, error)) {
@@ -80,48 +80,48 @@ static bool connect_stomp(struct target *target, struct error *error)
 }
 
 /* With no content-length, ActiveMQ gives a JMS consumer a text message. JSON holds no NUL. */
-static void add_send(struct stomp *stomp, const struct parcel *parcel)
+static void add_send(struct stomp *stomp, const struct message *message)
 {
-    struct buffer *out = &stomp->wire.out;
+    struct buffer *out = &stomp->sock.out;
 
     buffer_add(out, TEXT("SEND\npersistent:true\n"));
 
     /* Unescaped, a comma in a topic would name a second destination. */
     stomp_add_header(out, "destination",
-                     parcel_destination(parcel, stomp->destination, url_encode, &stomp->name));
-    stomp_add_header(out, "receipt", parcel->id);
-    stomp_add_header(out, "correlation-id", parcel->id);
-    stomp_add_header(out, "content-type", text_of(parcel->content_type));
-    stomp_add_header(out, "type", parcel->type);
-    stomp_add_header(out, "subject", parcel->subject);
-    stomp_add_header(out, "topic", parcel->topic);
+                     message_destination(message, stomp->destination, url_encode, &stomp->name));
+    stomp_add_header(out, "receipt", message->id);
+    stomp_add_header(out, "correlation-id", message->id);
+    stomp_add_header(out, "content-type", text_of(message->content_type));
+    stomp_add_header(out, "type", message->type);
+    stomp_add_header(out, "subject", message->subject);
+    stomp_add_header(out, "topic", message->topic);
     buffer_add_byte(out, '\n');
-    stomp_add_json(out, parcel->body);
+    stomp_add_json(out, message->body);
     buffer_add_byte(out, '\0');
 }
 
-static bool deliver(struct target *target, struct parcel **parcels, size_t count,
+static bool deliver(struct target *target, struct message **messages, size_t count,
                     struct error *error)
 {
     struct stomp *stomp = (struct stomp *)target;
     struct stomp_frame frame;
 
     for (size_t i = 0; i < count; i++) {
-        add_send(stomp, parcels[i]);
+        add_send(stomp, messages[i]);
     }
     for (size_t answered = 0; answered < count; answered++) {
         if (!receive(stomp, &frame, error)) {
             return false;
         }
-        struct parcel *parcel = parcel_find(parcels, count, stomp_header(&frame, "receipt-id"));
-        if (parcel == NULL || parcel->result != ATTEMPT_PENDING) {
+        struct message *message = message_find(messages, count, stomp_header(&frame, "receipt-id"));
+        if (message == NULL || message->result != ATTEMPT_PENDING) {
             return complain(&frame, error);
         }
         if (text_equal(frame.command, TEXT("RECEIPT"))) {
-            parcel->result = ATTEMPT_DELIVERED;
+            message->result = ATTEMPT_DELIVERED;
         } else {
             complain(&frame, error);
-            parcel_fail(parcel, ATTEMPT_FAILED, "%s", error->message);
+            message_fail(message, ATTEMPT_FAILED, "%s", error->message);
         }
     }
     return true;
@@ -129,7 +129,7 @@ static bool deliver(struct target *target, struct parcel **parcels, size_t count
 
 static void disconnect(struct target *target)
 {
-    wire_close(&((struct stomp *)target)->wire);
+    socket_close(&((struct stomp *)target)->sock);
     buffer_free(&((struct stomp *)target)->name);
 }
 

@@ -9,14 +9,14 @@
 #include "base/memory.h"
 #include "delivery/target.h"
 #include "delivery/targets/excerpt.h"
-#include "link/transfer.h"
+#include "net/http_client.h"
 
 #define WEBHOOK_KEY_BYTES_MIN 16
 #define POLL_MS               10
 
 struct post {
-    struct transfer transfer;
-    struct parcel *parcel; /* NULL while it is free. */
+    struct http_call http;
+    struct message *message; /* NULL while it is free. */
 };
 
 struct webhook {
@@ -90,20 +90,20 @@ static bool connect_webhook(struct target *target, struct error *error)
     struct webhook *webhook = (struct webhook *)target;
 
     (void)error;
-    webhook->multi = transfer_pool_new(target->concurrency);
+    webhook->multi = http_client_new(target->concurrency);
     webhook->posts = memory_new((size_t)target->concurrency * sizeof *webhook->posts);
     return true;
 }
 
-static const char *signature_header(struct webhook *webhook, const struct parcel *parcel,
+static const char *signature_header(struct webhook *webhook, const struct message *message,
                                     int64_t now_s, struct arena *arena)
 {
     struct text header = TEXT("webhook-signature:");
     struct buffer *content = &webhook->scratch;
 
     content->size = 0;
-    buffer_format(content, "%s.%" PRId64 ".", parcel->id.at, now_s);
-    buffer_add(content, parcel->body);
+    buffer_format(content, "%s.%" PRId64 ".", message->id.at, now_s);
+    buffer_add(content, message->body);
     for (const struct text *key = webhook->keys; key < webhook->keys + 2; key++) {
         unsigned char digest[EVP_MAX_MD_SIZE];
         unsigned size = 0;
@@ -119,29 +119,29 @@ static const char *signature_header(struct webhook *webhook, const struct parcel
 
 static void start(struct webhook *webhook, struct post *post)
 {
-    const struct parcel *parcel = post->parcel;
+    const struct message *message = post->message;
     int64_t storage[256], now_s = clock_wall_us() / 1000000;
     struct arena arena = arena_over(storage, sizeof storage);
     const char *headers[] = {
-        arena_format(&arena, "Content-Type: %s", parcel->content_type).at,
-        arena_format(&arena, "webhook-id: %s", parcel->id.at).at,
+        arena_format(&arena, "Content-Type: %s", message->content_type).at,
+        arena_format(&arena, "webhook-id: %s", message->id.at).at,
         arena_format(&arena, "webhook-timestamp: %" PRId64, now_s).at,
-        arena_format(&arena, "Lapse-Event-Type: %s", parcel->type.at).at,
-        signature_header(webhook, parcel, now_s, &arena),
+        arena_format(&arena, "Lapse-Event-Type: %s", message->type.at).at,
+        signature_header(webhook, message, now_s, &arena),
         arena_format(&arena, "Authorization: %.*s", TEXT_ARGS(text_of(webhook->authorization))).at,
     };
-    struct transfer_request request = {
+    struct http_call_request request = {
         .url =
-            parcel_destination(parcel, webhook->target.address, url_encode, &webhook->scratch).at,
+            message_destination(message, webhook->target.address, url_encode, &webhook->scratch).at,
         .headers = headers,
         .header_count = COUNT_OF(headers) - (webhook->authorization == NULL),
-        .body = parcel->body,
+        .body = message->body,
         .timeout_ms = webhook->target.timeout_ms,
         .proxy = webhook->proxy,
         .ca_file = webhook->ca_file,
     };
 
-    transfer_start(webhook->multi, &post->transfer, &request);
+    http_call_start(webhook->multi, &post->http, &request);
     arena_free(&arena);
 }
 
@@ -166,14 +166,14 @@ static enum attempt_result result_of(int status)
 }
 
 /* The status, and what the receiver said of it. */
-static struct text word_refusal(struct webhook *webhook, const struct transfer *transfer)
+static struct text word_refusal(struct webhook *webhook, const struct http_call *http)
 {
     struct buffer *words = &webhook->scratch;
-    struct text reply = text_trim(buffer_text(&transfer->body));
+    struct text reply = text_trim(buffer_text(&http->body));
 
     words->size = 0;
-    buffer_format(words, "HTTP %d", transfer->status);
-    if (transfer->status / 100 == 3) {
+    buffer_format(words, "HTTP %d", http->status);
+    if (http->status / 100 == 3) {
         buffer_add(words, TEXT(": redirects are not followed"));
     } else if (reply.size > 0) {
         buffer_add(words, TEXT(": "));
@@ -184,26 +184,26 @@ static struct text word_refusal(struct webhook *webhook, const struct transfer *
 
 static void finish(struct webhook *webhook, struct post *post)
 {
-    struct parcel *parcel = post->parcel;
-    int status = post->transfer.status < 200 ? 0 : post->transfer.status;
+    struct message *message = post->message;
+    int status = post->http.status < 200 ? 0 : post->http.status;
     curl_off_t retry_after_s = 0;
 
-    post->parcel = NULL;
-    parcel->result = result_of(status);
+    post->message = NULL;
+    message->result = result_of(status);
     if (status == 0) {
-        parcel_fail(parcel, parcel->result, "%s", post->transfer.error);
-    } else if (parcel->result != ATTEMPT_DELIVERED) {
-        curl_easy_getinfo(post->transfer.easy, CURLINFO_RETRY_AFTER, &retry_after_s);
-        parcel->retry_after_ms = MIN(MAX(retry_after_s, 0), INT32_MAX) * SECOND_MS;
-        struct text words = word_refusal(webhook, &post->transfer);
-        parcel_fail(parcel, parcel->result, "%.*s", TEXT_ARGS(words));
+        message_fail(message, message->result, "%s", post->http.error);
+    } else if (message->result != ATTEMPT_DELIVERED) {
+        curl_easy_getinfo(post->http.easy, CURLINFO_RETRY_AFTER, &retry_after_s);
+        message->retry_after_ms = MIN(MAX(retry_after_s, 0), INT32_MAX) * SECOND_MS;
+        struct text words = word_refusal(webhook, &post->http);
+        message_fail(message, message->result, "%.*s", TEXT_ARGS(words));
     }
 }
 
 /* No escaping keeps a server from reading these as steps in the path. */
-static bool leaves_the_path(const struct target *target, const struct parcel *parcel)
+static bool leaves_the_path(const struct target *target, const struct message *message)
 {
-    return text_choice(parcel->topic, (const char *[]){".", "..", NULL}) >= 0 &&
+    return text_choice(message->topic, (const char *[]){".", "..", NULL}) >= 0 &&
            strstr(target->url.path, "{topic}") != NULL;
 }
 
@@ -213,13 +213,13 @@ static size_t finish_ended(struct webhook *webhook)
     int running;
 
     curl_multi_perform(webhook->multi, &running);
-    for (struct transfer *ended; (ended = transfer_next_ended(webhook->multi)) != NULL; count++) {
-        finish(webhook, OWNER_OF(ended, struct post, transfer));
+    for (struct http_call *ended; (ended = http_call_next_ended(webhook->multi)) != NULL; count++) {
+        finish(webhook, OWNER_OF(ended, struct post, http));
     }
     return count;
 }
 
-static bool deliver(struct target *target, struct parcel **parcels, size_t count,
+static bool deliver(struct target *target, struct message **messages, size_t count,
                     struct error *error)
 {
     struct webhook *webhook = (struct webhook *)target;
@@ -227,14 +227,14 @@ static bool deliver(struct target *target, struct parcel **parcels, size_t count
 
     (void)error;
     for (size_t i = 0; i < count; i++) {
-        if (leaves_the_path(target, parcels[i])) {
-            parcel_fail(parcels[i], ATTEMPT_REJECTED, "its topic cannot stand in a URL's path");
-        } else if (parcels[i]->number == 0) {
-            while (post->parcel != NULL) {
+        if (leaves_the_path(target, messages[i])) {
+            message_fail(messages[i], ATTEMPT_REJECTED, "its topic cannot stand in a URL's path");
+        } else if (messages[i]->number == 0) {
+            while (post->message != NULL) {
                 post++;
             }
-            post->parcel = parcels[i];
-            parcels[i]->number = 1;
+            post->message = messages[i];
+            messages[i]->number = 1;
             start(webhook, post);
         }
     }
@@ -250,7 +250,7 @@ static void disconnect(struct target *target)
     struct webhook *webhook = (struct webhook *)target;
 
     for (int64_t i = 0; i < target->concurrency; i++) {
-        transfer_free(webhook->multi, &webhook->posts[i].transfer);
+        http_call_free(webhook->multi, &webhook->posts[i].http);
     }
     curl_multi_cleanup(webhook->multi);
     free(webhook->posts);

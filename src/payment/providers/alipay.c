@@ -50,10 +50,10 @@ static struct alipay_keys *keys_of(struct provider *provider)
 static bool configure(struct provider *provider, const struct section *section, struct arena *arena,
                       struct error *error)
 {
-    struct terms *terms = &provider->terms;
+    struct provider_policy *policy = &provider->policy;
 
     /* Alipay takes a code's life only in whole minutes. */
-    terms->life_ms_min = MAX((terms->life_ms_min + MINUTE_MS - 1) / MINUTE_MS, 1) * MINUTE_MS;
+    policy->life_ms_min = MAX((policy->life_ms_min + MINUTE_MS - 1) / MINUTE_MS, 1) * MINUTE_MS;
     return alipay_keys_open(keys_of(provider), section, arena, error);
 }
 
@@ -88,26 +88,25 @@ static int64_t fen_of(struct text yuan)
 
 /* Calls */
 
-static const char *const methods[ERRAND_KIND_COUNT] = {
-    [ERRAND_CREATE] = "alipay.trade.precreate",
-    [ERRAND_QUERY] = "alipay.trade.query",
-    [ERRAND_CLOSE] = "alipay.trade.close",
-    [ERRAND_REVERSE] = "alipay.trade.cancel",
-    [ERRAND_REFUND] = "alipay.trade.refund",
-    [ERRAND_REFUND_QUERY] = "alipay.trade.fastpay.refund.query",
-    [ERRAND_REFRESH] = "alipay.open.app.alipaycert.download",
+static const char *const methods[OP_KIND_COUNT] = {
+    [OP_CREATE] = "alipay.trade.precreate",
+    [OP_QUERY] = "alipay.trade.query",
+    [OP_CLOSE] = "alipay.trade.close",
+    [OP_REVERSE] = "alipay.trade.cancel",
+    [OP_REFUND] = "alipay.trade.refund",
+    [OP_REFUND_QUERY] = "alipay.trade.fastpay.refund.query",
+    [OP_REFRESH] = "alipay.open.app.alipaycert.download",
 };
 
 /* A refresh that has no serial to download yet is a query, of a trade that cannot exist. */
 static const struct assignment *as_sent(const struct alipay *alipay,
                                         const struct assignment *assignment)
 {
-    static const struct assignment probe = {ERRAND_QUERY,
+    static const struct assignment probe = {OP_QUERY,
                                             .trade_id = TEXT_INIT("lapse_certificate_probe")};
 
-    return assignment->kind == ERRAND_REFRESH && alipay->keys.fetched_serial[0] == '\0'
-               ? &probe
-               : assignment;
+    return assignment->kind == OP_REFRESH && alipay->keys.fetched_serial[0] == '\0' ? &probe
+                                                                                    : assignment;
 }
 
 static void word_create(const struct alipay *alipay, const struct assignment *assignment,
@@ -135,18 +134,18 @@ static struct text word_content(const struct alipay *alipay, const struct assign
     struct buffer out = {0};
 
     json_open(&out, '{');
-    if (assignment->kind == ERRAND_REFRESH) {
+    if (assignment->kind == OP_REFRESH) {
         json_string(json_key(&out, "alipay_cert_sn"), text_of(alipay->keys.fetched_serial));
     } else {
         json_string(json_key(&out, "out_trade_no"), assignment->trade_id);
     }
-    if (assignment->kind == ERRAND_CREATE) {
+    if (assignment->kind == OP_CREATE) {
         word_create(alipay, assignment, &out, arena);
     }
-    if (assignment->kind == ERRAND_REFUND || assignment->kind == ERRAND_REFUND_QUERY) {
+    if (assignment->kind == OP_REFUND || assignment->kind == OP_REFUND_QUERY) {
         json_string(json_key(&out, "out_request_no"), assignment->reference);
     }
-    if (assignment->kind == ERRAND_REFUND) {
+    if (assignment->kind == OP_REFUND) {
         json_string(json_key(&out, "refund_amount"), yuan_of(assignment->refund_amount, arena));
     }
     json_close(&out, '}');
@@ -171,7 +170,7 @@ static void word(struct provider *provider, const struct assignment *assignment,
     params_add(&query, "app_cert_sn", alipay->keys.app_serial);
     params_add(&query, "alipay_root_cert_sn", alipay->keys.root_serial);
     params_add(&query, "notify_url",
-               assignment->kind == ERRAND_CREATE ? text_of(provider->notify_url) : TEXT_ABSENT);
+               assignment->kind == OP_CREATE ? text_of(provider->notify_url) : TEXT_ABSENT);
     params_add(&form, "biz_content", word_content(alipay, assignment, arena));
     for (size_t i = 0; i < query.list.count; i++) {
         params_put(&all, query.list.at[i].name, query.list.at[i].value);
@@ -191,42 +190,42 @@ static void word(struct provider *provider, const struct assignment *assignment,
 /* Replies and notices */
 
 static const struct state_word trade_states[] = {
-    {"WAIT_BUYER_PAY", FINDING_UNPAID},
-    {"TRADE_SUCCESS", FINDING_PAID},
-    {"TRADE_FINISHED", FINDING_PAID},
-    {"TRADE_CLOSED", FINDING_CLOSED},
-    {NULL, FINDING_UNKNOWN},
+    {"WAIT_BUYER_PAY", RESULT_UNPAID},
+    {"TRADE_SUCCESS", RESULT_PAID},
+    {"TRADE_FINISHED", RESULT_PAID},
+    {"TRADE_CLOSED", RESULT_CLOSED},
+    {NULL, RESULT_UNKNOWN},
 };
 
 /* A low balance, and any code that is not here, are tried again. */
 static const struct meaning meanings[] = {
-    {"ACQ.SYSTEM_ERROR", ON_ANY, .kind = FINDING_UNKNOWN},
-    {"ACQ.TRADE_NOT_EXIST", ON(REFUND), .kind = FINDING_REFUSED},
-    {"ACQ.TRADE_NOT_EXIST", ON_ANY & ~ON(CREATE), .kind = FINDING_ABSENT},
-    {"TRADE_NOT_EXIST", ON(REFUND_QUERY), .kind = FINDING_ABSENT},
-    {"ACQ.TRADE_HAS_SUCCESS", ON(CREATE), .kind = FINDING_MOVED_ON},
-    {"ACQ.TRADE_HAS_CLOSE", ON(CREATE) | ON(REFUND), .kind = FINDING_MOVED_ON},
-    {"ACQ.CONTEXT_INCONSISTENT", ON(CREATE), .kind = FINDING_MOVED_ON},
-    {"ACQ.TRADE_STATUS_ERROR", ON(CLOSE) | ON(REFUND), .kind = FINDING_MOVED_ON},
-    {"ACQ.REASON_TRADE_STATUS_INVALID", ON(CLOSE) | ON(REFUND), .kind = FINDING_MOVED_ON},
-    {"ACQ.REASON_ILLEGAL_STATUS", ON(CLOSE), .kind = FINDING_MOVED_ON},
-    {"ACQ.TRADE_HAS_FINISHED", ON(REFUND), .kind = FINDING_REFUSED},
-    {"ACQ.DISCORDANT_REPEAT_REQUEST", ON(REFUND), .kind = FINDING_REFUSED},
-    {"ACQ.REFUND_AMT_NOT_EQUAL_TOTAL", ON(REFUND), .kind = FINDING_REFUSED},
-    {"ACQ.REASON_TRADE_REFUND_FEE_ERR", ON(REFUND), .kind = FINDING_REFUSED},
-    {"ACQ.TRADE_NOT_ALLOW_REFUND", ON(REFUND), .kind = FINDING_REFUSED},
-    {"ACQ.REFUND_FEE_ERROR", ON(REFUND), .kind = FINDING_REFUSED},
-    {"ACQ.NOT_ALLOW_PARTIAL_REFUND", ON(REFUND), .kind = FINDING_REFUSED},
-    {"ACQ.ONLINE_TRADE_VOUCHER_NOT_ALLOW_REFUND", ON(REFUND), .kind = FINDING_REFUSED},
-    {"ACQ.REASON_TRADE_BEEN_FREEZEN", ON(REFUND), .kind = FINDING_REFUSED},
-    {"ACQ.BUYER_NOT_EXIST", ON(REFUND), .kind = FINDING_REFUSED},
-    {"ACQ.BUYER_ERROR", ON(REFUND), .kind = FINDING_REFUSED},
-    {"ACQ.BUYER_ENABLE_STATUS_FORBID", ON(REFUND), .kind = FINDING_REFUSED},
-    {"ACQ.CUSTOMER_VALIDATE_ERROR", ON(REFUND), .kind = FINDING_REFUSED},
-    {"ACQ.USER_NOT_MATCH_ERR", ON(REFUND), .kind = FINDING_REFUSED},
-    {"ACQ.CURRENCY_NOT_SUPPORT", ON(REFUND), .kind = FINDING_REFUSED},
-    {"ACQ.INVALID_PARAMETER", ON(REFUND), .kind = FINDING_REFUSED},
-    {"", ON(CREATE) | ON(REVERSE), .kind = FINDING_REFUSED},
+    {"ACQ.SYSTEM_ERROR", ON_ANY, .kind = RESULT_UNKNOWN},
+    {"ACQ.TRADE_NOT_EXIST", ON(REFUND), .kind = RESULT_REFUSED},
+    {"ACQ.TRADE_NOT_EXIST", ON_ANY & ~ON(CREATE), .kind = RESULT_ABSENT},
+    {"TRADE_NOT_EXIST", ON(REFUND_QUERY), .kind = RESULT_ABSENT},
+    {"ACQ.TRADE_HAS_SUCCESS", ON(CREATE), .kind = RESULT_MOVED_ON},
+    {"ACQ.TRADE_HAS_CLOSE", ON(CREATE) | ON(REFUND), .kind = RESULT_MOVED_ON},
+    {"ACQ.CONTEXT_INCONSISTENT", ON(CREATE), .kind = RESULT_MOVED_ON},
+    {"ACQ.TRADE_STATUS_ERROR", ON(CLOSE) | ON(REFUND), .kind = RESULT_MOVED_ON},
+    {"ACQ.REASON_TRADE_STATUS_INVALID", ON(CLOSE) | ON(REFUND), .kind = RESULT_MOVED_ON},
+    {"ACQ.REASON_ILLEGAL_STATUS", ON(CLOSE), .kind = RESULT_MOVED_ON},
+    {"ACQ.TRADE_HAS_FINISHED", ON(REFUND), .kind = RESULT_REFUSED},
+    {"ACQ.DISCORDANT_REPEAT_REQUEST", ON(REFUND), .kind = RESULT_REFUSED},
+    {"ACQ.REFUND_AMT_NOT_EQUAL_TOTAL", ON(REFUND), .kind = RESULT_REFUSED},
+    {"ACQ.REASON_TRADE_REFUND_FEE_ERR", ON(REFUND), .kind = RESULT_REFUSED},
+    {"ACQ.TRADE_NOT_ALLOW_REFUND", ON(REFUND), .kind = RESULT_REFUSED},
+    {"ACQ.REFUND_FEE_ERROR", ON(REFUND), .kind = RESULT_REFUSED},
+    {"ACQ.NOT_ALLOW_PARTIAL_REFUND", ON(REFUND), .kind = RESULT_REFUSED},
+    {"ACQ.ONLINE_TRADE_VOUCHER_NOT_ALLOW_REFUND", ON(REFUND), .kind = RESULT_REFUSED},
+    {"ACQ.REASON_TRADE_BEEN_FREEZEN", ON(REFUND), .kind = RESULT_REFUSED},
+    {"ACQ.BUYER_NOT_EXIST", ON(REFUND), .kind = RESULT_REFUSED},
+    {"ACQ.BUYER_ERROR", ON(REFUND), .kind = RESULT_REFUSED},
+    {"ACQ.BUYER_ENABLE_STATUS_FORBID", ON(REFUND), .kind = RESULT_REFUSED},
+    {"ACQ.CUSTOMER_VALIDATE_ERROR", ON(REFUND), .kind = RESULT_REFUSED},
+    {"ACQ.USER_NOT_MATCH_ERR", ON(REFUND), .kind = RESULT_REFUSED},
+    {"ACQ.CURRENCY_NOT_SUPPORT", ON(REFUND), .kind = RESULT_REFUSED},
+    {"ACQ.INVALID_PARAMETER", ON(REFUND), .kind = RESULT_REFUSED},
+    {"", ON(CREATE) | ON(REVERSE), .kind = RESULT_REFUSED},
     {0},
 };
 
@@ -235,47 +234,47 @@ static bool member_is(struct text object, const char *name, const char *value, s
     return text_equal(json_member_text(object, name, arena), text_of(value));
 }
 
-static struct finding read_reversal(const struct assignment *assignment, struct text answer,
-                                    struct arena *arena)
+static struct provider_result read_reversal(const struct assignment *assignment, struct text answer,
+                                            struct arena *arena)
 {
     if (member_is(answer, "action", "refund", arena)) {
-        struct finding finding = finding_paid(json_member_text(answer, "trade_no", arena),
-                                              assignment->amount, assignment->currency);
-        finding.kind = finding.kind == FINDING_PAID ? FINDING_REVERSED : FINDING_MOVED_ON;
-        return finding;
+        struct provider_result result = result_paid(json_member_text(answer, "trade_no", arena),
+                                                    assignment->amount, assignment->currency);
+        result.kind = result.kind == RESULT_PAID ? RESULT_REVERSED : RESULT_MOVED_ON;
+        return result;
     }
-    return (struct finding){.kind = member_is(answer, "action", "close", arena) ? FINDING_CLOSED
-                                                                                : FINDING_ABSENT};
+    return (struct provider_result){
+        .kind = member_is(answer, "action", "close", arena) ? RESULT_CLOSED : RESULT_ABSENT};
 }
 
-static struct finding read_success(const struct assignment *assignment, struct text answer,
-                                   struct arena *arena)
+static struct provider_result read_success(const struct assignment *assignment, struct text answer,
+                                           struct arena *arena)
 {
     switch (assignment->kind) {
-    case ERRAND_CREATE:
-        return (struct finding){FINDING_CREATED,
-                                .code_url = json_member_text(answer, "qr_code", arena)};
-    case ERRAND_CLOSE:
-        return (struct finding){.kind = FINDING_CLOSED};
-    case ERRAND_REVERSE:
+    case OP_CREATE:
+        return (struct provider_result){RESULT_CREATED,
+                                        .code_url = json_member_text(answer, "qr_code", arena)};
+    case OP_CLOSE:
+        return (struct provider_result){.kind = RESULT_CLOSED};
+    case OP_REVERSE:
         return read_reversal(assignment, answer, arena);
-    case ERRAND_REFUND:
+    case OP_REFUND:
         /* A repeat succeeds without moving money, and so may a refund that has not happened. */
-        return (struct finding){.kind = member_is(answer, "fund_change", "Y", arena)
-                                            ? FINDING_REFUNDED
-                                            : FINDING_PROCESSING};
-    case ERRAND_REFUND_QUERY:
-        return (struct finding){.kind = member_is(answer, "refund_status", "REFUND_SUCCESS", arena)
-                                            ? FINDING_REFUNDED
-                                            : FINDING_ABSENT};
+        return (struct provider_result){.kind = member_is(answer, "fund_change", "Y", arena)
+                                                    ? RESULT_REFUNDED
+                                                    : RESULT_PROCESSING};
+    case OP_REFUND_QUERY:
+        return (struct provider_result){
+            .kind = member_is(answer, "refund_status", "REFUND_SUCCESS", arena) ? RESULT_REFUNDED
+                                                                                : RESULT_ABSENT};
     default: {
-        struct finding finding =
-            finding_of_state(trade_states, json_member_text(answer, "trade_status", arena), arena);
-        return finding.kind != FINDING_PAID
-                   ? finding
-                   : finding_paid(json_member_text(answer, "trade_no", arena),
-                                  fen_of(json_member_text(answer, "total_amount", arena)),
-                                  TEXT_ABSENT);
+        struct provider_result result =
+            result_of_state(trade_states, json_member_text(answer, "trade_status", arena), arena);
+        return result.kind != RESULT_PAID
+                   ? result
+                   : result_paid(json_member_text(answer, "trade_no", arena),
+                                 fen_of(json_member_text(answer, "total_amount", arena)),
+                                 TEXT_ABSENT);
     }
     }
 }
@@ -286,74 +285,77 @@ static bool is_success(struct text answer, struct arena *arena)
            !member_is(answer, "retry_flag", "Y", arena);
 }
 
-static struct finding read_error(const struct provider *provider, enum errand_kind errand,
-                                 const struct alipay_reply *reply, struct arena *arena)
+static struct provider_result read_error(const struct provider *provider, enum op_kind op,
+                                         const struct alipay_reply *reply, struct arena *arena)
 {
     struct text answer = reply->answer;
-    struct finding finding = finding_of_error(meanings, &provider->terms, errand,
-                                              text_or(json_member_text(answer, "sub_code", arena),
-                                                      json_member_text(answer, "code", arena)),
-                                              text_or(alipay_reply_words(reply, "sub_msg", arena),
-                                                      json_member_text(answer, "msg", arena)),
-                                              arena);
+    struct provider_result result =
+        result_of_error(meanings, &provider->policy, op,
+                        text_or(json_member_text(answer, "sub_code", arena),
+                                json_member_text(answer, "code", arena)),
+                        text_or(alipay_reply_words(reply, "sub_msg", arena),
+                                json_member_text(answer, "msg", arena)),
+                        arena);
 
     if (member_is(answer, "code", "40005", arena)) {
-        finding.kind = FINDING_BUSY;
+        result.kind = RESULT_BUSY;
     } else if (member_is(answer, "code", "20000", arena) ||
                member_is(answer, "retry_flag", "Y", arena)) {
-        finding.kind = FINDING_UNKNOWN;
+        result.kind = RESULT_UNKNOWN;
     }
-    return finding;
+    return result;
 }
 
 /* A create that is forbidden under the new contract is made again under the old. One that is
  * forbidden there too is refused, and the next starts from the new again. */
-static struct finding try_other_contract(struct alipay *alipay, enum contract forbidden,
-                                         struct finding refusal, struct arena *arena)
+static struct provider_result try_other_contract(struct alipay *alipay, enum contract forbidden,
+                                                 struct provider_result refusal,
+                                                 struct arena *arena)
 {
     alipay->contract = forbidden == CONTRACT_NEW ? CONTRACT_OLD : CONTRACT_NEW;
-    refusal.kind = forbidden == CONTRACT_NEW ? FINDING_UNKNOWN : FINDING_REFUSED;
+    refusal.kind = forbidden == CONTRACT_NEW ? RESULT_UNKNOWN : RESULT_REFUSED;
     refusal.error = arena_format(arena, "%.*s (product_code %s)", TEXT_ARGS(refusal.error),
                                  product_codes[forbidden]);
     return refusal;
 }
 
 /* A download is not signed. What vouches for its certificate is the root. */
-static struct finding read_download(struct provider *provider, const struct alipay_reply *reply,
-                                    struct arena *arena)
+static struct provider_result read_download(struct provider *provider,
+                                            const struct alipay_reply *reply, struct arena *arena)
 {
     if (!is_success(reply->answer, arena)) {
-        return finding_unverified(read_error(provider, ERRAND_REFRESH, reply, arena),
-                                  ERRAND_REFRESH);
+        return result_unverified(read_error(provider, OP_REFRESH, reply, arena), OP_REFRESH);
     }
     struct text content = json_member_text(reply->answer, "alipay_cert_content", arena);
     const char *fault = alipay_keys_add(keys_of(provider), base64_decode(content, arena), arena);
-    return fault ? finding_unknown(fault) : (struct finding){.kind = FINDING_NOTHING};
+    return fault ? result_unknown(fault) : (struct provider_result){.kind = RESULT_NOTHING};
 }
 
-static struct finding read_unverified(struct provider *provider, enum errand_kind errand,
-                                      const struct alipay_reply *reply, struct arena *arena)
+static struct provider_result read_unverified(struct provider *provider, enum op_kind op,
+                                              const struct alipay_reply *reply, struct arena *arena)
 {
     if (alipay_keys_want(keys_of(provider), reply->serial, arena)) {
-        return finding_unknown("the reply is signed under a certificate that we do not have");
+        return result_unknown("the reply is signed under a certificate that we do not have");
     }
     return is_success(reply->answer, arena)
-               ? finding_unknown("the reply's signature is missing or wrong: check Alipay's key")
-               : finding_unverified(read_error(provider, errand, reply, arena), errand);
+               ? result_unknown("the reply's signature is missing or wrong: check Alipay's key")
+               : result_unverified(read_error(provider, op, reply, arena), op);
 }
 
-static struct finding read_reply(struct provider *provider, const struct assignment *assignment,
-                                 const struct message *message, struct arena *arena)
+static struct provider_result read_reply(struct provider *provider,
+                                         const struct assignment *assignment,
+                                         const struct provider_message *message,
+                                         struct arena *arena)
 {
     struct alipay *alipay = (struct alipay *)provider;
     struct alipay_reply reply;
 
     assignment = as_sent(alipay, assignment);
     if (!alipay_reply_read(message, methods[assignment->kind], &reply, arena)) {
-        return finding_unknown(
+        return result_unknown(
             arena_format(arena, "HTTP %d without Alipay's JSON", message->status).at);
     }
-    if (assignment->kind == ERRAND_REFRESH) {
+    if (assignment->kind == OP_REFRESH) {
         return read_download(provider, &reply, arena);
     }
     if (!alipay_reply_is_signed(&reply, &alipay->keys, arena)) {
@@ -361,22 +363,22 @@ static struct finding read_reply(struct provider *provider, const struct assignm
     }
     struct text trade_id = json_member_text(reply.answer, "out_trade_no", arena);
     if (!text_equal(text_or(trade_id, assignment->trade_id), assignment->trade_id)) {
-        return finding_unknown("the reply is about another trade");
+        return result_unknown("the reply is about another trade");
     }
     if (is_success(reply.answer, arena)) {
         return read_success(assignment, reply.answer, arena);
     }
-    struct finding finding = read_error(provider, assignment->kind, &reply, arena);
-    if (assignment->kind == ERRAND_CREATE && alipay->product_code == NULL &&
+    struct provider_result result = read_error(provider, assignment->kind, &reply, arena);
+    if (assignment->kind == OP_CREATE && alipay->product_code == NULL &&
         member_is(reply.answer, "sub_code", "ACQ.ACCESS_FORBIDDEN", arena)) {
-        return try_other_contract(alipay, (enum contract)assignment->variant, finding, arena);
+        return try_other_contract(alipay, (enum contract)assignment->variant, result, arena);
     }
-    return finding;
+    return result;
 }
 
 /* It may be in GBK. Its bytes are verified as they are, and all that we read of it is ASCII. */
-static struct finding verify(struct provider *provider, const struct message *notice,
-                             struct arena *arena)
+static struct provider_result verify(struct provider *provider,
+                                     const struct provider_message *notice, struct arena *arena)
 {
     const struct alipay *alipay = (struct alipay *)provider;
     struct params params = {.arena = arena};
@@ -387,30 +389,30 @@ static struct finding verify(struct provider *provider, const struct message *no
             params_join(&params, (const char *[]){"sign", "sign_type", NULL}, false),
             params_get(&params, "sign"), arena)) {
         alipay_keys_doubt(keys_of(provider));
-        return finding_unknown("it is not a form with a sound signature");
+        return result_unknown("it is not a form with a sound signature");
     }
     if (!params_is(&params, "app_id", alipay->app_id) ||
         !params_is(&params, "seller_id", alipay->seller_id)) {
-        return finding_unknown("it is for another seller or app");
+        return result_unknown("it is for another seller or app");
     }
     if (!beijing_time_is_recent(params_get(&params, "notify_time"), TIME_PATTERN,
                                 notice->received_at_ms, arena)) {
-        return finding_unknown("its notify_time is not within the last 48 hours");
+        return result_unknown("its notify_time is not within the last 48 hours");
     }
-    struct finding finding =
-        finding_of_state(trade_states, params_get(&params, "trade_status"), arena);
-    if (finding.kind == FINDING_UNPAID || params_get(&params, "gmt_refund").size > 0 ||
+    struct provider_result result =
+        result_of_state(trade_states, params_get(&params, "trade_status"), arena);
+    if (result.kind == RESULT_UNPAID || params_get(&params, "gmt_refund").size > 0 ||
         params_get(&params, "out_biz_no").size > 0) {
-        finding.kind = FINDING_NOTHING; /* A scan, or news of a refund. */
-    } else if (finding.kind == FINDING_CLOSED) {
-        finding.kind = FINDING_FAILED;
-    } else if (finding.kind == FINDING_PAID) {
-        finding = finding_paid(params_get(&params, "trade_no"),
-                               fen_of(params_get(&params, "total_amount")), TEXT_ABSENT);
-        finding.is_echo = params_is(&params, "trade_status", "TRADE_FINISHED");
+        result.kind = RESULT_NOTHING; /* A scan, or news of a refund. */
+    } else if (result.kind == RESULT_CLOSED) {
+        result.kind = RESULT_FAILED;
+    } else if (result.kind == RESULT_PAID) {
+        result = result_paid(params_get(&params, "trade_no"),
+                             fen_of(params_get(&params, "total_amount")), TEXT_ABSENT);
+        result.is_echo = params_is(&params, "trade_status", "TRADE_FINISHED");
     }
-    finding.trade_id = params_get(&params, "out_trade_no");
-    return finding;
+    result.trade_id = params_get(&params, "out_trade_no");
+    return result;
 }
 
 const struct provider_driver alipay_driver = {
@@ -418,15 +420,15 @@ const struct provider_driver alipay_driver = {
     .settings = settings,
     .base_url = "https://openapi.alipay.com",
     /* A code lives two hours at most, and a scan of it then leaves three more to pay. */
-    .terms = {.currency = TEXT_INIT("CNY"),
-              .amount_max = INT64_C(10000000000),
-              .life_ms_min = MINUTE_MS,
-              .life_ms_max = 2 * HOUR_MS,
-              .life_step_ms = MINUTE_MS,
-              .refund_gap_ms = 3 * SECOND_MS,
-              .exists_from_scan = true,
-              .watch_ms = 5 * HOUR_MS,
-              .refund_query_after_ms = 10 * SECOND_MS},
+    .policy = {.currency = TEXT_INIT("CNY"),
+               .amount_max = INT64_C(10000000000),
+               .life_ms_min = MINUTE_MS,
+               .life_ms_max = 2 * HOUR_MS,
+               .life_step_ms = MINUTE_MS,
+               .refund_gap_ms = 3 * SECOND_MS,
+               .exists_from_scan = true,
+               .watch_ms = 5 * HOUR_MS,
+               .refund_query_after_ms = 10 * SECOND_MS},
     .receipts = {"text/plain; charset=utf-8", "success", "failure"},
     .configure = configure,
     .close = close_provider,

@@ -2,8 +2,8 @@
 
 #include <iconv.h>
 
+#include "base/headers.h"
 #include "base/json_reader.h"
-#include "http/http.h"
 
 /* Every byte keeps its place, so a value that is found here is also found in the original. */
 static struct text as_ascii(struct text bytes, struct arena *arena)
@@ -26,7 +26,7 @@ static struct text answer_in(struct text body, const char *method, struct arena 
     return text_or(json_member(body, name), json_member(body, "error_response"));
 }
 
-bool alipay_reply_read(const struct message *message, const char *method,
+bool alipay_reply_read(const struct provider_message *message, const char *method,
                        struct alipay_reply *reply, struct arena *arena)
 {
     struct text ascii = as_ascii(message->body, arena), body = json_or_absent(ascii);
@@ -40,7 +40,7 @@ bool alipay_reply_read(const struct message *message, const char *method,
         .bytes = {message->body.at + (answer.at - ascii.at), answer.size},
         .signature = json_member_text(body, "sign", arena),
         .serial = json_member_text(body, "alipay_cert_sn", arena),
-        .charset = http_header(message->headers, "Content-Type"),
+        .charset = headers_find(message->headers, "Content-Type"),
     };
     text_split(&reply->charset, '='); /* As in text/html;charset=GBK. */
     return true;

@@ -13,7 +13,7 @@ struct alipay_reply {
 };
 
 /* False if the message is not a reply to `method`. */
-bool alipay_reply_read(const struct message *message, const char *method,
+bool alipay_reply_read(const struct provider_message *message, const char *method,
                        struct alipay_reply *reply, struct arena *arena);
 
 bool alipay_reply_is_signed(const struct alipay_reply *reply, struct alipay_keys *keys,

@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/invariant.h"
 #include "base/url.h"
-#include "core/limits.h"
+#include "core/txn/limits.h"
 
 #define BEIJING_OFFSET_S   (8 * 3600)
 #define NOTICE_AGE_MS_MAX  (2 * DAY_MS)
@@ -154,120 +154,120 @@ static bool is_code(struct text code, const char *wanted)
     return *wanted == '\0';
 }
 
-static bool is_meant(const struct meaning *row, enum errand_kind errand, struct text code,
+static bool is_meant(const struct meaning *row, enum op_kind op, struct text code,
                      const char *words)
 {
-    return (row->errands >> errand & 1) && (row->code[0] == '\0' || is_code(code, row->code)) &&
+    return (row->ops >> op & 1) && (row->code[0] == '\0' || is_code(code, row->code)) &&
            (row->words == NULL || strstr(words, row->words) != NULL);
 }
 
-struct finding finding_of_error(const struct meaning *table, const struct terms *terms,
-                                enum errand_kind errand, struct text code, struct text words,
-                                struct arena *arena)
+struct provider_result result_of_error(const struct meaning *table,
+                                       const struct provider_policy *policy, enum op_kind op,
+                                       struct text code, struct text words, struct arena *arena)
 {
     struct text error =
         arena_format(arena, "%.*s: %.*s", TEXT_ARGS(plain_text(code, "", WORDS_BYTES_MAX, arena)),
                      TEXT_ARGS(plain_text(words, "", WORDS_BYTES_MAX, arena)));
 
-    while (table->code != NULL && !is_meant(table, errand, code, error.at)) {
+    while (table->code != NULL && !is_meant(table, op, code, error.at)) {
         table++;
     }
-    return (struct finding){table->kind, .error = error, .is_doubtful = table->is_doubtful,
-                            .pause_ms = table->pauses ? terms->refund_gap_ms : 0};
+    return (struct provider_result){table->kind, .error = error, .is_doubtful = table->is_doubtful,
+                                    .pause_ms = table->pauses ? policy->refund_gap_ms : 0};
 }
 
-struct finding finding_unverified(struct finding finding, enum errand_kind errand)
+struct provider_result result_unverified(struct provider_result result, enum op_kind op)
 {
-    finding.is_doubtful = finding.kind == FINDING_REFUSED && errand == ERRAND_REFUND;
-    if (!finding.is_doubtful && finding.kind != FINDING_BUSY) {
-        finding.kind = FINDING_UNKNOWN;
+    result.is_doubtful = result.kind == RESULT_REFUSED && op == OP_REFUND;
+    if (!result.is_doubtful && result.kind != RESULT_BUSY) {
+        result.kind = RESULT_UNKNOWN;
     }
-    return finding;
+    return result;
 }
 
-struct finding finding_unknown(const char *cause)
+struct provider_result result_unknown(const char *cause)
 {
-    return (struct finding){FINDING_UNKNOWN, .error = text_of(cause)};
+    return (struct provider_result){RESULT_UNKNOWN, .error = text_of(cause)};
 }
 
-struct finding finding_paid(struct text transaction_id, int64_t amount, struct text currency)
+struct provider_result result_paid(struct text transaction_id, int64_t amount, struct text currency)
 {
     currency = currency.size > 0 ? currency : TEXT("CNY");
     if (!text_is_name(transaction_id) || amount <= 0 || amount > AMOUNT_MAX || currency.size != 3 ||
         !text_is_name(currency)) {
-        return finding_unknown("a payment lacks a sound transaction id, amount or currency");
+        return result_unknown("a payment lacks a sound transaction id, amount or currency");
     }
-    return (struct finding){FINDING_PAID, .transaction_id = transaction_id, .currency = currency,
-                            .amount = amount};
+    return (struct provider_result){RESULT_PAID, .transaction_id = transaction_id,
+                                    .currency = currency, .amount = amount};
 }
 
-struct finding finding_of_state(const struct state_word *table, struct text word,
-                                struct arena *arena)
+struct provider_result result_of_state(const struct state_word *table, struct text word,
+                                       struct arena *arena)
 {
     while (table->word != NULL && !text_equal(word, text_of(table->word))) {
         table++;
     }
-    struct finding finding = {.kind = table->kind};
-    if (finding.kind <= FINDING_REFUSED) {
-        finding.error = arena_format(arena, "the provider gives the state as \"%.*s\"",
-                                     TEXT_ARGS(plain_text(word, "", WORDS_BYTES_MAX, arena)));
+    struct provider_result result = {.kind = table->kind};
+    if (result.kind <= RESULT_REFUSED) {
+        result.error = arena_format(arena, "the provider gives the state as \"%.*s\"",
+                                    TEXT_ARGS(plain_text(word, "", WORDS_BYTES_MAX, arena)));
     }
-    return finding;
+    return result;
 }
 
 const struct state_word wechat_trade_states[] = {
-    {"SUCCESS", FINDING_PAID},   {"REFUND", FINDING_PAID},     {"CLOSED", FINDING_CLOSED},
-    {"REVOKED", FINDING_CLOSED}, {"NOTPAY", FINDING_UNPAID},   {"USERPAYING", FINDING_UNPAID},
-    {"ACCEPT", FINDING_UNPAID},  {"PAYERROR", FINDING_UNPAID}, {NULL, FINDING_UNKNOWN},
+    {"SUCCESS", RESULT_PAID},   {"REFUND", RESULT_PAID},     {"CLOSED", RESULT_CLOSED},
+    {"REVOKED", RESULT_CLOSED}, {"NOTPAY", RESULT_UNPAID},   {"USERPAYING", RESULT_UNPAID},
+    {"ACCEPT", RESULT_UNPAID},  {"PAYERROR", RESULT_UNPAID}, {NULL, RESULT_UNKNOWN},
 };
 
 static const struct state_word wechat_refund_states[] = {
-    {"SUCCESS", FINDING_REFUNDED},    {"PROCESSING", FINDING_PROCESSING},
-    {"REFUNDCLOSE", FINDING_REFUSED}, {"CLOSED", FINDING_REFUSED},
-    {"CHANGE", FINDING_REFUSED},      {"ABNORMAL", FINDING_REFUSED},
-    {NULL, FINDING_UNKNOWN},
+    {"SUCCESS", RESULT_REFUNDED},    {"PROCESSING", RESULT_PROCESSING},
+    {"REFUNDCLOSE", RESULT_REFUSED}, {"CLOSED", RESULT_REFUSED},
+    {"CHANGE", RESULT_REFUSED},      {"ABNORMAL", RESULT_REFUSED},
+    {NULL, RESULT_UNKNOWN},
 };
 
 /* A refund that is closed can only be made again under a new number. One that is stuck keeps its
  * number: its money has left the merchant's account, and must not leave twice. */
-struct finding wechat_refund_finding(struct text state, struct arena *arena)
+struct provider_result wechat_refund_result(struct text state, struct arena *arena)
 {
-    struct finding finding = finding_of_state(wechat_refund_states, state, arena);
+    struct provider_result result = result_of_state(wechat_refund_states, state, arena);
 
-    finding.spends_reference =
+    result.spends_reference =
         text_choice(state, (const char *[]){"REFUNDCLOSE", "CLOSED", NULL}) >= 0;
-    return finding;
+    return result;
 }
 
 /* A low balance, and any code that is not here, are tried again. */
 const struct meaning wechat_meanings[] = {
-    {"SYSTEM_ERROR", ON_ANY, .kind = FINDING_UNKNOWN},
-    {"FREQUENCY_LIMITED", ON_ANY, .kind = FINDING_BUSY},
-    {"INVALID_REQ_TOO_MUCH", ON(REFUND) | ON(REFUND_QUERY), FINDING_BUSY, .pauses = true},
-    {"INVALID_REQ_TOO_MUCH", ON_ANY, .kind = FINDING_BUSY},
-    {"ORDER_PAID", ON(CREATE) | ON(CLOSE), .kind = FINDING_MOVED_ON},
-    {"ORDER_CLOSED", ON(CLOSE), .kind = FINDING_CLOSED},
-    {"ORDER_CLOSED", ON(CREATE), .kind = FINDING_MOVED_ON},
-    {"OUT_TRADE_NO_USED", ON(CREATE), .kind = FINDING_MOVED_ON},
-    {"TRADE_STATE_ERROR", ON(CLOSE), .kind = FINDING_MOVED_ON},
-    {"ORDER_NOT_EXIST", ON(QUERY) | ON(CLOSE), .kind = FINDING_ABSENT},
-    {"ORDER_NOT_EXISTS", ON(QUERY) | ON(CLOSE), .kind = FINDING_ABSENT},
-    {"REFUND_NOT_EXIST", ON(REFUND_QUERY), .kind = FINDING_ABSENT},
-    {"RESOURCE_NOT_EXISTS", ON(QUERY) | ON(REFUND_QUERY), .kind = FINDING_ABSENT},
-    {"RESOURCE_NOT_EXISTS", ON(REFUND), .kind = FINDING_REFUSED},
-    {"ORDER_NOT_EXIST", ON(REFUND), .kind = FINDING_REFUSED},
-    {"TRADE_OVERDUE", ON(REFUND), .kind = FINDING_REFUSED},
-    {"USER_ACCOUNT_ABNORMAL", ON(REFUND), .kind = FINDING_REFUSED},
-    {"PARAM_ERROR", ON(REFUND), .kind = FINDING_REFUSED},
-    {"INVALID_TRANSACTIONID", ON(REFUND), .kind = FINDING_REFUSED},
-    {"REFUND_FEE_MISMATCH", ON(REFUND), .kind = FINDING_REFUSED},
+    {"SYSTEM_ERROR", ON_ANY, .kind = RESULT_UNKNOWN},
+    {"FREQUENCY_LIMITED", ON_ANY, .kind = RESULT_BUSY},
+    {"INVALID_REQ_TOO_MUCH", ON(REFUND) | ON(REFUND_QUERY), RESULT_BUSY, .pauses = true},
+    {"INVALID_REQ_TOO_MUCH", ON_ANY, .kind = RESULT_BUSY},
+    {"ORDER_PAID", ON(CREATE) | ON(CLOSE), .kind = RESULT_MOVED_ON},
+    {"ORDER_CLOSED", ON(CLOSE), .kind = RESULT_CLOSED},
+    {"ORDER_CLOSED", ON(CREATE), .kind = RESULT_MOVED_ON},
+    {"OUT_TRADE_NO_USED", ON(CREATE), .kind = RESULT_MOVED_ON},
+    {"TRADE_STATE_ERROR", ON(CLOSE), .kind = RESULT_MOVED_ON},
+    {"ORDER_NOT_EXIST", ON(QUERY) | ON(CLOSE), .kind = RESULT_ABSENT},
+    {"ORDER_NOT_EXISTS", ON(QUERY) | ON(CLOSE), .kind = RESULT_ABSENT},
+    {"REFUND_NOT_EXIST", ON(REFUND_QUERY), .kind = RESULT_ABSENT},
+    {"RESOURCE_NOT_EXISTS", ON(QUERY) | ON(REFUND_QUERY), .kind = RESULT_ABSENT},
+    {"RESOURCE_NOT_EXISTS", ON(REFUND), .kind = RESULT_REFUSED},
+    {"ORDER_NOT_EXIST", ON(REFUND), .kind = RESULT_REFUSED},
+    {"TRADE_OVERDUE", ON(REFUND), .kind = RESULT_REFUSED},
+    {"USER_ACCOUNT_ABNORMAL", ON(REFUND), .kind = RESULT_REFUSED},
+    {"PARAM_ERROR", ON(REFUND), .kind = RESULT_REFUSED},
+    {"INVALID_TRANSACTIONID", ON(REFUND), .kind = RESULT_REFUSED},
+    {"REFUND_FEE_MISMATCH", ON(REFUND), .kind = RESULT_REFUSED},
     /* This stands for any broken rule, which may be that the trade's last refund is too recent. It
      * is final with the words for "refunded in full", "does not match" or "amount exceeds". */
-    {"INVALID_REQUEST", ON(REFUND), FINDING_REFUSED, "已全额退款", .is_doubtful = true},
-    {"INVALID_REQUEST", ON(REFUND), FINDING_REFUSED, "不一致", .is_doubtful = true},
-    {"INVALID_REQUEST", ON(REFUND), FINDING_REFUSED, "金额超过", .is_doubtful = true},
-    {"INVALID_REQUEST", ON(REFUND), FINDING_UNKNOWN, .pauses = true},
-    {"ERROR", ON(REFUND), FINDING_REFUSED, .is_doubtful = true},
-    {"", ON(CREATE), .kind = FINDING_REFUSED},
+    {"INVALID_REQUEST", ON(REFUND), RESULT_REFUSED, "已全额退款", .is_doubtful = true},
+    {"INVALID_REQUEST", ON(REFUND), RESULT_REFUSED, "不一致", .is_doubtful = true},
+    {"INVALID_REQUEST", ON(REFUND), RESULT_REFUSED, "金额超过", .is_doubtful = true},
+    {"INVALID_REQUEST", ON(REFUND), RESULT_UNKNOWN, .pauses = true},
+    {"ERROR", ON(REFUND), RESULT_REFUSED, .is_doubtful = true},
+    {"", ON(CREATE), .kind = RESULT_REFUSED},
     {0},
 };

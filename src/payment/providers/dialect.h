@@ -44,45 +44,46 @@ bool beijing_time_is_recent(struct text stamp, const char *pattern, int64_t now_
  * character, each of `banned`, and each emoji or other character beyond 16 bits. */
 struct text plain_text(struct text text, const char *banned, size_t bytes_max, struct arena *arena);
 
-/* What an error code means in answer to some errands. */
+/* What an error code means in answer to some ops. */
 struct meaning {
     const char *code; /* NULL ends a table; "" stands for any code. */
-    unsigned errands;
-    enum finding_kind kind;
+    unsigned ops;
+    enum result_kind kind;
     const char *words; /* If set, the row is only for an error whose message contains these. */
     bool is_doubtful;
     bool pauses; /* The refund is left alone for `refund_gap`. */
 };
 
-#define ON(errand) (1U << ERRAND_##errand)
-#define ON_ANY     (~0U)
+#define ON(op) (1U << OP_##op)
+#define ON_ANY (~0U)
 
 /* The finding for an error. Underscores in a code do not count: sources disagree on them. */
-struct finding finding_of_error(const struct meaning *table, const struct terms *terms,
-                                enum errand_kind errand, struct text code, struct text words,
-                                struct arena *arena);
+struct provider_result result_of_error(const struct meaning *table,
+                                       const struct provider_policy *policy, enum op_kind op,
+                                       struct text code, struct text words, struct arena *arena);
 
 /* What is left of an error's finding if its signature is missing or wrong. */
-struct finding finding_unverified(struct finding finding, enum errand_kind errand);
+struct provider_result result_unverified(struct provider_result result, enum op_kind op);
 
-struct finding finding_unknown(const char *cause);
+struct provider_result result_unknown(const char *cause);
 
 /* PAID, if the transaction and the amount make sense. */
-struct finding finding_paid(struct text transaction_id, int64_t amount, struct text currency);
+struct provider_result result_paid(struct text transaction_id, int64_t amount,
+                                   struct text currency);
 
 /* A word of a provider's for a state, and what it means. */
 struct state_word {
     const char *word; /* NULL ends a table. */
-    enum finding_kind kind;
+    enum result_kind kind;
 };
 
-struct finding finding_of_state(const struct state_word *table, struct text word,
-                                struct arena *arena);
+struct provider_result result_of_state(const struct state_word *table, struct text word,
+                                       struct arena *arena);
 
 /* WeChat's two versions share these. */
 extern const struct state_word wechat_trade_states[];
 extern const struct meaning wechat_meanings[];
 
-struct finding wechat_refund_finding(struct text state, struct arena *arena);
+struct provider_result wechat_refund_result(struct text state, struct arena *arena);
 
 #endif

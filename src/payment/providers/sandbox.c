@@ -5,8 +5,8 @@
 
 #include "base/clock.h"
 #include "base/currency.h"
-#include "core/limits.h"
-#include "core/payment.h"
+#include "core/settlement/payment.h"
+#include "core/txn/limits.h"
 #include "payment/crypto.h"
 #include "payment/providers/dialect.h"
 
@@ -32,22 +32,23 @@ static bool configure(struct provider *provider, const struct section *section, 
     return true;
 }
 
-static struct finding read_reply(struct provider *provider, const struct assignment *assignment,
-                                 const struct message *reply, struct arena *arena)
+static struct provider_result read_reply(struct provider *provider,
+                                         const struct assignment *assignment,
+                                         const struct provider_message *reply, struct arena *arena)
 {
     (void)reply;
     switch (assignment->kind) {
-    case ERRAND_CREATE:
-        return (struct finding){FINDING_CREATED,
-                                .code_url =
-                                    arena_format(arena, "%s/sandbox/%s/%.*s", provider->base_url,
-                                                 provider->name, TEXT_ARGS(assignment->trade_id))};
-    case ERRAND_QUERY:
-        return (struct finding){.kind = FINDING_UNPAID};
-    case ERRAND_CLOSE:
-        return (struct finding){.kind = FINDING_CLOSED};
+    case OP_CREATE:
+        return (struct provider_result){RESULT_CREATED,
+                                        .code_url = arena_format(arena, "%s/sandbox/%s/%.*s",
+                                                                 provider->base_url, provider->name,
+                                                                 TEXT_ARGS(assignment->trade_id))};
+    case OP_QUERY:
+        return (struct provider_result){.kind = RESULT_UNPAID};
+    case OP_CLOSE:
+        return (struct provider_result){.kind = RESULT_CLOSED};
     default:
-        return (struct finding){.kind = FINDING_REFUNDED};
+        return (struct provider_result){.kind = RESULT_REFUNDED};
     }
 }
 
@@ -58,27 +59,27 @@ static struct text sign(const struct provider *provider, struct params *params)
                               params->arena);
 }
 
-static struct finding verify(struct provider *provider, const struct message *notice,
-                             struct arena *arena)
+static struct provider_result verify(struct provider *provider,
+                                     const struct provider_message *notice, struct arena *arena)
 {
     struct params params = {.arena = arena};
     int64_t amount = 0, signed_at_ms = 0;
 
     if (!params_read_form(&params, notice->body) ||
         !crypto_equal(params_get(&params, "sign"), sign(provider, &params))) {
-        return finding_unknown("its signature is missing or wrong");
+        return result_unknown("its signature is missing or wrong");
     }
     text_to_integer(params_get(&params, "amount"), &amount);
     text_to_integer(params_get(&params, "time"), &signed_at_ms);
     if (signed_at_ms < notice->received_at_ms - NOTICE_AGE_MS_MAX) {
-        return finding_unknown("it is more than a day old");
+        return result_unknown("it is more than a day old");
     }
-    struct finding finding = params_is(&params, "result", "paid")
-                                 ? finding_paid(params_get(&params, "transaction_id"), amount,
-                                                params_get(&params, "currency"))
-                                 : (struct finding){.kind = FINDING_FAILED};
-    finding.trade_id = params_get(&params, "trade");
-    return finding;
+    struct provider_result result = params_is(&params, "result", "paid")
+                                        ? result_paid(params_get(&params, "transaction_id"), amount,
+                                                      params_get(&params, "currency"))
+                                        : (struct provider_result){.kind = RESULT_FAILED};
+    result.trade_id = params_get(&params, "trade");
+    return result;
 }
 
 static void write_form(struct buffer *out, const struct provider *provider,
@@ -168,9 +169,9 @@ static void write_page(const struct provider *provider, const struct trade *trad
 const struct provider_driver sandbox_driver = {
     .size = sizeof(struct sandbox),
     .settings = settings,
-    .terms = {.amount_max = AMOUNT_MAX,
-              .life_ms_max = 2 * HOUR_MS,
-              .refund_query_after_ms = 10 * SECOND_MS},
+    .policy = {.amount_max = AMOUNT_MAX,
+               .life_ms_max = 2 * HOUR_MS,
+               .refund_query_after_ms = 10 * SECOND_MS},
     .receipts = {"text/plain; charset=utf-8", "success", "failure"},
     .configure = configure,
     .read = read_reply,

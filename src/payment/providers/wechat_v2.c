@@ -35,7 +35,7 @@ static bool configure(struct provider *provider, const struct section *section, 
     const struct wechat *wechat = (struct wechat *)provider;
 
     (void)arena;
-    provider->terms.scheme = text_of(scheme_names[wechat->scheme]);
+    provider->policy.scheme = text_of(scheme_names[wechat->scheme]);
     provider->client_certificate_file = wechat->certificate_file;
     provider->client_key_file = wechat->private_key_file;
     if (strlen(wechat->api_key) != 32) {
@@ -71,7 +71,7 @@ struct text wechat_v2_sign(struct params *params, struct text scheme, const char
 /* A trade keeps the scheme that it was opened with, whatever the setting has become. */
 static struct text scheme_of(const struct provider *provider, const struct assignment *assignment)
 {
-    return text_or(assignment->scheme, provider->terms.scheme);
+    return text_or(assignment->scheme, provider->policy.scheme);
 }
 
 static void word_create(const struct wechat *wechat, const struct assignment *assignment,
@@ -93,10 +93,10 @@ static void word_create(const struct wechat *wechat, const struct assignment *as
 static void word(struct provider *provider, const struct assignment *assignment, int64_t now_ms,
                  struct provider_call *call, struct arena *arena)
 {
-    static const char *const paths[ERRAND_KIND_COUNT] = {
-        [ERRAND_CREATE] = "/pay/unifiedorder",      [ERRAND_QUERY] = "/pay/orderquery",
-        [ERRAND_CLOSE] = "/pay/closeorder",         [ERRAND_REFUND] = "/secapi/pay/refund",
-        [ERRAND_REFUND_QUERY] = "/pay/refundquery",
+    static const char *const paths[OP_KIND_COUNT] = {
+        [OP_CREATE] = "/pay/unifiedorder",      [OP_QUERY] = "/pay/orderquery",
+        [OP_CLOSE] = "/pay/closeorder",         [OP_REFUND] = "/secapi/pay/refund",
+        [OP_REFUND_QUERY] = "/pay/refundquery",
     };
     const struct wechat *wechat = (struct wechat *)provider;
     struct params params = {.arena = arena};
@@ -107,12 +107,12 @@ static void word(struct provider *provider, const struct assignment *assignment,
     params_add(&params, "nonce_str", crypto_random_hex(32, arena));
     params_add(&params, "sign_type", scheme_of(provider, assignment));
     params_add(&params, "out_refund_no", assignment->reference);
-    if (assignment->kind != ERRAND_REFUND_QUERY) {
+    if (assignment->kind != OP_REFUND_QUERY) {
         params_add(&params, "out_trade_no", assignment->trade_id);
     }
-    if (assignment->kind == ERRAND_CREATE) {
+    if (assignment->kind == OP_CREATE) {
         word_create(wechat, assignment, &params);
-    } else if (assignment->kind == ERRAND_REFUND) {
+    } else if (assignment->kind == OP_REFUND) {
         params_add_number(&params, "total_fee", assignment->amount);
         params_add_number(&params, "refund_fee", assignment->refund_amount);
         call->with_client_certificate = true;
@@ -137,16 +137,16 @@ static bool is_ours(const struct wechat *wechat, const struct params *params)
 }
 
 /* total_fee is the order's; cash_fee would be less any coupon. */
-static struct finding read_payment(const struct params *params)
+static struct provider_result read_payment(const struct params *params)
 {
     int64_t amount = 0;
 
     text_to_integer(params_get(params, "total_fee"), &amount);
-    return finding_paid(params_get(params, "transaction_id"), amount,
-                        params_get(params, "fee_type"));
+    return result_paid(params_get(params, "transaction_id"), amount,
+                       params_get(params, "fee_type"));
 }
 
-static struct finding read_refund_state(const struct params *params, struct text reference)
+static struct provider_result read_refund_state(const struct params *params, struct text reference)
 {
     for (size_t i = 0; i < params->list.count; i++) {
         struct text index = params->list.at[i].name;
@@ -154,27 +154,28 @@ static struct finding read_refund_state(const struct params *params, struct text
             text_equal(params->list.at[i].value, reference)) {
             const char *name =
                 arena_format(params->arena, "refund_status_%.*s", TEXT_ARGS(index)).at;
-            return wechat_refund_finding(params_get(params, name), params->arena);
+            return wechat_refund_result(params_get(params, name), params->arena);
         }
     }
-    return finding_unknown("the reply is about another refund");
+    return result_unknown("the reply is about another refund");
 }
 
-static struct finding read_success(const struct params *params, const struct assignment *assignment)
+static struct provider_result read_success(const struct params *params,
+                                           const struct assignment *assignment)
 {
     switch (assignment->kind) {
-    case ERRAND_CREATE:
-        return (struct finding){FINDING_CREATED, .code_url = params_get(params, "code_url")};
-    case ERRAND_CLOSE:
-        return (struct finding){.kind = FINDING_CLOSED};
-    case ERRAND_REFUND:
-        return (struct finding){.kind = FINDING_PROCESSING}; /* Accepted, and no more. */
-    case ERRAND_REFUND_QUERY:
+    case OP_CREATE:
+        return (struct provider_result){RESULT_CREATED, .code_url = params_get(params, "code_url")};
+    case OP_CLOSE:
+        return (struct provider_result){.kind = RESULT_CLOSED};
+    case OP_REFUND:
+        return (struct provider_result){.kind = RESULT_PROCESSING}; /* Accepted, and no more. */
+    case OP_REFUND_QUERY:
         return read_refund_state(params, assignment->reference);
     default: {
-        struct finding finding =
-            finding_of_state(wechat_trade_states, params_get(params, "trade_state"), params->arena);
-        return finding.kind == FINDING_PAID ? read_payment(params) : finding;
+        struct provider_result result =
+            result_of_state(wechat_trade_states, params_get(params, "trade_state"), params->arena);
+        return result.kind == RESULT_PAID ? read_payment(params) : result;
     }
     }
 }
@@ -182,63 +183,65 @@ static struct finding read_success(const struct params *params, const struct ass
 /* A call that fails WeChat's first checks is answered with words alone, such as "invalid
  * refund_fee", and no signature. */
 static const struct meaning unsigned_meanings[] = {
-    {"FAIL", ON(REFUND), FINDING_REFUSED, "invalid ", .is_doubtful = true},
+    {"FAIL", ON(REFUND), RESULT_REFUSED, "invalid ", .is_doubtful = true},
     {0},
 };
 
-static struct finding read_reply(struct provider *provider, const struct assignment *assignment,
-                                 const struct message *reply, struct arena *arena)
+static struct provider_result read_reply(struct provider *provider,
+                                         const struct assignment *assignment,
+                                         const struct provider_message *reply, struct arena *arena)
 {
     const struct wechat *wechat = (struct wechat *)provider;
     struct params params = {.arena = arena};
 
     if (reply->status != 200 || !xml_read(reply->body, &params)) {
-        return finding_unknown(
+        return result_unknown(
             arena_format(arena, "HTTP %d without WeChat's XML", reply->status).at);
     }
     if (!params_is(&params, "return_code", "SUCCESS")) {
-        return finding_of_error(unsigned_meanings, &provider->terms, assignment->kind,
-                                params_get(&params, "return_code"),
-                                params_get(&params, "return_msg"), arena);
+        return result_of_error(unsigned_meanings, &provider->policy, assignment->kind,
+                               params_get(&params, "return_code"),
+                               params_get(&params, "return_msg"), arena);
     }
     if (!is_signed(wechat, &params, scheme_of(provider, assignment))) {
-        return finding_unknown("the reply's signature is missing or wrong: check api_key");
+        return result_unknown("the reply's signature is missing or wrong: check api_key");
     }
     if (!text_equal(text_or(params_get(&params, "out_trade_no"), assignment->trade_id),
                     assignment->trade_id)) {
-        return finding_unknown("the reply is about another trade");
+        return result_unknown("the reply is about another trade");
     }
     if (!params_is(&params, "result_code", "SUCCESS")) {
-        return finding_of_error(wechat_meanings, &provider->terms, assignment->kind,
-                                params_get(&params, "err_code"),
-                                params_get(&params, "err_code_des"), arena);
+        return result_of_error(wechat_meanings, &provider->policy, assignment->kind,
+                               params_get(&params, "err_code"), params_get(&params, "err_code_des"),
+                               arena);
     }
     return read_success(&params, assignment);
 }
 
 /* It is encrypted but not signed, so it proves nothing: refunds are followed by asking. */
-static struct finding verify_refund_notice(const struct wechat *wechat, const struct params *params)
+static struct provider_result verify_refund_notice(const struct wechat *wechat,
+                                                   const struct params *params)
 {
     struct text key = crypto_md5(text_of(wechat->api_key), params->arena);
     struct text xml = crypto_decrypt_ecb(key, params_get(params, "req_info"), params->arena);
 
     if (!xml_read(text_or(xml, TEXT("")), &(struct params){.arena = params->arena})) {
-        return finding_unknown("req_info cannot be decrypted");
+        return result_unknown("req_info cannot be decrypted");
     }
-    return (struct finding){.kind = FINDING_NOTHING};
+    return (struct provider_result){.kind = RESULT_NOTHING};
 }
 
-static struct finding verify(struct provider *provider, const struct message *notice,
-                             struct arena *arena)
+static struct provider_result verify(struct provider *provider,
+                                     const struct provider_message *notice, struct arena *arena)
 {
     const struct wechat *wechat = (struct wechat *)provider;
     struct params params = {.arena = arena};
 
     if (!xml_read(notice->body, &params) || !params_is(&params, "return_code", "SUCCESS")) {
-        return finding_unknown("it is not a flat XML notice with return_code SUCCESS");
+        return result_unknown("it is not a flat XML notice with return_code SUCCESS");
     }
     if (!is_ours(wechat, &params)) {
-        return finding_unknown("it is for another merchant or app");
+        return result_unknown("it is for another merchant or app");
     }
     if (params_get(&params, "req_info").at != NULL) {
         return verify_refund_notice(wechat, &params);
@@ -246,37 +249,37 @@ static struct finding verify(struct provider *provider, const struct message *no
     /* A notice does not name its scheme. The core holds this one against the trade's. */
     struct text scheme = text_of(scheme_names[params_get(&params, "sign").size != 64]);
     if (!is_signed(wechat, &params, scheme)) {
-        return finding_unknown("its signature is missing or wrong");
+        return result_unknown("its signature is missing or wrong");
     }
     /* Replies to our calls are signed in the same way, and must not pass for notices. */
     bool paid = params_is(&params, "result_code", "SUCCESS");
     struct text ended = params_get(&params, "time_end");
     if (params_get(&params, "trade_state").at != NULL ||
         !(paid || params_is(&params, "result_code", "FAIL"))) {
-        return finding_unknown("it is not a payment notice");
+        return result_unknown("it is not a payment notice");
     }
     if ((paid || ended.size > 0) &&
         !beijing_time_is_recent(ended, TIME_PATTERN, notice->received_at_ms, arena)) {
-        return finding_unknown("its time_end is missing, or not within the last 48 hours");
+        return result_unknown("its time_end is missing, or not within the last 48 hours");
     }
-    struct finding finding =
-        paid ? read_payment(&params) : (struct finding){.kind = FINDING_FAILED};
-    finding.trade_id = params_get(&params, "out_trade_no");
-    finding.scheme = scheme;
-    return finding;
+    struct provider_result result =
+        paid ? read_payment(&params) : (struct provider_result){.kind = RESULT_FAILED};
+    result.trade_id = params_get(&params, "out_trade_no");
+    result.scheme = scheme;
+    return result;
 }
 
 const struct provider_driver wechat_v2_driver = {
     .size = sizeof(struct wechat),
     .settings = settings,
     .base_url = "https://api.mch.weixin.qq.com",
-    .terms = {.currency = TEXT_INIT("CNY"),
-              .amount_max = INT32_MAX,
-              .life_ms_min = 6 * MINUTE_MS,
-              .life_ms_max = 2 * HOUR_MS,
-              .refund_gap_ms = MINUTE_MS,
-              .close_after_ms = 5 * MINUTE_MS,
-              .refund_query_after_ms = MINUTE_MS},
+    .policy = {.currency = TEXT_INIT("CNY"),
+               .amount_max = INT32_MAX,
+               .life_ms_min = 6 * MINUTE_MS,
+               .life_ms_max = 2 * HOUR_MS,
+               .refund_gap_ms = MINUTE_MS,
+               .close_after_ms = 5 * MINUTE_MS,
+               .refund_query_after_ms = MINUTE_MS},
     .receipts = {"text/xml; charset=utf-8",
                  "<xml><return_code><![CDATA[SUCCESS]]></return_code><return_msg><![CDATA[OK]]></"
                  "return_msg></xml>",

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/headers.h"
 #include "base/json_reader.h"
 #include "base/json_writer.h"
-#include "http/http.h"
 #include "payment/providers/dialect.h"
 #include "payment/providers/keyring.h"
 
@@ -130,12 +130,12 @@ static struct text word_body(const struct wechat *wechat, const struct assignmen
     struct buffer out = {0};
 
     json_open(&out, '{');
-    if (assignment->kind == ERRAND_CLOSE) {
+    if (assignment->kind == OP_CLOSE) {
         json_string(json_key(&out, "mchid"), text_of(wechat->merchant_id));
         json_close(&out, '}');
         return buffer_move(&out, arena);
     }
-    if (assignment->kind == ERRAND_CREATE) {
+    if (assignment->kind == OP_CREATE) {
         word_create(wechat, assignment, &out, arena);
         json_open(json_key(&out, "amount"), '{');
     } else {
@@ -155,17 +155,17 @@ static struct text word_path(const struct wechat *wechat, const struct assignmen
                              struct arena *arena)
 {
     switch (assignment->kind) {
-    case ERRAND_CREATE:
+    case OP_CREATE:
         return TEXT("/v3/pay/transactions/native");
-    case ERRAND_CLOSE:
+    case OP_CLOSE:
         return arena_format(arena, "/v3/pay/transactions/out-trade-no/%.*s/close",
                             TEXT_ARGS(assignment->trade_id));
-    case ERRAND_REFUND:
+    case OP_REFUND:
         return TEXT("/v3/refund/domestic/refunds");
-    case ERRAND_REFUND_QUERY:
+    case OP_REFUND_QUERY:
         return arena_format(arena, "/v3/refund/domestic/refunds/%.*s",
                             TEXT_ARGS(assignment->reference));
-    case ERRAND_REFRESH:
+    case OP_REFRESH:
         return TEXT("/v3/certificates");
     default:
         return arena_format(arena, "/v3/pay/transactions/out-trade-no/%.*s?mchid=%s",
@@ -206,9 +206,9 @@ static void word(struct provider *provider, const struct assignment *assignment,
 
 /* NULL if WeChat Pay signed the message just now; if not, why. */
 static const char *check_signature(struct wechat *wechat, STACK_OF(X509) * candidates,
-                                   const struct message *message, struct arena *arena)
+                                   const struct provider_message *message, struct arena *arena)
 {
-    struct text stamp = http_header(message->headers, "Wechatpay-Timestamp");
+    struct text stamp = headers_find(message->headers, "Wechatpay-Timestamp");
     struct buffer signed_text = {0};
     int64_t signed_at_s;
 
@@ -219,17 +219,17 @@ static const char *check_signature(struct wechat *wechat, STACK_OF(X509) * candi
         return "its timestamp is 5 minutes or more from this server's clock";
     }
     EVP_PKEY *key = keyring_find(&wechat->keyring, candidates,
-                                 http_header(message->headers, "Wechatpay-Serial"));
+                                 headers_find(message->headers, "Wechatpay-Serial"));
     if (key == NULL) {
         atomic_store(&wechat->met_unknown_serial, true);
         return "its Wechatpay-Serial names no key that we have";
     }
     buffer_format(&signed_text, "%.*s\n%.*s\n", TEXT_ARGS(stamp),
-                  TEXT_ARGS(http_header(message->headers, "Wechatpay-Nonce")));
+                  TEXT_ARGS(headers_find(message->headers, "Wechatpay-Nonce")));
     buffer_add(&signed_text, message->body);
     buffer_add_byte(&signed_text, '\n');
     bool sound = crypto_verify(key, buffer_move(&signed_text, arena),
-                               http_header(message->headers, "Wechatpay-Signature"), arena);
+                               headers_find(message->headers, "Wechatpay-Signature"), arena);
     EVP_PKEY_free(key);
     return sound ? NULL : "its signature is wrong";
 }
@@ -242,8 +242,8 @@ static struct text decrypt(const struct wechat *wechat, struct text resource, st
 }
 
 /* The list is signed with one of its own certificates. What vouches for those is the APIv3 key. */
-static struct finding read_certificates(struct wechat *wechat, const struct message *reply,
-                                        struct arena *arena)
+static struct provider_result
+read_certificates(struct wechat *wechat, const struct provider_message *reply, struct arena *arena)
 {
     struct text list = json_member(json_or_absent(reply->body), "data"), entry;
     bool is_list = list.at != NULL && json_type_of(list) == JSON_ARRAY;
@@ -261,125 +261,127 @@ static struct finding read_certificates(struct wechat *wechat, const struct mess
                             : "no platform certificate could be decrypted: check api_v3_key";
     if (fault != NULL) {
         sk_X509_pop_free(certificates, X509_free);
-        return finding_unknown(fault);
+        return result_unknown(fault);
     }
     keyring_replace(&wechat->keyring, certificates);
     wechat->refresh_failed = false;
-    return (struct finding){.kind = FINDING_NOTHING};
+    return (struct provider_result){.kind = RESULT_NOTHING};
 }
 
 /* `total` is the order's; `payer_total` would be less any coupon. */
-static struct finding read_transaction(const struct wechat *wechat, struct text transaction,
-                                       struct arena *arena)
+static struct provider_result read_transaction(const struct wechat *wechat, struct text transaction,
+                                               struct arena *arena)
 {
     struct text amount = json_member(transaction, "amount");
-    struct finding finding = finding_of_state(
+    struct provider_result result = result_of_state(
         wechat_trade_states, json_member_text(transaction, "trade_state", arena), arena);
     int64_t total = 0;
 
     if (!text_equal(json_member_text(transaction, "mchid", arena), text_of(wechat->merchant_id)) ||
         !text_equal(json_member_text(transaction, "appid", arena), text_of(wechat->app_id))) {
-        return finding_unknown("it is for another merchant or app");
+        return result_unknown("it is for another merchant or app");
     }
-    if (finding.kind == FINDING_PAID) {
+    if (result.kind == RESULT_PAID) {
         text_to_integer(json_member(amount, "total"), &total);
-        finding = finding_paid(json_member_text(transaction, "transaction_id", arena), total,
-                               json_member_text(amount, "currency", arena));
+        result = result_paid(json_member_text(transaction, "transaction_id", arena), total,
+                             json_member_text(amount, "currency", arena));
     }
-    finding.trade_id = json_member_text(transaction, "out_trade_no", arena);
-    return finding;
+    result.trade_id = json_member_text(transaction, "out_trade_no", arena);
+    return result;
 }
 
-static struct finding read_success(const struct wechat *wechat, const struct assignment *assignment,
-                                   struct text body, struct arena *arena)
+static struct provider_result read_success(const struct wechat *wechat,
+                                           const struct assignment *assignment, struct text body,
+                                           struct arena *arena)
 {
-    if (assignment->kind == ERRAND_CREATE) {
-        return (struct finding){FINDING_CREATED,
-                                .code_url = json_member_text(body, "code_url", arena)};
+    if (assignment->kind == OP_CREATE) {
+        return (struct provider_result){RESULT_CREATED,
+                                        .code_url = json_member_text(body, "code_url", arena)};
     }
-    if (assignment->kind == ERRAND_QUERY) {
-        struct finding finding = read_transaction(wechat, body, arena);
-        return finding.kind == FINDING_UNKNOWN || text_equal(finding.trade_id, assignment->trade_id)
-                   ? finding
-                   : finding_unknown("the reply is about another trade");
+    if (assignment->kind == OP_QUERY) {
+        struct provider_result result = read_transaction(wechat, body, arena);
+        return result.kind == RESULT_UNKNOWN || text_equal(result.trade_id, assignment->trade_id)
+                   ? result
+                   : result_unknown("the reply is about another trade");
     }
-    if (assignment->kind == ERRAND_CLOSE ||
+    if (assignment->kind == OP_CLOSE ||
         !text_equal(json_member_text(body, "out_refund_no", arena), assignment->reference)) {
-        return finding_unknown("the reply is not the one that the call has");
+        return result_unknown("the reply is not the one that the call has");
     }
-    return wechat_refund_finding(json_member_text(body, "status", arena), arena);
+    return wechat_refund_result(json_member_text(body, "status", arena), arena);
 }
 
-static struct finding read_reply(struct provider *provider, const struct assignment *assignment,
-                                 const struct message *reply, struct arena *arena)
+static struct provider_result read_reply(struct provider *provider,
+                                         const struct assignment *assignment,
+                                         const struct provider_message *reply, struct arena *arena)
 {
     struct wechat *wechat = (struct wechat *)provider;
     struct text body = json_or_absent(reply->body);
 
-    if (assignment->kind == ERRAND_REFRESH && reply->status == 200) {
+    if (assignment->kind == OP_REFRESH && reply->status == 200) {
         return read_certificates(wechat, reply, arena);
     }
     const char *fault = check_signature(wechat, NULL, reply, arena);
     if (reply->status == 200 || reply->status == 204) {
         if (fault != NULL) {
-            return finding_unknown(arena_format(arena, "the reply is not believed: %s", fault).at);
+            return result_unknown(arena_format(arena, "the reply is not believed: %s", fault).at);
         }
         /* Only a 204 closes: a 202 means that the buyer is paying. */
-        bool closed = assignment->kind == ERRAND_CLOSE && reply->status == 204;
-        return closed ? (struct finding){.kind = FINDING_CLOSED}
+        bool closed = assignment->kind == OP_CLOSE && reply->status == 204;
+        return closed ? (struct provider_result){.kind = RESULT_CLOSED}
                       : read_success(wechat, assignment, body, arena);
     }
     struct text code = text_or(json_member_text(body, "code", arena),
                                arena_format(arena, "HTTP %d", reply->status));
-    struct finding finding =
-        finding_of_error(wechat_meanings, &provider->terms, assignment->kind, code,
-                         json_member_text(body, "message", arena), arena);
+    struct provider_result result =
+        result_of_error(wechat_meanings, &provider->policy, assignment->kind, code,
+                        json_member_text(body, "message", arena), arena);
     if (reply->status == 429) {
-        finding.kind = FINDING_BUSY;
+        result.kind = RESULT_BUSY;
     } else if (reply->status < 400 || reply->status >= 500) {
-        finding.kind = FINDING_UNKNOWN;
+        result.kind = RESULT_UNKNOWN;
     }
-    return fault ? finding_unverified(finding, assignment->kind) : finding;
+    return fault ? result_unverified(result, assignment->kind) : result;
 }
 
-static struct finding verify(struct provider *provider, const struct message *notice,
-                             struct arena *arena)
+static struct provider_result verify(struct provider *provider,
+                                     const struct provider_message *notice, struct arena *arena)
 {
     struct wechat *wechat = (struct wechat *)provider;
     const char *fault = check_signature(wechat, NULL, notice, arena);
 
     if (fault != NULL) {
-        return finding_unknown(fault);
+        return result_unknown(fault);
     }
     struct text body = json_or_absent(notice->body),
                 event = json_member_text(body, "event_type", arena);
     struct text resource = json_or_absent(decrypt(wechat, json_member(body, "resource"), arena));
     if (resource.at == NULL) {
-        return finding_unknown("its resource cannot be decrypted: check api_v3_key");
+        return result_unknown("its resource cannot be decrypted: check api_v3_key");
     }
     if (!text_take(&event, TEXT("TRANSACTION."))) {
-        return (struct finding){.kind = FINDING_NOTHING};
+        return (struct provider_result){.kind = RESULT_NOTHING};
     }
-    struct finding finding = read_transaction(wechat, resource, arena);
-    if (finding.kind == FINDING_CLOSED || finding.kind == FINDING_UNPAID) {
+    struct provider_result result = read_transaction(wechat, resource, arena);
+    if (result.kind == RESULT_CLOSED || result.kind == RESULT_UNPAID) {
         bool failed =
-            finding.kind == FINDING_CLOSED ||
+            result.kind == RESULT_CLOSED ||
             text_equal(json_member_text(resource, "trade_state", arena), TEXT("PAYERROR"));
-        finding.kind = failed ? FINDING_FAILED : FINDING_NOTHING;
+        result.kind = failed ? RESULT_FAILED : RESULT_NOTHING;
     }
-    return finding;
+    return result;
 }
 
 const struct provider_driver wechat_v3_driver = {
     .size = sizeof(struct wechat),
     .settings = settings,
     .base_url = "https://api.mch.weixin.qq.com",
-    .terms = {.currency = TEXT_INIT("CNY"),
-              .amount_max = INT32_MAX,
-              .life_ms_min = MINUTE_MS,
-              .life_ms_max = 2 * HOUR_MS,
-              .refund_gap_ms = MINUTE_MS,
-              .refund_query_after_ms = MINUTE_MS},
+    .policy = {.currency = TEXT_INIT("CNY"),
+               .amount_max = INT32_MAX,
+               .life_ms_min = MINUTE_MS,
+               .life_ms_max = 2 * HOUR_MS,
+               .refund_gap_ms = MINUTE_MS,
+               .refund_query_after_ms = MINUTE_MS},
     .receipts = {"application/json", "{\"code\":\"SUCCESS\"}",
                  "{\"code\":\"FAIL\",\"message\":\"refused\"}"},
     .configure = configure,

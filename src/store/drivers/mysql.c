@@ -1,5 +1,5 @@
 /* MySQL or MariaDB as a store, on InnoDB. */
-#include "link/mysql.h"
+#include "net/mysql.h"
 
 #include <inttypes.h>
 
@@ -78,7 +78,7 @@ static struct text session_of(const struct shared *shared)
 
 static bool mysql_store_connect(struct sql_store *sql, struct error *error)
 {
-    MYSQL *connection = link_mysql(&sql->shared.url, sql->shared.options.timeout_ms, error);
+    MYSQL *connection = net_mysql(&sql->shared.url, sql->shared.options.timeout_ms, error);
     text_vector too_small = {0};
 
     mysql_of(sql)->connection = connection;
@@ -139,8 +139,8 @@ static bool configure(struct shared *shared, struct error *error)
     if (shared->url.path[0] == '\0' || strchr(shared->url.hosts, ',') != NULL) {
         return error_set(error, "must name one host and a database, as in mysql://db.example/shop");
     }
-    return link_mysql_check(&shared->url, (const char *[]){SHARED_OPTION_NAMES, "ssl-mode", NULL},
-                            error);
+    return net_mysql_check(&shared->url, (const char *[]){SHARED_OPTION_NAMES, "ssl-mode", NULL},
+                           error);
 }
 
 const struct shared_kind mysql_store_kind = {sizeof(struct mysql_store), configure};

@@ -1,5 +1,5 @@
 /* PostgreSQL as a store. No setting outlasts a transaction, so a pooler may sit in between. */
-#include "link/postgres.h"
+#include "net/postgres.h"
 
 #include <inttypes.h>
 
@@ -34,7 +34,7 @@ static bool postgres_connect(struct sql_store *sql, struct error *error)
 {
     struct postgres_store *postgres = postgres_of(sql);
 
-    postgres->connection = link_postgres(postgres->address, sql->shared.options.timeout_ms, error);
+    postgres->connection = net_postgres(postgres->address, sql->shared.options.timeout_ms, error);
     if (postgres->connection != NULL) {
         PQsetNoticeReceiver(postgres->connection, note_warning, postgres);
     }
@@ -80,11 +80,11 @@ static bool postgres_run(struct sql_store *sql, text_vector *cells, struct error
 
     postgres->warning.message[0] = '\0';
     if (!PQsendQuery(postgres->connection, sql->text.at)) {
-        return link_postgres_fail(postgres->connection, error);
+        return net_postgres_fail(postgres->connection, error);
     }
     PGresult *result =
-        link_postgres_result(postgres->connection, sql->shared.options.timeout_ms, error);
-    bool ran = link_postgres_succeeded(result) && check_commit(postgres, result, error);
+        net_postgres_result(postgres->connection, sql->shared.options.timeout_ms, error);
+    bool ran = net_postgres_succeeded(result) && check_commit(postgres, result, error);
     for (int row = 0; ran && row < PQntuples(result); row++) {
         for (int column = 0; column < PQnfields(result); column++) {
             struct text cell = cell_of(result, row, column, arena);
@@ -188,11 +188,11 @@ static bool configure(struct shared *shared, struct error *error)
     shared->driver = &sql_store_driver;
     postgres->sql.dialect = &dialect;
     postgres->sql.begin = begin_of(shared);
-    postgres->address = link_postgres_address(address_of(shared), &shared->memory, error);
+    postgres->address = net_postgres_address(address_of(shared), &shared->memory, error);
     if (postgres->address == NULL) {
         return false;
     }
-    return link_postgres_reads(postgres->address) ||
+    return net_postgres_reads(postgres->address) ||
            error_set(error, "must be a URL that libpq takes, with no option but libpq's and: "
                             "prefix lease timeout pool max_skew unsafe ca_file");
 }

@@ -3,7 +3,7 @@
 #ifndef LAPSE_STORE_DRIVERS_REDIS_ROUTE_H
 #define LAPSE_STORE_DRIVERS_REDIS_ROUTE_H
 
-#include "link/redis.h"
+#include "net/redis.h"
 #include "store/shared.h"
 
 #define ROUTE_HOST_BYTES_MAX 255

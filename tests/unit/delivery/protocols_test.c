@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "base/json_reader.h"
-#include "core/task.h"
+#include "core/task/task.h"
 #include "delivery/sql.h"
 #include "delivery/targets/remoting.h"
 #include "delivery/targets/stomp_frame.h"
@@ -91,11 +91,11 @@ static void a_targets_sequence_is_a_string_at_any_size(void **state)
     struct task task = {.record = {TEXT("t"), .kind = RECORD_TASK}};
     struct event event = {INT64_C(1) << 31, .type = EVENT_TASK_DUE, .subject = &task.record};
     struct buffer scratch = {0};
-    struct parcel *parcel = parcel_new(&event, TEXT("default"), BODY_EVENT, &scratch);
+    struct message *message = message_new(&event, TEXT("default"), BODY_EVENT, &scratch);
 
     (void)state;
-    assert_text_equal(json_member(parcel->body, "sequence"), TEXT("\"00000000002147483648\""));
-    free(parcel);
+    assert_text_equal(json_member(message->body, "sequence"), TEXT("\"00000000002147483648\""));
+    free(message);
     buffer_free(&scratch);
 }
 

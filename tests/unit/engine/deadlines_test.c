@@ -52,7 +52,7 @@ static void alarm_is_set_for_the_next_deadline_and_nothing_is_read_before(void *
     struct shop *shop = *state;
 
     assert_outcome(ask_task(shop, task_of("a", 700)), CREATED);
-    assert_int_equal(wheel_next_ms(&shop->workshop.wheel, shop->steady_ms + 1000),
+    assert_int_equal(wheel_next_ms(&shop->runtime.wheel, shop->steady_ms + 1000),
                      shop->steady_ms + 700);
     int64_t trips = shop->store->trips;
     shop_pass(shop, 699);
@@ -98,11 +98,11 @@ static void clock_set_forward_is_believed_once_that_has_lasted_a_minute(void **s
 static void clock_that_is_hours_off_for_a_moment_changes_nothing(void **state)
 {
     struct shop *shop = *state;
-    struct offer offer = offer_of(shop, "tea", 1);
+    struct sale_put put = sale_put_of(shop, "tea", 1);
 
-    offer.ends_at_ms = shop->now_ms + HOUR_MS;
+    put.ends_at_ms = shop->now_ms + HOUR_MS;
     ask_stock(shop, stock_of("tea", 3));
-    assert_outcome(ask_offer(shop, offer), CREATED);
+    assert_outcome(ask_sale_put(shop, put), CREATED);
     for (int64_t sign = -1; sign <= 1; sign += 2) {
         int64_t true_ms = shop->now_ms;
         const char *id = shop_id(shop, "o", sign);
@@ -130,11 +130,11 @@ static void clock_that_is_put_right_is_believed_at_once(void **state)
 static void clock_set_back_revives_and_stalls_nothing(void **state)
 {
     struct shop *shop = *state;
-    struct offer offer = offer_of(shop, "tea", 1);
+    struct sale_put put = sale_put_of(shop, "tea", 1);
 
-    offer.ends_at_ms = shop->now_ms + HOLD_MS;
+    put.ends_at_ms = shop->now_ms + HOLD_MS;
     ask_stock(shop, stock_of("tea", 2));
-    ask_offer(shop, offer);
+    ask_sale_put(shop, put);
     assert_outcome(ask_order(shop, order_of(shop, "a", "tea", 1)), CREATED);
     shop_pass(shop, HOLD_MS);
 

@@ -12,7 +12,7 @@ static void fill(struct shop *shop)
     add_line(shop, &refund.restock, "tea", 1);
     ask_stock(shop, stock_of("tea", 5));
     ask_adjust(shop, "tea", "loss", -1);
-    ask_offer(shop, offer_of(shop, "tea", 1));
+    ask_sale_put(shop, sale_put_of(shop, "tea", 1));
     ask_order(shop, sale_order_of(shop, "a", "ann", "tea", 1));
     ask_order(shop, waiting);
     ask_order(shop, order_of(shop, "c", "tea", 1));

@@ -60,11 +60,11 @@ static void sales_that_overlap_a_period_come_earliest_first(void **state)
 
     ask_stock(shop, stock_of("tea", 10));
     for (int hour = 4; hour >= 1; hour--) {
-        struct offer offer = offer_of(shop, "tea", 1);
-        offer.id = text_of(shop_id(shop, "s", 10 - hour));
-        offer.starts_at_ms += hour * HOUR_MS;
-        offer.ends_at_ms = offer.starts_at_ms + HOUR_MS;
-        ask_offer(shop, offer);
+        struct sale_put put = sale_put_of(shop, "tea", 1);
+        put.id = text_of(shop_id(shop, "s", 10 - hour));
+        put.starts_at_ms += hour * HOUR_MS;
+        put.ends_at_ms = put.starts_at_ms + HOUR_MS;
+        ask_sale_put(shop, put);
     }
     query.from_ms = shop->now_ms + 2 * HOUR_MS;
     query.to_ms = shop->now_ms + 4 * HOUR_MS;

@@ -37,7 +37,7 @@ static void only_the_head_and_the_stock_outlast_retention(void **state)
 
     ask_stock(shop, stock_of("tea", 200));
     ask_adjust(shop, "tea", "delivery", 1);
-    ask_offer(shop, offer_of(shop, "tea", 100));
+    ask_sale_put(shop, sale_put_of(shop, "tea", 100));
     for (int i = 0; i < 200; i++) {
         const char *id = shop_id(shop, "o", i);
         struct checkout_place place = sale_order_of(shop, id, id, "tea", 1);
@@ -64,7 +64,7 @@ static void sale_is_pruned_though_a_clock_set_back_prunes_its_last_order_first(v
     shop->retention.paid_ms = SHOP_RETENTION_MS;
     shop_restart(shop);
     ask_stock(shop, stock_of("tea", 1));
-    ask_offer(shop, offer_of(shop, "tea", 1));
+    ask_sale_put(shop, sale_put_of(shop, "tea", 1));
     ask_order(shop, sale_order_of(shop, "a", "ann", "tea", 1));
     ask_pay(shop, "a", "t", ABSENT);
     ask_refund(shop, (struct refund_request){.order_id = TEXT("a"), .id = TEXT("r"), .amount = 1});

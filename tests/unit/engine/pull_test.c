@@ -43,7 +43,7 @@ static enum outcome subscribe(struct batch *batch, void *filter)
     struct subscription_put put = {TEXT("shop"), TEXT("https"), *(struct event_filter *)filter,
                                    FROM_START,   MAX_ATTEMPTS,  SECOND_MS};
 
-    return subscription_put(&batch->ledger, &put, &(struct verdict){0});
+    return subscription_put(&batch->txn, &put, &(struct verdict){0});
 }
 
 static enum outcome decide(struct shop *shop, batch_rule *rule, void *context)
@@ -81,15 +81,15 @@ static enum outcome pull_and_report(struct batch *batch, void *context)
     struct receiver *receiver = context;
     struct subscription *subscription;
     delivery_vector deliveries;
-    enum outcome outcome = outbox_open(batch, TEXT("shop"), &subscription, &(struct verdict){0});
+    enum outcome outcome =
+        delivery_queue_open(batch, TEXT("shop"), &subscription, &(struct verdict){0});
 
     if (outcome != OUTCOME_OK) {
         return outcome;
     }
     struct pull pull = {receiver->limit, MINUTE_MS, PULL_LIMIT, .probing = receiver->probing};
     outcome = pull_events(batch, subscription, pull, &deliveries);
-    struct attempt *attempts =
-        ARENA_NEW(&batch->ledger.arena, struct attempt, deliveries.count + 1);
+    struct attempt *attempts = ARENA_NEW(&batch->txn.arena, struct attempt, deliveries.count + 1);
     for (size_t i = 0; i < deliveries.count; i++) {
         const struct event *event = &deliveries.at[i].event;
         bool fails = receiver->fails != NULL && receiver->fails(event);
@@ -100,8 +100,8 @@ static enum outcome pull_and_report(struct batch *batch, void *context)
             *ARENA_PUSH(&receiver->shop->arena, receiver->taken) = event->sequence;
         }
     }
-    outbox_report(batch, subscription, attempts, deliveries.count);
-    outbox_count_lag(batch, &(struct record *){&subscription->record}, 1);
+    delivery_queue_report(batch, subscription, attempts, deliveries.count);
+    delivery_queue_count_lag(batch, &(struct record *){&subscription->record}, 1);
     receiver->seen = *subscription;
     return outcome;
 }
@@ -205,10 +205,10 @@ static enum outcome rewind_to(struct batch *batch, void *sequence)
 {
     struct subscription *subscription;
     struct verdict verdict;
-    enum outcome outcome = outbox_open(batch, TEXT("shop"), &subscription, &verdict);
+    enum outcome outcome = delivery_queue_open(batch, TEXT("shop"), &subscription, &verdict);
 
     return outcome == OUTCOME_OK
-               ? subscription_rewind(&batch->ledger, subscription, *(int64_t *)sequence, &verdict)
+               ? subscription_rewind(&batch->txn, subscription, *(int64_t *)sequence, &verdict)
                : outcome;
 }
 

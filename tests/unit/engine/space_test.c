@@ -1,4 +1,4 @@
-#include "core/limits.h"
+#include "core/txn/limits.h"
 #include "support/request.h"
 
 static void batch_of_many_orders_takes_few_trips_and_rows(void **state)
@@ -6,7 +6,7 @@ static void batch_of_many_orders_takes_few_trips_and_rows(void **state)
     struct shop *shop = *state;
 
     ask_stock(shop, stock_of("tea", 1000));
-    assert_outcome(ask_offer(shop, offer_of(shop, "tea", 1000)), CREATED);
+    assert_outcome(ask_sale_put(shop, sale_put_of(shop, "tea", 1000)), CREATED);
     int64_t trips = shop->store->trips;
     for (int i = 0; i < 1000; i++) {
         const char *id = shop_id(shop, "o", i);
@@ -57,7 +57,7 @@ static void run_in_bounded_batches(struct shop *shop)
     int batches = 0;
 
     for (; shop_step(shop); batches++) {
-        assert_in_range(shop->store->commit_bytes, 0, 2 * LEDGER_BYTES_MAX + MIB);
+        assert_in_range(shop->store->commit_bytes, 0, 2 * TXN_BYTES_MAX + MIB);
     }
     assert_in_range(batches, 2, 50);
 }
@@ -125,7 +125,7 @@ static bool survive_failure(int64_t trip, bool applies)
 
     waiting.queue = true;
     ask_stock(shop, stock_of("tea", 1));
-    ask_offer(shop, offer_of(shop, "tea", 1));
+    ask_sale_put(shop, sale_put_of(shop, "tea", 1));
     ask_order(shop, sale_order_of(shop, "a", "ann", "tea", 1));
     assert_outcome(ask_order(shop, waiting), ACCEPTED);
     int64_t commits = shop->store->commits;

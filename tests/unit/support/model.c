@@ -51,7 +51,7 @@ static bool lasts(const struct model *model, int64_t sale)
 /* The units that a sale has not sold. */
 static int64_t unsold(const struct model *model, int64_t sale, int64_t sku)
 {
-    int64_t quantity = lasts(model, sale) ? model->sales[sale].offer.units[sku] : ABSENT;
+    int64_t quantity = lasts(model, sale) ? model->sales[sale].put.units[sku] : ABSENT;
 
     return quantity == ABSENT ? 0 : quantity - model_units(model, sku, IN(PAID), sale, ANY);
 }
@@ -98,7 +98,7 @@ static enum outcome sku_supply(const struct model *model, int64_t sku, int64_t u
 
 static enum outcome sale_supply(const struct model *model, int64_t sale, int64_t sku, int64_t units)
 {
-    if (model->sales[sale].offer.units[sku] == ABSENT) {
+    if (model->sales[sale].put.units[sku] == ABSENT) {
         return OUTCOME_UNKNOWN_SKU;
     }
     if (units > unsold(model, sale, sku)) {
@@ -150,7 +150,7 @@ static void serve_queues(struct model *model, int64_t sale)
         }
         while (!model->sales[sale].paused && (order = first_waiting(model, sale, sku, 0)) != NULL &&
                order->placed.units[sku] <= model_sale_available(model, sale, sku)) {
-            order->expires_at_ms = model->now_ms + model->sales[sale].offer.length_ms;
+            order->expires_at_ms = model->now_ms + model->sales[sale].put.length_ms;
             move(model, order, ORDER_PENDING);
         }
     }
@@ -170,11 +170,11 @@ static void settle_sale(struct model *model, int64_t index)
         return;
     }
     struct model_sale *sale = &model->sales[index];
-    if (!sale->started && sale->offer.at_ms <= model->now_ms) {
+    if (!sale->started && sale->put.at_ms <= model->now_ms) {
         sale->started = true;
         emit(model, EVENT_SALE_STARTED, 's', index);
     }
-    if (sale->offer.ends_at_ms <= model->now_ms) {
+    if (sale->put.ends_at_ms <= model->now_ms) {
         end_sale(model, index);
     }
 }
@@ -271,19 +271,19 @@ enum outcome model_adjust(struct model *model, const struct command *command)
 
 static bool is_over_limit(const struct model *model, const struct command *order, bool opens)
 {
-    const struct command *offer = &model->sales[order->sale].offer;
+    const struct command *put = &model->sales[order->sale].put;
 
     for (int64_t sku = 0; sku < MODEL_SKUS; sku++) {
-        int64_t limit = number_or(sku == 0 ? offer->first_sku_limit : ABSENT, offer->limit);
-        if (order->units[sku] > 0 && offer->units[sku] != ABSENT &&
+        int64_t limit = number_or(sku == 0 ? put->first_sku_limit : ABSENT, put->limit);
+        if (order->units[sku] > 0 && put->units[sku] != ABSENT &&
             order->units[sku] +
                     model_units(model, sku, OPEN | IN(PAID), order->sale, order->buyer) >
                 limit) {
             return true;
         }
     }
-    return opens && offer->open_max != ABSENT &&
-           model_order_count(model, OPEN, order->sale, order->buyer) >= offer->open_max;
+    return opens && put->open_max != ABSENT &&
+           model_order_count(model, OPEN, order->sale, order->buyer) >= put->open_max;
 }
 
 static enum outcome check_sale(struct model *model, const struct command *order, bool opens)
@@ -335,7 +335,7 @@ static bool queue_is_full(const struct model *model, const struct command *order
                        is_among(&model->orders[i], IN(QUEUED), order->sale, ANY);
         }
     }
-    return waiting >= model->sales[order->sale].offer.queue_max;
+    return waiting >= model->sales[order->sale].put.queue_max;
 }
 
 static int64_t cost(const struct model *model, const struct command *order)
@@ -343,9 +343,8 @@ static int64_t cost(const struct model *model, const struct command *order)
     int64_t total = 0;
 
     for (int64_t sku = 0; sku < MODEL_SKUS; sku++) {
-        total +=
-            order->units[sku] * (order->sale == ABSENT ? model->skus[sku].price
-                                                       : model->sales[order->sale].offer.price);
+        total += order->units[sku] * (order->sale == ABSENT ? model->skus[sku].price
+                                                            : model->sales[order->sale].put.price);
     }
     return total > 0 ? total : ABSENT;
 }
@@ -376,7 +375,7 @@ enum outcome model_place(struct model *model, const struct command *command)
     };
     if (command->sale != ABSENT) {
         order->expires_at_ms =
-            waits ? ABSENT : model->now_ms + model->sales[command->sale].offer.length_ms;
+            waits ? ABSENT : model->now_ms + model->sales[command->sale].put.length_ms;
     }
     move(model, order, waits ? ORDER_QUEUED : ORDER_PENDING);
     model_settle_order(model, command->subject);
@@ -593,19 +592,19 @@ enum outcome model_resolve(struct model *model, const struct command *command)
 
 /* Sales */
 
-static enum outcome check_offer(const struct model *model, const struct command *offer)
+static enum outcome check_sale_put(const struct model *model, const struct command *put)
 {
-    const struct model_sale *sale = &model->sales[offer->subject];
+    const struct model_sale *sale = &model->sales[put->subject];
 
     for (int64_t sku = 0; sku < MODEL_SKUS; sku++) {
-        int64_t units = offer->units[sku], before = sale->exists ? sale->offer.units[sku] : ABSENT;
+        int64_t units = put->units[sku], before = sale->exists ? sale->put.units[sku] : ABSENT;
         if (units == ABSENT) {
             continue;
         }
         if (units == 0 && before == ABSENT) {
             return OUTCOME_INVALID_REQUEST;
         }
-        if (units < model_units(model, sku, HOLDING | IN(PAID), offer->subject, ANY)) {
+        if (units < model_units(model, sku, HOLDING | IN(PAID), put->subject, ANY)) {
             return OUTCOME_BELOW_HELD;
         }
         enum outcome outcome = sku_supply(model, sku, units - number_or(before, 0));
@@ -614,32 +613,32 @@ static enum outcome check_offer(const struct model *model, const struct command 
         }
     }
     for (int64_t sku = 0; sku < MODEL_SKUS; sku++) {
-        if (offer->units[sku] == ABSENT &&
-            model_units(model, sku, OPEN | IN(PAID), offer->subject, ANY) > 0) {
+        if (put->units[sku] == ABSENT &&
+            model_units(model, sku, OPEN | IN(PAID), put->subject, ANY) > 0) {
             return OUTCOME_BELOW_HELD;
         }
     }
     return OUTCOME_OK;
 }
 
-enum outcome model_offer(struct model *model, const struct command *command)
+enum outcome model_sale_put(struct model *model, const struct command *command)
 {
     struct model_sale *sale = &model->sales[command->subject];
     bool existed = sale->exists;
 
     settle_sale(model, command->subject);
-    if (existed && sale->offer.content == command->content) {
+    if (existed && sale->put.content == command->content) {
         return OUTCOME_OK;
     }
     if (sale->ended || (sale->started && command->at_ms > model->now_ms)) {
         return sale->ended ? OUTCOME_SALE_ENDED : OUTCOME_SALE_STARTED;
     }
-    enum outcome outcome = check_offer(model, command);
+    enum outcome outcome = check_sale_put(model, command);
     if (outcome != OUTCOME_OK) {
         return outcome;
     }
     sale->exists = true;
-    sale->offer = *command;
+    sale->put = *command;
     settle_sale(model, command->subject);
     serve_queues(model, command->subject);
     return existed ? OUTCOME_OK : OUTCOME_CREATED;

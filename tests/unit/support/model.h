@@ -4,8 +4,8 @@
 #ifndef LAPSE_SUPPORT_MODEL_H
 #define LAPSE_SUPPORT_MODEL_H
 
-#include "core/refund.h"
-#include "core/task.h"
+#include "core/payment/refund.h"
+#include "core/task/task.h"
 
 #define MODEL_SKUS        3
 #define MODEL_BUYERS      5
@@ -60,7 +60,7 @@ struct model_order {
 
 struct model_sale {
     bool exists, started, paused, ended;
-    struct command offer;
+    struct command put;
     int64_t ended_at_ms;
 };
 
@@ -115,7 +115,7 @@ model_rule model_refund;
 
 /* Its `id` is an index among the order's refunds. To resolve one as due is to retry it. */
 model_rule model_resolve;
-model_rule model_offer, model_pause, model_end;
+model_rule model_sale_put, model_pause, model_end;
 model_rule model_put_task, model_reschedule, model_cancel_task;
 
 #endif

@@ -20,9 +20,9 @@ void add_line(struct shop *shop, line_vector *lines, const char *sku, int64_t qu
     *ARENA_PUSH(&shop->arena, *lines) = (struct line){.sku = text_of(sku), .quantity = quantity};
 }
 
-void add_item(struct shop *shop, struct offer *offer, const char *sku, int64_t quantity)
+void add_item(struct shop *shop, struct sale_put *put, const char *sku, int64_t quantity)
 {
-    *ARENA_PUSH(&shop->arena, offer->items) = (struct offer_item){
+    *ARENA_PUSH(&shop->arena, put->items) = (struct sale_put_item){
         .sku = text_of(sku), .quantity = quantity, .price = PRICE / 2, .limit_per_buyer = ABSENT};
 }
 
@@ -54,9 +54,9 @@ struct checkout_place sale_order_of(struct shop *shop, const char *id, const cha
     return place;
 }
 
-struct offer offer_of(struct shop *shop, const char *sku, int64_t quantity)
+struct sale_put sale_put_of(struct shop *shop, const char *sku, int64_t quantity)
 {
-    struct offer offer = {
+    struct sale_put put = {
         .fingerprint = (uint64_t)quantity,
         .id = TEXT("sale"),
         .starts_at_ms = SHOP_OPENS_AT_MS,
@@ -68,9 +68,9 @@ struct offer offer_of(struct shop *shop, const char *sku, int64_t quantity)
     };
 
     if (sku != NULL) {
-        add_item(shop, &offer, sku, quantity);
+        add_item(shop, &put, sku, quantity);
     }
-    return offer;
+    return put;
 }
 
 struct task_put task_of(const char *id, int64_t due_in_ms)
@@ -128,9 +128,9 @@ static struct listing keep_listing(struct shop *shop, struct listing listing)
     return copy;
 }
 
-static struct feed_page keep_page(struct shop *shop, struct feed_page page)
+static struct event_log_page keep_page(struct shop *shop, struct event_log_page page)
 {
-    struct feed_page copy = {.next = page.next};
+    struct event_log_page copy = {.next = page.next};
 
     for (size_t i = 0; i < page.events.count; i++) {
         struct event event = page.events.at[i];
@@ -183,7 +183,7 @@ static struct request *ask(struct shop *shop,
 #define ADAPT(rule)                                                                                \
     static enum outcome run_##rule(struct request *request, struct batch *batch)                   \
     {                                                                                              \
-        return rule(&batch->ledger, request->input, &request->verdict);                            \
+        return rule(&batch->txn, request->input, &request->verdict);                               \
     }
 
 ADAPT(stock_put)
@@ -194,7 +194,7 @@ ADAPT(checkout_extend)
 ADAPT(payment_report)
 ADAPT(refund_request)
 ADAPT(refund_resolve)
-ADAPT(offer_put)
+ADAPT(sale_put)
 ADAPT(task_put)
 ADAPT(task_reschedule)
 
@@ -252,7 +252,7 @@ struct request *ask_resolve(struct shop *shop, struct text id, enum refund_state
 
 static enum outcome run_retry(struct request *request, struct batch *batch)
 {
-    return refund_retry(&batch->ledger, *(const struct text *)request->input, &request->verdict);
+    return refund_retry(&batch->txn, *(const struct text *)request->input, &request->verdict);
 }
 
 struct request *ask_retry(struct shop *shop, struct text id)
@@ -260,9 +260,9 @@ struct request *ask_retry(struct shop *shop, struct text id)
     return ask(shop, run_retry, &id, sizeof id);
 }
 
-struct request *ask_offer(struct shop *shop, struct offer offer)
+struct request *ask_sale_put(struct shop *shop, struct sale_put put)
 {
-    return ask(shop, run_offer_put, &offer, sizeof offer);
+    return ask(shop, run_sale_put, &put, sizeof put);
 }
 
 struct request *ask_task(struct shop *shop, struct task_put put)
@@ -291,7 +291,7 @@ static enum outcome run_pause(struct request *request, struct batch *batch)
 {
     const struct target *target = request->input;
 
-    return sale_pause(&batch->ledger, target->id, target->paused, &request->verdict);
+    return sale_pause(&batch->txn, target->id, target->paused, &request->verdict);
 }
 
 struct request *ask_pause(struct shop *shop, const char *id, bool paused)
@@ -305,7 +305,7 @@ static enum outcome run_end(struct request *request, struct batch *batch)
 {
     const struct target *target = request->input;
 
-    return sale_end(&batch->ledger, target->id, &request->verdict);
+    return sale_end(&batch->txn, target->id, &request->verdict);
 }
 
 struct request *ask_end(struct shop *shop, const char *id)
@@ -319,7 +319,7 @@ static enum outcome run_cancel_task(struct request *request, struct batch *batch
 {
     const struct target *target = request->input;
 
-    return task_cancel(&batch->ledger, target->id, &request->verdict);
+    return task_cancel(&batch->txn, target->id, &request->verdict);
 }
 
 struct request *ask_cancel_task(struct shop *shop, const char *id)
@@ -332,9 +332,9 @@ struct request *ask_cancel_task(struct shop *shop, const char *id)
 static enum outcome run_read(struct request *request, struct batch *batch)
 {
     const struct target *target = request->input;
-    const struct record *record = record_open(&batch->ledger, target->kind, target->id);
+    const struct record *record = record_open(&batch->txn, target->kind, target->id);
 
-    return record_found(&batch->ledger, record, &request->verdict);
+    return record_found(&batch->txn, record, &request->verdict);
 }
 
 struct request *ask_read(struct shop *shop, enum record_kind kind, const char *id)
@@ -385,7 +385,7 @@ struct request *ask_list(struct shop *shop, listing_function *list, struct listi
 
 static enum outcome run_events(struct request *request, struct batch *batch)
 {
-    enum outcome outcome = feed_read(batch, request->input, &request->page);
+    enum outcome outcome = event_log_read(batch, request->input, &request->page);
     bool waits =
         outcome == OUTCOME_OK && request->page.events.count == 0 && request->job.wait_ms > 0;
 
@@ -394,7 +394,7 @@ static enum outcome run_events(struct request *request, struct batch *batch)
 
 struct request *ask_events(struct shop *shop, int64_t after, int64_t limit)
 {
-    struct feed_query query = {.after = after, .limit = limit, .filter = {.types = ABSENT}};
+    struct event_log_query query = {.after = after, .limit = limit, .filter = {.types = ABSENT}};
 
     return ask(shop, run_events, &query, sizeof query);
 }
@@ -469,20 +469,20 @@ const char *read_figures(struct shop *shop, const char *sku)
 
 int64_t count_events(struct shop *shop, enum event_type type)
 {
-    struct feed_query query = {
+    struct event_log_query query = {
         .after = ABSENT, .limit = INT64_MAX, .filter = {.types = INT64_C(1) << type}};
-    struct feed_page page = {0};
+    struct event_log_page page = {0};
     struct batch batch;
     int64_t count = 0;
 
     shop_run(shop);
     shop_begin(shop, &batch);
     do {
-        assert_int_equal(feed_read(&batch, &query, &page), OUTCOME_OK);
+        assert_int_equal(event_log_read(&batch, &query, &page), OUTCOME_OK);
         assert_false(batch.failed);
         count += (int64_t)page.events.count;
         query.after = page.next;
-    } while (page.next < batch.ledger.totals.events_made);
+    } while (page.next < batch.txn.totals.events_made);
     batch_end(&batch);
     return count;
 }

@@ -3,14 +3,14 @@
 #ifndef LAPSE_SUPPORT_REQUEST_H
 #define LAPSE_SUPPORT_REQUEST_H
 
-#include "core/checkout.h"
-#include "core/offer.h"
-#include "core/payment.h"
-#include "core/refund_admin.h"
-#include "core/sale.h"
-#include "core/stock.h"
-#include "core/task.h"
-#include "engine/feed.h"
+#include "core/order/checkout.h"
+#include "core/sale/sale.h"
+#include "core/sale/sale_put.h"
+#include "core/settlement/payment.h"
+#include "core/settlement/refund_admin.h"
+#include "core/stock/stock.h"
+#include "core/task/task.h"
+#include "engine/event_log.h"
 #include "engine/listing.h"
 #include "support/shop.h"
 
@@ -30,7 +30,7 @@ struct request {
     /* The reply. Of the verdict, only `record`, `sku`, `order`, `refund` and `stock` are kept. */
     struct verdict verdict;
     struct listing listing;
-    struct feed_page page;
+    struct event_log_page page;
 };
 
 /* Inputs, to adjust before asking. A NULL `sku` means no items. */
@@ -39,12 +39,12 @@ struct checkout_place order_of(struct shop *shop, const char *id, const char *sk
                                int64_t quantity);
 struct checkout_place sale_order_of(struct shop *shop, const char *id, const char *buyer,
                                     const char *sku, int64_t quantity); /* In the sale "sale". */
-struct offer offer_of(struct shop *shop, const char *sku,
-                      int64_t quantity); /* "sale", for a day. */
+struct sale_put sale_put_of(struct shop *shop, const char *sku,
+                            int64_t quantity); /* "sale", for a day. */
 struct task_put task_of(const char *id, int64_t due_in_ms);
 struct listing_query query_of(int64_t limit);
 void add_line(struct shop *shop, line_vector *lines, const char *sku, int64_t quantity);
-void add_item(struct shop *shop, struct offer *offer, const char *sku, int64_t quantity);
+void add_item(struct shop *shop, struct sale_put *put, const char *sku, int64_t quantity);
 
 struct request *ask_stock(struct shop *shop, struct stock_put put);
 struct request *ask_adjust(struct shop *shop, const char *sku, const char *id, int64_t delta);
@@ -56,7 +56,7 @@ struct request *ask_extend(struct shop *shop, const char *id, int64_t expires_at
 struct request *ask_refund(struct shop *shop, struct refund_request refund);
 struct request *ask_resolve(struct shop *shop, struct text id, enum refund_state state);
 struct request *ask_retry(struct shop *shop, struct text id);
-struct request *ask_offer(struct shop *shop, struct offer offer);
+struct request *ask_sale_put(struct shop *shop, struct sale_put put);
 struct request *ask_pause(struct shop *shop, const char *id, bool paused);
 struct request *ask_end(struct shop *shop, const char *id);
 struct request *ask_task(struct shop *shop, struct task_put put);

@@ -9,16 +9,16 @@
 #define SPACE_NAME  TEXT("default")
 #define BATCHES_MAX 10000 /* More in one run means that the engine is spinning. */
 
-static struct instant read_clocks(struct workshop *workshop)
+static struct instant read_clocks(struct runtime *runtime)
 {
-    const struct shop *shop = OWNER_OF(workshop, struct shop, workshop);
+    const struct shop *shop = OWNER_OF(runtime, struct shop, runtime);
 
     return (struct instant){shop->now_ms * 1000, shop->steady_ms * 1000};
 }
 
-static void admit(struct workshop *workshop)
+static void admit(struct runtime *runtime)
 {
-    struct shop *shop = OWNER_OF(workshop, struct shop, workshop);
+    struct shop *shop = OWNER_OF(runtime, struct shop, runtime);
 
     for (struct list *link; (link = list_take(&shop->on_their_way)) != NULL;) {
         space_submit(&shop->space, OWNER_OF(link, struct job, link));
@@ -33,8 +33,8 @@ struct shop *shop_new(void)
     shop->store = memory_store_new();
     shop->now_ms = SHOP_OPENS_AT_MS;
     shop->retention = (struct retention){SHOP_RETENTION_MS, SHOP_PAID_RETENTION_MS};
-    shop->workshop =
-        (struct workshop){.store = &shop->store->store, .now = read_clocks, .admit = admit};
+    shop->runtime =
+        (struct runtime){.store = &shop->store->store, .now = read_clocks, .admit = admit};
     shop_restart(shop);
     shop_run(shop);
     return shop;
@@ -63,9 +63,9 @@ void shop_restart(struct shop *shop)
 {
     list_init(&shop->unswept);
     list_init(&shop->on_their_way);
-    list_init(&shop->workshop.finished);
-    wheel_init(&shop->workshop.wheel, shop->steady_ms);
-    space_init(&shop->space, &shop->workshop,
+    list_init(&shop->runtime.finished);
+    wheel_init(&shop->runtime.wheel, shop->steady_ms);
+    space_init(&shop->space, &shop->runtime,
                (struct space_settings){.name = SPACE_NAME,
                                        .store_label = "memory",
                                        .node.settings.retention = shop->retention,
@@ -93,9 +93,9 @@ void shop_submit(struct shop *shop, struct job *job)
 
 void shop_begin(struct shop *shop, struct batch *batch)
 {
-    batch_begin(batch, &shop->store->store, SPACE_NAME, random_next(&shop->workshop.random) | 1);
-    batch->ledger.now_ms = shop->now_ms;
-    batch->ledger.retention = shop->retention;
+    batch_begin(batch, &shop->store->store, SPACE_NAME, random_next(&shop->runtime.random) | 1);
+    batch->txn.now_ms = shop->now_ms;
+    batch->txn.retention = shop->retention;
 }
 
 static enum outcome decide_job(struct batch *batch, void *context)
@@ -110,7 +110,7 @@ static void run_unswept(struct shop *shop)
     struct batch batch;
 
     shop_begin(shop, &batch);
-    while (batch_scout(&batch)) {
+    while (batch_prefetch(&batch)) {
         LIST_EACH (link, &shop->unswept) {
             decide_job(&batch, OWNER_OF(link, struct job, link));
         }
@@ -126,7 +126,7 @@ static void run_unswept(struct shop *shop)
         shop->space.report.head = batch.head; /* So that it wakes for the new deadlines. */
     }
     batch_end(&batch);
-    list_splice(&shop->workshop.finished, &shop->unswept);
+    list_splice(&shop->runtime.finished, &shop->unswept);
 }
 
 bool shop_step(struct shop *shop)
@@ -136,15 +136,15 @@ bool shop_step(struct shop *shop)
     if (has_work) {
         run_unswept(shop);
     } else if (!shop->sweep_held) {
-        wheel_advance(&shop->workshop.wheel, shop->steady_ms);
-        space_watch_clock(&shop->space, read_clocks(&shop->workshop));
+        wheel_advance(&shop->runtime.wheel, shop->steady_ms);
+        space_watch_clock(&shop->space, read_clocks(&shop->runtime));
         has_work = space_has_work(&shop->space);
         if (has_work) {
             space_step(&shop->space);
         }
     }
     /* A job that was handed back is in no list, which is how its owner can tell. */
-    LIST_EACH (link, &shop->workshop.finished) {
+    LIST_EACH (link, &shop->runtime.finished) {
         list_remove(link);
     }
     return has_work;
@@ -177,7 +177,7 @@ void shop_step_clock(struct shop *shop, int64_t step_ms)
 const void *shop_stored(struct batch *batch, enum record_kind kind, const char *id)
 {
     struct record *record =
-        ledger_slot(&batch->ledger, kind, arena_copy(&batch->ledger.arena, text_of(id)));
+        txn_record(&batch->txn, kind, arena_copy(&batch->txn.arena, text_of(id)));
 
     assert_true(batch_apply(batch, NULL, record));
     return record;

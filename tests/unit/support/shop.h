@@ -24,7 +24,7 @@ struct shop {
 
     struct list unswept; /* The jobs for the next batch while the sweep is held. */
     struct list on_their_way;
-    struct workshop workshop;
+    struct runtime runtime;
     struct space space;
 };
 

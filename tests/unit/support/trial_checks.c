@@ -39,7 +39,7 @@ static void check_money(struct batch *batch, const struct order *order,
     assert_int_equal(order->refunds.count, expected->refund_count);
     for (size_t i = 0; i < order->refunds.count; i++) {
         const struct refund *refund = shop_stored(
-            batch, RECORD_REFUND, arena_copy(&batch->ledger.arena, order->refunds.at[i].id).at);
+            batch, RECORD_REFUND, arena_copy(&batch->txn.arena, order->refunds.at[i].id).at);
         assert_true(refund->record.exists);
         assert_int_equal(refund->state, expected->refunds[i].state);
         assert_int_equal(refund->reason, expected->refunds[i].reason);
@@ -98,7 +98,7 @@ static void check_sale(struct trial *trial, struct batch *batch, int64_t index)
     for (size_t i = 0; i < sale->items.count; i++) {
         const struct sale_item *item = &sale->items.at[i];
         int64_t sku = index_of(item->sku);
-        assert_int_equal(item->quantity, expected->offer.units[sku]);
+        assert_int_equal(item->quantity, expected->put.units[sku]);
         assert_int_equal(item->available, model_sale_available(model, index, sku));
         assert_int_equal(item->held, model_units(model, sku, HOLDING, index, ANY));
         assert_int_equal(item->queue.units, model_units(model, sku, IN(QUEUED), index, ANY));
@@ -120,8 +120,8 @@ static void check_sku(struct trial *trial, struct batch *batch, int64_t index)
 
     for (int64_t i = 0; i < MODEL_ADJUSTMENTS; i++) {
         struct text key =
-            key_of_texts(&batch->ledger.arena, stock->record.id, text_of(id_of(id, 'a', i)));
-        struct record *adjustment = ledger_slot(&batch->ledger, RECORD_ADJUSTMENT, key);
+            key_of_texts(&batch->txn.arena, stock->record.id, text_of(id_of(id, 'a', i)));
+        struct record *adjustment = txn_record(&batch->txn, RECORD_ADJUSTMENT, key);
         if (expected->adjustments[i].delta != 0 && batch_apply(batch, NULL, adjustment) &&
             !adjustment->exists) {
             assert_past_retention(trial, expected->adjustments[i].at_ms);
@@ -166,11 +166,11 @@ static void take_event(struct model *model, const struct event *event)
 
 static void check_events(struct trial *trial, struct batch *batch)
 {
-    struct feed_query query = {
+    struct event_log_query query = {
         .after = trial->events_read, .limit = INT64_MAX, .filter = {.types = ABSENT}};
-    struct feed_page page = {0};
+    struct event_log_page page = {0};
 
-    assert_int_equal(feed_read(batch, &query, &page), OUTCOME_OK);
+    assert_int_equal(event_log_read(batch, &query, &page), OUTCOME_OK);
     for (size_t i = 0; i < page.events.count; i++) {
         assert_int_equal(page.events.at[i].sequence, ++trial->events_read);
         assert_int_equal(page.events.at[i].at_ms, trial->shop->now_ms);

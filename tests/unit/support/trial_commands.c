@@ -186,21 +186,21 @@ static struct request *resolve(struct trial *trial, struct command *command)
                                         : ask_resolve(trial->shop, id, command->state);
 }
 
-static struct request *offer(struct trial *trial, struct command *command)
+static struct request *put(struct trial *trial, struct command *command)
 {
     command->subject = any_sale(trial);
     const struct model_sale *sale = &trial->model.sales[command->subject];
-    struct offer offer = {.fingerprint = (uint64_t)command->content,
-                          .id = text_of(name(trial, "s", command->subject))};
+    struct sale_put put = {.fingerprint = (uint64_t)command->content,
+                           .id = text_of(name(trial, "s", command->subject))};
 
-    command->at_ms = offer.starts_at_ms =
-        sale->exists && !trial_one_in(trial, 5) ? sale->offer.at_ms : soon(trial, 4);
+    command->at_ms = put.starts_at_ms =
+        sale->exists && !trial_one_in(trial, 5) ? sale->put.at_ms : soon(trial, 4);
     int64_t ends_at_ms = soon(trial, 100);
-    command->ends_at_ms = offer.ends_at_ms = MAX(ends_at_ms, command->at_ms + 1);
-    command->length_ms = offer.expires_in_ms = trial_between(trial, 1, 15) * TICK_MS;
-    command->limit = offer.limit_per_buyer = trial_between(trial, 1, 6);
-    command->open_max = offer.max_open_per_buyer = seldom(trial, trial_between(trial, 1, 2));
-    command->queue_max = offer.queue_limit = trial_between(trial, 0, 10);
+    command->ends_at_ms = put.ends_at_ms = MAX(ends_at_ms, command->at_ms + 1);
+    command->length_ms = put.expires_in_ms = trial_between(trial, 1, 15) * TICK_MS;
+    command->limit = put.limit_per_buyer = trial_between(trial, 1, 6);
+    command->open_max = put.max_open_per_buyer = seldom(trial, trial_between(trial, 1, 2));
+    command->queue_max = put.queue_limit = trial_between(trial, 0, 10);
     command->first_sku_limit = seldom(trial, 2);
     command->price = trial_between(trial, 2, 4);
 
@@ -210,7 +210,7 @@ static struct request *offer(struct trial *trial, struct command *command)
         if (sku == certain || !trial_one_in(trial, 5)) {
             command->units[sku] = model_units(&trial->model, sku, IN(PAID), command->subject, ANY) +
                                   trial_between(trial, 0, 4);
-            *ARENA_PUSH(&trial->shop->arena, offer.items) = (struct offer_item){
+            *ARENA_PUSH(&trial->shop->arena, put.items) = (struct sale_put_item){
                 .sku = text_of(name(trial, "k", sku)),
                 .quantity = command->units[sku],
                 .price = command->price,
@@ -218,7 +218,7 @@ static struct request *offer(struct trial *trial, struct command *command)
             };
         }
     }
-    return ask_offer(trial->shop, offer);
+    return ask_sale_put(trial->shop, put);
 }
 
 static struct request *pause_or_resume(struct trial *trial, struct command *command)
@@ -275,7 +275,7 @@ static const struct verb {
     {"extend", 6, extend, model_extend},
     {"refund", 18, refund, model_refund},
     {"resolve", 20, resolve, model_resolve},
-    {"offer", 24, offer, model_offer},
+    {"offer", 24, put, model_sale_put},
     {"pause", 10, pause_or_resume, model_pause},
     {"end", 1, end, model_end},
     {"put task", 8, put_task, model_put_task},
@@ -301,7 +301,7 @@ static void follow_lapses(struct trial *trial, struct batch *batch,
         if (expected->exists && expected->placed.sale == placed->sale &&
             expected->placed.buyer == placed->buyer) {
             const struct order *order =
-                ledger_slot(&batch->ledger, RECORD_ORDER, text_of(name(trial, "o", i)));
+                txn_record(&batch->txn, RECORD_ORDER, text_of(name(trial, "o", i)));
             if (order->record.exists && order->state != expected->state) {
                 model_settle_order(&trial->model, i);
             }

@@ -1,0 +1,169 @@
+#include "admin/aggregator.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/memory.h"
+#include "base/random.h"
+
+#define TABLE_BYTES_MAX (16 * MIB) /* In case the names are long. */
+#define SPILL_FILES     64
+
+struct aggregator {
+    uint64_t seed; /* New for each level, or a file's accounts would all spill to one file again. */
+    size_t count, count_max;
+    struct aggregate **slots; /* Open-addressed, and at most half full. */
+    struct arena arena;
+    FILE *spills[SPILL_FILES];
+    int failure; /* The first errno. */
+};
+
+/* In a file, where the name follows it. */
+struct posting {
+    int64_t amount;
+    uint32_t side, name_size;
+};
+
+struct aggregator *aggregator_new(size_t accounts_in_memory_max)
+{
+    struct aggregator *aggregator = memory_new(sizeof *aggregator);
+
+    aggregator->seed = random_new().state;
+    aggregator->count_max = accounts_in_memory_max;
+    aggregator->slots =
+        ARENA_NEW(&aggregator->arena, struct aggregate *, 2 * aggregator->count_max);
+    return aggregator;
+}
+
+static void close_spill(FILE **spill)
+{
+    if (*spill != NULL) {
+        fclose(*spill);
+        *spill = NULL;
+    }
+}
+
+void aggregator_free(struct aggregator *aggregator)
+{
+    for (size_t i = 0; i < SPILL_FILES; i++) {
+        close_spill(&aggregator->spills[i]);
+    }
+    arena_free(&aggregator->arena);
+    free(aggregator);
+}
+
+static const char *temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+
+    return folder != NULL && folder[0] != '\0' ? folder : "/tmp";
+}
+
+/* It has no name, so it goes with the process, however that ends. */
+static FILE *open_spill(struct arena *arena)
+{
+    char *path = (char *)arena_format(arena, "%s/lapse-XXXXXX", temporary_folder()).at;
+    int file = mkstemp(path);
+
+    if (file < 0) {
+        return NULL;
+    }
+    unlink(path);
+    return fdopen(file, "w+");
+}
+
+static void spill(struct aggregator *aggregator, FILE **file, struct text name,
+                  struct posting posting)
+{
+    if (aggregator->failure != 0) {
+        return;
+    }
+    *file = *file ? *file : open_spill(&aggregator->arena);
+    if (*file == NULL || fwrite(&posting, sizeof posting, 1, *file) != 1 ||
+        fwrite(name.at, 1, name.size, *file) != name.size) {
+        aggregator->failure = errno;
+    }
+}
+
+/* NULL if it is not in the table, and there is no room. */
+static struct aggregate *open_account(struct aggregator *aggregator, struct text name,
+                                      uint64_t hash)
+{
+    size_t slot_count = 2 * aggregator->count_max, at = hash % slot_count;
+
+    while (aggregator->slots[at] != NULL && !text_equal(aggregator->slots[at]->name, name)) {
+        at = (at + 1) % slot_count;
+    }
+    if (aggregator->slots[at] == NULL && aggregator->count < aggregator->count_max &&
+        aggregator->arena.used_bytes < TABLE_BYTES_MAX) {
+        aggregator->slots[at] = ARENA_NEW(&aggregator->arena, struct aggregate, 1);
+        aggregator->slots[at]->name = arena_copy(&aggregator->arena, name);
+        aggregator->count++;
+    }
+    return aggregator->slots[at];
+}
+
+void aggregator_add(struct aggregator *aggregator, struct text name, enum side side, int64_t amount)
+{
+    uint64_t hash = text_hash(name, aggregator->seed);
+    struct aggregate *aggregate = open_account(aggregator, name, hash);
+
+    if (aggregate == NULL) {
+        spill(aggregator, &aggregator->spills[(hash >> 32) % SPILL_FILES], name,
+              (struct posting){amount, side, (uint32_t)name.size});
+        return;
+    }
+    struct column *column = &aggregate->sides[side];
+    column->max = column->count++ > 0 ? MAX(column->max, amount) : amount;
+    column->sum = (int64_t)((uint64_t)column->sum + (uint64_t)amount); /* Damage may overflow. */
+}
+
+static void post_again(struct aggregator *aggregator, FILE *file)
+{
+    struct buffer name = {0};
+    struct posting posting;
+
+    if (fseek(file, 0, SEEK_SET) != 0) {
+        aggregator->failure = errno;
+    }
+    while (aggregator->failure == 0 && fread(&posting, sizeof posting, 1, file) == 1) {
+        char *at = buffer_reserve(&name, posting.name_size);
+        aggregator_add(aggregator, (struct text){at, fread(at, 1, posting.name_size, file)},
+                       (enum side)posting.side, posting.amount);
+    }
+    if (aggregator->failure == 0 && ferror(file)) {
+        aggregator->failure = EIO;
+    }
+    buffer_free(&name);
+}
+
+bool aggregator_finish(struct aggregator *aggregator, aggregate_reader *read, void *context,
+                       struct error *error)
+{
+    bool balanced = true;
+
+    if (aggregator->failure != 0) {
+        return error_set(error,
+                         "cannot use temporary files in %s: %s. Set TMPDIR to another folder.",
+                         temporary_folder(), strerror(aggregator->failure));
+    }
+    for (size_t i = 0; i < 2 * aggregator->count_max; i++) {
+        if (aggregator->slots[i] != NULL) {
+            read(context, aggregator->slots[i]);
+        }
+    }
+    arena_free(&aggregator->arena); /* So there is one table at a time, however deep this goes. */
+    for (size_t i = 0; i < SPILL_FILES && balanced; i++) {
+        if (aggregator->spills[i] != NULL) {
+            struct aggregator *part = aggregator_new(aggregator->count_max);
+            post_again(part, aggregator->spills[i]);
+            close_spill(&aggregator->spills[i]);
+            balanced = aggregator_finish(part, read, context, error);
+            aggregator_free(part);
+        }
+    }
+    return balanced;
+}

@@ -1,0 +1,18 @@
+/* Checking a store against itself: every value is decoded, and every counter, index and deadline is
+ * worked out again from the records. It only reads, and its memory does not grow with the store. */
+#ifndef LAPSE_ADMIN_AUDIT_H
+#define LAPSE_ADMIN_AUDIT_H
+
+#include <stdio.h>
+
+#include "store/store.h"
+
+/* Write a line for each difference and one for each namespace. Fails if there is a difference, or
+ * the store cannot be read. */
+bool audit_store(struct store *store, FILE *report, struct error *error);
+
+/* The same for some of its namespaces. */
+bool audit_spaces(struct store *store, const text_vector *spaces, FILE *report,
+                  struct error *error);
+
+#endif

@@ -1,0 +1,40 @@
+/* Settings as they were written, before they mean anything: sections of names and values, each of
+ * which remembers where it came from, so that any later complaint can point there. */
+#ifndef LAPSE_BASE_CONFIG_SECTIONS_H
+#define LAPSE_BASE_CONFIG_SECTIONS_H
+
+#include "base/arena.h"
+#include "base/error.h"
+
+struct entry {
+    const char *name, *value;
+    const char *origin; /* "lapse.ini:12", "--listen" or "LAPSE_LISTEN". */
+};
+
+/* What followed an unquoted value in a file, from its ; or #. Only the setting can tell whether
+ * that might have been meant as more of the value. */
+struct comment {
+    const char *text;
+    const char *origin; /* Its entry's, unless a flag or a variable has replaced that. */
+};
+
+struct section {
+    const char *type, *name; /* [type name]; the name may be empty. */
+    const char *origin;
+    VECTOR_OF(struct entry) entries;
+    VECTOR_OF(struct comment) comments;
+};
+
+typedef VECTOR_OF(struct section) section_vector;
+
+/* Read all of an INI file, or fail with the line and the cause. In a value, ${NAME} is that
+ * environment variable, and $${ is a plain "${". */
+bool sections_read(const char *path, section_vector *sections, struct arena *arena,
+                   struct error *error);
+
+struct entry *section_find(const struct section *section, const char *name);
+
+/* The comment after one of the section's entries, or NULL. */
+const char *section_comment(const struct section *section, const struct entry *entry);
+
+#endif

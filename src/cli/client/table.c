@@ -1,0 +1,139 @@
+#include "cli/client/table.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+#include "cli/client/reading.h"
+#include "cli/client/terminal.h"
+
+#define WAITING_ROWS_MAX 1000
+#define CELL_WIDTH_MAX   48
+
+/* JSON can hold a line break only as spacing. */
+static void print_json_line(struct text json)
+{
+    for (size_t i = 0; i < json.size; i++) {
+        putchar_unlocked(json.at[i] == '\n' || json.at[i] == '\r' ? ' ' : json.at[i]);
+    }
+    putchar_unlocked('\n');
+}
+
+static struct cell cell_of(struct text text, size_t width_max, struct arena *arena)
+{
+    struct buffer shown = {0};
+    size_t width = terminal_add(&shown, text, width_max);
+
+    return (struct cell){buffer_move(&shown, arena), width};
+}
+
+static struct text heading_of(const struct column *column, struct arena *arena)
+{
+    struct text title = view_title(column);
+    char *heading = arena_alloc(arena, title.size);
+
+    for (size_t i = 0; i < title.size; i++) {
+        heading[i] = (char)(title.at[i] == '_' ? ' ' : toupper(title.at[i]));
+    }
+    return (struct text){heading, title.size};
+}
+
+/* With no record, the headings. */
+static void add_row(struct table *table, struct text record)
+{
+    struct cell *cells = ARENA_NEW(&table->arena, struct cell, VIEW_COLUMNS_MAX);
+
+    for (size_t i = 0; table->view[i].member != NULL; i++) {
+        const struct column *column = &table->view[i];
+        if (!column->is_detail) {
+            struct text text = record.at ? view_cell(column, record, table->currency, &table->arena)
+                                         : heading_of(column, &table->arena);
+            cells[i] = cell_of(text.size > 0 ? text : TEXT("-"),
+                               column->look == LOOK_ID ? SIZE_MAX : CELL_WIDTH_MAX, &table->arena);
+            table->widths[i] = MAX(table->widths[i], cells[i].width);
+        }
+    }
+    ARENA_PUSH(&table->arena, table->waiting)->cells = cells;
+}
+
+void table_add(struct table *table, struct text record)
+{
+    if (table->as_json) {
+        print_json_line(record);
+    } else {
+        if (table->count == 0) {
+            add_row(table, TEXT_ABSENT);
+        }
+        add_row(table, record);
+    }
+    if (++table->count % WAITING_ROWS_MAX == 0) {
+        table_flush(table);
+    }
+}
+
+static void print_row(const struct table *table, const struct cell *cells)
+{
+    size_t owed = 0; /* Spaces, which the end of a line does without. */
+
+    for (size_t i = 0; table->view[i].member != NULL; i++) {
+        enum look look = table->view[i].look;
+        bool is_number = look == LOOK_COUNT || look == LOOK_TOTAL || look == LOOK_MONEY;
+        size_t slack = table->widths[i] - cells[i].width;
+
+        if (!table->view[i].is_detail) {
+            printf("%*s%.*s", (int)(owed + (is_number ? slack : 0)), "", TEXT_ARGS(cells[i].text));
+            owed = 2 + (is_number ? 0 : slack);
+        }
+    }
+    putchar('\n');
+}
+
+void table_flush(struct table *table)
+{
+    progress_clear();
+    for (size_t i = 0; i < table->waiting.count; i++) {
+        print_row(table, table->waiting.at[i].cells);
+    }
+    fflush(stdout);
+    arena_free(&table->arena);
+    memset(&table->waiting, 0, sizeof table->waiting);
+}
+
+static void show_inner_table(const struct column *column, struct text record, struct text currency)
+{
+    struct table inner = {.view = column->view, .currency = currency};
+
+    for (struct text rest = reading_array(view_member(column, record)), entry;
+         json_next_element(&rest, &entry);) {
+        if (inner.count == 0) {
+            printf("\n%s:\n", column->member);
+        }
+        table_add(&inner, entry);
+    }
+    table_flush(&inner);
+}
+
+void table_show_one(const struct table *table, struct text record)
+{
+    struct arena arena = {0};
+    size_t width = 0;
+
+    if (table->as_json) {
+        print_json_line(record);
+        return;
+    }
+    for (const struct column *column = table->view; column->member != NULL; column++) {
+        width = MAX(width, view_title(column).size);
+    }
+    for (const struct column *column = table->view; column->member != NULL; column++) {
+        if (column->look == LOOK_TABLE) {
+            show_inner_table(column, record, view_currency(record, table->currency, &arena));
+            continue;
+        }
+        struct text text = view_cell(column, record, table->currency, &arena);
+        if (text.size > 0) {
+            printf("%-*s  %s\n", (int)width, view_title(column).at,
+                   cell_of(text, SIZE_MAX, &arena).text.at);
+        }
+    }
+    arena_free(&arena);
+}

@@ -1,0 +1,47 @@
+/* Which members of a record are shown, and how. Tables, single records and exports all read it. */
+#ifndef LAPSE_CLI_CLIENT_VIEW_H
+#define LAPSE_CLI_CLIENT_VIEW_H
+
+#include "base/buffer.h"
+
+#define VIEW_COLUMNS_MAX 32
+
+enum look {
+    LOOK_TEXT,
+    LOOK_ID, /* Never cut short, because it is there to be copied. */
+    LOOK_COUNT,
+    LOOK_TOTAL, /* The sum of the member over the record's items. */
+    LOOK_MONEY,
+    LOOK_TIME,
+    LOOK_LINES, /* tea=2, cup=1 */
+    LOOK_WORDS, /* An array of strings. */
+    LOOK_JSON,
+    LOOK_TABLE, /* An array of records, with a view of its own. */
+};
+
+/* A view is an array of these that ends with a zeroed one. */
+struct column {
+    const char *member; /* "event.type" reaches inside. */
+    enum look look;
+    bool is_detail; /* Left out of lists. */
+    const struct column *view;
+    struct text (*find)(struct text record); /* For a value that is not the record's own member. */
+};
+
+extern const struct column stock_view[], order_view[], sale_view[], task_view[], event_view[],
+    subscription_view[], dead_letter_view[], refund_view[], namespace_view[];
+
+/* The last part of its member's name. */
+struct text view_title(const struct column *column);
+
+/* Absent if the record lacks it, or it is null. */
+struct text view_member(const struct column *column, struct text record);
+
+/* The record's own currency, if it has one. */
+struct text view_currency(struct text record, struct text fallback, struct arena *arena);
+
+/* The column's value in words; empty if there is none. */
+struct text view_cell(const struct column *column, struct text record, struct text currency,
+                      struct arena *arena);
+
+#endif

@@ -1,0 +1,10 @@
+/* lapse demo: a throwaway server, a flash sale on it, a crowd, a storefront, and a tally. All of it
+ * goes through the public API, as a shop's own code would. */
+#ifndef LAPSE_CLI_DEMO_DEMO_H
+#define LAPSE_CLI_DEMO_DEMO_H
+
+#include "cli/client/invocation.h"
+
+int demo_run(struct invocation *invocation);
+
+#endif

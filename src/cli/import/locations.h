@@ -1,0 +1,45 @@
+/* A file that has a row for each SKU at each location. lapse keeps one count for a SKU, which is
+ * the sum of its rows, wherever they are in the file. */
+#ifndef LAPSE_CLI_IMPORT_LOCATIONS_H
+#define LAPSE_CLI_IMPORT_LOCATIONS_H
+
+#include "cli/import/intake_values.h"
+#include "cli/import/spool.h"
+#include "cli/import/tally.h"
+
+struct stock_count {
+    int64_t row;
+    struct text sku, name;
+    int64_t on_hand; /* Negative if it is oversold. */
+    int64_t price;
+};
+
+struct wanted_location {
+    struct text name;
+    bool was_seen;
+};
+
+struct locations {
+    struct intake *intake;
+    VECTOR_OF(struct wanted_location) wanted; /* By --location. */
+    struct tally counted, skipped;
+    struct spool counts;
+};
+
+bool locations_start(struct locations *locations, struct intake *intake, struct error *error);
+void locations_free(struct locations *locations);
+
+/* Whether the file has a column of them. */
+bool locations_are_listed(const struct locations *locations);
+
+/* Whether --location lets the present row in. */
+bool locations_admit(struct locations *locations);
+
+/* Keep the present row's count. */
+void locations_add(struct locations *locations, struct stock_count count);
+
+/* After the last row: give each SKU's sum, with its first row and name. Returns an exit status. */
+int locations_add_up(struct locations *locations, void *context,
+                     void (*take)(void *context, struct stock_count sum), struct error *error);
+
+#endif

@@ -1,0 +1,16 @@
+/* Building the request for one order, from the intake's present row. */
+#ifndef LAPSE_CLI_IMPORT_ORDER_DRAFT_H
+#define LAPSE_CLI_IMPORT_ORDER_DRAFT_H
+
+#include "cli/import/order_rows.h"
+
+/* Take the particulars from the order's first row, or check a later row's against them. */
+void order_draft_start(struct order_rows *rows);
+void order_draft_check(struct order_rows *rows);
+
+void order_draft_add_items(struct order_rows *rows);
+
+/* Spool the order, if one was started, and empty the draft. */
+void order_draft_finish(struct order_rows *rows);
+
+#endif

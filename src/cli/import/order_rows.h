@@ -1,0 +1,43 @@
+/* From the rows of a file or a query to the requests that place its unpaid orders. */
+#ifndef LAPSE_CLI_IMPORT_ORDER_ROWS_H
+#define LAPSE_CLI_IMPORT_ORDER_ROWS_H
+
+#include "cli/import/spool.h"
+#include "cli/import/unpaid.h"
+
+/* What a row says about its order as a whole. */
+struct particulars {
+    struct text buyer, currency, topic, data;
+    int64_t expires_at_ms, amount;
+};
+
+/* The order whose rows are being read. */
+struct draft {
+    struct text id;
+    struct text times[2]; /* As its first row spells its deadline and its creation. */
+    int64_t row;
+    struct particulars particulars;
+    struct buffer lines;
+    size_t line_count;
+    bool is_skipped;
+    struct arena arena;
+};
+
+struct order_rows {
+    struct intake intake;
+    struct unpaid unpaid;
+    int64_t expires_in_ms, now_ms;
+    struct draft draft;
+
+    struct spool orders;      /* Each with its request. */
+    struct spool passed_over; /* The ids of the orders that are not unpaid. */
+    struct spool lines;       /* The SKU of each line. */
+    int64_t overdue, skipped, lines_skipped;
+};
+
+/* Read the invocation's source to its end, and return an exit status. Faults are left in the
+ * intake. `rows` starts zeroed, and is to be freed whatever the result. */
+int order_rows_read(struct order_rows *rows, struct invocation *invocation);
+void order_rows_free(struct order_rows *rows);
+
+#endif

@@ -1,0 +1,40 @@
+/* Checked rows, waiting on disk. An import reads its source once and changes nothing until it has
+ * seen the end, and this is what lets it do so in the same memory at any size. The files are made
+ * in TMPDIR, and have no name from then on. */
+#ifndef LAPSE_CLI_IMPORT_SPOOL_H
+#define LAPSE_CLI_IMPORT_SPOOL_H
+
+#include <stdio.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+struct spooled {
+    int64_t row;
+    struct text id, body;
+};
+
+/* A zeroed spool is empty. A failure is kept, for spool_is_sound() to report. */
+struct spool {
+    FILE *file;
+    int64_t count;
+    int fault; /* An errno. */
+    struct buffer last_read;
+};
+
+void spool_free(struct spool *spool);
+void spool_add(struct spool *spool, struct spooled entry);
+
+/* Stop adding, and go back to the first entry. */
+void spool_rewind(struct spool *spool);
+
+/* False at the end. The entry is valid until the next call. */
+bool spool_next(struct spool *spool, struct spooled *entry);
+
+bool spool_is_sound(const struct spool *spool, struct error *error);
+
+/* For what is kept beside a spool, and whose failures count as the spool's. */
+int spool_open_nameless(struct spool *spool);
+bool spool_check(struct spool *spool, bool succeeded);
+
+#endif

@@ -1,0 +1,19 @@
+/* The last line of an import: what became of its rows. */
+#ifndef LAPSE_CLI_IMPORT_SUMMARY_H
+#define LAPSE_CLI_IMPORT_SUMMARY_H
+
+#include "cli/client/invocation.h"
+
+struct figure {
+    const char *name; /* In JSON. A person reads it with spaces for its underscores. */
+    int64_t count;
+};
+
+/* `figures` ends with a zeroed one. */
+void summary_print(const struct invocation *invocation, const struct figure *figures);
+
+/* The exit status of an import whose sending ended with `status`, and `refused` rows turned down.
+ */
+int summary_status(struct invocation *invocation, int status, int64_t refused);
+
+#endif

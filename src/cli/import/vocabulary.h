@@ -1,0 +1,40 @@
+/* The words that shops put in cells, and what they mean. A word matches whole, in any case, and
+ * with or without its spaces, dashes and underscores. */
+#ifndef LAPSE_CLI_IMPORT_VOCABULARY_H
+#define LAPSE_CLI_IMPORT_VOCABULARY_H
+
+#include "base/arena.h"
+
+enum meaning {
+    MEANS_UNKNOWN,
+    MEANS_UNPAID,  /* unpaid, 待付款 */
+    MEANS_OPEN,    /* new, open: not closed, and silent about payment. */
+    MEANS_SETTLED, /* paid, cancelled */
+    MEANS_LATER,   /* shipped, closed: past payment if said of an order, but said of much else. */
+};
+
+/* Of a state. In a phrase such as 买家已付款，等待卖家发货, the start decides. */
+enum meaning vocabulary_meaning(struct text state);
+
+/* What stands in an empty cell: -, N/A, null. Also true of an absent text. */
+bool vocabulary_is_placeholder(struct text value);
+
+/* Whether a time, a sum, a flag or a reason says that its event has not happened: a placeholder, a
+ * zero, a zero date, "no" or 订单未关闭. */
+bool vocabulary_is_nothing(struct text value);
+
+/* In the place of a count: "not stocked", and "sold out". */
+bool vocabulary_is_uncounted(struct text value);
+bool vocabulary_is_sold_out(struct text value);
+
+/* 分, cents. */
+bool vocabulary_is_minor_unit(struct text unit);
+
+/* Whether two words are the same but for case, width, spaces, dashes, underscores, and a full stop
+ * or a colon at the end. */
+bool vocabulary_reads_as(struct text a, struct text b);
+
+/* A word in lower case and without those, as a C string. */
+const char *vocabulary_squeeze(struct text word, struct arena *arena);
+
+#endif

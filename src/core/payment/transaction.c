@@ -1,0 +1,38 @@
+#include "core/payment/transaction.h"
+
+bool transaction_has(const struct transaction *transaction, struct transaction_use use)
+{
+    for (size_t i = 0; i < transaction->uses.count; i++) {
+        const struct transaction_use *known = &transaction->uses.at[i];
+        if (known->trade_id.at != NULL ? text_equal(known->trade_id, use.trade_id)
+                                       : text_equal(known->order_id, use.order_id)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void transaction_add(struct txn *txn, struct transaction *transaction, struct transaction_use use)
+{
+    *ARENA_PUSH(&txn->arena, transaction->uses) = use;
+    txn_save(txn, &transaction->record);
+}
+
+void transaction_remove(struct txn *txn, struct transaction *transaction,
+                        struct transaction_use use)
+{
+    for (size_t i = 0; i < transaction->uses.count; i++) {
+        struct transaction_use *known = &transaction->uses.at[i];
+        if (text_equal(known->order_id, use.order_id) &&
+            (use.order_id.at != NULL ||
+             text_equal(text_or(known->trade_id, use.trade_id), use.trade_id))) {
+            *known = transaction->uses.at[--transaction->uses.count];
+            break;
+        }
+    }
+    if (transaction->uses.count > 0) {
+        txn_save(txn, &transaction->record);
+    } else {
+        txn_delete(txn, &transaction->record);
+    }
+}

@@ -1,0 +1,188 @@
+#include "core/settlement/refund_provider.h"
+
+#include <stdlib.h>
+
+static void next(struct txn *txn, struct refund *refund, enum op_kind kind, int64_t at_ms)
+{
+    provider_op_set(txn, &refund->record, &refund->op, kind, refund->op.lane, at_ms);
+}
+
+/* A time far ahead was stamped by a wrong clock, and is not waited for. */
+static int64_t turn_ms(const struct order *order, const struct refund *refund, int64_t now_ms,
+                       int64_t gap_ms)
+{
+    int64_t at_ms = now_ms;
+
+    for (size_t i = 0; i < order->refunds.count; i++) {
+        const struct refund *other = order->refunds.at[i].refund;
+        if (other != refund && text_equal(other->trade_id, refund->trade_id) &&
+            llabs(now_ms - other->sent_at_ms) < gap_ms) {
+            at_ms = MAX(at_ms, other->sent_at_ms + gap_ms);
+        }
+    }
+    return at_ms;
+}
+
+enum outcome refund_take_turn(struct txn *txn, struct refund *refund, int64_t gap_ms)
+{
+    bool sending = refund->op.kind == OP_REFUND;
+    const struct order *order = sending && gap_ms > 0 ? refund_open_order(txn, refund) : NULL;
+
+    if (!txn_ready(txn)) {
+        return OUTCOME_UNDECIDED;
+    }
+    int64_t at_ms = order ? turn_ms(order, refund, txn->now_ms, gap_ms) : txn->now_ms;
+    if (at_ms > txn->now_ms) {
+        next(txn, refund, OP_REFUND, at_ms);
+        return OUTCOME_WAITING;
+    }
+    if (sending) {
+        refund->sent_at_ms = txn->now_ms;
+        txn_save(txn, &refund->record);
+    }
+    return OUTCOME_OK;
+}
+
+/* Only a query that finds the provider at work is progress. Alipay answers "not yet" to a refund
+ * that it has dropped, and would otherwise be sent it for ever with nobody told. */
+static void count_setback(struct txn *txn, struct order *order, struct refund *refund,
+                          enum result_kind kind)
+{
+    if (kind != RESULT_PROCESSING) {
+        refund_set_setbacks(txn, order, refund, refund->setbacks + 1);
+    } else if (refund->op.kind == OP_REFUND_QUERY) {
+        refund_set_setbacks(txn, order, refund, 0);
+    }
+}
+
+/* What to ask next, given an answer that is not final. */
+static void follow_up(struct txn *txn, struct order *order, struct refund *refund,
+                      const struct provider_report *report)
+{
+    const struct provider_result *result = &report->result;
+    enum op_kind kind = refund->op.kind;
+    int64_t first_ms = report->policy->retry_ms;
+
+    if (result->kind == RESULT_PROCESSING || result->kind == RESULT_REFUSED) {
+        if (kind == OP_REFUND && refund->error.at != NULL) {
+            refund->op.tries = 0; /* The trouble that built up the backoff is over. */
+        }
+        kind = OP_REFUND_QUERY;
+        first_ms = report->policy->refund_query_after_ms;
+        refund->is_doubted = result->kind == RESULT_REFUSED;
+    } else if (result->kind == RESULT_ABSENT) {
+        kind = OP_REFUND;
+        refund->is_accepted = false;
+    } else if (result->kind == RESULT_MOVED_ON) {
+        kind = OP_QUERY;
+    }
+    if (!refund->is_doubted || result->kind == RESULT_REFUSED) {
+        refund->error = result->error;
+    }
+    count_setback(txn, order, refund, result->kind);
+    int64_t at_ms = provider_op_backoff(txn, &refund->op, first_ms);
+    next(txn, refund, kind, MAX(at_ms, txn->now_ms + result->pause_ms));
+}
+
+static bool is_refusal(const struct provider_result *result)
+{
+    return result->kind == RESULT_REFUSED && !result->is_doubtful;
+}
+
+static void handle_while_processing(struct txn *txn, struct order *order, struct refund *refund,
+                                    const struct provider_report *report)
+{
+    const struct provider_result *result = &report->result;
+
+    if (refund->op.kind == OP_REFUND) {
+        refund->sent_at_ms = txn->now_ms; /* The call may have waited for its turn. */
+    }
+    if (refund->is_doubted && result->kind == RESULT_ABSENT) {
+        refund_move(txn, order, refund, REFUND_FAILED, refund->error);
+    } else if (is_refusal(result) ||
+               (refund->op.kind == OP_QUERY && result->kind > RESULT_REFUSED)) {
+        refund_move(txn, order, refund, REFUND_FAILED, text_or(result->error, refund->error));
+    } else {
+        follow_up(txn, order, refund, report);
+    }
+}
+
+/* "No such refund" proves nothing while the last call could still land. A provider that has stopped
+ * answering is given up once the refund is written off, or its order could never be pruned. */
+static void handle_after_stop(struct txn *txn, struct order *order, struct refund *refund,
+                              const struct provider_report *report)
+{
+    const struct provider_result *result = &report->result;
+    bool is_absent = result->kind == RESULT_ABSENT &&
+                     llabs(txn->now_ms - refund->sent_at_ms) >= report->policy->margin_ms;
+
+    refund->setbacks = result->kind == RESULT_PROCESSING ? 0 : refund->setbacks + 1;
+    if (is_absent || is_refusal(result) ||
+        (refund->state == REFUND_WRITTEN_OFF && refund->setbacks > REFUND_SETBACKS_MAX)) {
+        provider_op_clear(txn, &refund->record, &refund->op);
+        refund_touch(txn, order, refund);
+    } else {
+        next(txn, refund, OP_REFUND_QUERY,
+             provider_op_backoff(txn, &refund->op, report->policy->refund_query_after_ms));
+    }
+    if (result->kind == RESULT_PROCESSING) {
+        refund->error =
+            TEXT("It was stopped, but the provider had accepted it, and may yet pay it. "
+                 "Do not return the money in another way.");
+    } else if (is_refusal(result) || (is_absent && refund->is_accepted)) {
+        refund->error = text_or(result->error, TEXT("The provider has not paid it."));
+    }
+}
+
+enum outcome refund_apply_report(struct txn *txn, const struct provider_report *report)
+{
+    struct refund *refund = txn_get(txn, RECORD_REFUND, report->subject);
+    struct order *order = refund_open_order(txn, refund);
+    enum result_kind kind = report->result.kind;
+
+    if (!txn_ready(txn)) {
+        return OUTCOME_UNDECIDED;
+    }
+    if (!provider_op_is_answered_by(&refund->op, report)) {
+        return OUTCOME_OK;
+    }
+    refund->is_accepted |= kind == RESULT_PROCESSING;
+    refund->reference_is_spent |= is_refusal(&report->result) && report->result.spends_reference;
+
+    /* A paid trade that is closed now has had all its money back, in one way or another. */
+    if (kind == RESULT_REFUNDED || (kind == RESULT_CLOSED && refund->op.kind == OP_QUERY)) {
+        refund_move(txn, order, refund, REFUND_SUCCEEDED, TEXT_ABSENT);
+    } else if (refund->state == REFUND_PROCESSING) {
+        handle_while_processing(txn, order, refund, report);
+    } else {
+        handle_after_stop(txn, order, refund, report);
+    }
+    return OUTCOME_OK;
+}
+
+void refund_reversed(struct txn *txn, struct order *order, struct text trade_id)
+{
+    for (size_t i = 0; i < order->refunds.count; i++) {
+        struct refund *refund = order->refunds.at[i].refund;
+        if (refund->reason != REFUND_REQUESTED && refund->state != REFUND_SUCCEEDED &&
+            text_equal(refund->trade_id, trade_id)) {
+            refund_move(txn, order, refund, REFUND_SUCCEEDED, TEXT_ABSENT);
+        }
+    }
+}
+
+void refund_lose_provider(struct txn *txn, struct record *record)
+{
+    struct refund *refund = (struct refund *)record;
+    struct order *order = refund_open_order(txn, refund);
+
+    if (!txn_ready(txn) || refund->state != REFUND_PROCESSING) {
+        return;
+    }
+    refund_halt(txn, order, refund,
+                arena_format(&txn->arena,
+                             "The provider \"%.*s\" is not in the configuration. Put it back under "
+                             "that name, and retry the refund.%s",
+                             TEXT_ARGS(refund->op.provider),
+                             refund->sent_at_ms != 0 ? " It may have been paid already." : ""));
+}

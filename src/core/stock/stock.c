@@ -1,0 +1,144 @@
+#include "core/stock/stock.h"
+
+#include "base/codec.h"
+#include "base/invariant.h"
+#include "core/kinds.h"
+#include "core/txn/limits.h"
+
+enum outcome stock_supply(int64_t quantity, int64_t available, int64_t held)
+{
+    if (quantity > available + held) {
+        return OUTCOME_SOLD_OUT;
+    }
+    if (quantity > available) {
+        return OUTCOME_ALL_HELD; /* Worth asking again: a hold may lapse. */
+    }
+    return OUTCOME_OK;
+}
+
+enum outcome stock_can_give(const struct stock *stock, int64_t quantity)
+{
+    if (!stock->record.exists) {
+        return OUTCOME_UNKNOWN_SKU;
+    }
+    return stock_supply(quantity, stock->available, stock->held - stock->held_in_sales);
+}
+
+void stock_allot(struct txn *txn, struct stock *stock, int64_t quantity)
+{
+    stock->available -= quantity;
+    stock->allotted += quantity;
+    INVARIANT(stock->record.exists && stock->available >= 0 && stock->allotted >= 0);
+    txn_save(txn, &stock->record);
+}
+
+static enum outcome refuse(enum outcome outcome, const struct stock *stock, struct verdict *verdict)
+{
+    verdict->sku = stock->record.id;
+    verdict->stock = stock;
+    return outcome;
+}
+
+/* An edit only ever adds to or takes from what is available. */
+static void edit(struct txn *txn, struct stock *stock, int64_t delta, struct adjustment *adjustment)
+{
+    stock->available += delta;
+    stock->adjustment = adjustment;
+    INVARIANT(stock->available >= 0);
+    txn_save(txn, &stock->record);
+    txn_emit(txn, EVENT_STOCK_CHANGED, TEXT_ABSENT, &stock->record);
+    stock->adjustment = NULL;
+}
+
+static enum outcome check_put(const struct stock_put *put, const struct stock *stock,
+                              struct verdict *verdict)
+{
+    if (put->expected_on_hand != ABSENT && put->as_of_sold != ABSENT) {
+        return verdict_invalid(verdict, "as_of_sold", "cannot be sent with expected_on_hand");
+    }
+    if (put->on_hand == ABSENT && (!stock->record.exists || put->as_of_sold != ABSENT)) {
+        return verdict_invalid(verdict, "on_hand",
+                               "is required for a new SKU, and with as_of_sold");
+    }
+    if (put->as_of_sold > stock->sold) {
+        return verdict_invalid(verdict, "as_of_sold",
+                               "is more than has been sold: send the `sold` read with the count");
+    }
+    if (put->expected_on_hand != ABSENT && put->expected_on_hand != stock_on_hand(stock)) {
+        return refuse(OUTCOME_STOCK_CHANGED, stock, verdict);
+    }
+    return OUTCOME_OK;
+}
+
+enum outcome stock_put(struct txn *txn, const struct stock_put *put, struct verdict *verdict)
+{
+    struct stock *stock = txn_get(txn, RECORD_STOCK, put->sku);
+    if (!txn_ready(txn)) {
+        return OUTCOME_UNDECIDED;
+    }
+    if (!stock->record.exists && !id_is_addressable(put->sku)) {
+        return verdict_unaddressable(verdict, "sku");
+    }
+    enum outcome outcome = check_put(put, stock, verdict);
+    if (outcome != OUTCOME_OK) {
+        return outcome;
+    }
+    int64_t sold_since = stock->sold - number_or(put->as_of_sold, stock->sold);
+    int64_t delta = put->on_hand == ABSENT ? 0 : put->on_hand - sold_since - stock_on_hand(stock);
+    if (stock->available + delta < 0) {
+        return refuse(OUTCOME_BELOW_HELD, stock, verdict);
+    }
+
+    bool created = !stock->record.exists;
+    int64_t price = number_or(put->price, created ? ABSENT : stock->price);
+    struct text name = text_or(put->name, stock->name);
+    if (created || delta != 0 || price != stock->price || !text_equal(name, stock->name)) {
+        stock->price = price;
+        stock->name = name;
+        edit(txn, stock, delta, NULL);
+    }
+    verdict->record = &stock->record;
+    return created ? OUTCOME_CREATED : OUTCOME_OK;
+}
+
+enum outcome stock_adjust(struct txn *txn, const struct stock_adjust *adjust,
+                          struct verdict *verdict)
+{
+    if (adjust->delta == 0) {
+        return verdict_invalid(verdict, "delta", "must not be zero");
+    }
+    struct stock *stock = txn_get(txn, RECORD_STOCK, adjust->sku);
+    struct adjustment *adjustment =
+        txn_get(txn, RECORD_ADJUSTMENT, key_of_texts(&txn->arena, adjust->sku, adjust->id));
+    enum outcome outcome = record_found(txn, &stock->record, verdict);
+    if (outcome != OUTCOME_OK) {
+        return outcome;
+    }
+    if (adjustment->record.exists) {
+        bool same =
+            adjustment->delta == adjust->delta && text_equal(adjustment->reason, adjust->reason);
+        return same ? OUTCOME_OK : OUTCOME_ID_CONFLICT;
+    }
+    if (stock->available + adjust->delta < 0) {
+        return refuse(OUTCOME_BELOW_HELD, stock, verdict);
+    }
+    if (adjust->delta > 0 && stock_on_hand(stock) + adjust->delta > QUANTITY_MAX) {
+        return verdict_invalid(verdict, "delta", "would take on_hand past 1000000000000");
+    }
+
+    *adjustment = (struct adjustment){adjustment->record, adjust->id, adjust->reason, adjust->delta,
+                                      txn->now_ms};
+    txn_save(txn, &adjustment->record);
+    txn_schedule(txn, LANE_PRUNING, txn->now_ms, &adjustment->record);
+    edit(txn, stock, adjust->delta, adjustment);
+    return OUTCOME_OK;
+}
+
+void stock_prune_adjustment(struct txn *txn, struct record *record)
+{
+    const struct adjustment *adjustment = (struct adjustment *)record;
+
+    if (txn_ready(txn) && record->exists && txn_is_past_retention(txn, adjustment->at_ms)) {
+        txn_delete(txn, record);
+    }
+}

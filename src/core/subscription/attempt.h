@@ -1,0 +1,17 @@
+/* How one attempt to deliver an event ended. The kinds of failure differ in what they say about the
+ * event, and so in whether they bring it closer to being a dead letter; see subscription.c. */
+#ifndef LAPSE_CORE_SUBSCRIPTION_ATTEMPT_H
+#define LAPSE_CORE_SUBSCRIPTION_ATTEMPT_H
+
+#define ATTEMPT_ERROR_BYTES_MAX 255
+
+enum attempt_result {
+    ATTEMPT_PENDING,   /* No result: it is in flight or, when reported, was never tried. */
+    ATTEMPT_DELIVERED, /* The target itself confirmed it. */
+    ATTEMPT_REJECTED,  /* The target is up, and refuses this event for what is in it. */
+    ATTEMPT_FAILED,    /* The target answered with an error that could be the event's or its own. */
+    ATTEMPT_UNAVAILABLE, /* The target is down, busy, slow or misconfigured. */
+    ATTEMPT_GONE, /* The target wants no more attempts: the event is a dead letter at once. */
+};
+
+#endif

@@ -1,0 +1,449 @@
+#include "core/subscription/subscription.h"
+
+#include "base/random.h"
+#include "core/kinds.h"
+#include "core/subscription/dead_letter.h"
+#include "core/txn/limits.h"
+
+/* When this many events in a row fail at their first attempt, it is the target that is broken. */
+#define FIRST_FAILURES_OF_AN_OUTAGE 3
+
+#define RETRIES_MAX    (WINDOW_MAX * 3 / 4) /* Events in the window that have been blamed. */
+#define RETRIES_CULLED (WINDOW_MAX / 16)
+
+/* So many retries do not fail in a row by chance, even at a target that fails most requests. */
+#define RETRY_FAILURES_OF_POISON 1024
+
+const char *const subscription_from_names[] = {"now", "start", NULL};
+
+void subscription_save(struct txn *txn, struct subscription *subscription)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < subscription->window.count; i++) {
+        if (!subscription->window.at[i].gone) {
+            subscription->window.at[kept++] = subscription->window.at[i];
+        }
+    }
+    subscription->window.count = kept;
+    stream_rejoin_all(subscription);
+    subscription->saved_at_ms = txn->now_ms;
+    subscription->lag = subscription_lag(&txn->totals, subscription);
+    txn_save(txn, &subscription->record);
+}
+
+static void count_afresh(struct subscription *subscription)
+{
+    subscription->counted = subscription_cursor_min(subscription);
+    subscription->backlog = 0;
+}
+
+/* A worker may still want an event that it was given. A target is sent only what it asks for. */
+static void change_filter(struct subscription *subscription, struct event_filter filter)
+{
+    subscription->filter = filter;
+    for (size_t i = 0; i < subscription->window.count && subscription->target.at != NULL; i++) {
+        struct unacked *unacked = &subscription->window.at[i];
+        unacked->gone = !unacked->replayed && unacked->stream_id != ABSENT &&
+                        !event_stream_matches(unacked->stream_id, &filter);
+    }
+    stream_rejoin_all(subscription);
+    count_afresh(subscription);
+}
+
+enum outcome subscription_put(struct txn *txn, const struct subscription_put *put,
+                              struct verdict *verdict)
+{
+    if (!text_is_name(put->name)) {
+        return verdict_invalid(verdict, "name", "must be " NAME_RULE);
+    }
+    struct subscription *subscription = record_open(txn, RECORD_SUBSCRIPTION, put->name);
+    if (!txn_ready(txn)) {
+        return OUTCOME_UNDECIDED;
+    }
+    bool created = !subscription->record.exists;
+    if (created && !id_is_addressable(put->name)) {
+        return verdict_unaddressable(verdict, "name");
+    }
+    if (created && txn->totals.subscriptions == SUBSCRIPTIONS_MAX) {
+        return OUTCOME_TOO_MANY_SUBSCRIPTIONS;
+    }
+    if (subscription->target.at != NULL && put->target.at == NULL) {
+        return OUTCOME_PUSH_SUBSCRIPTION;
+    }
+    if (created) {
+        txn->totals.subscriptions++;
+        subscription->epoch = subscription->leases_made = (int64_t)(txn->token >> 40);
+        subscription->last_error_at_ms = ABSENT;
+        subscription->cursor =
+            put->from == FROM_START ? txn->totals.events_pruned : txn->totals.events_made;
+    }
+    subscription->target = put->target;
+    if (created || !event_filter_equal(&subscription->filter, &put->filter)) {
+        change_filter(subscription, put->filter);
+    }
+    subscription->max_attempts = number_or(put->max_attempts, MAX_ATTEMPTS_DEFAULT);
+    subscription->backoff_ms = number_or(put->backoff_ms, BACKOFF_MS_DEFAULT);
+    subscription_save(txn, subscription);
+    verdict->record = &subscription->record;
+    return created ? OUTCOME_CREATED : OUTCOME_OK;
+}
+
+/* Its dead letters are out of reach from here on, and go at the end of their retention. */
+void subscription_delete(struct txn *txn, struct subscription *subscription)
+{
+    txn->totals.subscriptions--;
+    txn_delete(txn, &subscription->record);
+}
+
+enum outcome subscription_rewind(struct txn *txn, struct subscription *subscription,
+                                 int64_t sequence, struct verdict *verdict)
+{
+    if (sequence <= txn->totals.events_pruned) {
+        return OUTCOME_CURSOR_TOO_OLD;
+    }
+    if (sequence > txn->totals.events_made + 1) {
+        return verdict_invalid(verdict, "sequence", "is past the end of the event log");
+    }
+    bool skipping = sequence > subscription->cursor + 1;
+    for (size_t i = 0; i < subscription->window.count; i++) {
+        struct unacked *unacked = &subscription->window.at[i];
+        unacked->gone = !unacked->replayed && (skipping || unacked->sequence >= sequence);
+    }
+    subscription->cursor = sequence - 1;
+    for (size_t i = 0; i < subscription->streams.count; i++) {
+        struct stream *stream = &subscription->streams.at[i];
+        stream->cursor =
+            skipping ? subscription->cursor : MIN(stream->cursor, subscription->cursor);
+    }
+    count_afresh(subscription);
+    subscription_save(txn, subscription);
+    return OUTCOME_OK;
+}
+
+/* The index of the first event in the window whose number is at least `sequence`. */
+static size_t place_of(const struct subscription *subscription, int64_t sequence)
+{
+    size_t low = 0, high = subscription->window.count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (subscription->window.at[middle].sequence < sequence) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+struct unacked *subscription_find(const struct subscription *subscription, int64_t sequence)
+{
+    size_t place = place_of(subscription, sequence);
+    bool found =
+        place < subscription->window.count && subscription->window.at[place].sequence == sequence;
+
+    return found ? &subscription->window.at[place] : NULL;
+}
+
+struct unacked *subscription_admit(struct txn *txn, struct subscription *subscription,
+                                   const struct event *event)
+{
+    size_t place = place_of(subscription, event->sequence), count = subscription->window.count;
+
+    if (place == count || subscription->window.at[place].sequence != event->sequence) {
+        (void)ARENA_PUSH(&txn->arena, subscription->window);
+        struct unacked *unacked = &subscription->window.at[place];
+        memmove(unacked + 1, unacked, (count - place) * sizeof *unacked);
+        *unacked = (struct unacked){event->sequence, event_stream(event), .delivered_then = ABSENT};
+    }
+    return &subscription->window.at[place];
+}
+
+void subscription_count(struct subscription *subscription, const struct event *event)
+{
+    if (event->sequence == subscription->counted + 1) {
+        subscription->counted++;
+        subscription->backlog +=
+            event_matches(event, &subscription->filter) && stream_awaits(subscription, event);
+    }
+}
+
+struct unacked *subscription_take(struct txn *txn, struct subscription *subscription,
+                                  const struct event *event)
+{
+    subscription->backlog -= event->sequence <= subscription->counted;
+    return subscription_admit(txn, subscription, event);
+}
+
+static bool is_in_outage(const struct subscription *subscription)
+{
+    return subscription->first_failures >= FIRST_FAILURES_OF_AN_OUTAGE;
+}
+
+/* A dead letter can be replayed, whereas a window full of retries would stop everything. A
+ * stream that fails as a whole has a bounded share, so its events can have all their attempts. */
+void subscription_make_room(struct subscription *subscription)
+{
+    size_t retries = 0;
+
+    if (subscription->retry_failures < RETRY_FAILURES_OF_POISON || is_in_outage(subscription)) {
+        return;
+    }
+    for (size_t i = 0; i < subscription->window.count; i++) {
+        retries += subscription->window.at[i].failures > 0;
+    }
+    size_t wanted = retries >= RETRIES_MAX ? RETRIES_CULLED : 0;
+    for (size_t i = 0; i < subscription->window.count && wanted > 0; i++) {
+        struct unacked *unacked = &subscription->window.at[i];
+        if (unacked->lease == 0 && unacked->failures >= 2 &&
+            stream_has_succeeded_lately(stream_find(subscription, unacked->stream_id))) {
+            unacked->failures = subscription->max_attempts;
+            wanted--;
+        }
+    }
+}
+
+bool subscription_is_suspect(const struct subscription *subscription, const struct unacked *unacked)
+{
+    return unacked->failures > 0 ||
+           stream_is_failing(stream_find(subscription, unacked->stream_id));
+}
+
+bool subscription_is_doomed(const struct subscription *subscription, const struct unacked *unacked)
+{
+    return unacked->lease == 0 && unacked->failures >= subscription->max_attempts;
+}
+
+bool subscription_is_ready(const struct txn *txn, const struct subscription *subscription,
+                           const struct unacked *unacked)
+{
+    return unacked->lease == 0 && unacked->until_ms <= txn->now_ms &&
+           !subscription_is_doomed(subscription, unacked);
+}
+
+void subscription_lease(struct txn *txn, struct subscription *subscription, struct unacked *unacked,
+                        int64_t lease_ms)
+{
+    unacked->lease = ++subscription->leases_made;
+    unacked->until_ms = txn->now_ms + lease_ms;
+    unacked->attempts++;
+}
+
+/* For an event that has just failed: the target has taken another since this one last did. */
+static bool is_singled_out(const struct subscription *subscription, const struct unacked *unacked)
+{
+    return !subscription_is_untried(unacked) && subscription->delivered > unacked->delivered_then;
+}
+
+/* An outage must not turn the backlog into dead letters, and one bad event must not be retried for
+ * ever. The target's answer often cannot tell the two apart, but the fate of other events can. */
+static bool counts_against(const struct subscription *subscription, const struct unacked *unacked,
+                           enum attempt_result result)
+{
+    bool may_be_the_target =
+        result == ATTEMPT_UNAVAILABLE || (result == ATTEMPT_FAILED && is_in_outage(subscription));
+
+    return !may_be_the_target || is_singled_out(subscription, unacked);
+}
+
+/* It doubles with each failure. Up to half is left off at random, so that events which failed
+ * together do not all come back together. */
+static int64_t backoff_ms(const struct txn *txn, const struct subscription *subscription,
+                          const struct unacked *unacked)
+{
+    struct random random = {txn->token + (uint64_t)unacked->sequence};
+    int64_t full_ms =
+        MIN(subscription->backoff_ms << MIN(unacked->failures - 1, 32), BACKOFF_MS_MAX);
+
+    return random_between(&random, full_ms / 2, full_ms);
+}
+
+static void fail(struct txn *txn, struct subscription *subscription, struct unacked *unacked,
+                 struct attempt *attempt)
+{
+    bool is_first_error = attempt->result == ATTEMPT_FAILED && subscription_is_untried(unacked);
+
+    subscription->first_failures += is_first_error;
+    bool counts = counts_against(subscription, unacked, attempt->result);
+
+    /* A target that answers may yet take the next event, so each gets its first attempt. */
+    attempt->is_outage = !counts && !is_first_error;
+    if (subscription_is_untried(unacked)) {
+        stream_fail(txn, subscription, unacked->stream_id);
+    } else {
+        subscription->retry_failures += counts && attempt->result != ATTEMPT_UNAVAILABLE;
+    }
+    unacked->failures += attempt->result == ATTEMPT_GONE ? subscription->max_attempts : counts;
+    unacked->lease = 0;
+    unacked->until_ms =
+        txn->now_ms +
+        number_or(attempt->delay_ms, counts ? backoff_ms(txn, subscription, unacked) : 0);
+    unacked->delivered_then = subscription->delivered;
+    unacked->error = subscription->last_error = attempt->error;
+    subscription->last_error_at_ms = txn->now_ms;
+    subscription->failing = true;
+}
+
+static void release(struct unacked *unacked)
+{
+    unacked->lease = unacked->until_ms = 0;
+}
+
+/* An event that failed in an outage has gone through, so the others' failures say nothing of them.
+ * Otherwise a target that came back for a moment would seem to have singled them all out. */
+static void end_outage(struct subscription *subscription)
+{
+    for (size_t i = 0; i < subscription->window.count; i++) {
+        if (subscription->window.at[i].failures == 0) {
+            subscription->window.at[i].delivered_then = ABSENT;
+        }
+    }
+}
+
+static void succeed(struct txn *txn, struct subscription *subscription, struct unacked *unacked)
+{
+    if (unacked->replayed) {
+        struct text id = dead_letter_id(txn, subscription, unacked->sequence);
+        txn_delete(txn, txn_record(txn, RECORD_DEAD_LETTER, id));
+    }
+    if (!subscription_is_untried(unacked)) {
+        subscription->retry_failures = 0;
+        if (is_in_outage(subscription)) {
+            end_outage(subscription);
+        }
+    }
+    stream_succeed(subscription, unacked->stream_id);
+    release(unacked);
+    unacked->gone = true;
+    subscription->delivered++;
+    subscription->first_failures = 0;
+    subscription->failing = false;
+}
+
+/* The event that the attempt still has the lease of, or NULL. */
+static struct unacked *leased(const struct subscription *subscription, struct attempt *attempt)
+{
+    struct unacked *unacked = subscription_find(subscription, attempt->sequence);
+
+    attempt->stale = unacked == NULL || attempt->lease == 0 || unacked->lease != attempt->lease;
+    return attempt->stale ? NULL : unacked;
+}
+
+void subscription_report(struct txn *txn, struct subscription *subscription,
+                         struct attempt *attempts, size_t count)
+{
+    bool changed = false;
+
+    for (struct attempt *attempt = attempts; attempt < attempts + count; attempt++) {
+        struct unacked *unacked = leased(subscription, attempt);
+        if (unacked == NULL) {
+            continue;
+        }
+        changed = true;
+        if (attempt->result == ATTEMPT_DELIVERED) {
+            succeed(txn, subscription, unacked);
+        } else if (attempt->result == ATTEMPT_PENDING) {
+            release(unacked);
+            unacked->attempts--;
+        } else {
+            fail(txn, subscription, unacked, attempt);
+        }
+    }
+    if (changed) {
+        subscription_save(txn, subscription);
+    }
+}
+
+void subscription_extend(struct txn *txn, struct subscription *subscription,
+                         struct attempt *attempt, int64_t lease_ms)
+{
+    struct unacked *unacked = leased(subscription, attempt);
+
+    if (unacked != NULL) {
+        unacked->until_ms = MAX(unacked->until_ms, txn->now_ms + lease_ms);
+        txn_save(txn, &subscription->record);
+    }
+}
+
+void subscription_release_all(struct txn *txn, struct subscription *subscription)
+{
+    for (size_t i = 0; i < subscription->window.count; i++) {
+        if (subscription->window.at[i].lease != 0) {
+            release(&subscription->window.at[i]);
+        }
+    }
+    subscription_save(txn, subscription);
+}
+
+int64_t subscription_cursor_min(const struct subscription *subscription)
+{
+    int64_t cursor = subscription->cursor;
+
+    for (size_t i = 0; i < subscription->streams.count; i++) {
+        cursor = MIN(cursor, subscription->streams.at[i].cursor);
+    }
+    return cursor;
+}
+
+int64_t subscription_floor(const struct subscription *subscription)
+{
+    int64_t floor = subscription_cursor_min(subscription) + 1;
+
+    for (size_t i = 0; i < subscription->window.count; i++) {
+        if (!subscription->window.at[i].replayed) {
+            return MIN(floor, subscription->window.at[i].sequence);
+        }
+    }
+    return floor;
+}
+
+int64_t subscription_next_ms(const struct txn *txn, const struct subscription *subscription)
+{
+    int64_t next_ms = NEVER;
+
+    for (size_t i = 0; i < subscription->window.count && !subscription->paused; i++) {
+        const struct unacked *unacked = &subscription->window.at[i];
+        if (!subscription_is_ready(txn, subscription, unacked)) {
+            next_ms = MIN(next_ms, unacked->until_ms);
+        }
+    }
+    return next_ms;
+}
+
+/* A worker may have died of the event, so its silence counts. A delivery worker's is only our own
+ * crash. */
+static void end_lease(struct txn *txn, struct subscription *subscription, struct unacked *unacked)
+{
+    struct attempt attempt = {.result = ATTEMPT_REJECTED, .error = TEXT("the lease ran out")};
+
+    if (subscription->target.at == NULL) {
+        fail(txn, subscription, unacked, &attempt);
+    } else {
+        release(unacked);
+    }
+}
+
+void subscription_settle(struct txn *txn, struct record *record)
+{
+    struct subscription *subscription = (struct subscription *)record;
+
+    if (!txn_loaded(txn) || !record->exists) {
+        return;
+    }
+    /* Leases and backoffs are lengths of time: a clock set back must not stretch them. */
+    int64_t set_back_ms = MAX(subscription->saved_at_ms - txn->now_ms, 0);
+    bool changed = set_back_ms > 0;
+    for (size_t i = 0; i < subscription->window.count; i++) {
+        struct unacked *unacked = &subscription->window.at[i];
+        unacked->until_ms -= set_back_ms;
+        if (unacked->lease != 0 && unacked->until_ms <= txn->now_ms) {
+            end_lease(txn, subscription, unacked);
+            changed = true;
+        }
+    }
+    if (changed) {
+        subscription_save(txn, subscription);
+    }
+    subscription->lag = subscription_lag(&txn->totals, subscription);
+}

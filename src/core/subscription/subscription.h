@@ -1,0 +1,167 @@
+/* A subscription is a filter, a cursor in the event log, and a window of the events that have been
+ * taken from the log and not yet acknowledged. Every matching event up to the cursor, or up to its
+ * stream's if that is set aside, has been delivered, is in the window, or is a dead letter. Pull
+ * workers and delivery workers alike lease events from the window and report on them;
+ * engine/delivery_queue.h joins these rules to the log. */
+#ifndef LAPSE_CORE_SUBSCRIPTION_SUBSCRIPTION_H
+#define LAPSE_CORE_SUBSCRIPTION_SUBSCRIPTION_H
+
+#include "base/clock.h"
+#include "core/subscription/attempt.h"
+#include "core/subscription/stream.h"
+#include "core/txn/outcome.h"
+#include "core/txn/txn.h"
+
+#define WINDOW_MAX           4096
+#define WINDOW_RESERVE       1024 /* Beyond that, for a few new events at a time among failures. */
+#define ATTEMPTS_MAX         1000
+#define BACKOFF_MS_MAX       HOUR_MS
+#define LEASE_MS_MAX         (12 * HOUR_MS)
+#define MAX_ATTEMPTS_DEFAULT 16
+#define BACKOFF_MS_DEFAULT   SECOND_MS
+
+/* An event in the window. */
+struct unacked {
+    int64_t sequence, stream_id;
+    int64_t lease;    /* 0 if nobody has it. */
+    int64_t until_ms; /* When the lease ends or, without one, when it may be leased again. */
+    int64_t attempts;
+    int64_t failures;       /* The attempts that count against it. */
+    int64_t delivered_then; /* The subscription's count when this event last failed. */
+    bool replayed;          /* It is read from its dead letter, not from the log. */
+
+    /* Not stored. */
+    struct text error;
+    bool gone;
+};
+
+struct subscription {
+    struct record record;
+    struct text target; /* The scheme of a configured subscription's URL; absent for pull. */
+    struct event_filter filter;
+    int64_t max_attempts, backoff_ms;
+    bool paused;
+    int64_t epoch; /* Tells it from an earlier subscription of the same name. */
+    int64_t cursor;
+    VECTOR_OF(struct stream) streams; /* Those that are set aside. */
+    int64_t counted;                  /* The log has been counted up to this event, */
+    int64_t backlog;                  /* and this many of those are still to be taken from it. */
+    int64_t leases_made, delivered, dead;
+    int64_t first_failures; /* Events that failed their first attempt since the last success. */
+    int64_t retry_failures; /* Retries that were refused, and blamed, since one succeeded. */
+    bool failing;           /* The last attempt did. */
+    struct text last_error;
+    int64_t last_error_at_ms, saved_at_ms;
+    int64_t replay_next, replay_end;  /* The dead letters in this range are still to be replayed. */
+    VECTOR_OF(struct unacked) window; /* By sequence. */
+
+    int64_t lag; /* Not stored: see subscription_lag(). */
+};
+
+enum subscription_from {
+    FROM_NOW,
+    FROM_START
+};
+
+extern const char *const subscription_from_names[];
+
+struct subscription_put {
+    struct text name, target;
+    struct event_filter filter;
+    int64_t from, max_attempts, backoff_ms;
+};
+
+/* What became of one leased event. */
+struct attempt {
+    int64_t sequence, lease;
+    enum attempt_result result;
+    int64_t delay_ms; /* Before the next; ABSENT for the backoff. */
+    struct text error;
+
+    /* Filled in by the rule. */
+    bool stale;     /* The lease had ended, so nothing was changed. */
+    bool is_outage; /* It failed in a way that calls for leaving the target alone for a while. */
+};
+
+/* Whether subscription_lag() would take in events that are not its own, or that it has taken. */
+static inline bool subscription_needs_counting(const struct totals *totals,
+                                               const struct subscription *subscription)
+{
+    return subscription->counted < totals->events_made &&
+           (subscription->filter.types != ABSENT || subscription->filter.topics.count > 0 ||
+            subscription->streams.count > 0);
+}
+
+/* Its events that are neither acknowledged nor dead. Any that are not counted yet may be its own.
+ */
+static inline int64_t subscription_lag(const struct totals *totals,
+                                       const struct subscription *subscription)
+{
+    return (int64_t)subscription->window.count + subscription->backlog + totals->events_made -
+           subscription->counted;
+}
+
+enum outcome subscription_put(struct txn *txn, const struct subscription_put *put,
+                              struct verdict *verdict);
+
+/* The rest take a subscription that exists and is settled. */
+
+void subscription_save(struct txn *txn, struct subscription *subscription);
+void subscription_delete(struct txn *txn, struct subscription *subscription);
+
+/* Go on from the event numbered `sequence`, whether that is behind the cursor or ahead of it. */
+enum outcome subscription_rewind(struct txn *txn, struct subscription *subscription,
+                                 int64_t sequence, struct verdict *verdict);
+
+/* The event's place in the window, or NULL. */
+struct unacked *subscription_find(const struct subscription *subscription, int64_t sequence);
+
+/* The same, made if need be. */
+struct unacked *subscription_admit(struct txn *txn, struct subscription *subscription,
+                                   const struct event *event);
+
+/* The same for an event that stream_awaits(). The caller then moves the cursor past it. */
+struct unacked *subscription_take(struct txn *txn, struct subscription *subscription,
+                                  const struct event *event);
+
+/* Count the event toward the backlog, if it is the next one that has not been counted. */
+void subscription_count(struct subscription *subscription, const struct event *event);
+
+/* If retries that never succeed are about to fill the window, doom the oldest. */
+void subscription_make_room(struct subscription *subscription);
+
+static inline bool subscription_is_untried(const struct unacked *unacked)
+{
+    return unacked->delivered_then == ABSENT;
+}
+
+/* Whether it is likely to fail: it has been blamed for a failure, or its stream is failing. */
+bool subscription_is_suspect(const struct subscription *subscription,
+                             const struct unacked *unacked);
+
+bool subscription_is_ready(const struct txn *txn, const struct subscription *subscription,
+                           const struct unacked *unacked);
+bool subscription_is_doomed(const struct subscription *subscription, const struct unacked *unacked);
+
+void subscription_lease(struct txn *txn, struct subscription *subscription, struct unacked *unacked,
+                        int64_t lease_ms);
+void subscription_report(struct txn *txn, struct subscription *subscription,
+                         struct attempt *attempts, size_t count);
+void subscription_extend(struct txn *txn, struct subscription *subscription,
+                         struct attempt *attempt, int64_t lease_ms);
+
+/* End every lease at once, without counting a failure. */
+void subscription_release_all(struct txn *txn, struct subscription *subscription);
+
+/* Every matching event up to this one has been taken from the log. */
+int64_t subscription_cursor_min(const struct subscription *subscription);
+
+/* The first event that the subscription still needs from the log. */
+int64_t subscription_floor(const struct subscription *subscription);
+
+/* When the next lease or backoff ends; NEVER if none will. */
+int64_t subscription_next_ms(const struct txn *txn, const struct subscription *subscription);
+
+void subscription_settle(struct txn *txn, struct record *record);
+
+#endif

@@ -1,0 +1,127 @@
+#include "core/task/task.h"
+
+#include "core/kinds.h"
+#include "core/txn/sequence.h"
+
+const char *const task_state_names[TASK_STATE_COUNT + 1] = {"scheduled", "fired", "cancelled"};
+
+static void close_as(struct txn *txn, struct task *task, enum task_state state)
+{
+    task->state = state;
+    task->closed_at_ms = txn->now_ms;
+    txn->totals.tasks_scheduled--;
+    txn_save(txn, &task->record);
+    txn_schedule(txn, LANE_PRUNING, txn->now_ms, &task->record);
+}
+
+void task_settle(struct txn *txn, struct record *record)
+{
+    struct task *task = (struct task *)record;
+
+    if (txn_loaded(txn) && record->exists && task->state == TASK_SCHEDULED &&
+        task->due_at_ms <= txn->now_ms) {
+        close_as(txn, task, TASK_FIRED);
+        txn_emit(txn, EVENT_TASK_DUE, task->topic, record);
+    }
+}
+
+static void set_due(struct txn *txn, struct task *task, int64_t due_at_ms)
+{
+    task->due_at_ms = due_at_ms;
+    txn_save(txn, &task->record);
+    if (due_at_ms > txn->now_ms) {
+        txn_schedule(txn, LANE_TASKS, due_at_ms, &task->record);
+    } else {
+        task_settle(txn, &task->record);
+    }
+}
+
+enum outcome task_put(struct txn *txn, const struct task_put *put, struct verdict *verdict)
+{
+    if (put->due_in_ms == ABSENT && put->due_at_ms == ABSENT) {
+        return verdict_invalid(verdict, "due_in", "or due_at is required");
+    }
+    if (put->due_in_ms != ABSENT && put->due_at_ms != ABSENT) {
+        return verdict_invalid(verdict, "due_at", "cannot be sent with due_in");
+    }
+    struct task *task = record_open(txn, RECORD_TASK, put->id);
+    struct page *page = sequence_last_page(txn, SEQUENCE_TASKS, txn->totals.tasks_made);
+    if (!txn_ready(txn)) {
+        return OUTCOME_UNDECIDED;
+    }
+    verdict->record = &task->record;
+    if (task->record.exists) {
+        if (task->state == TASK_CANCELLED) {
+            return OUTCOME_TASK_CANCELLED;
+        }
+        return task->fingerprint == put->fingerprint ? OUTCOME_OK : OUTCOME_ID_CONFLICT;
+    }
+    if (!id_is_addressable(put->id)) {
+        return verdict_unaddressable(verdict, "id");
+    }
+
+    *task = (struct task){
+        .record = task->record,
+        .state = TASK_SCHEDULED,
+        .number = txn->totals.tasks_made++,
+        .fingerprint = put->fingerprint,
+        .topic = put->topic,
+        .data = put->data,
+        .closed_at_ms = ABSENT,
+    };
+    txn->totals.tasks_scheduled++;
+    sequence_add(txn, page, task->number, put->id);
+    set_due(txn, task, number_or(put->due_at_ms, txn->now_ms + put->due_in_ms));
+    return OUTCOME_CREATED;
+}
+
+enum outcome task_reschedule(struct txn *txn, const struct task_reschedule *reschedule,
+                             struct verdict *verdict)
+{
+    struct task *task = record_open(txn, RECORD_TASK, reschedule->id);
+    enum outcome outcome = record_found(txn, &task->record, verdict);
+
+    if (outcome != OUTCOME_OK) {
+        return outcome;
+    }
+    if (task->state != TASK_SCHEDULED) {
+        return task->state == TASK_FIRED ? OUTCOME_ALREADY_FIRED : OUTCOME_TASK_CANCELLED;
+    }
+    if (reschedule->due_at_ms == task->due_at_ms) {
+        return OUTCOME_OK; /* A repeat, whose expectation was met the first time. */
+    }
+    if (number_or(reschedule->expected_due_at_ms, task->due_at_ms) != task->due_at_ms) {
+        return OUTCOME_TASK_CHANGED;
+    }
+    set_due(txn, task, reschedule->due_at_ms);
+    return OUTCOME_OK;
+}
+
+enum outcome task_cancel(struct txn *txn, struct text id, struct verdict *verdict)
+{
+    struct task *task = record_open(txn, RECORD_TASK, id);
+    enum outcome outcome = record_found(txn, &task->record, verdict);
+
+    if (outcome != OUTCOME_OK) {
+        return outcome;
+    }
+    if (task->state == TASK_SCHEDULED) {
+        close_as(txn, task, TASK_CANCELLED);
+    }
+    return task->state == TASK_FIRED ? OUTCOME_ALREADY_FIRED : OUTCOME_OK;
+}
+
+void task_prune(struct txn *txn, struct record *record)
+{
+    const struct task *task = (struct task *)record;
+
+    if (!record->exists || task->state == TASK_SCHEDULED ||
+        !txn_is_past_retention(txn, task->closed_at_ms)) {
+        return;
+    }
+    struct page *page = sequence_page(txn, SEQUENCE_TASKS, task->number);
+    if (txn_ready(txn)) {
+        sequence_remove(txn, page, task->number);
+        txn_delete(txn, record);
+    }
+}

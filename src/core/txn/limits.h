@@ -1,0 +1,27 @@
+/* The bounds of what the rules accept. They keep every record small enough to load in a batch,
+ * and every sum inside 64 bits. */
+#ifndef LAPSE_CORE_TXN_LIMITS_H
+#define LAPSE_CORE_TXN_LIMITS_H
+
+#include <stdint.h>
+
+#define ID_BYTES_MAX   128  /* Ids, SKUs, buyers and topics. */
+#define NOTE_BYTES_MAX 1024 /* Names, reasons and notes. */
+#define DATA_BYTES_MAX 65536
+
+#define QUANTITY_MAX INT64_C(1000000000000)
+#define AMOUNT_MAX   INT64_C(9007199254740991) /* What a JavaScript number holds exactly. */
+
+#define ORDER_LINES_MAX    500
+#define ORDER_PAYMENTS_MAX 100
+#define ORDER_REFUNDS_MAX  100 /* That the shop asks for; each payment may bring one more. */
+
+#define SALE_ITEMS_MAX        500
+#define SALE_DATA_BYTES_MAX   1048576 /* Of all its items together. */
+#define SALE_QUEUE_MAX        10000000
+#define BUYER_OPEN_ORDERS_MAX 1000 /* In one sale. */
+
+#define FILTER_TOPICS_MAX 100
+#define SUBSCRIPTIONS_MAX 100 /* In one namespace. */
+
+#endif

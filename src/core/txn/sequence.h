@@ -1,0 +1,31 @@
+/* A sequence index is a list of ids numbered 0, 1, 2..., from which any entry can be struck.
+ * Orders, tasks and refunds each have one in order of creation, and so does each queue. It is
+ * stored in pages, so that many entries cost one write; a page goes with its last entry. */
+#ifndef LAPSE_CORE_TXN_SEQUENCE_H
+#define LAPSE_CORE_TXN_SEQUENCE_H
+
+#include "core/txn/txn.h"
+
+#define PAGE_ENTRIES 64
+
+#define SEQUENCE_ORDERS  TEXT("o")
+#define SEQUENCE_TASKS   TEXT("t")
+#define SEQUENCE_REFUNDS TEXT("r")
+
+struct page {
+    struct record record;
+    struct text entries[PAGE_ENTRIES]; /* Absent where struck, or not reached yet. */
+};
+
+struct text sequence_page_id(struct txn *txn, struct text sequence, int64_t number);
+
+/* Ask for the page that holds entry `number`. */
+struct page *sequence_page(struct txn *txn, struct text sequence, int64_t number);
+
+/* The same for an entry that is about to be added at the end. A new page needs no loading. */
+struct page *sequence_last_page(struct txn *txn, struct text sequence, int64_t number);
+
+void sequence_add(struct txn *txn, struct page *page, int64_t number, struct text id);
+void sequence_remove(struct txn *txn, struct page *page, int64_t number);
+
+#endif

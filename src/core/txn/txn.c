@@ -1,0 +1,107 @@
+#include "core/txn/txn.h"
+
+#include "base/invariant.h"
+#include "core/kinds.h"
+
+#define ENTRIES_MIN 64
+
+/* An open-addressed table, at most half full. */
+struct txn_entry {
+    uint64_t hash;
+    struct record *record;
+};
+
+void txn_free(struct txn *txn)
+{
+    arena_free(&txn->arena);
+    *txn = (struct txn){0};
+}
+
+static void grow(struct txn *txn)
+{
+    size_t capacity = MAX(txn->entry_capacity * 4, ENTRIES_MIN);
+    struct txn_entry *entries = ARENA_NEW(&txn->arena, struct txn_entry, capacity);
+
+    for (size_t i = 0; i < txn->entry_capacity; i++) {
+        if (txn->entries[i].record != NULL) {
+            size_t at = txn->entries[i].hash;
+            while (entries[at & (capacity - 1)].record != NULL) {
+                at++;
+            }
+            entries[at & (capacity - 1)] = txn->entries[i];
+        }
+    }
+    txn->entries = entries;
+    txn->entry_capacity = capacity;
+}
+
+void *txn_record(struct txn *txn, enum record_kind kind, struct text id)
+{
+    if (txn->entry_count * 2 >= txn->entry_capacity) {
+        grow(txn);
+    }
+    /* The seed is random, so that nobody can choose ids that collide. */
+    uint64_t hash = text_hash(id, txn->token + kind);
+
+    for (size_t at = hash;; at++) {
+        struct txn_entry *entry = &txn->entries[at & (txn->entry_capacity - 1)];
+        if (entry->record == NULL) {
+            *entry = (struct txn_entry){hash, arena_alloc(&txn->arena, kinds[kind].size)};
+            *entry->record = (struct record){.id = id, .kind = kind};
+            txn->entry_count++;
+            return entry->record;
+        }
+        if (entry->hash == hash && entry->record->kind == kind &&
+            text_equal(entry->record->id, id)) {
+            return entry->record;
+        }
+    }
+}
+
+void *txn_get(struct txn *txn, enum record_kind kind, struct text id)
+{
+    struct record *record = txn_record(txn, kind, id);
+
+    if (!record->loaded) {
+        txn->missed = true;
+        if (!record->wanted) {
+            record->wanted = true;
+            *ARENA_PUSH(&txn->arena, txn->wanted) = record;
+        }
+    }
+    return record;
+}
+
+void txn_save(struct txn *txn, struct record *record)
+{
+    INVARIANT(!txn->prefetching);
+
+    if (!record->changed) {
+        *ARENA_PUSH(&txn->arena, txn->changed) = record;
+    }
+    record->loaded = record->exists = record->changed = true;
+}
+
+void txn_delete(struct txn *txn, struct record *record)
+{
+    txn_save(txn, record);
+    record->exists = false;
+    memset(record + 1, 0, kinds[record->kind].size - sizeof *record);
+}
+
+void txn_schedule(struct txn *txn, enum lane lane, int64_t at_ms, const struct record *record)
+{
+    *ARENA_PUSH(&txn->arena, txn->deadlines[lane]) =
+        (struct deadline){at_ms, record->kind, record->id};
+}
+
+void txn_notify(struct txn *txn, struct text name)
+{
+    *ARENA_PUSH(&txn->arena, txn->notified) = name;
+}
+
+void txn_emit(struct txn *txn, enum event_type type, struct text topic, struct record *subject)
+{
+    INVARIANT(subject->changed);
+    txn->on_event(txn, type, topic, subject);
+}

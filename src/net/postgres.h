@@ -1,0 +1,37 @@
+/* Connecting to PostgreSQL, and waiting for it no longer than a timeout. */
+#ifndef LAPSE_NET_POSTGRES_H
+#define LAPSE_NET_POSTGRES_H
+
+#include <libpq-fe.h>
+
+#include "base/arena.h"
+#include "base/error.h"
+
+/* The URL with its option `ca_file` in libpq's terms: that authority alone, and verify-full unless
+ * it has an sslmode. NULL on failure, with an error that continues a sentence about the URL. */
+const char *net_postgres_address(const char *url, struct arena *arena, struct error *error);
+
+/* Whether libpq can read the URL. Its own complaint would quote the password. */
+bool net_postgres_reads(const char *address);
+
+#define POSTGRES_URL_ADVICE "must be a URL that libpq takes, with no option but libpq's and ca_file"
+
+/* A connection in UTF-8 whose sends do not block. NULL on failure. */
+PGconn *net_postgres(const char *address, int64_t timeout_ms, struct error *error);
+
+/* Set the error to the first line of the connection's own. */
+bool net_postgres_fail(const PGconn *connection, struct error *error);
+
+/* Wait until PQgetResult() will not block. Once this fails, the connection must be closed. */
+bool net_postgres_await(PGconn *connection, int64_t timeout_ms, struct error *error);
+
+/* The last result of what was sent, or the first that is an error; then `error` has its message.
+ * NULL if the connection is lost or stalled. */
+PGresult *net_postgres_result(PGconn *connection, int64_t timeout_ms, struct error *error);
+
+static inline bool net_postgres_succeeded(const PGresult *result)
+{
+    return PQresultStatus(result) == PGRES_COMMAND_OK || PQresultStatus(result) == PGRES_TUPLES_OK;
+}
+
+#endif

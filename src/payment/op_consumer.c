@@ -1,0 +1,185 @@
+#include "payment/op_consumer.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "core/payment/trade.h"
+#include "core/settlement/refund_provider.h"
+
+#define NO_ROOM_RECHECK_MS 20
+
+static struct leased_op *chore_of(struct list *link)
+{
+    return OWNER_OF(link, struct leased_op, link);
+}
+
+void leased_op_free(struct leased_op *leased)
+{
+    arena_free(&leased->arena);
+    free(leased);
+}
+
+/* On the engine's thread */
+
+static const struct provider_op *assign_trade(struct leased_op *leased, const struct trade *trade)
+{
+    leased->assignment = (struct assignment){
+        .trade_id = arena_copy(&leased->arena, trade->record.id),
+        .currency = arena_copy(&leased->arena, trade->currency),
+        .amount = trade->amount,
+        .description = arena_copy(&leased->arena, trade->description),
+        .topic = arena_copy(&leased->arena, trade->topic),
+        .scheme = arena_copy(&leased->arena, trade->scheme),
+        .created_at_ms = trade->created_at_ms,
+        .expires_at_ms = trade->expires_at_ms,
+    };
+    return &trade->op;
+}
+
+static const struct provider_op *assign_refund(struct leased_op *leased,
+                                               const struct refund *refund)
+{
+    leased->assignment = (struct assignment){
+        .trade_id = arena_copy(&leased->arena, refund->trade_id),
+        .currency = arena_copy(&leased->arena, text_or(refund->currency, CURRENCY_DEFAULT)),
+        .amount = refund->paid,
+        .transaction_id = arena_copy(&leased->arena, refund->transaction_id),
+        .refund_amount = refund->amount,
+    };
+    if (refund->op.kind != OP_QUERY) {
+        leased->assignment.reference = arena_copy(&leased->arena, refund->reference);
+    }
+    return &refund->op;
+}
+
+static struct leased_op *chore_new(struct op_consumer *consumer, const struct record *owner)
+{
+    struct leased_op *leased = memory_new(sizeof *leased);
+    const struct provider_op *op = owner->kind == RECORD_TRADE
+                                       ? assign_trade(leased, (const struct trade *)owner)
+                                       : assign_refund(leased, (const struct refund *)owner);
+
+    leased->consumer = consumer;
+    leased->owner = owner->kind;
+    leased->lane = op->lane;
+    leased->taken_at_ms = clock_steady_us() / 1000;
+    leased->assignment.kind = op->kind;
+    leased->report = (struct provider_report){
+        &consumer->provider->policy, arena_copy(&leased->arena, owner->id), .serial = op->serial};
+    return leased;
+}
+
+static enum outcome take(struct job *job, struct batch *batch)
+{
+    struct op_consumer *consumer = OWNER_OF(job, struct op_consumer, take_job);
+    int64_t next_ms = NEVER;
+
+    if (batch->txn.prefetching) {
+        return OUTCOME_UNDECIDED;
+    }
+    for (enum op_lane lane = 0; lane < OP_LANE_COUNT && !atomic_load(&job->abandoned); lane++) {
+        record_vector owners = {0};
+        int64_t lane_next_ms =
+            op_queue_take(batch, &consumer->queue, lane,
+                          (size_t)MAX(atomic_load(&consumer->room[lane]), 0), &owners);
+        next_ms = MIN(next_ms, lane_next_ms);
+        atomic_fetch_sub(&consumer->room[lane], (long long)owners.count);
+        for (size_t i = 0; i < owners.count; i++) {
+            list_append(&consumer->taken, &chore_new(consumer, owners.at[i])->link);
+        }
+    }
+    job->recheck_ms = next_ms > batch->txn.now_ms ? MIN(next_ms - batch->txn.now_ms, SECOND_MS)
+                                                  : NO_ROOM_RECHECK_MS;
+    return list_is_empty(&consumer->taken) ? OUTCOME_WAITING : OUTCOME_OK;
+}
+
+static enum outcome apply_report(struct batch *batch, void *context)
+{
+    const struct leased_op *leased = context;
+
+    if (leased->owner == RECORD_TRADE) {
+        return trade_apply_report(&batch->txn, &leased->report, &(struct verdict){0});
+    }
+    return refund_apply_report(&batch->txn, &leased->report);
+}
+
+static enum outcome tell(struct job *job, struct batch *batch)
+{
+    struct op_consumer *consumer = OWNER_OF(job, struct op_consumer, tell_job);
+
+    LIST_EACH (link, &consumer->being_told) {
+        if (batch->txn.prefetching) {
+            apply_report(batch, chore_of(link));
+        } else {
+            batch_decide(batch, apply_report, chore_of(link));
+        }
+    }
+    return batch->txn.prefetching ? OUTCOME_UNDECIDED : OUTCOME_OK;
+}
+
+/* On the provider worker's thread */
+
+void op_consumer_init(struct op_consumer *consumer, struct provider *provider, size_t space,
+                      struct mailbox *mailbox, atomic_llong *room)
+{
+    *consumer = (struct op_consumer){
+        .provider = provider,
+        .room = room,
+        .space = space,
+        .mailbox = mailbox,
+        /* Time to wait its turn, to be made, and to be told. */
+        .queue = {provider->policy.provider, 3 * provider->timeout_ms + SECOND_MS,
+                  .refund_gap_ms = provider->policy.refund_gap_ms},
+    };
+    list_init(&consumer->taken);
+    list_init(&consumer->untold);
+    list_init(&consumer->being_told);
+}
+
+void op_consumer_prepare(struct op_consumer *consumer, bool may_take, struct list *jobs)
+{
+    if (!consumer->telling && !list_is_empty(&consumer->untold)) {
+        consumer->telling = true;
+        list_splice(&consumer->being_told, &consumer->untold);
+        consumer->tell_job = (struct job){
+            .space = consumer->space, .mailbox = consumer->mailbox, .urgent = true, .decide = tell};
+        list_append(jobs, &consumer->tell_job.link);
+    }
+    if (!consumer->taking && may_take && clock_steady_us() / 1000 >= consumer->quiet_until_ms) {
+        consumer->taking = true;
+        consumer->take_job = (struct job){.space = consumer->space,
+                                          .mailbox = consumer->mailbox,
+                                          .urgent = true,
+                                          .decide = take,
+                                          .wait_ms = MINUTE_MS,
+                                          .watch = consumer->provider->policy.provider};
+        list_append(jobs, &consumer->take_job.link);
+    }
+}
+
+/* After a failed commit, nothing is made of its ops or results: each op is simply due
+ * again, now or when its lease ends. */
+void op_consumer_receive(struct op_consumer *consumer, const struct job *job, struct list *queues)
+{
+    if (job == &consumer->tell_job) {
+        consumer->telling = false;
+        for (struct list *link; (link = list_take(&consumer->being_told)) != NULL;) {
+            leased_op_free(chore_of(link));
+        }
+        return;
+    }
+    consumer->taking = false;
+    if (job->outcome != OUTCOME_OK) {
+        op_queue_restart(&consumer->queue);
+        consumer->quiet_until_ms = clock_steady_us() / 1000 + SECOND_MS;
+    }
+    for (struct list *link; (link = list_take(&consumer->taken)) != NULL;) {
+        struct leased_op *leased = chore_of(link);
+        if (job->outcome == OUTCOME_OK) {
+            list_append(&queues[leased->lane], link);
+        } else {
+            atomic_fetch_add(&consumer->room[leased->lane], 1);
+            leased_op_free(leased);
+        }
+    }
+}

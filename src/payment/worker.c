@@ -1,0 +1,370 @@
+#include "payment/worker.h"
+
+#include <qrencode.h>
+#include <stdlib.h>
+#include <uv.h>
+
+#include "base/invariant.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "core/payment/qr.h"
+#include "payment/op_consumer.h"
+
+#define CODE_URL_BYTES_MAX 1024
+#define NAP_MS_MAX         250
+#define BURST_US           5000 /* How much unused rate may be made up for. */
+#define BUSY_PAUSE_MS_MAX  (16 * SECOND_MS)
+#define LOG_GAP_MS         (10 * SECOND_MS)
+
+struct pace {
+    int64_t rate, next_us;
+    int64_t pause_ms, paused_until_us; /* For a provider that asks for fewer calls. */
+};
+
+struct provider_worker {
+    struct engine *engine;
+    struct provider *provider;
+    uv_thread_t thread;
+    atomic_bool stopping;
+    CURLM *multi;
+    struct mailbox mailbox;
+
+    struct op_consumer *consumers;
+    size_t consumer_count;
+    atomic_llong room[OP_LANE_COUNT];
+    struct list queues[OP_LANE_COUNT];
+    struct list flying;
+    int64_t opening_count, other_count; /* Of those that are flying. */
+    struct pace calls, refunds;
+    bool refreshing, has_refreshed;
+    int64_t logged_at_ms;
+};
+
+static struct leased_op *chore_of(struct list *link)
+{
+    return OWNER_OF(link, struct leased_op, link);
+}
+
+static void ring(struct mailbox *mailbox)
+{
+    curl_multi_wakeup(OWNER_OF(mailbox, struct provider_worker, mailbox)->multi);
+}
+
+static void draw_code(struct provider_result *result, struct arena *arena)
+{
+    struct text url = result->code_url;
+    QRcode *code =
+        url.size > 0 && url.size <= CODE_URL_BYTES_MAX
+            ? QRcode_encodeData((int)url.size, (const unsigned char *)url.at, 0, QR_ECLEVEL_M)
+            : NULL;
+
+    if (code == NULL) {
+        *result =
+            (struct provider_result){RESULT_UNKNOWN, .error = TEXT("the reply has no usable code")};
+        return;
+    }
+    result->qr = qr_pack(code->data, (size_t)code->width, arena);
+    QRcode_free(code);
+}
+
+static struct provider_result read_reply(struct provider *provider, struct leased_op *leased)
+{
+    const struct http_call *http = &leased->http;
+    struct provider_message reply = {
+        http->status, arena_copy(&leased->arena, buffer_text(&http->headers)),
+        arena_copy(&leased->arena, buffer_text(&http->body)), clock_wall_us() / 1000};
+
+    if (http->error[0] != '\0') {
+        return (struct provider_result){RESULT_UNKNOWN,
+                                        .error = arena_copy(&leased->arena, text_of(http->error))};
+    }
+    struct provider_result result =
+        provider->driver->read(provider, &leased->assignment, &reply, &leased->arena);
+    if (result.kind == RESULT_CREATED) {
+        draw_code(&result, &leased->arena);
+    } else if (result.kind == RESULT_UNKNOWN && reply.status == 429) {
+        result.kind = RESULT_BUSY;
+    }
+    return result;
+}
+
+/* Each request for fewer calls doubles the pause, until a call is answered. The calls that were
+ * already on their way when a pause began do not count. */
+static void heed(struct pace *pace, const struct provider_result *result, int64_t first_ms)
+{
+    int64_t now_us = clock_steady_us();
+
+    if (result->kind > RESULT_BUSY) {
+        pace->pause_ms = 0;
+    }
+    if (result->kind != RESULT_BUSY) {
+        return;
+    }
+    if (now_us >= pace->paused_until_us) {
+        pace->pause_ms = MIN(MAX(2 * pace->pause_ms, first_ms), BUSY_PAUSE_MS_MAX);
+        pace->paused_until_us = now_us + pace->pause_ms * 1000;
+    }
+    pace->paused_until_us = MAX(pace->paused_until_us, now_us + result->pause_ms * 1000);
+    pace->next_us = MAX(pace->next_us, pace->paused_until_us);
+}
+
+static void note(struct provider_worker *worker, const struct leased_op *leased)
+{
+    static const char *const verbs[OP_KIND_COUNT] = {
+        "creating trade", "querying trade",  "closing trade",         "reversing trade",
+        "refund",         "querying refund", "fetching certificates",
+    };
+    const struct provider_result *result = &leased->report.result;
+    int64_t now_us = clock_steady_us();
+
+    atomic_fetch_add(result->kind <= RESULT_BUSY ? &worker->provider->calls_unknown
+                                                 : &worker->provider->calls_answered,
+                     1);
+    if (result->kind <= RESULT_REFUSED && now_us / 1000 >= worker->logged_at_ms + LOG_GAP_MS) {
+        worker->logged_at_ms = now_us / 1000;
+        log_warn("provider %s: %s %.*s: %.*s", worker->provider->name,
+                 verbs[leased->assignment.kind], TEXT_ARGS(leased->report.subject),
+                 TEXT_ARGS(result->error));
+    }
+}
+
+static int64_t *flying_count(struct provider_worker *worker, enum op_lane lane)
+{
+    return lane == OP_LANE_OPENING ? &worker->opening_count : &worker->other_count;
+}
+
+static void land(struct provider_worker *worker, struct leased_op *leased)
+{
+    leased->report.result = read_reply(worker->provider, leased);
+    http_call_free(worker->multi, &leased->http);
+    list_remove(&leased->link);
+    --*flying_count(worker, leased->lane);
+    note(worker, leased);
+    /* Refunds have limits of their own at the providers, and stock should not wait for those. */
+    heed(leased->lane == OP_LANE_REFUNDING ? &worker->refunds : &worker->calls,
+         &leased->report.result, worker->provider->policy.retry_ms);
+    if (leased->consumer != NULL) {
+        list_append(&leased->consumer->untold, &leased->link);
+    } else {
+        worker->refreshing = false;
+        worker->has_refreshed = true;
+        leased_op_free(leased);
+    }
+}
+
+static void launch(struct provider_worker *worker, struct leased_op *leased)
+{
+    struct provider *provider = worker->provider;
+
+    list_append(&worker->flying, &leased->link);
+    ++*flying_count(worker, leased->lane);
+    if (!provider_is_real(provider)) {
+        land(worker, leased);
+        return;
+    }
+    provider->driver->word(provider, &leased->assignment, clock_wall_us() / 1000, &leased->call,
+                           &leased->arena);
+    const struct provider_call *call = &leased->call;
+    leased->assignment.variant = call->variant;
+    struct http_call_request request = {
+        .url = arena_format(&leased->arena, "%s%.*s", provider->base_url, TEXT_ARGS(call->path)).at,
+        .headers = call->headers.at,
+        .header_count = call->headers.count,
+        .body = call->body,
+        .timeout_ms = provider->timeout_ms,
+        .proxy = provider->proxy,
+        .ca_file = provider->ca_file,
+        .certificate_file =
+            call->with_client_certificate ? provider->client_certificate_file : NULL,
+        .key_file = call->with_client_certificate ? provider->client_key_file : NULL,
+    };
+    http_call_start(worker->multi, &leased->http, &request);
+}
+
+static void refresh_if_needed(struct provider_worker *worker)
+{
+    struct provider *provider = worker->provider;
+
+    if (!worker->refreshing && provider->driver->needs_refresh != NULL &&
+        provider->driver->needs_refresh(provider, clock_steady_us() / 1000)) {
+        struct leased_op *leased = memory_new(sizeof *leased);
+        leased->assignment.kind = OP_REFRESH;
+        leased->lane = OP_LANE_WATCHING;
+        worker->refreshing = true;
+        launch(worker, leased);
+    }
+}
+
+static void spend(struct pace *pace, int64_t now_us)
+{
+    pace->next_us = MAX(pace->next_us, now_us - BURST_US) + (1000000 + pace->rate - 1) / pace->rate;
+}
+
+/* When the lane's first leased op may go, as far as the rates are concerned. */
+static int64_t turn_us(const struct provider_worker *worker, enum op_lane lane)
+{
+    if (lane == OP_LANE_OPENING) {
+        return 0;
+    }
+    return MAX(worker->calls.next_us, lane == OP_LANE_REFUNDING ? worker->refunds.next_us : 0);
+}
+
+/* Launch what may go now. Returns when the rates next let something go. */
+static int64_t launch_lane(struct provider_worker *worker, enum op_lane lane)
+{
+    struct list *queue = &worker->queues[lane];
+
+    while (!list_is_empty(queue) && *flying_count(worker, lane) < worker->provider->concurrency) {
+        int64_t now_us = clock_steady_us();
+        /* Its answer might come after its lease has ended. It will be due again then. */
+        bool stale = now_us / 1000 - chore_of(queue->next)->taken_at_ms >
+                     worker->provider->timeout_ms + SECOND_MS;
+        if (!stale && now_us < turn_us(worker, lane)) {
+            return turn_us(worker, lane);
+        }
+        struct leased_op *leased = chore_of(list_take(queue));
+        atomic_fetch_add(&worker->room[lane], 1);
+        if (stale) {
+            leased_op_free(leased);
+            continue;
+        }
+        if (lane != OP_LANE_OPENING) {
+            spend(&worker->calls, now_us);
+        }
+        if (lane == OP_LANE_REFUNDING) {
+            spend(&worker->refunds, now_us);
+        }
+        launch(worker, leased);
+    }
+    return NEVER;
+}
+
+/* Collect the op consumers' jobs and send out the next. Returns whether any is out. */
+static bool deal_with_engine(struct provider_worker *worker, bool may_take)
+{
+    struct list jobs;
+    bool any_out = false;
+
+    list_init(&jobs);
+    engine_collect(worker->engine, &worker->mailbox, &jobs);
+    for (struct list *link; (link = list_take(&jobs)) != NULL;) {
+        const struct job *job = OWNER_OF(link, struct job, link);
+        op_consumer_receive(&worker->consumers[job->space], job, worker->queues);
+    }
+    for (size_t i = 0; i < worker->consumer_count; i++) {
+        op_consumer_prepare(&worker->consumers[i], may_take, &jobs);
+        any_out |= worker->consumers[i].taking || worker->consumers[i].telling;
+    }
+    if (!list_is_empty(&jobs)) {
+        engine_submit(worker->engine, &jobs);
+    }
+    return any_out;
+}
+
+static void work(struct provider_worker *worker)
+{
+    int64_t wake_us = clock_steady_us() + NAP_MS_MAX * 1000;
+    int running;
+
+    curl_multi_perform(worker->multi, &running);
+    for (struct http_call *ended; (ended = http_call_next_ended(worker->multi)) != NULL;) {
+        land(worker, OWNER_OF(ended, struct leased_op, http));
+    }
+    refresh_if_needed(worker);
+
+    /* Before the provider's keys have come, none of its replies could be believed. */
+    deal_with_engine(worker, worker->has_refreshed || !worker->refreshing);
+    for (enum op_lane lane = 0; lane < OP_LANE_COUNT; lane++) {
+        int64_t lane_wake_us = launch_lane(worker, lane);
+        wake_us = MIN(wake_us, lane_wake_us);
+    }
+    for (size_t i = 0; i < worker->consumer_count; i++) {
+        wake_us = !worker->consumers[i].telling && !list_is_empty(&worker->consumers[i].untold)
+                      ? 0
+                      : wake_us;
+    }
+    curl_multi_poll(worker->multi, NULL, 0,
+                    (int)((MAX(wake_us - clock_steady_us(), 0) + 999) / 1000), NULL);
+}
+
+static void drop_all(struct provider_worker *worker, struct list *leased_ops)
+{
+    for (struct list *link; (link = list_take(leased_ops)) != NULL;) {
+        http_call_free(worker->multi, &chore_of(link)->http);
+        leased_op_free(chore_of(link));
+    }
+}
+
+static void run(void *argument)
+{
+    struct provider_worker *worker = argument;
+
+    while (!atomic_load(&worker->stopping)) {
+        work(worker);
+    }
+    drop_all(worker, &worker->flying);
+    for (size_t i = 0; i < worker->consumer_count; i++) {
+        if (worker->consumers[i].taking) {
+            engine_abandon(worker->engine, &worker->consumers[i].take_job);
+        }
+    }
+    while (deal_with_engine(worker, false)) {
+        curl_multi_poll(worker->multi, NULL, 0, NAP_MS_MAX, NULL);
+    }
+    for (size_t lane = 0; lane < OP_LANE_COUNT; lane++) {
+        drop_all(worker, &worker->queues[lane]);
+    }
+}
+
+static void provider_worker_free(struct provider_worker *worker)
+{
+    curl_multi_cleanup(worker->multi);
+    free(worker->consumers);
+    free(worker);
+}
+
+struct provider_worker *provider_worker_start(struct engine *engine, size_t space_count,
+                                              struct provider *provider, struct error *error)
+{
+    struct provider_worker *worker = memory_new(sizeof *worker);
+
+    worker->engine = engine;
+    worker->provider = provider;
+    worker->calls.rate = provider->rate;
+    worker->refunds.rate = provider->refund_rate;
+    worker->logged_at_ms = -LOG_GAP_MS;
+    worker->multi = http_client_new(2 * provider->concurrency);
+    mailbox_init(&worker->mailbox, ring);
+    list_init(&worker->flying);
+
+    /* A queue holds about a quarter of a second's calls: enough to cover a commit. */
+    for (enum op_lane lane = 0; lane < OP_LANE_COUNT; lane++) {
+        int64_t rate =
+            lane == OP_LANE_REFUNDING ? MIN(provider->refund_rate, provider->rate) : provider->rate;
+        list_init(&worker->queues[lane]);
+        atomic_init(&worker->room[lane], lane == OP_LANE_OPENING
+                                             ? provider->concurrency
+                                             : MIN(rate / 4 + 1, provider->concurrency));
+    }
+    worker->consumers = memory_new(space_count * sizeof *worker->consumers);
+    worker->consumer_count = space_count;
+    for (size_t space = 0; space < space_count; space++) {
+        op_consumer_init(&worker->consumers[space], provider, space, &worker->mailbox,
+                         worker->room);
+    }
+    int status = uv_thread_create(&worker->thread, run, worker);
+    if (status != 0) {
+        error_set(error, "cannot start provider %s: %s", provider->name, uv_strerror(status));
+        provider_worker_free(worker);
+        return NULL;
+    }
+    return worker;
+}
+
+void provider_worker_stop(struct provider_worker *worker)
+{
+    atomic_store(&worker->stopping, true);
+    curl_multi_wakeup(worker->multi);
+    uv_thread_join(&worker->thread);
+    provider_worker_free(worker);
+}

@@ -1,0 +1,516 @@
+#include "server/config.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "base/config/settings.h"
+#include "base/duration.h"
+#include "base/exit_status.h"
+#include "base/log.h"
+#include "store/rocksdb.h"
+
+#define KEYS_MAX 256
+
+#define IN_CONFIG(member) offsetof(struct config, member)
+
+/* Each is also a flag and a variable: log_level is --log-level and LAPSE_LOG_LEVEL. */
+static const struct setting server_settings[] = {
+    {"listen", IN_CONFIG(api.http.address), SETTING_ADDRESS, "127.0.0.1:7700",
+     .help = "Address to listen on; beyond loopback it needs an API key"},
+    {"store", IN_CONFIG(store), SETTING_TEXT, "./lapse-data",
+     .help = "Folder for the data, or the URL of a database"},
+    {"admin_key", IN_CONFIG(admin_key), SETTING_TEXT, NULL,
+     .help = "An API key that may do everything; best given as a variable"},
+    {"webhook", IN_CONFIG(webhook), SETTING_TEXT, NULL, .help = "URL to POST every event to"},
+    {"webhook_secret", IN_CONFIG(webhook_secret), SETTING_TEXT, NULL,
+     .help = "whsec_... to sign those requests with"},
+    {"sandbox", IN_CONFIG(sandbox), SETTING_FLAG, NULL,
+     .help = "Offer the payment provider \"sandbox\", which takes no money"},
+    {"retention", IN_CONFIG(retention.ms), SETTING_DURATION, "30d",
+     .help = "How long closed records and events are kept", SECOND_MS, DURATION_MS_MAX},
+    {"paid_retention", IN_CONFIG(retention.paid_ms), SETTING_DURATION, "400d",
+     .help = "How long paid orders are kept; never less than retention", SECOND_MS,
+     DURATION_MS_MAX},
+    {"restore_grace", IN_CONFIG(restore_grace_ms), SETTING_DURATION, "1h",
+     .help = "How long after a restore no order from the backup expires", 0, DURATION_MS_MAX},
+    {"clock_step_delay", IN_CONFIG(clock_step_delay_ms), SETTING_DURATION, "1m",
+     .help = "How long a step of the wall clock must last to be believed", 0, DAY_MS},
+    {"max_connections", IN_CONFIG(api.http.connections_max), SETTING_COUNT, "10000",
+     .help = "Most connections at once", 1, 1000000},
+    {"max_body", IN_CONFIG(api.http.body_bytes_max), SETTING_SIZE, "8MiB",
+     .help = "Largest request body", KIB, HTTP_BODY_BYTES_MAX},
+    {"idle_timeout", IN_CONFIG(api.http.idle_ms), SETTING_DURATION, "2m",
+     .help = "How long a connection may be idle, or take over one request", 100, DAY_MS},
+    {"log_level", IN_CONFIG(log_level), SETTING_CHOICE, "info",
+     .help = "debug, info, warn or error", .choices = log_level_names},
+    {"log_format", IN_CONFIG(log_format), SETTING_CHOICE, "text", .help = "text or json",
+     .choices = log_format_names},
+    {0},
+};
+
+struct space_section {
+    struct retention retention;
+    const char *store;
+};
+
+static const struct setting space_settings[] = {
+    {"retention", offsetof(struct space_section, retention.ms), SETTING_DURATION, .min = SECOND_MS,
+     DURATION_MS_MAX},
+    {"paid_retention", offsetof(struct space_section, retention.paid_ms), SETTING_DURATION,
+     .min = SECOND_MS, DURATION_MS_MAX},
+    {"store", offsetof(struct space_section, store), SETTING_TEXT, .fallback = NULL},
+    {0},
+};
+
+struct key_section {
+    const char *secret, *spaces;
+    int64_t role;
+    const char *name;
+};
+
+static const char *const role_names[] = {"read", "write", "admin", NULL};
+
+static const struct setting key_settings[] = {
+    {"secret", offsetof(struct key_section, secret), SETTING_TEXT, .required = true},
+    {"role", offsetof(struct key_section, role), SETTING_CHOICE, .choices = role_names,
+     .required = true},
+    {"namespaces", offsetof(struct key_section, spaces), SETTING_TEXT, "*", .holds = HOLDS_NAMES},
+    {0},
+};
+
+/* Flags and variables */
+
+static const char *respell(struct arena *arena, const char *prefix, const char *name, bool as_flag)
+{
+    char *spelt = (char *)arena_format(arena, "%s%s", prefix, name).at;
+
+    for (char *at = spelt; *at != '\0'; at++) {
+        *at = (char)(as_flag ? (*at == '_' ? '-' : *at) : toupper((unsigned char)*at));
+    }
+    return spelt;
+}
+
+static const char *flag_of(struct arena *arena, const char *name)
+{
+    return respell(arena, "--", name, true);
+}
+
+static void override(struct section *section, struct entry entry, struct arena *arena)
+{
+    struct entry *earlier = section_find(section, entry.name);
+
+    *(earlier ? earlier : ARENA_PUSH(arena, section->entries)) = entry;
+}
+
+static void read_variable(struct section *section, const char *name, struct arena *arena)
+{
+    const char *variable = respell(arena, "LAPSE_", name, false), *value = getenv(variable);
+
+    if (value != NULL && value[0] != '\0') {
+        override(section, (struct entry){name, value, variable}, arena);
+    }
+}
+
+static const char *name_of_flag(struct arena *arena, struct text flag)
+{
+    for (const struct setting *setting = server_settings; setting->name != NULL; setting++) {
+        if (text_equal(flag, text_of(flag_of(arena, setting->name)))) {
+            return setting->name;
+        }
+    }
+    return text_equal(flag, TEXT("--config")) ? "config" : NULL;
+}
+
+static bool read_overrides(struct section *overrides, int argc, char **argv, struct arena *arena,
+                           struct error *error)
+{
+    read_variable(overrides, "config", arena);
+    for (const struct setting *setting = server_settings; setting->name != NULL; setting++) {
+        read_variable(overrides, setting->name, arena);
+    }
+    for (int i = 0; i < argc; i++) {
+        struct text value = text_of(argv[i]), flag = text_split(&value, '=');
+        const char *name = name_of_flag(arena, flag);
+        if (name == NULL) {
+            return error_set(error, "there is no flag %.*s. Try `lapse serve --help`.",
+                             TEXT_ARGS(flag));
+        }
+        if (value.at == NULL && strcmp(name, "sandbox") == 0) {
+            value = TEXT("true"); /* The one flag that is a switch. */
+        }
+        if (value.at == NULL && i + 1 == argc) {
+            return error_set(error, "%s needs a value", argv[i]);
+        }
+        override(overrides,
+                 (struct entry){name, value.at ? value.at : argv[++i], flag_of(arena, name)},
+                 arena);
+    }
+    return true;
+}
+
+static void print_flags(FILE *out)
+{
+    struct arena arena = {0};
+
+    fprintf(out, "  %-18s %s\n", "--config",
+            "INI file with these settings, namespaces, keys, subscriptions and providers");
+    for (const struct setting *setting = server_settings; setting->name != NULL; setting++) {
+        fprintf(out, "  %-18s %s", flag_of(&arena, setting->name), setting->help);
+        fprintf(out, setting->fallback ? " (%s)\n" : "\n", setting->fallback);
+    }
+    arena_free(&arena);
+}
+
+/* Sections */
+
+static size_t space_index(const struct config *config, struct text name)
+{
+    size_t index = 0;
+
+    while (index < config->spaces.count && !text_equal(name, config->spaces.at[index].name)) {
+        index++;
+    }
+    return index;
+}
+
+static void add_space(struct config *config, struct text name)
+{
+    *ARENA_PUSH(&config->arena, config->spaces) =
+        (struct space_settings){name, .node.settings.retention = config->retention,
+                                .restore_grace_ms = config->restore_grace_ms,
+                                .clock_step_delay_ms = config->clock_step_delay_ms};
+    *ARENA_PUSH(&config->arena, config->locations) = config->store;
+}
+
+static bool check_store(const struct section *section, const char *location, struct error *error)
+{
+    return store_check_location(location, error) ||
+           settings_blame(section, "store", error->message, error);
+}
+
+static bool load_space(struct config *config, const struct section *section, struct error *error)
+{
+    size_t index = space_index(config, text_of(section->name));
+    struct space_section given = {config->retention, config->store};
+
+    if (index == SPACES_MAX) {
+        return error_set(error, "%s: there can be at most %d namespaces", section->origin,
+                         SPACES_MAX);
+    }
+    if (index == config->spaces.count) {
+        add_space(config, text_of(section->name));
+    }
+    if (!settings_apply(space_settings, section, &given, error)) {
+        return false;
+    }
+    if (given.store != config->store && rocksdb_is_location(given.store)) {
+        return settings_blame(section, "store",
+                              "must be the URL of a database: only [server] can name a folder",
+                              error);
+    }
+    config->spaces.at[index].node.settings.retention = given.retention;
+    config->locations.at[index] = given.store;
+    return check_store(section, given.store, error);
+}
+
+static const char *check_secret(const struct config *config, struct text secret)
+{
+    for (size_t i = 0; i < secret.size; i++) {
+        if (!isgraph((unsigned char)secret.at[i])) {
+            return "must be printable ASCII, without spaces";
+        }
+    }
+    if (secret.size < SECRET_BYTES_MIN || secret.size > SECRET_BYTES_MAX) {
+        return "must have from 16 to 128 characters. Make one with `openssl rand -hex 32`.";
+    }
+    for (size_t i = 0; i < config->keys.count; i++) {
+        const char *other = config->keys.at[i].secret;
+        if (text_equal(secret, (struct text){other, strnlen(other, SECRET_BYTES_MAX)})) {
+            return "is the same as another key's";
+        }
+    }
+    return config->keys.count < KEYS_MAX ? NULL : "is one too many: there can be at most 256 keys";
+}
+
+/* `secret_name` is the setting to blame for a bad secret. */
+static bool add_key(struct config *config, const struct section *section, const char *secret_name,
+                    struct key_section given, struct error *error)
+{
+    const char *advice = check_secret(config, text_of(given.secret));
+    struct key key = {.role = (enum role)(ROLE_READ + given.role)};
+
+    if (advice != NULL) {
+        return settings_blame(section, secret_name, advice, error);
+    }
+    snprintf(key.name, sizeof key.name, "%s", given.name);
+    memcpy(key.secret, given.secret, strlen(given.secret));
+    for (struct text rest = text_of(given.spaces); rest.at != NULL;) {
+        struct text name = text_trim(text_split(&rest, ','));
+        size_t index = space_index(config, name);
+        if (text_equal(name, TEXT("*"))) {
+            memset(key.spaces, true, sizeof key.spaces);
+        } else if (index < config->spaces.count) {
+            key.spaces[index] = true;
+        } else {
+            error_set(error, "has \"%.*s\", which no [namespace] declares", TEXT_ARGS(name));
+            return settings_blame(section, "namespaces", error->message, error);
+        }
+    }
+    *ARENA_PUSH(&config->arena, config->keys) = key;
+    return true;
+}
+
+static bool load_key(struct config *config, const struct section *section, struct error *error)
+{
+    struct key_section given = {.name = section->name};
+
+    return settings_apply(key_settings, section, &given, error) &&
+           add_key(config, section, "secret", given, error);
+}
+
+static bool load_subscription(struct config *config, const struct section *section,
+                              struct error *error)
+{
+    struct plan *plan = ARENA_PUSH(&config->arena, config->plans);
+
+    if (!plan_read(plan, section, &config->arena, error)) {
+        return false;
+    }
+    plan->space = space_index(config, plan->space_name);
+    if (plan->space == config->spaces.count) {
+        return settings_blame(section, "namespace", "is one that no [namespace] declares", error);
+    }
+    struct node_settings *settings = &config->spaces.at[plan->space].node.settings;
+    *ARENA_PUSH(&config->arena, settings->subscriptions) = plan->put;
+    return true;
+}
+
+static bool load_provider(struct config *config, const struct section *section, struct error *error)
+{
+    if (config->sandbox && config->providers.count > 0 && strcmp(section->name, "sandbox") == 0) {
+        return error_set(error, "%s: the setting sandbox makes a provider of this name already",
+                         section->origin);
+    }
+    struct provider *provider = provider_open(section, &config->arena, error);
+
+    if (provider == NULL) {
+        return false;
+    }
+    *ARENA_PUSH(&config->arena, config->providers) = provider;
+    if (provider_is_real(provider) && config->keys.count == 0) {
+        return error_set(error,
+                         "%s: a provider that moves real money needs an API key: set "
+                         "LAPSE_ADMIN_KEY, or add a [key NAME] section",
+                         section->origin);
+    }
+    return true;
+}
+
+static bool load_server(struct config *config, const struct section *section, struct error *error)
+{
+    if (!settings_apply(server_settings, section, config, error) ||
+        !check_store(section, config->store, error)) {
+        return false;
+    }
+    add_space(config, TEXT("default"));
+    if (config->sandbox) {
+        struct section sandbox = {"provider", "sandbox",
+                                  .origin = section_find(section, "sandbox")->origin};
+        override(&sandbox, (struct entry){"kind", "sandbox", sandbox.origin}, &config->arena);
+        if (!load_provider(config, &sandbox, error)) {
+            return false;
+        }
+    }
+    struct key_section admin = {config->admin_key, "*", ROLE_ADMIN - ROLE_READ, "admin_key"};
+    return config->admin_key == NULL || add_key(config, section, "admin_key", admin, error);
+}
+
+/* In the order of loading: each may refer to those before it. */
+static const struct section_type {
+    const char *name;
+    bool (*load)(struct config *config, const struct section *section, struct error *error);
+} section_types[] = {
+    {"server", load_server},     {"namespace", load_space},
+    {"key", load_key},           {"subscription", load_subscription},
+    {"provider", load_provider},
+};
+
+static bool is_of_type(const struct section *section, const struct section_type *type)
+{
+    return text_equal_caseless(text_of(section->type), text_of(type->name));
+}
+
+static bool check_header(const section_vector *sections, const struct section *section,
+                         struct error *error)
+{
+    const struct section_type *type = section_types, *end = type + COUNT_OF(section_types);
+    size_t size = strlen(section->name);
+
+    while (type < end && !is_of_type(section, type)) {
+        type++;
+    }
+    if (type == end || (size == 0) != (type == section_types)) {
+        return error_set(error,
+                         "%s: [%s%s%s] is not [server], or one of these with a name: namespace, "
+                         "key, subscription, provider",
+                         section->origin, section->type, size > 0 ? " " : "", section->name);
+    }
+    if (size > 0 && !text_is_name(text_of(section->name))) {
+        return error_set(error, "%s: a name must be " NAME_RULE, section->origin);
+    }
+    for (const struct section *other = sections->at; other < section; other++) {
+        if (is_of_type(other, type) && strcmp(other->name, section->name) == 0) {
+            return error_set(error, "%s: this section is already at %s", section->origin,
+                             other->origin);
+        }
+    }
+    return true;
+}
+
+/* The [server] section, which is made if the file has none, with the overrides on top. */
+static struct section merge_server(section_vector *sections, const struct section *overrides,
+                                   struct arena *arena)
+{
+    size_t index = 0;
+
+    while (index < sections->count && !is_of_type(&sections->at[index], section_types)) {
+        index++;
+    }
+    if (index == sections->count) {
+        *ARENA_PUSH(arena, *sections) = (struct section){"server", "", .origin = "the defaults"};
+    }
+    for (size_t i = 0; i < overrides->entries.count; i++) {
+        if (strcmp(overrides->entries.at[i].name, "config") != 0) {
+            override(&sections->at[index], overrides->entries.at[i], arena);
+        }
+    }
+    return sections->at[index];
+}
+
+/* `webhook` and `webhook_secret` are short for a section of their own. */
+static void expand_webhook(section_vector *sections, const struct section *server,
+                           struct arena *arena)
+{
+    const struct entry *url = section_find(server, "webhook"),
+                       *secret = section_find(server, "webhook_secret");
+    struct section section = {"subscription", "webhook", .origin = NULL};
+
+    if (secret != NULL) {
+        override(&section, (struct entry){"secret", secret->value, secret->origin}, arena);
+        section.origin = secret->origin;
+    }
+    if (url != NULL) {
+        override(&section, (struct entry){"url", url->value, url->origin}, arena);
+        section.origin = url->origin;
+    }
+    if (section.origin != NULL) {
+        *ARENA_PUSH(arena, *sections) = section;
+    }
+}
+
+static bool load_sections(struct config *config, const section_vector *sections,
+                          struct error *error)
+{
+    for (size_t i = 0; i < sections->count; i++) {
+        if (!check_header(sections, &sections->at[i], error)) {
+            return false;
+        }
+    }
+    for (size_t type = 0; type < COUNT_OF(section_types); type++) {
+        for (size_t i = 0; i < sections->count; i++) {
+            if (is_of_type(&sections->at[i], &section_types[type]) &&
+                !section_types[type].load(config, &sections->at[i], error)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static bool secure(struct config *config, const struct section *server, struct error *error)
+{
+
+    if (config->keys.count == 0 && !address_is_loopback(&config->api.http.address)) {
+        return settings_blame(server, "listen",
+                              "is not a loopback address, so an API key is required: set "
+                              "LAPSE_ADMIN_KEY, or add a [key NAME] section",
+                              error);
+    }
+    return true;
+}
+
+static void share_providers(struct config *config)
+{
+    for (size_t space = 0; space < config->spaces.count; space++) {
+        struct node_settings *settings = &config->spaces.at[space].node.settings;
+        for (size_t i = 0; i < config->providers.count; i++) {
+            *ARENA_PUSH(&config->arena, settings->providers) =
+                config->providers.at[i]->policy.provider;
+        }
+    }
+}
+
+bool config_load(struct config *config, int argc, char **argv, struct error *error)
+{
+    struct section overrides = {0};
+    section_vector sections = {0};
+
+    *config = (struct config){.argc = argc, .argv = argv};
+    if (!read_overrides(&overrides, argc, argv, &config->arena, error)) {
+        return false;
+    }
+    const struct entry *file = section_find(&overrides, "config");
+    if (file != NULL && !sections_read(file->value, &sections, &config->arena, error)) {
+        return false;
+    }
+    struct section server = merge_server(&sections, &overrides, &config->arena);
+    expand_webhook(&sections, &server, &config->arena);
+    if (!load_sections(config, &sections, error) || !secure(config, &server, error)) {
+        return false;
+    }
+    share_providers(config);
+    config->sections = sections;
+    config->api.spaces = config->spaces.at;
+    config->api.space_count = config->spaces.count;
+    config->api.providers = config->providers.at;
+    config->api.provider_count = config->providers.count;
+    config->api.access = (struct access){config->keys.at, config->keys.count};
+    return true;
+}
+
+int config_load_for_command(struct config *config, int argc, char **argv, const char *usage)
+{
+    struct error error;
+
+    *config = (struct config){0};
+    for (int i = 0; i < argc; i++) {
+        if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0) {
+            puts(usage);
+            print_flags(stdout);
+            return EXIT_OK;
+        }
+    }
+    if (config_load(config, argc, argv, &error)) {
+        return EXIT_GO_ON;
+    }
+    fprintf(stderr, "lapse: %s\n", error.message);
+    return EXIT_USAGE;
+}
+
+bool config_is_first_in_store(const struct config *config, size_t space)
+{
+    size_t first = 0;
+
+    while (strcmp(config->locations.at[first], config->locations.at[space]) != 0) {
+        first++;
+    }
+    return first == space;
+}
+
+void config_free(struct config *config)
+{
+    for (size_t i = 0; i < config->providers.count; i++) {
+        provider_close(config->providers.at[i]);
+    }
+    arena_free(&config->arena);
+}
