@@ -143,7 +143,7 @@ static void on_stopped(void *context)
     uv_close((uv_handle_t *)&((struct api *)context)->jobs_done, NULL);
 }
 
-static void ring(struct mailbox *mailbox)
+static void wake(struct mailbox *mailbox)
 {
     uv_async_send(&OWNER_OF(mailbox, struct api, mailbox)->jobs_done);
 }
@@ -166,7 +166,7 @@ bool api_start(struct api *api, uv_loop_t *loop, const struct api_settings *sett
     *api = (struct api){
         .settings = settings, .access = settings->access, .engine = engine, .random = random_new()};
     list_init(&api->jobs);
-    mailbox_init(&api->mailbox, ring);
+    mailbox_init(&api->mailbox, wake);
     int status = uv_async_init(loop, &api->jobs_done, on_jobs_done);
     if (status != 0) {
         return error_set(error, "cannot start the event loop: %s", uv_strerror(status));

@@ -30,29 +30,29 @@ bool delivery_queue_read_event(struct batch *batch, const struct subscription *s
     return !batch->failed;
 }
 
-void delivery_queue_bury(struct batch *batch, struct subscription *subscription)
+void delivery_queue_write_dead_letters(struct batch *batch, struct subscription *subscription)
 {
     struct event_log_reader reader = {0};
-    size_t buried = 0;
+    size_t written = 0;
 
     for (size_t i = 0; i < subscription->window.count; i++) {
         struct unacked *unacked = &subscription->window.at[i];
         struct event event;
         if (subscription_is_doomed(subscription, unacked) &&
-            (buried == 0 || !txn_is_full(&batch->txn)) &&
+            (written == 0 || !txn_is_full(&batch->txn)) &&
             delivery_queue_read_event(batch, subscription, unacked, &reader, &event)) {
             dead_letter_write(&batch->txn, subscription, unacked,
                               load_letter(batch, subscription, unacked->sequence), &event);
-            buried++;
+            written++;
         }
     }
-    if (buried > 0) {
+    if (written > 0) {
         subscription_save(&batch->txn, subscription);
         txn_notify(&batch->txn, TEXT_ABSENT);
     }
 }
 
-static void go_on_replaying(struct batch *batch, struct subscription *subscription)
+static void continue_replay(struct batch *batch, struct subscription *subscription)
 {
     struct txn *txn = &batch->txn;
 
@@ -83,8 +83,8 @@ enum outcome delivery_queue_open(struct batch *batch, struct text name,
     enum outcome outcome = record_found(&batch->txn, &(*subscription)->record, verdict);
 
     if (outcome == OUTCOME_OK) {
-        delivery_queue_bury(batch, *subscription);
-        go_on_replaying(batch, *subscription);
+        delivery_queue_write_dead_letters(batch, *subscription);
+        continue_replay(batch, *subscription);
     }
     return outcome;
 }
@@ -93,7 +93,7 @@ void delivery_queue_report(struct batch *batch, struct subscription *subscriptio
                            struct attempt *attempts, size_t count)
 {
     subscription_report(&batch->txn, subscription, attempts, count);
-    delivery_queue_bury(batch, subscription);
+    delivery_queue_write_dead_letters(batch, subscription);
     txn_notify(&batch->txn, TEXT_ABSENT);
 }
 
@@ -103,7 +103,7 @@ enum outcome delivery_queue_replay(struct batch *batch, struct subscription *sub
     if (sequence == ABSENT) {
         subscription->replay_next = 1;
         subscription->replay_end = batch->txn.totals.events_made + 1;
-        go_on_replaying(batch, subscription);
+        continue_replay(batch, subscription);
     } else {
         struct dead_letter *letter = load_letter(batch, subscription, sequence);
         if (!letter->record.exists) {

@@ -6,21 +6,21 @@
 #include "base/invariant.h"
 #include "base/memory.h"
 
-/* The longest sleep, and so the longest that a stepped wall clock goes unnoticed. */
+/* Bounds how long a step of the wall clock can go unnoticed. */
 #define SLEEP_MS_MAX 100
 
-/* How far the wheel's milliseconds are set to begin after the wall clock's. */
+/* The wheel's milliseconds begin this long after the wall clock's. */
 #define PHASE_LAG_US 20
 
 struct hosted_space {
-    struct space space; /* Its worker's alone. */
+    struct space space; /* Used only by its worker's thread. */
     struct worker *worker;
     struct hosted_space *next;  /* Of the same worker. */
     struct space_report report; /* Under the mutex. */
-    atomic_llong clock_step_ms; /* It changes between batches too. */
+    atomic_llong clock_step_ms; /* Apart from the report, since it changes between batches. */
 
     /* How the first batch went. These do not change once `first_steps` is posted. */
-    bool failed_at_first, hopeless;
+    bool failed_at_first, fatal;
     struct error first_error;
 };
 
@@ -29,7 +29,7 @@ struct worker {
     uv_thread_t thread;
     uv_cond_t wakeup;
 
-    /* Its thread's alone. */
+    /* Used only by its own thread. */
     struct runtime runtime;
     struct hosted_space *hosted_spaces;
     int64_t phase_us;
@@ -98,7 +98,7 @@ static void admit(struct runtime *runtime)
 
     wheel_advance(&runtime->wheel, read_clocks(runtime).steady_us / 1000);
     for (struct list *link; (link = list_take(&arrived)) != NULL;) {
-        struct job *job = OWNER_OF(link, struct job, link);
+        struct job *job = job_of(link);
         space_submit(&worker->engine->hosted_spaces[job->space].space, job);
     }
 }
@@ -120,22 +120,22 @@ static bool receive(struct worker *worker)
     struct instant now = read_clocks(&worker->runtime);
     for (struct hosted_space *hosted = worker->hosted_spaces; hosted != NULL;
          hosted = hosted->next) {
-        space_watch_clock(&hosted->space, now);
+        space_update_timer(&hosted->space, now);
         atomic_store(&hosted->clock_step_ms, hosted->space.clock.step_us / 1000);
         if (some_abandoned) {
-            space_release_abandoned(&hosted->space);
+            long_poll_release_abandoned(&hosted->space.polls);
         }
     }
     return !stopping;
 }
 
 /* Call with the mutex held. */
-static void hand_back(struct job *job)
+static void return_job(struct job *job)
 {
     struct mailbox *mailbox = job->mailbox;
 
     if (list_is_empty(&mailbox->jobs)) {
-        mailbox->ring(mailbox); /* Its owner cannot look, or leave, until we unlock. */
+        mailbox->wake(mailbox); /* Safe before the append: collecting needs the mutex. */
     }
     list_append(&mailbox->jobs, &job->link);
 }
@@ -147,7 +147,7 @@ static void step(struct worker *worker, struct hosted_space *hosted)
     uv_mutex_lock(&worker->engine->mutex);
     hosted->report = hosted->space.report;
     for (struct list *link; (link = list_take(&worker->runtime.finished)) != NULL;) {
-        hand_back(OWNER_OF(link, struct job, link));
+        return_job(job_of(link));
     }
     uv_mutex_unlock(&worker->engine->mutex);
 }
@@ -160,7 +160,7 @@ static void take_first_steps(struct worker *worker)
          hosted = hosted->next) {
         step(worker, hosted);
         hosted->failed_at_first = !hosted->space.report.ready;
-        hosted->hopeless = hosted->failed_at_first && (!store_is_shared(store) || store->unfit);
+        hosted->fatal = hosted->failed_at_first && (!store_is_shared(store) || store->unfit);
         hosted->first_error = hosted->space.error;
     }
     uv_sem_post(&worker->engine->first_steps);
@@ -235,19 +235,19 @@ static bool start_workers(struct engine *engine, struct error *error)
     return true;
 }
 
-static bool judge_first_steps(const struct engine *engine, struct error *error)
+static bool check_first_steps(const struct engine *engine, struct error *error)
 {
-    const struct hosted_space *end = engine->hosted_spaces + engine->space_count, *culprit = NULL;
+    const struct hosted_space *end = engine->hosted_spaces + engine->space_count, *failed = NULL;
     size_t failures = 0;
 
     for (const struct hosted_space *hosted = engine->hosted_spaces; hosted < end; hosted++) {
         failures += hosted->failed_at_first;
-        culprit = culprit == NULL && hosted->hopeless ? hosted : culprit;
+        failed = failed == NULL && hosted->fatal ? hosted : failed;
     }
-    if (culprit != NULL || failures == engine->space_count) {
-        culprit = culprit != NULL ? culprit : engine->hosted_spaces;
-        return error_set(error, "namespace %.*s: %s", TEXT_ARGS(culprit->space.settings.name),
-                         culprit->first_error.message);
+    if (failed != NULL || failures == engine->space_count) {
+        failed = failed != NULL ? failed : engine->hosted_spaces;
+        return error_set(error, "namespace %.*s: %s", TEXT_ARGS(failed->space.settings.name),
+                         failed->first_error.message);
     }
     for (const struct hosted_space *hosted = engine->hosted_spaces; hosted < end; hosted++) {
         if (hosted->failed_at_first) {
@@ -267,7 +267,7 @@ struct engine *engine_open(const struct space_settings *spaces, size_t count, st
     for (size_t i = 0; i < count; i++) {
         add_space(engine, spaces[i]);
     }
-    if (!start_workers(engine, error) || !judge_first_steps(engine, error)) {
+    if (!start_workers(engine, error) || !check_first_steps(engine, error)) {
         engine_close(engine);
         return NULL;
     }
@@ -298,15 +298,16 @@ void engine_close(struct engine *engine)
 
 /* Any thread */
 
-/* The worker of a failing database may be waiting out a timeout, and callers need not share it. */
-static void sort_into_inboxes(struct engine *engine, struct list *jobs)
+/* A job for a failing database is refused here, since its worker may be blocked for a whole
+ * timeout. Call with the mutex held. */
+static void route_jobs(struct engine *engine, struct list *jobs)
 {
     for (struct list *link; (link = list_take(jobs)) != NULL;) {
-        struct job *job = OWNER_OF(link, struct job, link);
+        struct job *job = job_of(link);
         struct hosted_space *hosted = &engine->hosted_spaces[job->space];
         if (!hosted->report.ready && store_is_shared(hosted->space.settings.store)) {
             job->outcome = OUTCOME_STORE_UNAVAILABLE;
-            hand_back(job);
+            return_job(job);
             continue;
         }
         if (list_is_empty(&hosted->worker->inbox)) {
@@ -322,7 +323,7 @@ void engine_submit(struct engine *engine, struct list *jobs)
 
     uv_mutex_lock(&engine->mutex);
     if (engine->worker_count > 1 || store_is_shared(first->runtime.store)) {
-        sort_into_inboxes(engine, jobs);
+        route_jobs(engine, jobs);
         uv_mutex_unlock(&engine->mutex);
         return;
     }

@@ -1,5 +1,8 @@
-/* One request for the engine. Whoever submits it owns it, and leaves it alone until it is handed
- * back, which is only after all that it saw and did is durable. */
+/* One request for the engine. The submitter owns it, but must not touch it, except through
+ * engine_abandon(), until it is back in its mailbox.
+ *
+ * Invariant: a job comes back only after all that it read and wrote is durable, or else as
+ * STORE_UNAVAILABLE. */
 #ifndef LAPSE_ENGINE_JOB_H
 #define LAPSE_ENGINE_JOB_H
 
@@ -11,13 +14,13 @@
 /* Where finished jobs wait for their owner's thread. */
 struct mailbox {
     struct list jobs;
-    void (*ring)(struct mailbox *mailbox); /* Called on any thread; it must not block. */
+    void (*wake)(struct mailbox *mailbox); /* Called on any thread, under the engine's mutex. */
 };
 
-static inline void mailbox_init(struct mailbox *mailbox, void (*ring)(struct mailbox *mailbox))
+static inline void mailbox_init(struct mailbox *mailbox, void (*wake)(struct mailbox *mailbox))
 {
     list_init(&mailbox->jobs);
-    mailbox->ring = ring;
+    mailbox->wake = wake;
 }
 
 struct job {
@@ -26,13 +29,13 @@ struct job {
     struct mailbox *mailbox;
     bool urgent; /* It may overtake jobs that are not. */
 
-    /* Both are called on its namespace's thread. `decide` is a rule, and may be run many times.
-     * `describe`, if there is one, is called once, straight after the decision: the only moment at
-     * which the records can be read. */
+    /* Both are called on the namespace's thread. `decide` is a rule, and may be run many times.
+     * `describe` is optional, and is called once, straight after the decision: only then can it
+     * read the records. */
     enum outcome (*decide)(struct job *job, struct batch *batch);
     void (*describe)(struct job *job, struct batch *batch);
 
-    /* As decided, or STORE_UNAVAILABLE if the batch failed: then what was described is void. */
+    /* As decided, or STORE_UNAVAILABLE if the batch failed: then discard what `describe` wrote. */
     enum outcome outcome;
 
     /* A job that is decided as WAITING is run again when what it watches is notified; see
@@ -44,10 +47,15 @@ struct job {
     struct text watch;
     atomic_bool abandoned;
 
-    /* The engine's own. */
+    /* Private to the engine. */
     struct timer timer;
-    struct space *home;
+    struct long_polls *polls; /* NULL until it is first parked. */
     int64_t wait_until_ms;
 };
+
+static inline struct job *job_of(struct list *link)
+{
+    return OWNER_OF(link, struct job, link);
+}
 
 #endif

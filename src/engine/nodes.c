@@ -5,8 +5,9 @@
 #include "base/log.h"
 #include "engine/delivery_queue.h"
 
-/* So many only come of a node that keeps crashing, and never lives to judge its forerunners. */
-#define NODES_TO_TIDY 64
+/* With this many records, silent nodes expire at once. They pile up when a node keeps crashing
+ * before it may expire those of its earlier runs. */
+#define NODES_TO_EXPIRE 64
 
 node_vector nodes_all(struct batch *batch)
 {
@@ -21,7 +22,7 @@ node_vector nodes_all(struct batch *batch)
     return nodes;
 }
 
-/* A node that starts takes the place of any that stopped on its host, so its file acts at once. */
+/* A starting node replaces those that stopped on its host, so its settings apply at once. */
 static bool has_gone(const struct batch *batch, const struct node_record *node,
                      struct check_in check_in)
 {
@@ -29,7 +30,7 @@ static bool has_gone(const struct batch *batch, const struct node_record *node,
 
     return !store_is_shared(batch->store) ||
            (node->stopped && check_in.starting && text_equal(node->host, check_in.self->host)) ||
-           (is_silent && check_in.may_judge_silence);
+           (is_silent && check_in.may_expire_silent);
 }
 
 /* Returns the nodes that are left, this one among them. */
@@ -38,7 +39,7 @@ static node_vector update_records(struct batch *batch, struct check_in check_in)
     struct txn *txn = &batch->txn;
     node_vector nodes = nodes_all(batch);
 
-    check_in.may_judge_silence |= nodes.count >= NODES_TO_TIDY;
+    check_in.may_expire_silent |= nodes.count >= NODES_TO_EXPIRE;
     for (size_t i = 0; i < nodes.count; i++) {
         if (has_gone(batch, nodes.at[i], check_in)) {
             txn_delete(txn, (struct record *)&nodes.at[i]->record);
@@ -72,8 +73,9 @@ static void declare_subscriptions(struct batch *batch, const struct node_setting
     }
 }
 
-/* A section left out by mistake must not cost its events, so its subscription is never deleted. */
-static void review_subscriptions(struct batch *batch, const struct node_settings *merged)
+/* A subscription that is no longer configured is kept, so that leaving out a section by mistake
+ * loses no events. */
+static void detach_unconfigured(struct batch *batch, const struct node_settings *merged)
 {
     record_vector all = delivery_queue_all(batch);
 
@@ -90,7 +92,7 @@ static void review_subscriptions(struct batch *batch, const struct node_settings
             subscription_save(&batch->txn, subscription);
         }
         if (!store_is_shared(batch->store)) {
-            subscription_release_all(&batch->txn, subscription); /* No other node has any. */
+            subscription_release_all(&batch->txn, subscription); /* No other node holds leases. */
         }
     }
 }
@@ -107,7 +109,7 @@ disagreement_vector nodes_check_in(struct batch *batch, struct check_in check_in
     batch->head.retention = merged.retention;
     batch->head.disagreements = (int64_t)disagreements.count;
     declare_subscriptions(batch, &merged);
-    review_subscriptions(batch, &merged);
+    detach_unconfigured(batch, &merged);
     txn_notify(txn, TEXT_ABSENT); /* A filter may have changed under a waiting pull. */
     return disagreements;
 }

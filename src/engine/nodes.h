@@ -1,6 +1,6 @@
-/* A node's check-in: it stores its settings beside the other nodes', forgets those that have gone,
- * and brings the namespace in line with them all; see core/node.h. The one node of an embedded
- * store checks in only as it starts, and stores no record. */
+/* A node's check-in: it stores its settings beside those of the other nodes, deletes the records of
+ * nodes that have gone, and applies the merged settings to the namespace; see core/node.h. The one
+ * node of an embedded store checks in only at its start, and stores no record. */
 #ifndef LAPSE_ENGINE_NODES_H
 #define LAPSE_ENGINE_NODES_H
 
@@ -11,16 +11,16 @@ struct check_in {
     const struct node_record *self;
     bool starting, stopping;
 
-    /* It has reached the store for long enough that every running node could have checked in. After
-     * an outage of the store, all of them have been silent. */
-    bool may_judge_silence;
+    /* This node has been connected for long enough that every running node could have checked in.
+     * Just after an outage of the store, all of them look silent. */
+    bool may_expire_silent;
 };
 
 /* Returns the disagreements, which live as long as the batch. A subscription that cannot be made
  * fails the batch. */
 disagreement_vector nodes_check_in(struct batch *batch, struct check_in check_in);
 
-/* The nodes whose settings count. */
+/* The stored records of the nodes. They live as long as the batch. */
 node_vector nodes_all(struct batch *batch);
 
 #endif

@@ -1,8 +1,8 @@
-/* Choosing which of a subscription's events to lease next.
+/* Chooses which of a subscription's events to lease next.
  *
- * Events go out in the order of the log, but those that are likely to fail (suspects) never get
- * more than a share of a pull, and a failing stream never more than a share of the window. So an
- * event that would succeed waits for neither. */
+ * Events go out in the order of the log, but suspects, which are events that are likely to fail,
+ * get only a share of a pull, and a failing stream only a share of the window. So neither delays an
+ * event that would succeed. */
 #ifndef LAPSE_ENGINE_PULL_H
 #define LAPSE_ENGINE_PULL_H
 
@@ -10,12 +10,12 @@
 
 struct pull {
     int64_t limit, lease_ms;
-    int64_t suspects_max; /* That may be under lease at once. */
+    int64_t suspects_max; /* How many may be under lease at once. */
 
-    /* The target seems to be down, so take what has the best chance of showing that it is not. */
+    /* The target seems to be down, so take the event that is likeliest to succeed. */
     bool probing;
 
-    /* If not NULL, the events that the subscription has for other nodes' sake are left to them. */
+    /* This node's filter, or NULL. Events that match only another node's are left to it. */
     const struct event_filter *wanted;
 };
 
@@ -27,8 +27,8 @@ struct delivery {
 
 typedef VECTOR_OF(struct delivery) delivery_vector;
 
-/* Lease events of a subscription that delivery_queue_open() has given. WAITING if there are none
- * now, and none further on in the log. */
+/* Lease events of a subscription from delivery_queue_open(). The deliveries live as long as the
+ * batch. WAITING if there are none now, and none further on in the log. */
 enum outcome pull_events(struct batch *batch, struct subscription *subscription, struct pull pull,
                          delivery_vector *deliveries);
 

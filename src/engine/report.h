@@ -1,5 +1,5 @@
-/* What a namespace tells of itself, for readiness and metrics. It is a plain copy, so that it can
- * be read from another thread, and while the store is down. */
+/* A namespace's status, for readiness and metrics. It holds no pointers, so a copy can be read on
+ * another thread, and while the store is down. */
 #ifndef LAPSE_ENGINE_REPORT_H
 #define LAPSE_ENGINE_REPORT_H
 
@@ -16,7 +16,7 @@ struct subscription_report {
 struct space_report {
     bool ready; /* Its last batch succeeded. */
     struct head head;
-    int64_t clock_step_ms; /* A step of the wall clock that is not believed yet. */
+    int64_t clock_step_ms; /* A step of the wall clock that is not accepted yet. */
     int64_t jobs_waiting, polls_waiting, batches_failed;
     struct histogram lateness_us, commit_us, batch_jobs;
     size_t subscription_count;

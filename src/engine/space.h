@@ -1,23 +1,27 @@
-/* A namespace at work ("space" in C, where tools take "namespace" for a keyword): its waiting jobs,
- * its long polls, and the batches that serve them. It has no thread and no clock of its own, and
- * nothing in it outlives a crash or needs to. */
+/* A running namespace ("space" in C, where tools take "namespace" for a keyword). It queues jobs,
+ * decides when a batch is needed, and tracks whether the store is usable. It has no thread or clock
+ * of its own, and none of its state needs to survive a crash.
+ *
+ * Invariants:
+ * - Only its runtime's thread uses it.
+ * - Each submitted job reaches `runtime->finished` once. Until then it is counted in either
+ *   `jobs_waiting` or `polls_waiting` of the report.
+ * - While it is not ready, every job ends as STORE_UNAVAILABLE. */
 #ifndef LAPSE_ENGINE_SPACE_H
 #define LAPSE_ENGINE_SPACE_H
 
 #include "base/clock.h"
 #include "base/random.h"
 #include "core/node.h"
-#include "engine/job.h"
+#include "engine/long_poll.h"
 #include "engine/report.h"
 #include "engine/wall_clock.h"
-
-#define WATCH_BUCKETS 1024
 
 struct space_settings {
     struct text name;
     struct store *store; /* Several may name the same one. */
     const char *store_label;
-    struct node_record node; /* This process, and what it wants of the namespace. */
+    struct node_record node; /* This node, and its settings for the namespace. */
     int64_t restore_grace_ms, clock_step_delay_ms;
 };
 
@@ -31,7 +35,7 @@ struct runtime {
 
     struct wheel wheel;
     struct random random;
-    struct list finished; /* Jobs to hand back. */
+    struct list finished; /* Jobs to return to their mailboxes. */
 };
 
 struct space {
@@ -45,17 +49,17 @@ struct space {
     bool behind; /* Long polls and the report have yet to see what others committed. */
 
     struct list urgent, ordinary;
-    struct list event_log_polls, watches[WATCH_BUCKETS];
+    struct long_polls polls;
 
-    struct timer alarm;
-    bool alarm_rang;
+    struct timer timer; /* For the next upkeep, peek or retry. */
+    bool timer_fired;
     bool checks_providers; /* A refund may be waiting for a provider that no node has. */
     struct wall_clock clock;
-    int64_t events_counted;      /* Every subscription's lag has been counted this far. */
-    uint64_t disagreements_told; /* A hash of those in the log; 0 for none. */
+    int64_t events_counted;        /* Every subscription's lag has been counted this far. */
+    uint64_t disagreements_logged; /* A hash of those last logged; 0 for none. */
 
     /* On the steady clock. */
-    int64_t retry_at_ms, watch_at_ms, check_in_at_ms, count_at_ms;
+    int64_t retry_at_ms, peek_at_ms, check_in_at_ms, count_at_ms;
     int64_t prune_from_ms, prune_paid_from_ms;
     int64_t ready_since_ms, logged_at_ms;
 };
@@ -63,22 +67,20 @@ struct space {
 void space_init(struct space *space, struct runtime *runtime, struct space_settings settings);
 void space_submit(struct space *space, struct job *job);
 
-/* Set the alarm for what is due next. Call it often: this is where a stepped clock is noticed. */
-void space_watch_clock(struct space *space, struct instant now);
+/* Set the timer for what is due next. Call it often: it also detects steps of the wall clock. */
+void space_update_timer(struct space *space, struct instant now);
 
 bool space_has_work(const struct space *space);
 
-/* Run one batch: a slice of what is due, then the waiting jobs. With neither, only look whether
- * another node has committed. */
+/* Run one batch: a slice of the due deadlines, then the queued jobs. With neither, only check
+ * whether another node has committed. */
 void space_step(struct space *space);
 
-/* Tell the other nodes that this one is leaving, if the store is at hand. False if that failed. */
+/* Record in a shared store that this node is stopping. False if that commit failed. */
 bool space_stop(struct space *space);
 
-/* Say why a space is not ready. It does so itself, but for a failure of its very first batch. */
+/* Log why a space is not ready. A space does this itself, except when its very first batch fails:
+ * the caller may then want to exit instead. */
 void space_log_failure(struct text name, const struct error *error);
-
-/* Stop the waiting of long polls whose callers have left. */
-void space_release_abandoned(struct space *space);
 
 #endif

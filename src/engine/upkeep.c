@@ -53,8 +53,8 @@ void upkeep_observe_clock(struct space *space, struct instant now)
 /* Until a first commit, the time at the start has no more claim to be right than the new one. */
 static int64_t step_credible_at_ms(const struct space *space)
 {
-    return wall_clock_credible_at_ms(&space->clock,
-                                     space->opened ? space->settings.clock_step_delay_ms : 0);
+    return wall_clock_accept_at_ms(&space->clock,
+                                   space->opened ? space->settings.clock_step_delay_ms : 0);
 }
 
 /* This needs a batch, because a shared store gives none to a node whose clock it disputes. Even so
@@ -65,7 +65,7 @@ static void believe_step(struct space *space, const struct batch *batch, struct 
     int64_t step_ms = space->clock.step_us / 1000;
     int64_t pause_ms = MIN(llabs(step_ms), retention_of(space, &batch->head).ms);
 
-    wall_clock_believe(&space->clock);
+    wall_clock_accept_step(&space->clock);
     pause_pruning(space, &batch->head, now, llabs(step_ms));
     log_warn("the wall clock stepped by %+lld ms: namespace %.*s now follows it, and pauses "
              "pruning for %lld s",
@@ -173,14 +173,14 @@ static void tell_disagreements(struct space *space, disagreement_vector found)
         }
     }
     uint64_t hash = found.count > 0 ? text_hash(buffer_text(&list), 0) : 0;
-    if (hash != space->disagreements_told && found.count > 0) {
+    if (hash != space->disagreements_logged && found.count > 0) {
         log_warn("the nodes of namespace %.*s disagree on %.*s. Whatever any of them wants is "
                  "kept; `lapse namespace` shows each one's settings",
                  TEXT_ARGS(space->settings.name), TEXT_ARGS(buffer_text(&list)));
-    } else if (hash != space->disagreements_told) {
+    } else if (hash != space->disagreements_logged) {
         log_info("the nodes of namespace %.*s agree again", TEXT_ARGS(space->settings.name));
     }
-    space->disagreements_told = hash;
+    space->disagreements_logged = hash;
     buffer_free(&list);
 }
 

@@ -11,9 +11,9 @@ static bool is_near(int64_t a_us, int64_t b_us)
 
 struct wall_clock wall_clock_start(struct instant now)
 {
-    int64_t lead_us = now.wall_us - now.steady_us;
+    int64_t offset_us = now.wall_us - now.steady_us;
 
-    return (struct wall_clock){.lead_us = lead_us, .former_lead_us = lead_us};
+    return (struct wall_clock){.offset_us = offset_us, .former_offset_us = offset_us};
 }
 
 bool wall_clock_observe(struct wall_clock *clock, struct instant now)
@@ -21,7 +21,7 @@ bool wall_clock_observe(struct wall_clock *clock, struct instant now)
     int64_t change_us = now.wall_us - wall_clock_now_us(clock, now);
 
     if (is_near(change_us, 0)) {
-        clock->lead_us += change_us;
+        clock->offset_us += change_us;
         clock->step_us = 0;
         return false;
     }
@@ -33,20 +33,21 @@ bool wall_clock_observe(struct wall_clock *clock, struct instant now)
     return begins;
 }
 
-/* A clock that goes back to where it was is being put right, and each moment ahead does harm. */
-int64_t wall_clock_credible_at_ms(const struct wall_clock *clock, int64_t delay_ms)
+/* A step back to the former offset is a correction. It is accepted at once, because a clock that is
+ * ahead fires deadlines early. */
+int64_t wall_clock_accept_at_ms(const struct wall_clock *clock, int64_t delay_ms)
 {
     if (clock->step_us == 0) {
         return NEVER;
     }
     bool returns =
-        clock->step_us < 0 && is_near(clock->lead_us + clock->step_us, clock->former_lead_us);
+        clock->step_us < 0 && is_near(clock->offset_us + clock->step_us, clock->former_offset_us);
     return clock->step_since_ms + (returns ? 0 : delay_ms);
 }
 
-void wall_clock_believe(struct wall_clock *clock)
+void wall_clock_accept_step(struct wall_clock *clock)
 {
-    clock->former_lead_us = clock->lead_us;
-    clock->lead_us += clock->step_us;
+    clock->former_offset_us = clock->offset_us;
+    clock->offset_us += clock->step_us;
     clock->step_us = 0;
 }

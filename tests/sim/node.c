@@ -25,7 +25,7 @@ static int64_t node_wall_ms(const struct node *node)
 
 int64_t node_believed_ms(const struct node *node, int64_t steady_ms)
 {
-    return steady_ms + node->space.clock.lead_us / 1000;
+    return steady_ms + node->space.clock.offset_us / 1000;
 }
 
 int64_t node_steady_ms(const struct node *node)
@@ -246,7 +246,7 @@ static void receive(struct node *node)
         teller_work(&node->tellers[i]);
     }
     admit(&node->runtime);
-    space_watch_clock(&node->space, read_clocks(&node->runtime));
+    space_update_timer(&node->space, read_clocks(&node->runtime));
 
     /* A node that has lagged, or lost its company, has a head that is out of date. */
     node->line.lagging = now_of(node) < node->lag_until_ms;
@@ -254,7 +254,7 @@ static void receive(struct node *node)
         (node->line.lagged && !node->line.lagging)) {
         vault_share(&node->line, has_company(node));
         node->space.check_in_at_ms = 0;
-        node->space.alarm_rang = node->space.behind = true;
+        node->space.timer_fired = node->space.behind = true;
     }
 }
 

@@ -239,7 +239,7 @@ static void abandoned_long_poll_is_released(void **state)
 
     shop_run(shop);
     atomic_store(&left->job.abandoned, true);
-    space_release_abandoned(&shop->space);
+    long_poll_release_abandoned(&shop->space.polls);
     assert_outcome(left, OK);
     assert_false(is_answered(stayed));
     ask_task(shop, task_of("a", 0));

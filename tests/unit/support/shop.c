@@ -137,7 +137,7 @@ bool shop_step(struct shop *shop)
         run_unswept(shop);
     } else if (!shop->sweep_held) {
         wheel_advance(&shop->runtime.wheel, shop->steady_ms);
-        space_watch_clock(&shop->space, read_clocks(&shop->runtime));
+        space_update_timer(&shop->space, read_clocks(&shop->runtime));
         has_work = space_has_work(&shop->space);
         if (has_work) {
             space_step(&shop->space);
