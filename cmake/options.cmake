@@ -38,6 +38,6 @@ lapse_part(POSTGRES SOURCES delivery/targets/postgres.c net/postgres.c store/dri
 lapse_part(PAYMENTS
   SOURCES payment/worker.c payment/op_consumer.c net/http_client.c payment/providers/alipay.c
           payment/providers/alipay_keys.c payment/providers/alipay_reply.c
-          payment/providers/dialect.c payment/providers/keyring.c payment/providers/sandbox.c
+          payment/providers/protocol.c payment/providers/keyring.c payment/providers/sandbox.c
           payment/providers/wechat_v2.c payment/providers/wechat_v3.c payment/providers/xml.c
   MODULES libcurl expat libqrencode)

@@ -138,14 +138,15 @@ static void acknowledge(struct call *call, enum outcome outcome)
     if (provider == NULL) {
         return;
     }
-    const struct receipts *receipts = &provider->driver->receipts;
+    const struct notice_replies *notice_replies = &provider->driver->notice_replies;
     atomic_fetch_add(
         outcome == OUTCOME_OK ? &provider->notices_accepted : &provider->notices_refused, 1);
-    call->exchange->content_type = receipts->content_type;
+    call->exchange->content_type = notice_replies->content_type;
     call->out->size = 0;
-    buffer_add(call->out, text_of(outcome == OUTCOME_OK ? receipts->accepted : receipts->refused));
-    if (call->verdict.advice != NULL && now_ms >= provider->next_complaint_ms) {
-        provider->next_complaint_ms = now_ms + LOG_GAP_MS;
+    buffer_add(call->out,
+               text_of(outcome == OUTCOME_OK ? notice_replies->accepted : notice_replies->refused));
+    if (call->verdict.advice != NULL && now_ms >= provider->next_log_ms) {
+        provider->next_log_ms = now_ms + LOG_GAP_MS;
         log_warn("provider %s: refused a notification: %s", provider->name, call->verdict.advice);
     }
 }

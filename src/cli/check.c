@@ -14,7 +14,8 @@ int check_main(int argc, char **argv)
     if (status == EXIT_GO_ON) {
         printf("The configuration is sound.\n  namespaces     %zu\n  API keys       %zu\n  "
                "subscriptions  %zu\n  providers      %zu\n",
-               config.spaces.count, config.keys.count, config.plans.count, config.providers.count);
+               config.spaces.count, config.keys.count, config.deliveries.count,
+               config.providers.count);
         status = EXIT_OK;
     }
     config_free(&config);

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/invariant.h"
 #include "base/json_reader.h"
 #include "base/memory.h"
 #include "engine/render.h"
@@ -51,6 +52,7 @@ void message_fail(struct message *message, enum attempt_result result, const cha
 {
     va_list arguments;
 
+    INVARIANT(result != ATTEMPT_DELIVERED && result != ATTEMPT_PENDING);
     message->result = result;
     va_start(arguments, format);
     vsnprintf(message->error, sizeof message->error, format, arguments);

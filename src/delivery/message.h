@@ -1,4 +1,5 @@
-/* One event on its way to a target, and what became of it. */
+/* One event, rendered for a target, with the result of the attempt to deliver it. A message owns
+ * all of its texts, so it outlives the batch that leased the event. */
 #ifndef LAPSE_DELIVERY_MESSAGE_H
 #define LAPSE_DELIVERY_MESSAGE_H
 
@@ -24,15 +25,15 @@ struct message {
     struct text body;    /* Whichever of those three the subscription sends. */
     const char *content_type;
 
-    /* The target's. */
+    /* Set by the target's driver. */
     enum attempt_result result;
-    int64_t retry_after_ms; /* How long the target asked to be left alone, if it did. */
+    int64_t retry_after_ms; /* The delay that the target asked for, or 0. */
     char error[ATTEMPT_ERROR_BYTES_MAX + 1];
-    uint64_t number; /* 0 until the driver marks it, as sent for instance. */
+    uint64_t send_tag; /* 0 until the driver sends it; then any other value. */
 
-    /* The delivery worker's. */
+    /* Private to the delivery worker. */
     struct list link;
-    int64_t lease, taken_at_ms;
+    int64_t lease, leased_at_ms;
     bool is_suspect;
 };
 
@@ -40,16 +41,16 @@ struct message {
 struct message *message_new(const struct event *event, struct text space, enum message_body body,
                             struct buffer *scratch);
 
-/* Give a message a result other than DELIVERED. The message is shown in the API and the log, so it
- * must hold no secret. */
+/* Set a result other than DELIVERED. The error is shown in the API and the log, so it must hold no
+ * secret. */
 void message_fail(struct message *message, enum attempt_result result, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
 /* The message with this id, or NULL. */
 struct message *message_find(struct message **messages, size_t count, struct text id);
 
-/* A destination is text in which {topic} and {type} stand for the message's. Returns NULL, or what
- * is wrong with one as the rest of a sentence about it. */
+/* A destination is a template in which {topic} and {type} stand for the message's. Returns NULL if
+ * it is valid, or else the problem, worded to follow the name of the setting. */
 const char *message_check_destination(const char *destination);
 
 /* Replace `out` with the destination of this message, followed by a NUL. `add` writes the topic or

@@ -12,7 +12,7 @@ const struct setting sql_settings[] = {
 bool sql_configure(struct sql_target *target, const struct section *section, struct arena *arena,
                    struct error *error)
 {
-    const struct sql_dialect *dialect = target->dialect;
+    const struct sql_target_dialect *dialect = target->dialect;
     const char *table = target->dedupe_table;
 
     if (!sql_statement_parse(target->given, dialect->is_mysql, &target->statement, arena, error)) {
@@ -25,8 +25,7 @@ bool sql_configure(struct sql_target *target, const struct section *section, str
         return settings_blame(section, "dedupe_table", "must be letters, digits, '_' and '.'",
                               error);
     }
-    struct text insert =
-        arena_format(arena, "%s %s %s", dialect->dedupe_start, table, dialect->dedupe_end);
+    struct text insert = arena_format(arena, "INSERT INTO %s %s", table, dialect->dedupe_end);
     return sql_statement_parse(insert.at, dialect->is_mysql, &target->dedupe, arena, error);
 }
 
@@ -73,14 +72,14 @@ static enum sql_result apply_together(struct sql_target *target, struct message 
     return result;
 }
 
-/* One commit serves the flight. If that is refused, its messages are marked to go one at a time, to
- * find which is at fault. */
+/* All the messages share one commit. If that is refused, they are tagged to be sent one at a time,
+ * to find which is at fault. */
 bool sql_deliver(struct target *target, struct message **messages, size_t count,
                  struct error *error)
 {
     struct sql_target *sql = (struct sql_target *)target;
 
-    count = messages[0]->number || sql->one_at_a_time ? 1 : count;
+    count = messages[0]->send_tag || sql->one_at_a_time ? 1 : count;
 
     /* In PostgreSQL a lone statement is a transaction already, even a CALL. */
     bool wrapped = count > 1 || sql->dedupe_table != NULL || sql->dialect->is_mysql;
@@ -89,13 +88,12 @@ bool sql_deliver(struct target *target, struct message **messages, size_t count,
         return result != SQL_LOST;
     }
     for (size_t i = 0; i < count; i++) {
-        messages[i]->number = 1;
+        messages[i]->send_tag = 1;
     }
     if (count == 1) {
         message_fail(messages[0], ATTEMPT_FAILED, "%s", error->message);
     }
 
-    /* If this fails, closing the connection sequence indexs back, and the refusal is still the
-     * cause. */
+    /* If this fails, closing the connection rolls back, and the refusal is still the cause. */
     return !wrapped || sql->dialect->command(sql, "ROLLBACK", &(struct error){""}) < SQL_REFUSED;
 }

@@ -9,23 +9,22 @@
 enum sql_result {
     SQL_DONE,
     SQL_NO_ROWS, /* Done, and nothing changed. */
-    SQL_REFUSED, /* For a reason that may be the event's. */
-    SQL_LOST,    /* For a reason that is the server's. The next attempt has a new connection. */
+    SQL_REFUSED, /* The event may be the cause. */
+    SQL_LOST,    /* The server is the cause. The next attempt has a new connection. */
 };
 
 /* A driver's own struct starts with this. */
 struct sql_target {
     struct target target;
-    const struct sql_dialect *dialect;
-    const char *given, *dedupe_table;
+    const struct sql_target_dialect *dialect;
+    const char *given, *dedupe_table; /* The settings, as written. */
     struct sql_statement statement, dedupe;
     bool one_at_a_time; /* The statement could end a transaction that other events were in. */
 };
 
-struct sql_dialect {
-    bool is_mysql;            /* It has ? for $1, \ in strings, and # comments. */
-    const char *dedupe_start; /* What goes before and after the table's name, */
-    const char *dedupe_end;   /* to insert :id unless it is there. */
+struct sql_target_dialect {
+    bool is_mysql;          /* It has ? for $1, \ in strings, and # comments. */
+    const char *dedupe_end; /* Follows INSERT INTO TABLE, to add :id unless it is there. */
 
     enum sql_result (*command)(struct sql_target *target, const char *text, struct error *error);
 

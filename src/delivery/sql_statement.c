@@ -136,7 +136,7 @@ static const char *past_token(const char *at, bool is_mysql)
 }
 
 /* Whether only blanks, comments and semicolons are left. */
-static bool is_spent(const char *at, bool is_mysql)
+static bool is_rest_blank(const char *at, bool is_mysql)
 {
     while (at != NULL && is_one_of(*at, BLANKS ";#-/")) {
         at = past_token(at, is_mysql);
@@ -215,28 +215,29 @@ bool sql_statement_parse(const char *text, bool is_mysql, struct sql_statement *
                          struct arena *arena, struct error *error)
 {
     struct buffer out = {0};
-    bool sound = true;
+    bool ok = true;
 
     *statement = (struct sql_statement){0};
-    for (const char *at = text, *next = text; sound && *at != '\0'; at = next) {
+    for (const char *at = text, *next = text; ok && *at != '\0'; at = next) {
         if (at[0] == ':' && isalpha((unsigned char)at[1])) {
             struct text name = {at + 1, strspn(at + 1, WORD_CHARACTERS ".")};
-            sound = add_parameter(statement, name, is_mysql, &out, error);
+            ok = add_parameter(statement, name, is_mysql, &out, error);
             next = name.at + name.size;
         } else if (is_mysql ? at[0] == '?' : at[0] == '$' && isdigit((unsigned char)at[1])) {
-            sound = error_set(error, "must name its parameters, as in WHERE id = :subject");
-        } else if (at[0] == ';' && !is_spent(at, is_mysql) && !(is_mysql && is_compound(text))) {
-            sound = error_set(error, "has a second statement after a ';'. Put both in a procedure, "
-                                     "and CALL that.");
+            ok = error_set(error, "must name its parameters, as in WHERE id = :subject");
+        } else if (at[0] == ';' && !is_rest_blank(at, is_mysql) &&
+                   !(is_mysql && is_compound(text))) {
+            ok = error_set(error, "has a second statement after a ';'. Put both in a procedure, "
+                                  "and CALL that.");
         } else if ((next = past_token(at, is_mysql)) == NULL) {
-            sound = error_set(error, "has a quotation or a comment that is not closed");
+            ok = error_set(error, "has a quotation or a comment that is not closed");
             break;
         } else {
             buffer_add(&out, (struct text){at, (size_t)(next - at)});
         }
     }
     statement->text = buffer_move(&out, arena).at;
-    return sound;
+    return ok;
 }
 
 /* Values */

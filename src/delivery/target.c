@@ -76,11 +76,11 @@ bool target_check_name(const struct section *section, const char *setting, const
     const struct entry *entry = section_find(section, setting);
     struct message sample = {.type = TEXT("order.paid"), .topic = TEXT("default")};
     struct buffer name = {0};
-    bool sound = entry == NULL ||
-                 target_is_name(message_destination(&sample, entry->value, buffer_add, &name),
-                                marks, bytes_max);
+    bool ok = entry == NULL ||
+              target_is_name(message_destination(&sample, entry->value, buffer_add, &name), marks,
+                             bytes_max);
 
     buffer_free(&name);
     error_set(error, "must come to at most %zu letters, digits and any of %s", bytes_max, marks);
-    return (sound || settings_blame(section, setting, error->message, error));
+    return (ok || settings_blame(section, setting, error->message, error));
 }

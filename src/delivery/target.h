@@ -1,8 +1,12 @@
-/* A target is somewhere that a subscription's events are sent. Its driver only speaks the protocol:
- * retries, backoff, rate limits and dead letters are the delivery worker's and the core's.
+/* A target is a place that a subscription's events are sent to. Its driver only speaks the
+ * protocol: the delivery worker and the core handle retries, backoff, rate limits and dead letters.
  *
- * `configure` runs at the start. All else runs on the subscription's own thread, and may block, but
- * no single wait may outlast `timeout_ms`, and no call much more than twice that. */
+ * Invariants:
+ * - `configure` runs at the start. The other functions run on the subscription's own thread.
+ * - They may block, but no single wait outlasts `timeout_ms`, and no call much more than twice
+ *   that.
+ * - `deliver` gets from 1 to `concurrency` messages, and only while the target is connected.
+ * - A message is DELIVERED only after the target has confirmed it. */
 #ifndef LAPSE_DELIVERY_TARGET_H
 #define LAPSE_DELIVERY_TARGET_H
 
@@ -25,8 +29,8 @@ struct target_driver {
     const struct setting *settings; /* Its own, with offsets into that struct. */
     int64_t concurrency_default;
 
-    /* Check and complete the settings, without touching the network, and holding nothing but memory
-     * from `arena`. Complain with settings_blame(). */
+    /* Check and complete the settings. It must not use the network, or hold anything but memory
+     * from `arena`. Report a bad setting with settings_blame(). */
     bool (*configure)(struct target *target, const struct section *section, struct arena *arena,
                       struct error *error);
 
@@ -45,11 +49,11 @@ struct target_driver {
     void (*disconnect)(struct target *target);
 };
 
-/* The driver for a URL's scheme. NULL, with the rest of a sentence about the URL in `error`, if
- * there is none or it was left out of this build. */
+/* The driver for a URL's scheme. NULL if there is none, or it was left out of this build; `error`
+ * is then worded to follow the name of the setting. */
 const struct target_driver *target_driver_for(const char *scheme, struct error *error);
 
-/* Checks for `configure`. Each passes a setting that is not given. */
+/* Checks for `configure`. A setting that is not given passes. */
 bool target_check_options(const struct target *target, const struct section *section,
                           const char *const *options, struct error *error);
 bool target_check_destination(const struct section *section, const char *setting,

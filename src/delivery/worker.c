@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/invariant.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/wakeup.h"
@@ -11,13 +12,13 @@
 #define WAITING_MAX       1000
 #define WAITING_BYTES_MAX (4 * MIB)
 
-#define QUIET_MS_MIN 100 /* Between probes of a target that is down; it doubles. */
-#define QUIET_MS_MAX 5000
-#define BURST_US     20000 /* How much unused rate may be made up for. */
-#define POLL_MS      MINUTE_MS
-#define GOODBYE_MS   2000      /* For what is in flight at a stop. */
-#define IDLE_MS_MAX  MINUTE_MS /* Servers and firewalls drop idle connections, often in silence. */
-#define LOG_GAP_MS   (10 * SECOND_MS)
+#define PROBE_GAP_MS_MIN 100 /* Between probes of a target that is down; it doubles. */
+#define PROBE_GAP_MS_MAX 5000
+#define BURST_US         20000 /* Unused rate is carried over for this long. */
+#define POLL_MS          MINUTE_MS
+#define DRAIN_MS         2000      /* For what is in flight at a stop. */
+#define IDLE_MS_MAX      MINUTE_MS /* Firewalls drop idle connections without notice. */
+#define LOG_GAP_MS       (10 * SECOND_MS)
 
 struct message_queue {
     struct list messages;
@@ -27,32 +28,32 @@ struct message_queue {
 
 struct delivery_worker {
     struct engine *engine;
-    const struct plan *plan;
+    const struct delivery_config *config;
     struct target *target;
     uv_thread_t thread;
     struct wakeup wakeup;
     struct mailbox mailbox;
     atomic_bool stopping;
 
-    /* A message goes from `arrived` through `waiting`, `flight` and `finished` to `reported`. While
-     * a job is out, its list is the engine's. */
+    /* A message goes from `arrived` through `waiting`, `in_flight` and `finished` to `reported`.
+     * While its job is in the engine, `arrived` or `reported` belongs to the engine's thread. */
     struct job pull_job, report_job;
     bool pulling, reporting;
     struct pull pull;
     delivery_vector deliveries;
     struct list arrived, finished, reported;
-    struct message_queue waiting, suspects; /* Those that are likely to fail wait apart. */
-    bool sent_suspect;                      /* Last time. */
-    struct message **flight;
-    size_t flight_count;
+    struct message_queue waiting, suspects; /* Messages that are likely to fail queue separately. */
+    bool sent_suspect;                      /* The last message sent was one of those. */
+    struct message **in_flight;
+    size_t in_flight_count;
 
-    /* What the last report showed. These too are the engine's while it is out. */
-    bool target_to_blame, stream_went_bad;
-    int64_t buried;
+    /* Results of the report job, which the engine's thread writes. */
+    bool target_is_down, stream_began_failing;
+    int64_t new_dead_letters;
 
     bool connected;
-    int strikes; /* Rounds of failure since the last success. */
-    int64_t quiet_until_ms, next_send_us, used_at_ms, logged_at_ms;
+    int failed_rounds; /* Since the last success. */
+    int64_t backoff_until_ms, next_send_us, used_at_ms, logged_at_ms;
 };
 
 static int64_t now_ms(void)
@@ -79,7 +80,7 @@ static enum outcome decide_pull(struct job *job, struct batch *batch)
     struct delivery_worker *worker = OWNER_OF(job, struct delivery_worker, pull_job);
     struct subscription *subscription;
     enum outcome outcome =
-        delivery_queue_open(batch, worker->plan->put.name, &subscription, &(struct verdict){0});
+        delivery_queue_open(batch, worker->config->put.name, &subscription, &(struct verdict){0});
 
     worker->deliveries.count = 0;
     if (outcome == OUTCOME_OK) {
@@ -89,15 +90,15 @@ static enum outcome decide_pull(struct job *job, struct batch *batch)
     return outcome;
 }
 
-static void wrap_messages(struct job *job, struct batch *batch)
+static void make_messages(struct job *job, struct batch *batch)
 {
     struct delivery_worker *worker = OWNER_OF(job, struct delivery_worker, pull_job);
 
     for (size_t i = 0; i < worker->deliveries.count; i++) {
         const struct delivery *delivery = &worker->deliveries.at[i];
         struct message *message =
-            message_new(&delivery->event, worker->plan->space_name,
-                        (enum message_body)worker->plan->body, &batch->scratch);
+            message_new(&delivery->event, worker->config->space_name,
+                        (enum message_body)worker->config->body, &batch->scratch);
         message->lease = delivery->lease;
         message->is_suspect = delivery->is_suspect;
         list_append(&worker->arrived, &message->link);
@@ -109,7 +110,7 @@ static enum outcome decide_report(struct job *job, struct batch *batch)
     struct delivery_worker *worker = OWNER_OF(job, struct delivery_worker, report_job);
     struct subscription *subscription;
     enum outcome outcome =
-        delivery_queue_open(batch, worker->plan->put.name, &subscription, &(struct verdict){0});
+        delivery_queue_open(batch, worker->config->put.name, &subscription, &(struct verdict){0});
     VECTOR_OF(struct attempt) attempts = {0};
 
     if (outcome != OUTCOME_OK) {
@@ -126,16 +127,16 @@ static enum outcome decide_report(struct job *job, struct batch *batch)
     int64_t failing = stream_count_failing(subscription);
     delivery_queue_report(batch, subscription, attempts.at, attempts.count);
 
-    worker->target_to_blame = false;
+    worker->target_is_down = false;
     for (size_t i = 0; i < attempts.count; i++) {
-        worker->target_to_blame |= attempts.at[i].is_outage && subscription->delivered == delivered;
+        worker->target_is_down |= attempts.at[i].is_outage && subscription->delivered == delivered;
     }
-    worker->buried = subscription->dead - dead;
-    worker->stream_went_bad = stream_count_failing(subscription) > failing;
+    worker->new_dead_letters = subscription->dead - dead;
+    worker->stream_began_failing = stream_count_failing(subscription) > failing;
     return OUTCOME_OK;
 }
 
-static void ring(struct mailbox *mailbox)
+static void wake(struct mailbox *mailbox)
 {
     wakeup_signal(&OWNER_OF(mailbox, struct delivery_worker, mailbox)->wakeup);
 }
@@ -156,45 +157,47 @@ static bool has_waiting(const struct delivery_worker *worker)
     return worker->waiting.count > 0 || worker->suspects.count > 0;
 }
 
-/* Report as untried the messages that were leased before `taken_by_ms`. */
-static void hand_back(struct delivery_worker *worker, int64_t taken_by_ms)
+/* Give up the leases of the waiting messages that were leased before `before_ms`. They are reported
+ * as PENDING, which does not count as an attempt. */
+static void release_waiting(struct delivery_worker *worker, int64_t before_ms)
 {
     struct message_queue *queues[] = {&worker->waiting, &worker->suspects};
 
     for (size_t i = 0; i < COUNT_OF(queues); i++) {
         while (queues[i]->count > 0 &&
-               message_of(queues[i]->messages.next)->taken_at_ms < taken_by_ms) {
+               message_of(queues[i]->messages.next)->leased_at_ms < before_ms) {
             list_append(&worker->finished, &take_first(queues[i])->link);
         }
     }
 }
 
-static void keep_quiet(struct delivery_worker *worker, int64_t quiet_ms)
+static void delay_sending(struct delivery_worker *worker, int64_t delay_ms)
 {
-    worker->quiet_until_ms = MAX(worker->quiet_until_ms, now_ms() + quiet_ms);
+    worker->backoff_until_ms = MAX(worker->backoff_until_ms, now_ms() + delay_ms);
 }
 
 static void back_off(struct delivery_worker *worker)
 {
-    if (now_ms() >= worker->quiet_until_ms) {
-        keep_quiet(worker, MIN(QUIET_MS_MIN << MIN(worker->strikes, 16), QUIET_MS_MAX));
-        worker->strikes++;
+    if (now_ms() >= worker->backoff_until_ms) {
+        delay_sending(worker,
+                      MIN(PROBE_GAP_MS_MIN << MIN(worker->failed_rounds, 16), PROBE_GAP_MS_MAX));
+        worker->failed_rounds++;
     }
 }
 
 static void end_pull(struct delivery_worker *worker)
 {
-    int64_t taken_at_ms = now_ms();
+    int64_t leased_at_ms = now_ms();
 
     worker->pulling = false;
     if (worker->pull_job.outcome != OUTCOME_OK) {
         free_messages(&worker->arrived); /* Their leases may never have been committed. */
-        keep_quiet(worker, SECOND_MS);
+        delay_sending(worker, SECOND_MS);
     }
     for (struct list *link; (link = list_take(&worker->arrived)) != NULL;) {
         struct message *message = message_of(link);
         struct message_queue *queue = message->is_suspect ? &worker->suspects : &worker->waiting;
-        message->taken_at_ms = taken_at_ms;
+        message->leased_at_ms = leased_at_ms;
         list_append(&queue->messages, link);
         queue->count++;
         queue->bytes += message->event.size;
@@ -209,15 +212,15 @@ static void end_report(struct delivery_worker *worker)
     if (worker->report_job.outcome != OUTCOME_OK) {
         return;
     }
-    if (worker->stream_went_bad) {
-        hand_back(worker, NEVER); /* What was leased ahead may be more of the same. */
+    if (worker->stream_began_failing) {
+        release_waiting(worker, NEVER); /* Messages leased ahead may be of that stream. */
     }
-    if (worker->target_to_blame) {
+    if (worker->target_is_down) {
         back_off(worker);
     }
-    if (worker->buried > 0) {
+    if (worker->new_dead_letters > 0) {
         log_warn("subscription %s: %lld events became dead letters", worker->target->name,
-                 (long long)worker->buried);
+                 (long long)worker->new_dead_letters);
     }
 }
 
@@ -233,32 +236,32 @@ static void collect(struct delivery_worker *worker)
 }
 
 /* How many events to have leased ahead. */
-static int64_t lead_of(const struct delivery_worker *worker)
+static int64_t lookahead(const struct delivery_worker *worker)
 {
-    int64_t rate = worker->plan->rate;
+    int64_t rate = worker->config->rate;
 
     return rate > 0 ? MIN(rate / 4 + 1, WAITING_MAX) : WAITING_MAX;
 }
 
 /* How many events to lease now. */
-static int64_t appetite(const struct delivery_worker *worker)
+static int64_t pull_size(const struct delivery_worker *worker)
 {
     const struct message_queue *waiting = &worker->waiting;
 
-    if (worker->pulling || now_ms() < worker->quiet_until_ms) {
+    if (worker->pulling || now_ms() < worker->backoff_until_ms) {
         return 0;
     }
-    if (worker->strikes > 0) {
-        return !has_waiting(worker) && worker->flight_count == 0 && !worker->reporting &&
+    if (worker->failed_rounds > 0) {
+        return !has_waiting(worker) && worker->in_flight_count == 0 && !worker->reporting &&
                list_is_empty(&worker->finished);
     }
-    bool low = waiting->count <= lead_of(worker) / 2 && waiting->bytes < WAITING_BYTES_MAX;
-    return low ? lead_of(worker) - waiting->count : 0;
+    bool low = waiting->count <= lookahead(worker) / 2 && waiting->bytes < WAITING_BYTES_MAX;
+    return low ? lookahead(worker) - waiting->count : 0;
 }
 
 static void submit(struct delivery_worker *worker, int64_t pull_limit)
 {
-    struct job common = {.space = worker->plan->space, .mailbox = &worker->mailbox};
+    struct job common = {.space = worker->config->space, .mailbox = &worker->mailbox};
     struct list jobs;
 
     list_init(&jobs);
@@ -270,19 +273,21 @@ static void submit(struct delivery_worker *worker, int64_t pull_limit)
         list_append(&jobs, &worker->report_job.link);
     }
     if (pull_limit > 0) {
+        INVARIANT(!worker->pulling);
         worker->pulling = true;
         worker->pull = (struct pull){
             .limit = pull_limit,
-            /* Time to wait its turn, to connect, and to be sent. */
+            /* Time to wait in the queue, to connect, and to be sent. */
             .lease_ms = 5 * worker->target->timeout_ms + 5 * SECOND_MS,
-            .suspects_max = worker->suspects.bytes < WAITING_BYTES_MAX / 2 ? lead_of(worker) / 2 + 1
-                                                                           : worker->suspects.count,
-            .probing = worker->strikes > 0,
-            .wanted = &worker->plan->put.filter,
+            .suspects_max = worker->suspects.bytes < WAITING_BYTES_MAX / 2
+                                ? lookahead(worker) / 2 + 1
+                                : worker->suspects.count,
+            .probing = worker->failed_rounds > 0,
+            .wanted = &worker->config->put.filter,
         };
         worker->pull_job = common;
         worker->pull_job.decide = decide_pull;
-        worker->pull_job.describe = wrap_messages;
+        worker->pull_job.describe = make_messages;
         worker->pull_job.wait_ms = POLL_MS;
         list_append(&jobs, &worker->pull_job.link);
     }
@@ -291,37 +296,37 @@ static void submit(struct delivery_worker *worker, int64_t pull_limit)
     }
 }
 
-/* Suspects get every other turn, and at most half of the flight, since they may be slow to fail.
- * NULL if no message may go now. */
-static struct message *take_next(struct delivery_worker *worker, int64_t *suspects_flying)
+/* Suspects get every other turn, and at most half of the concurrency, since they may be slow to
+ * fail. NULL if no message may be sent now. */
+static struct message *take_next(struct delivery_worker *worker, int64_t *suspects_in_flight)
 {
     bool suspect_may_go =
-        worker->suspects.count > 0 && *suspects_flying < (worker->target->concurrency + 1) / 2;
+        worker->suspects.count > 0 && *suspects_in_flight < (worker->target->concurrency + 1) / 2;
 
     worker->sent_suspect = suspect_may_go && (!worker->sent_suspect || worker->waiting.count == 0);
     if (worker->sent_suspect) {
-        ++*suspects_flying;
+        ++*suspects_in_flight;
         return take_first(&worker->suspects);
     }
     return worker->waiting.count > 0 ? take_first(&worker->waiting) : NULL;
 }
 
-static void fill_flight(struct delivery_worker *worker)
+static void fill_in_flight(struct delivery_worker *worker)
 {
-    size_t flight_max = worker->strikes > 0 ? 1 : (size_t)worker->target->concurrency;
-    int64_t now_us = clock_steady_us(), rate = worker->plan->rate, suspects_flying = 0;
+    size_t in_flight_max = worker->failed_rounds > 0 ? 1 : (size_t)worker->target->concurrency;
+    int64_t now_us = clock_steady_us(), rate = worker->config->rate, suspects_in_flight = 0;
 
-    if (worker->flight_count == 0 && now_us - worker->next_send_us > BURST_US) {
+    if (worker->in_flight_count == 0 && now_us - worker->next_send_us > BURST_US) {
         worker->next_send_us = now_us;
     }
     worker->next_send_us = MAX(worker->next_send_us, now_us - BURST_US);
-    for (size_t i = 0; i < worker->flight_count; i++) {
-        suspects_flying += worker->flight[i]->is_suspect;
+    for (size_t i = 0; i < worker->in_flight_count; i++) {
+        suspects_in_flight += worker->in_flight[i]->is_suspect;
     }
-    for (struct message *message; worker->flight_count < flight_max &&
+    for (struct message *message; worker->in_flight_count < in_flight_max &&
                                   worker->next_send_us <= now_us &&
-                                  (message = take_next(worker, &suspects_flying)) != NULL;) {
-        worker->flight[worker->flight_count++] = message;
+                                  (message = take_next(worker, &suspects_in_flight)) != NULL;) {
+        worker->in_flight[worker->in_flight_count++] = message;
         worker->next_send_us += rate > 0 ? (1000000 + rate - 1) / rate : 0;
     }
 }
@@ -337,10 +342,10 @@ static void disconnect(struct delivery_worker *worker)
 static void note_result(struct delivery_worker *worker, struct message *message)
 {
     if (message->result == ATTEMPT_DELIVERED) {
-        if (worker->strikes > 1) {
+        if (worker->failed_rounds > 1) {
             log_info("subscription %s: the target has recovered", worker->target->name);
         }
-        worker->strikes = 0;
+        worker->failed_rounds = 0;
         return;
     }
     if (now_ms() >= worker->logged_at_ms + LOG_GAP_MS) {
@@ -350,48 +355,51 @@ static void note_result(struct delivery_worker *worker, struct message *message)
     }
     message->retry_after_ms = MIN(message->retry_after_ms, BACKOFF_MS_MAX);
     if (message->result == ATTEMPT_UNAVAILABLE) {
-        keep_quiet(worker, message->retry_after_ms);
+        delay_sending(worker, message->retry_after_ms);
     }
 }
 
 static bool is_paused(const struct delivery_worker *worker)
 {
-    return engine_is_paused(worker->engine, worker->plan->space, worker->plan->put.name);
+    return engine_is_paused(worker->engine, worker->config->space, worker->config->put.name);
 }
 
-/* Report the messages of the flight as untried. */
-static void abandon_flight(struct delivery_worker *worker)
+/* Give up the leases of the messages in flight. */
+static void release_in_flight(struct delivery_worker *worker)
 {
-    while (worker->flight_count > 0) {
-        list_append(&worker->finished, &worker->flight[--worker->flight_count]->link);
+    while (worker->in_flight_count > 0) {
+        list_append(&worker->finished, &worker->in_flight[--worker->in_flight_count]->link);
     }
 }
 
-static void send_flight(struct delivery_worker *worker)
+static void send_in_flight(struct delivery_worker *worker)
 {
     struct target *target = worker->target;
     struct error error = {""};
-    size_t still_flying = 0;
+    size_t pending = 0;
 
-    if (worker->flight[0]->number == 0 && now_ms() - worker->used_at_ms > IDLE_MS_MAX) {
+    INVARIANT(worker->in_flight_count > 0 &&
+              worker->in_flight_count <= (size_t)target->concurrency);
+    if (worker->in_flight[0]->send_tag == 0 && now_ms() - worker->used_at_ms > IDLE_MS_MAX) {
         disconnect(worker);
     }
     worker->used_at_ms = now_ms();
     bool was_connected = worker->connected;
-    bool sound = was_connected || target->driver->connect(target, &error);
+    bool ok = was_connected || target->driver->connect(target, &error);
 
-    worker->connected = true;
-    if (sound && !was_connected && is_paused(worker)) {
-        abandon_flight(worker); /* Connecting takes long enough for a pause to have come. */
+    worker->connected = true; /* Even if it failed: the driver expects a disconnect. */
+    if (ok && !was_connected && is_paused(worker)) {
+        release_in_flight(worker); /* The subscription was paused while we connected. */
         return;
     }
-    if (!sound || !target->driver->deliver(target, worker->flight, worker->flight_count, &error)) {
+    if (!ok ||
+        !target->driver->deliver(target, worker->in_flight, worker->in_flight_count, &error)) {
         disconnect(worker);
     }
-    for (size_t i = 0; i < worker->flight_count; i++) {
-        struct message *message = worker->flight[i];
+    for (size_t i = 0; i < worker->in_flight_count; i++) {
+        struct message *message = worker->in_flight[i];
         if (message->result == ATTEMPT_PENDING && worker->connected) {
-            worker->flight[still_flying++] = message;
+            worker->in_flight[pending++] = message;
             continue;
         }
         if (message->result == ATTEMPT_PENDING) {
@@ -400,40 +408,40 @@ static void send_flight(struct delivery_worker *worker)
         note_result(worker, message);
         list_append(&worker->finished, &message->link);
     }
-    worker->flight_count = still_flying;
+    worker->in_flight_count = pending;
     if (!worker->connected) {
         back_off(worker);
     }
 }
 
-static void rest(struct delivery_worker *worker)
+static void sleep_until_needed(struct delivery_worker *worker)
 {
     int64_t now_us = clock_steady_us(), wake_us = now_us + POLL_MS * 1000;
 
-    if (worker->quiet_until_ms * 1000 > now_us) {
-        wake_us = worker->quiet_until_ms * 1000;
+    if (worker->backoff_until_ms * 1000 > now_us) {
+        wake_us = worker->backoff_until_ms * 1000;
     } else if (has_waiting(worker)) {
         wake_us = worker->next_send_us;
-    } else if (appetite(worker) > 0) {
+    } else if (pull_size(worker) > 0) {
         return;
     }
     wakeup_wait(&worker->wakeup, wake_us - now_us);
 }
 
-static void wind_down(struct delivery_worker *worker)
+static void drain(struct delivery_worker *worker)
 {
-    for (int64_t until_ms = now_ms() + GOODBYE_MS;
-         worker->flight_count > 0 && now_ms() < until_ms;) {
-        send_flight(worker);
+    for (int64_t until_ms = now_ms() + DRAIN_MS;
+         worker->in_flight_count > 0 && now_ms() < until_ms;) {
+        send_in_flight(worker);
     }
     disconnect(worker);
-    abandon_flight(worker);
+    release_in_flight(worker);
     if (worker->pulling) {
         engine_abandon(worker->engine, &worker->pull_job);
     }
     for (;;) {
         collect(worker);
-        hand_back(worker, NEVER);
+        release_waiting(worker, NEVER);
         submit(worker, 0);
         if (!worker->pulling && !worker->reporting) {
             return;
@@ -448,38 +456,38 @@ static void run(void *argument)
 
     while (!atomic_load(&worker->stopping)) {
         collect(worker);
-        bool halted = is_paused(worker) || now_ms() < worker->quiet_until_ms;
-        hand_back(worker, halted ? NEVER : now_ms() - worker->target->timeout_ms);
-        fill_flight(worker);
-        submit(worker, appetite(worker));
-        if (worker->flight_count > 0) {
-            send_flight(worker);
+        bool halted = is_paused(worker) || now_ms() < worker->backoff_until_ms;
+        release_waiting(worker, halted ? NEVER : now_ms() - worker->target->timeout_ms);
+        fill_in_flight(worker);
+        submit(worker, pull_size(worker));
+        if (worker->in_flight_count > 0) {
+            send_in_flight(worker);
         } else {
-            rest(worker);
+            sleep_until_needed(worker);
         }
     }
-    wind_down(worker);
+    drain(worker);
 }
 
-static void release(struct delivery_worker *worker)
+static void worker_free(struct delivery_worker *worker)
 {
     wakeup_close(&worker->wakeup);
-    free(worker->flight);
+    free(worker->in_flight);
     free(worker);
 }
 
-struct delivery_worker *delivery_worker_start(struct engine *engine, const struct plan *plan,
-                                              struct error *error)
+static struct delivery_worker *
+worker_start(struct engine *engine, const struct delivery_config *config, struct error *error)
 {
     struct delivery_worker *worker = memory_new(sizeof *worker);
 
     worker->engine = engine;
-    worker->plan = plan;
-    worker->target = plan->target;
-    worker->flight = memory_new((size_t)plan->target->concurrency * sizeof(struct message *));
+    worker->config = config;
+    worker->target = config->target;
+    worker->in_flight = memory_new((size_t)config->target->concurrency * sizeof(struct message *));
     worker->logged_at_ms = -LOG_GAP_MS;
     wakeup_open(&worker->wakeup);
-    mailbox_init(&worker->mailbox, ring);
+    mailbox_init(&worker->mailbox, wake);
     list_init(&worker->arrived);
     list_init(&worker->waiting.messages);
     list_init(&worker->suspects.messages);
@@ -488,22 +496,37 @@ struct delivery_worker *delivery_worker_start(struct engine *engine, const struc
 
     int status = uv_thread_create(&worker->thread, run, worker);
     if (status != 0) {
-        error_set(error, "cannot start subscription %s: %s", plan->target->name,
+        error_set(error, "cannot start subscription %s: %s", config->target->name,
                   uv_strerror(status));
-        release(worker);
+        worker_free(worker);
         return NULL;
     }
     return worker;
 }
 
-void delivery_worker_stop(struct delivery_worker *worker)
+bool delivery_start(struct delivery_workers *workers, struct engine *engine,
+                    const struct delivery_config *configs, size_t count, struct error *error)
 {
-    atomic_store(&worker->stopping, true);
-    wakeup_signal(&worker->wakeup);
+    *workers = (struct delivery_workers){memory_new(count * sizeof(struct delivery_worker *)), 0};
+    for (; workers->count < count; workers->count++) {
+        workers->at[workers->count] = worker_start(engine, &configs[workers->count], error);
+        if (workers->at[workers->count] == NULL) {
+            return false;
+        }
+    }
+    return true;
 }
 
-void delivery_worker_free(struct delivery_worker *worker)
+/* All are told first, so that they drain at the same time. */
+void delivery_stop(struct delivery_workers *workers)
 {
-    uv_thread_join(&worker->thread);
-    release(worker);
+    for (size_t i = 0; i < workers->count; i++) {
+        atomic_store(&workers->at[i]->stopping, true);
+        wakeup_signal(&workers->at[i]->wakeup);
+    }
+    for (size_t i = 0; i < workers->count; i++) {
+        uv_thread_join(&workers->at[i]->thread);
+        worker_free(workers->at[i]);
+    }
+    free(workers->at);
 }

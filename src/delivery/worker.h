@@ -1,23 +1,29 @@
-/* A delivery worker is the worker of one configured subscription. On a thread of its own, so that a
- * slow target delays nothing else, it leases events as a pull worker would, hands them to the
- * target within the rate and concurrency limits, and reports what became of each. While the target
- * is down it backs off and probes with one event, and the backlog waits in the log. */
+/* A delivery worker serves one configured subscription, on its own thread so that a slow target
+ * delays nothing else. It leases events as a pull client would, sends them within the rate and
+ * concurrency limits, and reports each result. While the target is down it backs off and probes
+ * with one event at a time, and the backlog stays in the log.
+ *
+ * Invariants:
+ * - An event is sent only after its lease is committed. If its result is lost, the lease ends and
+ *   it is sent again.
+ * - A worker has at most one pull job and one report job in the engine. */
 #ifndef LAPSE_DELIVERY_WORKER_H
 #define LAPSE_DELIVERY_WORKER_H
 
-#include "delivery/plan.h"
+#include "delivery/config.h"
 #include "engine/engine.h"
 
-struct delivery_worker;
+struct delivery_workers {
+    struct delivery_worker **at;
+    size_t count;
+};
 
-/* The subscription must exist, and the plan outlive the delivery worker. NULL on failure. */
-struct delivery_worker *delivery_worker_start(struct engine *engine, const struct plan *plan,
-                                              struct error *error);
+/* Start a worker for each of `configs`, which are borrowed and whose subscriptions must exist.
+ * Whatever the result, call delivery_stop() before the engine closes. */
+bool delivery_start(struct delivery_workers *workers, struct engine *engine,
+                    const struct delivery_config *configs, size_t count, struct error *error);
 
-/* Ask it to finish what is in flight and hand back the rest. Does not wait. */
-void delivery_worker_stop(struct delivery_worker *worker);
-
-/* Wait for it to have stopped. */
-void delivery_worker_free(struct delivery_worker *worker);
+/* Let each worker finish what is in flight and release its other leases, and wait for them all. */
+void delivery_stop(struct delivery_workers *workers);
 
 #endif

@@ -6,6 +6,7 @@
 #include <openssl/rand.h>
 
 #include "base/base64.h"
+#include "base/buffer.h"
 #include "base/invariant.h"
 
 #define KEY_FILE_BYTES_MAX (256 * KIB)
@@ -18,12 +19,10 @@ static const unsigned char *bytes_of(struct text text)
 
 static struct text hex_of(const unsigned char *bytes, size_t size, struct arena *arena)
 {
-    char *hex = arena_alloc(arena, 2 * size + 1);
+    struct buffer hex = {0};
 
-    for (size_t i = 0; i < 2 * size; i++) {
-        hex[i] = "0123456789abcdef"[bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
-    }
-    return (struct text){hex, 2 * size};
+    buffer_add_hex_bytes(&hex, (struct text){(const char *)bytes, size});
+    return buffer_move(&hex, arena);
 }
 
 struct text crypto_random_hex(size_t digits, struct arena *arena)
@@ -73,13 +72,13 @@ bool crypto_verify(EVP_PKEY *key, struct text data, struct text signature, struc
 {
     struct text bytes = base64_decode(signature, arena);
     EVP_MD_CTX *context = EVP_MD_CTX_new();
-    bool sound =
+    bool ok =
         EVP_DigestVerifyInit(context, NULL, EVP_sha256(), NULL, key) == 1 &&
         EVP_DigestVerify(context, bytes_of(bytes), bytes.size, bytes_of(data), data.size) == 1;
 
     EVP_MD_CTX_free(context);
     ERR_clear_error();
-    return sound;
+    return ok;
 }
 
 /* Run a cipher that is set up, and free it. */
@@ -88,16 +87,15 @@ static struct text finish_decrypting(EVP_CIPHER_CTX *context, bool ready, struct
 {
     unsigned char *plain = arena_alloc(arena, sealed.size + EVP_MAX_BLOCK_LENGTH);
     int size = 0, last_size = 0;
-    bool sound =
-        ready &&
-        EVP_DecryptUpdate(context, plain, &size, bytes_of(sealed), (int)sealed.size) == 1 &&
-        EVP_DecryptFinal_ex(context, plain + size, &last_size) == 1;
+    bool ok = ready &&
+              EVP_DecryptUpdate(context, plain, &size, bytes_of(sealed), (int)sealed.size) == 1 &&
+              EVP_DecryptFinal_ex(context, plain + size, &last_size) == 1;
 
     EVP_CIPHER_CTX_free(context);
     ERR_clear_error();
-    return sound ? arena_copy(arena,
-                              (struct text){(const char *)plain, (size_t)size + (size_t)last_size})
-                 : TEXT_ABSENT;
+    return ok ? arena_copy(arena,
+                           (struct text){(const char *)plain, (size_t)size + (size_t)last_size})
+              : TEXT_ABSENT;
 }
 
 struct text crypto_decrypt_gcm(struct text key, struct text nonce, struct text associated,
@@ -231,8 +229,8 @@ bool crypto_chains_to(STACK_OF(X509) * chain, STACK_OF(X509) * roots)
 
     INVARIANT(X509_STORE_CTX_init(context, NULL, sk_X509_value(chain, 0), chain) == 1);
     X509_STORE_CTX_set0_trusted_stack(context, roots);
-    bool sound = X509_verify_cert(context) == 1;
+    bool ok = X509_verify_cert(context) == 1;
     X509_STORE_CTX_free(context);
     ERR_clear_error();
-    return sound;
+    return ok;
 }

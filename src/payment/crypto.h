@@ -1,5 +1,5 @@
-/* What providers need of OpenSSL, on texts. Results are in the arena, each followed by a NUL. What
- * can fail on bad input gives an absent text, NULL or false. */
+/* The OpenSSL operations that providers need. Results are in the arena, each followed by a NUL. Bad
+ * input gives an absent text, NULL or false. */
 #ifndef LAPSE_PAYMENT_CRYPTO_H
 #define LAPSE_PAYMENT_CRYPTO_H
 
@@ -8,7 +8,7 @@
 #include "base/arena.h"
 #include "base/config/settings.h"
 
-/* Unguessable. `digits` is even, and at most 64. */
+/* Cryptographically random. `digits` is even, and at most 64. */
 struct text crypto_random_hex(size_t digits, struct arena *arena);
 
 /* In lower-case hex. */

@@ -2,16 +2,12 @@
 
 #include <stdlib.h>
 
+#include "base/invariant.h"
 #include "base/memory.h"
 #include "core/payment/trade.h"
 #include "core/settlement/refund_provider.h"
 
 #define NO_ROOM_RECHECK_MS 20
-
-static struct leased_op *chore_of(struct list *link)
-{
-    return OWNER_OF(link, struct leased_op, link);
-}
 
 void leased_op_free(struct leased_op *leased)
 {
@@ -21,9 +17,9 @@ void leased_op_free(struct leased_op *leased)
 
 /* On the engine's thread */
 
-static const struct provider_op *assign_trade(struct leased_op *leased, const struct trade *trade)
+static const struct provider_op *copy_trade(struct leased_op *leased, const struct trade *trade)
 {
-    leased->assignment = (struct assignment){
+    leased->request = (struct provider_request){
         .trade_id = arena_copy(&leased->arena, trade->record.id),
         .currency = arena_copy(&leased->arena, trade->currency),
         .amount = trade->amount,
@@ -36,10 +32,9 @@ static const struct provider_op *assign_trade(struct leased_op *leased, const st
     return &trade->op;
 }
 
-static const struct provider_op *assign_refund(struct leased_op *leased,
-                                               const struct refund *refund)
+static const struct provider_op *copy_refund(struct leased_op *leased, const struct refund *refund)
 {
-    leased->assignment = (struct assignment){
+    leased->request = (struct provider_request){
         .trade_id = arena_copy(&leased->arena, refund->trade_id),
         .currency = arena_copy(&leased->arena, text_or(refund->currency, CURRENCY_DEFAULT)),
         .amount = refund->paid,
@@ -47,29 +42,29 @@ static const struct provider_op *assign_refund(struct leased_op *leased,
         .refund_amount = refund->amount,
     };
     if (refund->op.kind != OP_QUERY) {
-        leased->assignment.reference = arena_copy(&leased->arena, refund->reference);
+        leased->request.reference = arena_copy(&leased->arena, refund->reference);
     }
     return &refund->op;
 }
 
-static struct leased_op *chore_new(struct op_consumer *consumer, const struct record *owner)
+static struct leased_op *leased_op_new(struct op_consumer *consumer, const struct record *owner)
 {
     struct leased_op *leased = memory_new(sizeof *leased);
     const struct provider_op *op = owner->kind == RECORD_TRADE
-                                       ? assign_trade(leased, (const struct trade *)owner)
-                                       : assign_refund(leased, (const struct refund *)owner);
+                                       ? copy_trade(leased, (const struct trade *)owner)
+                                       : copy_refund(leased, (const struct refund *)owner);
 
     leased->consumer = consumer;
     leased->owner = owner->kind;
     leased->lane = op->lane;
-    leased->taken_at_ms = clock_steady_us() / 1000;
-    leased->assignment.kind = op->kind;
+    leased->leased_at_ms = clock_steady_us() / 1000;
+    leased->request.kind = op->kind;
     leased->report = (struct provider_report){
         &consumer->provider->policy, arena_copy(&leased->arena, owner->id), .serial = op->serial};
     return leased;
 }
 
-static enum outcome take(struct job *job, struct batch *batch)
+static enum outcome decide_take(struct job *job, struct batch *batch)
 {
     struct op_consumer *consumer = OWNER_OF(job, struct op_consumer, take_job);
     int64_t next_ms = NEVER;
@@ -85,7 +80,7 @@ static enum outcome take(struct job *job, struct batch *batch)
         next_ms = MIN(next_ms, lane_next_ms);
         atomic_fetch_sub(&consumer->room[lane], (long long)owners.count);
         for (size_t i = 0; i < owners.count; i++) {
-            list_append(&consumer->taken, &chore_new(consumer, owners.at[i])->link);
+            list_append(&consumer->taken, &leased_op_new(consumer, owners.at[i])->link);
         }
     }
     job->recheck_ms = next_ms > batch->txn.now_ms ? MIN(next_ms - batch->txn.now_ms, SECOND_MS)
@@ -103,15 +98,15 @@ static enum outcome apply_report(struct batch *batch, void *context)
     return refund_apply_report(&batch->txn, &leased->report);
 }
 
-static enum outcome tell(struct job *job, struct batch *batch)
+static enum outcome decide_report(struct job *job, struct batch *batch)
 {
-    struct op_consumer *consumer = OWNER_OF(job, struct op_consumer, tell_job);
+    struct op_consumer *consumer = OWNER_OF(job, struct op_consumer, report_job);
 
-    LIST_EACH (link, &consumer->being_told) {
+    LIST_EACH (link, &consumer->reported) {
         if (batch->txn.prefetching) {
-            apply_report(batch, chore_of(link));
+            apply_report(batch, leased_op_of(link));
         } else {
-            batch_decide(batch, apply_report, chore_of(link));
+            batch_decide(batch, apply_report, leased_op_of(link));
         }
     }
     return batch->txn.prefetching ? OUTCOME_UNDECIDED : OUTCOME_OK;
@@ -127,54 +122,57 @@ void op_consumer_init(struct op_consumer *consumer, struct provider *provider, s
         .room = room,
         .space = space,
         .mailbox = mailbox,
-        /* Time to wait its turn, to be made, and to be told. */
+        /* Time to wait in the queue, to be called, and to be reported. */
         .queue = {provider->policy.provider, 3 * provider->timeout_ms + SECOND_MS,
                   .refund_gap_ms = provider->policy.refund_gap_ms},
     };
     list_init(&consumer->taken);
-    list_init(&consumer->untold);
-    list_init(&consumer->being_told);
+    list_init(&consumer->finished);
+    list_init(&consumer->reported);
 }
 
 void op_consumer_prepare(struct op_consumer *consumer, bool may_take, struct list *jobs)
 {
-    if (!consumer->telling && !list_is_empty(&consumer->untold)) {
-        consumer->telling = true;
-        list_splice(&consumer->being_told, &consumer->untold);
-        consumer->tell_job = (struct job){
-            .space = consumer->space, .mailbox = consumer->mailbox, .urgent = true, .decide = tell};
-        list_append(jobs, &consumer->tell_job.link);
+    if (!consumer->reporting && !list_is_empty(&consumer->finished)) {
+        consumer->reporting = true;
+        list_splice(&consumer->reported, &consumer->finished);
+        consumer->report_job = (struct job){.space = consumer->space,
+                                            .mailbox = consumer->mailbox,
+                                            .urgent = true,
+                                            .decide = decide_report};
+        list_append(jobs, &consumer->report_job.link);
     }
-    if (!consumer->taking && may_take && clock_steady_us() / 1000 >= consumer->quiet_until_ms) {
+    if (!consumer->taking && may_take && clock_steady_us() / 1000 >= consumer->backoff_until_ms) {
         consumer->taking = true;
         consumer->take_job = (struct job){.space = consumer->space,
                                           .mailbox = consumer->mailbox,
                                           .urgent = true,
-                                          .decide = take,
+                                          .decide = decide_take,
                                           .wait_ms = MINUTE_MS,
                                           .watch = consumer->provider->policy.provider};
         list_append(jobs, &consumer->take_job.link);
     }
 }
 
-/* After a failed commit, nothing is made of its ops or results: each op is simply due
- * again, now or when its lease ends. */
+/* After a failed commit, the ops or results are dropped: each op is due again, now or when its
+ * lease ends. */
 void op_consumer_receive(struct op_consumer *consumer, const struct job *job, struct list *queues)
 {
-    if (job == &consumer->tell_job) {
-        consumer->telling = false;
-        for (struct list *link; (link = list_take(&consumer->being_told)) != NULL;) {
-            leased_op_free(chore_of(link));
+    if (job == &consumer->report_job) {
+        consumer->reporting = false;
+        for (struct list *link; (link = list_take(&consumer->reported)) != NULL;) {
+            leased_op_free(leased_op_of(link));
         }
         return;
     }
+    INVARIANT(job == &consumer->take_job && consumer->taking);
     consumer->taking = false;
     if (job->outcome != OUTCOME_OK) {
         op_queue_restart(&consumer->queue);
-        consumer->quiet_until_ms = clock_steady_us() / 1000 + SECOND_MS;
+        consumer->backoff_until_ms = clock_steady_us() / 1000 + SECOND_MS;
     }
     for (struct list *link; (link = list_take(&consumer->taken)) != NULL;) {
-        struct leased_op *leased = chore_of(link);
+        struct leased_op *leased = leased_op_of(link);
         if (job->outcome == OUTCOME_OK) {
             list_append(&queues[leased->lane], link);
         } else {

@@ -1,5 +1,10 @@
-/* A provider worker's dealings with one namespace: the job that takes ops from the engine, and the
- * job that brings their results back. */
+/* A provider worker's link to one namespace: one job that leases ops from the op queue, and one
+ * that reports their results.
+ *
+ * Invariants:
+ * - An op is run only after its lease is committed. If its result is lost, the lease ends and the
+ *   op is due again.
+ * - Each of the two jobs is in the engine at most once. */
 #ifndef LAPSE_PAYMENT_OP_CONSUMER_H
 #define LAPSE_PAYMENT_OP_CONSUMER_H
 
@@ -8,19 +13,24 @@
 #include "net/http_client.h"
 #include "payment/provider.h"
 
-/* One op in the provider worker's hands. */
+/* An op that the provider worker has leased. */
 struct leased_op {
     struct list link;
     struct op_consumer *consumer; /* NULL for a refresh. */
     enum record_kind owner;
     enum op_lane lane;
-    int64_t taken_at_ms; /* On the steady clock. */
-    struct assignment assignment;
+    int64_t leased_at_ms; /* On the steady clock. */
+    struct provider_request request;
     struct provider_report report;
     struct provider_call call;
     struct http_call http;
     struct arena arena; /* Holds all that the above point to. */
 };
+
+static inline struct leased_op *leased_op_of(struct list *link)
+{
+    return OWNER_OF(link, struct leased_op, link);
+}
 
 void leased_op_free(struct leased_op *leased);
 
@@ -31,20 +41,21 @@ struct op_consumer {
     struct mailbox *mailbox;
     struct op_queue queue;
 
-    /* While a job is out, its list is the engine's. */
-    struct job take_job, tell_job;
-    bool taking, telling;
-    struct list taken, untold, being_told;
-    int64_t quiet_until_ms;
+    /* While its job is in the engine, `taken` or `reported` belongs to the engine's thread. */
+    struct job take_job, report_job;
+    bool taking, reporting;
+    struct list taken, finished, reported;
+    int64_t backoff_until_ms;
 };
 
 void op_consumer_init(struct op_consumer *consumer, struct provider *provider, size_t space,
                       struct mailbox *mailbox, atomic_llong *room);
 
-/* Add to `jobs` whichever of its jobs should go out now. */
+/* Add to `jobs` those of its jobs that should be submitted now. */
 void op_consumer_prepare(struct op_consumer *consumer, bool may_take, struct list *jobs);
 
-/* One of its jobs is back. Leased ops that it brought are added to their lanes' `queues`. */
+/* Handle one of its jobs that the engine has finished. The ops that it leased are added to their
+ * lanes' `queues`, and the caller then owns them. */
 void op_consumer_receive(struct op_consumer *consumer, const struct job *job, struct list *queues);
 
 #endif

@@ -101,7 +101,7 @@ static bool check_common(struct provider *provider, const struct section *sectio
     if (description.size > DESCRIPTION_BYTES_MAX || !text_is_utf8(description)) {
         return settings_blame(section, "description", "must be at most 127 bytes of UTF-8", error);
     }
-    base.size -= base.size > 0 && base.at[base.size - 1] == '/';
+    text_take_end(&base, TEXT("/"));
     provider->base_url = arena_copy(arena, base).at;
     return true;
 }

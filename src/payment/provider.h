@@ -1,8 +1,12 @@
-/* A provider is a payment service that trades are opened at. Its driver only speaks the protocol,
- * and does no I/O: it words a call, and reads a reply or a notice as a result. What to call, when,
- * and what a result means for an order are the core's business.
+/* A provider is a payment service at which trades are opened. Its driver only speaks the protocol:
+ * it builds an HTTP call, and turns a reply or a notice into a result. The core decides what to
+ * call, when, and what a result means for an order.
  *
- * `verify` runs on the network thread, and the calls on the provider's provider worker's. */
+ * Invariants:
+ * - A driver never uses the network itself.
+ * - `verify` runs on the network thread; `build_call`, `read` and `needs_refresh` on the provider
+ *   worker's.
+ * - A reply or notice that cannot be verified is never read as a payment or a close. */
 #ifndef LAPSE_PAYMENT_PROVIDER_H
 #define LAPSE_PAYMENT_PROVIDER_H
 
@@ -23,12 +27,12 @@ struct provider {
     int64_t timeout_ms, rate, refund_rate, concurrency;
 
     atomic_llong notices_accepted, notices_refused, calls_answered, calls_unknown;
-    int64_t next_complaint_ms; /* When a refused notice may next be logged. */
+    int64_t next_log_ms; /* When a refused notice may next be logged. */
 };
 
-/* A provider op with all that is needed to word it. The same op is always worded alike, but for
- * its nonce and time, so that a provider can tell a repeat. */
-struct assignment {
+/* A provider op, with all that a driver needs to build its call. The same op always gives the same
+ * call, apart from its nonce and time, so that a provider can recognise a repeat. */
+struct provider_request {
     enum op_kind kind;
     struct text trade_id, currency;
     int64_t amount; /* The trade's, or what was paid. */
@@ -41,7 +45,7 @@ struct assignment {
     struct text transaction_id, reference;
     int64_t refund_amount;
 
-    int variant; /* Once it is worded: that of its call. */
+    int variant; /* Copied from its call, for `read`. */
 };
 
 struct provider_call {
@@ -49,7 +53,7 @@ struct provider_call {
     struct text body; /* Absent for a GET. */
     VECTOR_OF(const char *) headers;
     bool with_client_certificate;
-    int variant; /* For a driver that has more than one way to word a call: which it took. */
+    int variant; /* Which form a driver chose, if it has several for this call. */
 };
 
 /* A reply or a notice. Nothing in it can be trusted until it is verified. */
@@ -60,27 +64,28 @@ struct provider_message {
     int64_t received_at_ms;
 };
 
-/* What a notice is answered with. */
-struct receipts {
+/* The HTTP replies to a notice. */
+struct notice_replies {
     const char *content_type, *accepted, *refused;
 };
 
 struct provider_driver {
     size_t size;                    /* Of its struct. */
     const struct setting *settings; /* Its own, with offsets into that struct. */
-    const char *base_url;           /* NULL for one that is played by the server itself. */
-    struct provider_policy policy;  /* Those that are facts about it. */
-    struct receipts receipts;
+    const char *base_url;           /* NULL for the sandbox, which makes no calls. */
+    struct provider_policy policy;  /* Its limits, and the defaults of the settings. */
+    struct notice_replies notice_replies;
 
     /* Check the settings and read the keys. `close` is called whatever the result. */
     bool (*configure)(struct provider *provider, const struct section *section, struct arena *arena,
                       struct error *error);
     void (*close)(struct provider *provider);
 
-    /* What these three give borrows from the arena and the message. */
-    void (*word)(struct provider *provider, const struct assignment *assignment, int64_t now_ms,
-                 struct provider_call *call, struct arena *arena);
-    struct provider_result (*read)(struct provider *provider, const struct assignment *assignment,
+    /* The results of these three borrow from the arena and the message. */
+    void (*build_call)(struct provider *provider, const struct provider_request *request,
+                       int64_t now_ms, struct provider_call *call, struct arena *arena);
+    struct provider_result (*read)(struct provider *provider,
+                                   const struct provider_request *request,
                                    const struct provider_message *reply, struct arena *arena);
 
     /* Checks the signature, the merchant and the age. UNKNOWN, with the cause, is a refusal. */
@@ -90,7 +95,7 @@ struct provider_driver {
     /* Optional: whether to run an OP_REFRESH now. */
     bool (*needs_refresh)(struct provider *provider, int64_t steady_ms);
 
-    /* Only for one that the server plays: the page at which a trade is paid, as HTML. */
+    /* Only for the sandbox: the HTML page at which a trade is paid. */
     void (*write_page)(const struct provider *provider, const struct trade *trade,
                        const struct order *order, int64_t now_ms, struct buffer *out);
 };
@@ -105,7 +110,8 @@ static inline bool provider_is_real(const struct provider *provider)
     return provider->driver->base_url != NULL;
 }
 
-/* A trade's id is its namespace's tag and random digits, so that a notice can find its way. */
+/* A trade's id is a hash of its namespace's name and then random digits, so that a notice can be
+ * routed to its namespace. */
 #define TRADE_TAG_BYTES 8
 #define TRADE_ID_BYTES  32
 

@@ -4,19 +4,18 @@
 #include <stdlib.h>
 #include <uv.h>
 
-#include "base/invariant.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "core/payment/qr.h"
 #include "payment/op_consumer.h"
 
 #define CODE_URL_BYTES_MAX 1024
-#define NAP_MS_MAX         250
-#define BURST_US           5000 /* How much unused rate may be made up for. */
+#define POLL_MS_MAX        250
+#define BURST_US           5000 /* Unused rate is carried over for this long. */
 #define BUSY_PAUSE_MS_MAX  (16 * SECOND_MS)
 #define LOG_GAP_MS         (10 * SECOND_MS)
 
-struct pace {
+struct rate_limit {
     int64_t rate, next_us;
     int64_t pause_ms, paused_until_us; /* For a provider that asks for fewer calls. */
 };
@@ -33,24 +32,19 @@ struct provider_worker {
     size_t consumer_count;
     atomic_llong room[OP_LANE_COUNT];
     struct list queues[OP_LANE_COUNT];
-    struct list flying;
-    int64_t opening_count, other_count; /* Of those that are flying. */
-    struct pace calls, refunds;
+    struct list in_flight;
+    int64_t opening_count, other_count; /* Of the calls in flight. */
+    struct rate_limit calls, refunds;
     bool refreshing, has_refreshed;
     int64_t logged_at_ms;
 };
 
-static struct leased_op *chore_of(struct list *link)
-{
-    return OWNER_OF(link, struct leased_op, link);
-}
-
-static void ring(struct mailbox *mailbox)
+static void wake(struct mailbox *mailbox)
 {
     curl_multi_wakeup(OWNER_OF(mailbox, struct provider_worker, mailbox)->multi);
 }
 
-static void draw_code(struct provider_result *result, struct arena *arena)
+static void encode_qr(struct provider_result *result, struct arena *arena)
 {
     struct text url = result->code_url;
     QRcode *code =
@@ -79,36 +73,37 @@ static struct provider_result read_reply(struct provider *provider, struct lease
                                         .error = arena_copy(&leased->arena, text_of(http->error))};
     }
     struct provider_result result =
-        provider->driver->read(provider, &leased->assignment, &reply, &leased->arena);
+        provider->driver->read(provider, &leased->request, &reply, &leased->arena);
     if (result.kind == RESULT_CREATED) {
-        draw_code(&result, &leased->arena);
+        encode_qr(&result, &leased->arena);
     } else if (result.kind == RESULT_UNKNOWN && reply.status == 429) {
         result.kind = RESULT_BUSY;
     }
     return result;
 }
 
-/* Each request for fewer calls doubles the pause, until a call is answered. The calls that were
- * already on their way when a pause began do not count. */
-static void heed(struct pace *pace, const struct provider_result *result, int64_t first_ms)
+/* Each BUSY result doubles the pause, until a call is answered. Results of calls that were in
+ * flight when the pause began do not double it. */
+static void rate_limit_adapt(struct rate_limit *limit, const struct provider_result *result,
+                             int64_t first_ms)
 {
     int64_t now_us = clock_steady_us();
 
     if (result->kind > RESULT_BUSY) {
-        pace->pause_ms = 0;
+        limit->pause_ms = 0;
     }
     if (result->kind != RESULT_BUSY) {
         return;
     }
-    if (now_us >= pace->paused_until_us) {
-        pace->pause_ms = MIN(MAX(2 * pace->pause_ms, first_ms), BUSY_PAUSE_MS_MAX);
-        pace->paused_until_us = now_us + pace->pause_ms * 1000;
+    if (now_us >= limit->paused_until_us) {
+        limit->pause_ms = MIN(MAX(2 * limit->pause_ms, first_ms), BUSY_PAUSE_MS_MAX);
+        limit->paused_until_us = now_us + limit->pause_ms * 1000;
     }
-    pace->paused_until_us = MAX(pace->paused_until_us, now_us + result->pause_ms * 1000);
-    pace->next_us = MAX(pace->next_us, pace->paused_until_us);
+    limit->paused_until_us = MAX(limit->paused_until_us, now_us + result->pause_ms * 1000);
+    limit->next_us = MAX(limit->next_us, limit->paused_until_us);
 }
 
-static void note(struct provider_worker *worker, const struct leased_op *leased)
+static void count_result(struct provider_worker *worker, const struct leased_op *leased)
 {
     static const char *const verbs[OP_KIND_COUNT] = {
         "creating trade", "querying trade",  "closing trade",         "reversing trade",
@@ -122,29 +117,29 @@ static void note(struct provider_worker *worker, const struct leased_op *leased)
                      1);
     if (result->kind <= RESULT_REFUSED && now_us / 1000 >= worker->logged_at_ms + LOG_GAP_MS) {
         worker->logged_at_ms = now_us / 1000;
-        log_warn("provider %s: %s %.*s: %.*s", worker->provider->name,
-                 verbs[leased->assignment.kind], TEXT_ARGS(leased->report.subject),
-                 TEXT_ARGS(result->error));
+        log_warn("provider %s: %s %.*s: %.*s", worker->provider->name, verbs[leased->request.kind],
+                 TEXT_ARGS(leased->report.subject), TEXT_ARGS(result->error));
     }
 }
 
-static int64_t *flying_count(struct provider_worker *worker, enum op_lane lane)
+static int64_t *in_flight_count(struct provider_worker *worker, enum op_lane lane)
 {
     return lane == OP_LANE_OPENING ? &worker->opening_count : &worker->other_count;
 }
 
-static void land(struct provider_worker *worker, struct leased_op *leased)
+static void finish_call(struct provider_worker *worker, struct leased_op *leased)
 {
     leased->report.result = read_reply(worker->provider, leased);
     http_call_free(worker->multi, &leased->http);
     list_remove(&leased->link);
-    --*flying_count(worker, leased->lane);
-    note(worker, leased);
-    /* Refunds have limits of their own at the providers, and stock should not wait for those. */
-    heed(leased->lane == OP_LANE_REFUNDING ? &worker->refunds : &worker->calls,
-         &leased->report.result, worker->provider->policy.retry_ms);
+    --*in_flight_count(worker, leased->lane);
+    count_result(worker, leased);
+    /* Providers limit refunds separately, and a pause of refunds must not delay the closing of
+     * trades, which frees stock. */
+    rate_limit_adapt(leased->lane == OP_LANE_REFUNDING ? &worker->refunds : &worker->calls,
+                     &leased->report.result, worker->provider->policy.retry_ms);
     if (leased->consumer != NULL) {
-        list_append(&leased->consumer->untold, &leased->link);
+        list_append(&leased->consumer->finished, &leased->link);
     } else {
         worker->refreshing = false;
         worker->has_refreshed = true;
@@ -152,21 +147,21 @@ static void land(struct provider_worker *worker, struct leased_op *leased)
     }
 }
 
-static void launch(struct provider_worker *worker, struct leased_op *leased)
+static void start_call(struct provider_worker *worker, struct leased_op *leased)
 {
     struct provider *provider = worker->provider;
 
-    list_append(&worker->flying, &leased->link);
-    ++*flying_count(worker, leased->lane);
+    list_append(&worker->in_flight, &leased->link);
+    ++*in_flight_count(worker, leased->lane);
     if (!provider_is_real(provider)) {
-        land(worker, leased);
+        finish_call(worker, leased);
         return;
     }
-    provider->driver->word(provider, &leased->assignment, clock_wall_us() / 1000, &leased->call,
-                           &leased->arena);
+    provider->driver->build_call(provider, &leased->request, clock_wall_us() / 1000, &leased->call,
+                                 &leased->arena);
     const struct provider_call *call = &leased->call;
-    leased->assignment.variant = call->variant;
-    struct http_call_request request = {
+    leased->request.variant = call->variant;
+    struct http_call_request http_request = {
         .url = arena_format(&leased->arena, "%s%.*s", provider->base_url, TEXT_ARGS(call->path)).at,
         .headers = call->headers.at,
         .header_count = call->headers.count,
@@ -178,7 +173,7 @@ static void launch(struct provider_worker *worker, struct leased_op *leased)
             call->with_client_certificate ? provider->client_certificate_file : NULL,
         .key_file = call->with_client_certificate ? provider->client_key_file : NULL,
     };
-    http_call_start(worker->multi, &leased->http, &request);
+    http_call_start(worker->multi, &leased->http, &http_request);
 }
 
 static void refresh_if_needed(struct provider_worker *worker)
@@ -188,20 +183,21 @@ static void refresh_if_needed(struct provider_worker *worker)
     if (!worker->refreshing && provider->driver->needs_refresh != NULL &&
         provider->driver->needs_refresh(provider, clock_steady_us() / 1000)) {
         struct leased_op *leased = memory_new(sizeof *leased);
-        leased->assignment.kind = OP_REFRESH;
+        leased->request.kind = OP_REFRESH;
         leased->lane = OP_LANE_WATCHING;
         worker->refreshing = true;
-        launch(worker, leased);
+        start_call(worker, leased);
     }
 }
 
-static void spend(struct pace *pace, int64_t now_us)
+static void rate_limit_spend(struct rate_limit *limit, int64_t now_us)
 {
-    pace->next_us = MAX(pace->next_us, now_us - BURST_US) + (1000000 + pace->rate - 1) / pace->rate;
+    limit->next_us =
+        MAX(limit->next_us, now_us - BURST_US) + (1000000 + limit->rate - 1) / limit->rate;
 }
 
-/* When the lane's first leased op may go, as far as the rates are concerned. */
-static int64_t turn_us(const struct provider_worker *worker, enum op_lane lane)
+/* The earliest time at which the rate limits let this lane start a call. */
+static int64_t next_start_us(const struct provider_worker *worker, enum op_lane lane)
 {
     if (lane == OP_LANE_OPENING) {
         return 0;
@@ -209,38 +205,40 @@ static int64_t turn_us(const struct provider_worker *worker, enum op_lane lane)
     return MAX(worker->calls.next_us, lane == OP_LANE_REFUNDING ? worker->refunds.next_us : 0);
 }
 
-/* Launch what may go now. Returns when the rates next let something go. */
-static int64_t launch_lane(struct provider_worker *worker, enum op_lane lane)
+/* Start the calls that may start now. Returns when the rate limits next allow one. */
+static int64_t start_lane(struct provider_worker *worker, enum op_lane lane)
 {
     struct list *queue = &worker->queues[lane];
 
-    while (!list_is_empty(queue) && *flying_count(worker, lane) < worker->provider->concurrency) {
+    while (!list_is_empty(queue) &&
+           *in_flight_count(worker, lane) < worker->provider->concurrency) {
         int64_t now_us = clock_steady_us();
-        /* Its answer might come after its lease has ended. It will be due again then. */
-        bool stale = now_us / 1000 - chore_of(queue->next)->taken_at_ms >
+        /* The reply might come after the lease has ended, when the op is due again anyway. */
+        bool stale = now_us / 1000 - leased_op_of(queue->next)->leased_at_ms >
                      worker->provider->timeout_ms + SECOND_MS;
-        if (!stale && now_us < turn_us(worker, lane)) {
-            return turn_us(worker, lane);
+        if (!stale && now_us < next_start_us(worker, lane)) {
+            return next_start_us(worker, lane);
         }
-        struct leased_op *leased = chore_of(list_take(queue));
+        struct leased_op *leased = leased_op_of(list_take(queue));
         atomic_fetch_add(&worker->room[lane], 1);
         if (stale) {
             leased_op_free(leased);
             continue;
         }
         if (lane != OP_LANE_OPENING) {
-            spend(&worker->calls, now_us);
+            rate_limit_spend(&worker->calls, now_us);
         }
         if (lane == OP_LANE_REFUNDING) {
-            spend(&worker->refunds, now_us);
+            rate_limit_spend(&worker->refunds, now_us);
         }
-        launch(worker, leased);
+        start_call(worker, leased);
     }
     return NEVER;
 }
 
-/* Collect the op consumers' jobs and send out the next. Returns whether any is out. */
-static bool deal_with_engine(struct provider_worker *worker, bool may_take)
+/* Collect the consumers' finished jobs and submit the next. Returns whether any is in the
+ * engine. */
+static bool exchange_jobs(struct provider_worker *worker, bool may_take)
 {
     struct list jobs;
     bool any_out = false;
@@ -248,12 +246,12 @@ static bool deal_with_engine(struct provider_worker *worker, bool may_take)
     list_init(&jobs);
     engine_collect(worker->engine, &worker->mailbox, &jobs);
     for (struct list *link; (link = list_take(&jobs)) != NULL;) {
-        const struct job *job = OWNER_OF(link, struct job, link);
+        const struct job *job = job_of(link);
         op_consumer_receive(&worker->consumers[job->space], job, worker->queues);
     }
     for (size_t i = 0; i < worker->consumer_count; i++) {
         op_consumer_prepare(&worker->consumers[i], may_take, &jobs);
-        any_out |= worker->consumers[i].taking || worker->consumers[i].telling;
+        any_out |= worker->consumers[i].taking || worker->consumers[i].reporting;
     }
     if (!list_is_empty(&jobs)) {
         engine_submit(worker->engine, &jobs);
@@ -263,25 +261,25 @@ static bool deal_with_engine(struct provider_worker *worker, bool may_take)
 
 static void work(struct provider_worker *worker)
 {
-    int64_t wake_us = clock_steady_us() + NAP_MS_MAX * 1000;
+    int64_t wake_us = clock_steady_us() + POLL_MS_MAX * 1000;
     int running;
 
     curl_multi_perform(worker->multi, &running);
     for (struct http_call *ended; (ended = http_call_next_ended(worker->multi)) != NULL;) {
-        land(worker, OWNER_OF(ended, struct leased_op, http));
+        finish_call(worker, OWNER_OF(ended, struct leased_op, http));
     }
     refresh_if_needed(worker);
 
-    /* Before the provider's keys have come, none of its replies could be believed. */
-    deal_with_engine(worker, worker->has_refreshed || !worker->refreshing);
+    /* Take no ops until the provider's keys are downloaded: no reply could be verified. */
+    exchange_jobs(worker, worker->has_refreshed || !worker->refreshing);
     for (enum op_lane lane = 0; lane < OP_LANE_COUNT; lane++) {
-        int64_t lane_wake_us = launch_lane(worker, lane);
+        int64_t lane_wake_us = start_lane(worker, lane);
         wake_us = MIN(wake_us, lane_wake_us);
     }
     for (size_t i = 0; i < worker->consumer_count; i++) {
-        wake_us = !worker->consumers[i].telling && !list_is_empty(&worker->consumers[i].untold)
-                      ? 0
-                      : wake_us;
+        if (!worker->consumers[i].reporting && !list_is_empty(&worker->consumers[i].finished)) {
+            wake_us = 0; /* The sandbox's calls finish as they start. */
+        }
     }
     curl_multi_poll(worker->multi, NULL, 0,
                     (int)((MAX(wake_us - clock_steady_us(), 0) + 999) / 1000), NULL);
@@ -290,8 +288,8 @@ static void work(struct provider_worker *worker)
 static void drop_all(struct provider_worker *worker, struct list *leased_ops)
 {
     for (struct list *link; (link = list_take(leased_ops)) != NULL;) {
-        http_call_free(worker->multi, &chore_of(link)->http);
-        leased_op_free(chore_of(link));
+        http_call_free(worker->multi, &leased_op_of(link)->http);
+        leased_op_free(leased_op_of(link));
     }
 }
 
@@ -302,14 +300,14 @@ static void run(void *argument)
     while (!atomic_load(&worker->stopping)) {
         work(worker);
     }
-    drop_all(worker, &worker->flying);
+    drop_all(worker, &worker->in_flight);
     for (size_t i = 0; i < worker->consumer_count; i++) {
         if (worker->consumers[i].taking) {
             engine_abandon(worker->engine, &worker->consumers[i].take_job);
         }
     }
-    while (deal_with_engine(worker, false)) {
-        curl_multi_poll(worker->multi, NULL, 0, NAP_MS_MAX, NULL);
+    while (exchange_jobs(worker, false)) {
+        curl_multi_poll(worker->multi, NULL, 0, POLL_MS_MAX, NULL);
     }
     for (size_t lane = 0; lane < OP_LANE_COUNT; lane++) {
         drop_all(worker, &worker->queues[lane]);
@@ -334,8 +332,8 @@ struct provider_worker *provider_worker_start(struct engine *engine, size_t spac
     worker->refunds.rate = provider->refund_rate;
     worker->logged_at_ms = -LOG_GAP_MS;
     worker->multi = http_client_new(2 * provider->concurrency);
-    mailbox_init(&worker->mailbox, ring);
-    list_init(&worker->flying);
+    mailbox_init(&worker->mailbox, wake);
+    list_init(&worker->in_flight);
 
     /* A queue holds about a quarter of a second's calls: enough to cover a commit. */
     for (enum op_lane lane = 0; lane < OP_LANE_COUNT; lane++) {

@@ -1,7 +1,7 @@
-/* A provider worker runs one provider's ops, for all namespaces, on a thread of its own: a slow
- * provider delays nothing but its own trades. Opening a trade, for which a buyer waits, has its own
- * share of connections and no rate limit. The other ops go by urgency, within the provider's rates.
- */
+/* A provider worker runs one provider's ops for all namespaces, on its own thread, so that a slow
+ * provider delays only its own trades. A buyer waits while a trade is opened, so those ops have
+ * their own share of connections and no rate limit. The others run in order of urgency, within the
+ * provider's rates. */
 #ifndef LAPSE_PAYMENT_WORKER_H
 #define LAPSE_PAYMENT_WORKER_H
 
@@ -10,11 +10,12 @@
 
 struct provider_worker;
 
-/* NULL on failure. */
+/* `provider` is borrowed. NULL on failure. */
 struct provider_worker *provider_worker_start(struct engine *engine, size_t space_count,
                                               struct provider *provider, struct error *error);
 
-/* Calls in flight are dropped, and made again after the next start. */
+/* Wait for the thread, and free the worker. Calls in flight are dropped, and made again when their
+ * leases end. */
 void provider_worker_stop(struct provider_worker *worker);
 
 #endif

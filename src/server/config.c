@@ -271,17 +271,17 @@ static bool load_key(struct config *config, const struct section *section, struc
 static bool load_subscription(struct config *config, const struct section *section,
                               struct error *error)
 {
-    struct plan *plan = ARENA_PUSH(&config->arena, config->plans);
+    struct delivery_config *delivery = ARENA_PUSH(&config->arena, config->deliveries);
 
-    if (!plan_read(plan, section, &config->arena, error)) {
+    if (!delivery_config_read(delivery, section, &config->arena, error)) {
         return false;
     }
-    plan->space = space_index(config, plan->space_name);
-    if (plan->space == config->spaces.count) {
+    delivery->space = space_index(config, delivery->space_name);
+    if (delivery->space == config->spaces.count) {
         return settings_blame(section, "namespace", "is one that no [namespace] declares", error);
     }
-    struct node_settings *settings = &config->spaces.at[plan->space].node.settings;
-    *ARENA_PUSH(&config->arena, settings->subscriptions) = plan->put;
+    struct node_settings *settings = &config->spaces.at[delivery->space].node.settings;
+    *ARENA_PUSH(&config->arena, settings->subscriptions) = delivery->put;
     return true;
 }
 

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "api/api.h"
-#include "delivery/plan.h"
+#include "delivery/config.h"
 
 struct config {
     struct api_settings api;
@@ -21,7 +21,7 @@ struct config {
     VECTOR_OF(struct space_settings) spaces;
     VECTOR_OF(const char *) locations; /* Of each space's store. */
     VECTOR_OF(struct key) keys;
-    VECTOR_OF(struct plan) plans;
+    VECTOR_OF(struct delivery_config) deliveries;
     VECTOR_OF(struct provider *) providers;
 };
 

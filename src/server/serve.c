@@ -7,7 +7,7 @@
 #include "base/invariant.h"
 #include "base/log.h"
 #include "base/parts.h"
-#include "delivery/delivery.h"
+#include "delivery/worker.h"
 #include "payment/worker.h"
 #include "server/config.h"
 #include "server/reload.h"
@@ -36,8 +36,8 @@ static void fit_connections_to_files(struct config *config)
     int64_t reserved = FILES_RESERVED + (int64_t)config->spaces.count - 1;
     struct rlimit files;
 
-    for (size_t i = 0; i < config->plans.count; i++) {
-        reserved += config->plans.at[i].target->concurrency;
+    for (size_t i = 0; i < config->deliveries.count; i++) {
+        reserved += config->deliveries.at[i].target->concurrency;
     }
     for (size_t i = 0; i < config->providers.count; i++) {
         reserved += provider_is_real(config->providers.at[i])
@@ -217,7 +217,8 @@ static bool serve(struct config *config, struct error *error)
 
     if (engine != NULL) {
         struct delivery_workers workers;
-        served = delivery_start(&workers, engine, config->plans.at, config->plans.count, error) &&
+        served = delivery_start(&workers, engine, config->deliveries.at, config->deliveries.count,
+                                error) &&
                  serve_requests(config, engine, error);
         delivery_stop(&workers);
         engine_close(engine);

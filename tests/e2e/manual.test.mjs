@@ -68,7 +68,7 @@ it('every setting is on its page', () => {
   const sources = {
     'docs/configuration.md': ['src/server/config.c'],
     'docs/deployment.md': ['src/store/shared.c'],
-    'docs/events.md': ['src/delivery/plan.c'],
+    'docs/events.md': ['src/delivery/config.c'],
     'docs/targets.md': ['src/delivery/sql.c', ...filesIn('src/delivery/targets', '.c')],
     'docs/payments.md': ['src/payment/provider.c', ...filesIn('src/payment/providers', '.c')],
   };

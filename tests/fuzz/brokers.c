@@ -3,7 +3,7 @@
  * must settle every message or give a cause. */
 #include <stdlib.h>
 
-#include "delivery/plan.h"
+#include "delivery/config.h"
 #include "fuzz.h"
 #include "net/socket.h"
 
@@ -86,11 +86,11 @@ static void talk_to(const struct broker *broker)
     struct section section = {"subscription", "shop", "here",
                               .entries = {entries, COUNT_OF(entries), 0}};
     struct arena arena = {0};
-    struct plan plan = {0};
+    struct delivery_config config = {0};
     struct error error;
 
-    INVARIANT(plan_read(&plan, &section, &arena, &error));
-    deliver(plan.target);
+    INVARIANT(delivery_config_read(&config, &section, &arena, &error));
+    deliver(config.target);
     arena_free(&arena);
 }
 

@@ -98,20 +98,20 @@ static bool is_asked(const struct provider *provider, enum op_kind kind)
 
 static void read_message(struct provider *provider, const struct provider_message *message)
 {
-    struct assignment assignment = {.trade_id = TEXT("trade"),
-                                    .currency = TEXT("CNY"),
-                                    .amount = 100,
-                                    .reference = TEXT("refund")};
+    struct provider_request request = {.trade_id = TEXT("trade"),
+                                       .currency = TEXT("CNY"),
+                                       .amount = 100,
+                                       .reference = TEXT("refund")};
     struct arena arena = {0};
 
     check(provider->driver->verify(provider, message, &arena));
-    for (; assignment.kind < OP_KIND_COUNT; assignment.kind++) {
-        if (is_asked(provider, assignment.kind)) {
-            if (assignment.kind == OP_REFRESH) {
+    for (; request.kind < OP_KIND_COUNT; request.kind++) {
+        if (is_asked(provider, request.kind)) {
+            if (request.kind == OP_REFRESH) {
                 /* Alipay's downloads the certificate that the replies above have named. */
                 provider->driver->needs_refresh(provider, steady_ms += DAY_MS);
             }
-            check(provider->driver->read(provider, &assignment, message, &arena));
+            check(provider->driver->read(provider, &request, message, &arena));
         }
     }
     arena_free(&arena);

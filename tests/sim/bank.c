@@ -173,7 +173,8 @@ void bank_show_code(struct sim *sim, struct text trade_id)
 
 /* Calls from lapse */
 
-static struct provider_result create(struct account *account, const struct assignment *assignment)
+static struct provider_result create(struct account *account,
+                                     const struct provider_request *request)
 {
     if (account->unwelcome) {
         return found(RESULT_REFUSED);
@@ -183,9 +184,8 @@ static struct provider_result create(struct account *account, const struct assig
     }
     account->issued = true;
     account->exists |= !account->provider->policy.exists_from_scan;
-    account->amount = assignment->amount;
-    account->expires_at_ms =
-        assignment->expires_at_ms + sim_number(account->id) % 3 * OVERRUN_MS / 2;
+    account->amount = request->amount;
+    account->expires_at_ms = request->expires_at_ms + sim_number(account->id) % 3 * OVERRUN_MS / 2;
     return (struct provider_result){RESULT_CREATED, .code_url = account->id};
 }
 
@@ -225,15 +225,15 @@ static struct provider_result reverse(struct sim *sim, struct account *account)
     return result;
 }
 
-struct provider_result bank_serve(struct sim *sim, const struct assignment *assignment)
+struct provider_result bank_serve(struct sim *sim, const struct provider_request *request)
 {
-    struct account *account = bank_account(sim, assignment->trade_id);
+    struct account *account = bank_account(sim, request->trade_id);
 
     REQUIRE(audit_trade(sim->audit, account->id)->seen,
             "P1: the provider is called about %.*s, which is not durable", TEXT_ARGS(account->id));
-    switch (assignment->kind) {
+    switch (request->kind) {
     case OP_CREATE:
-        return create(account, assignment);
+        return create(account, request);
     case OP_CLOSE:
         if (account->exists && !sim->calm && sim_one_in(sim, 10)) {
             sim_after(sim, sim_between(sim, 1, 500), pay_after_close, account);
@@ -242,9 +242,9 @@ struct provider_result bank_serve(struct sim *sim, const struct assignment *assi
     case OP_REVERSE:
         return reverse(sim, account);
     case OP_REFUND:
-        return bank_refund(sim, account, assignment);
+        return bank_refund(sim, account, request);
     case OP_REFUND_QUERY:
-        return bank_query_refund(sim, account, assignment->reference);
+        return bank_query_refund(sim, account, request->reference);
     default:
         return query(sim, account);
     }

@@ -38,7 +38,7 @@ struct provider *bank_provider(struct sim *sim, size_t index);
 struct text bank_new_trade_id(struct sim *sim, struct provider *provider);
 struct account *bank_account(struct sim *sim, struct text trade_id);
 
-struct provider_result bank_serve(struct sim *sim, const struct assignment *assignment);
+struct provider_result bank_serve(struct sim *sim, const struct provider_request *request);
 
 /* A buyer has been shown the trade's code, and may pay it some time. */
 void bank_show_code(struct sim *sim, struct text trade_id);
@@ -49,7 +49,7 @@ const char *bank_unfinished(struct sim *sim);
 /* In bank_refunds.c. */
 
 struct provider_result bank_refund(struct sim *sim, struct account *account,
-                                   const struct assignment *assignment);
+                                   const struct provider_request *request);
 struct provider_result bank_query_refund(const struct sim *sim, const struct account *account,
                                          struct text reference);
 

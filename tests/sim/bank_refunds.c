@@ -89,16 +89,15 @@ static bool is_too_much(const struct sim *sim, const struct account *account, in
 }
 
 struct provider_result bank_refund(struct sim *sim, struct account *account,
-                                   const struct assignment *assignment)
+                                   const struct provider_request *request)
 {
-    struct text reference = assignment->reference;
+    struct text reference = request->reference;
     struct repayment *repayment = repayment_of(account, reference);
 
     if (repayment == NULL) {
         repayment = ARENA_PUSH(&sim->arena, account->repayments);
         repayment->reference = reference;
-        repayment->refund =
-            audit_refund_is_ordered(sim->audit, reference, assignment->refund_amount);
+        repayment->refund = audit_refund_is_ordered(sim->audit, reference, request->refund_amount);
         account->short_until_ms =
             sim_one_in(sim, 5) ? sim_wall_ms(sim) + sim_between(sim, 1, 8000) : 0;
     }
@@ -111,14 +110,14 @@ struct provider_result bank_refund(struct sim *sim, struct account *account,
     if (sim_wall_ms(sim) < account->short_until_ms) {
         return (struct provider_result){RESULT_UNKNOWN, .pause_ms = sim_below(sim, 2) * 50};
     }
-    if (is_too_much(sim, account, repayment->refund, assignment->refund_amount) ||
+    if (is_too_much(sim, account, repayment->refund, request->refund_amount) ||
         sim_one_in(sim, 6)) {
         repayment->declined = true;
         return (struct provider_result){RESULT_REFUSED, .is_doubtful = sim_one_in(sim, 2)};
     }
     repayment->closed = sim_one_in(sim, 8);
     if (!repayment->closed) {
-        accept(sim, account, repayment, assignment->refund_amount);
+        accept(sim, account, repayment, request->refund_amount);
     }
     return bank_query_refund(sim, account, reference);
 }

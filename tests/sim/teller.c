@@ -9,25 +9,19 @@ struct trip {
     struct teller *teller;
     int64_t life;
     struct leased_op *leased;
-    struct assignment assignment;
+    struct provider_request request;
     bool answer_is_lost;
     struct provider_result result;
 };
 
-static struct leased_op *chore_of(struct list *link)
-{
-    return OWNER_OF(link, struct leased_op, link);
-}
-
 static void reach_bank(struct sim *sim, void *subject)
 {
     struct trip *trip = subject;
-    struct provider_result result = bank_serve(sim, &trip->assignment);
+    struct provider_result result = bank_serve(sim, &trip->request);
 
-    sim_note(sim, trip->assignment.trade_id);
-    sim_trace(sim, "bank: errand %d for %.*s %.*s: finding %d", trip->assignment.kind,
-              TEXT_ARGS(trip->assignment.trade_id), TEXT_ARGS(trip->assignment.reference),
-              result.kind);
+    sim_note(sim, trip->request.trade_id);
+    sim_trace(sim, "bank: errand %d for %.*s %.*s: finding %d", trip->request.kind,
+              TEXT_ARGS(trip->request.trade_id), TEXT_ARGS(trip->request.reference), result.kind);
     if (!trip->answer_is_lost) {
         trip->result = result;
     }
@@ -42,7 +36,7 @@ static void land(struct sim *sim, void *subject)
     if (node->up && node->life == trip->life) {
         trip->leased->report.result = trip->result;
         list_remove(&trip->leased->link);
-        list_append(&trip->teller->consumer.untold, &trip->leased->link);
+        list_append(&trip->teller->consumer.finished, &trip->leased->link);
         node_wake(node);
     }
 }
@@ -54,12 +48,12 @@ static void launch(struct teller *teller, struct leased_op *leased)
     int64_t timeout_ms = teller->consumer.provider->timeout_ms;
     int64_t there_ms = sim_between(sim, 1, timeout_ms / 2), back_ms = sim_between(sim, 1, there_ms);
 
-    *trip = (struct trip){teller, teller->node->life, leased, .assignment = leased->assignment};
-    trip->assignment.trade_id = arena_copy(&sim->arena, leased->assignment.trade_id);
-    trip->assignment.reference = arena_copy(&sim->arena, leased->assignment.reference);
+    *trip = (struct trip){teller, teller->node->life, leased, .request = leased->request};
+    trip->request.trade_id = arena_copy(&sim->arena, leased->request.trade_id);
+    trip->request.reference = arena_copy(&sim->arena, leased->request.reference);
     list_append(&teller->flying, &leased->link);
-    if (leased->assignment.kind == OP_REVERSE) {
-        audit_may_reverse(sim->audit, trip->assignment.trade_id);
+    if (leased->request.kind == OP_REVERSE) {
+        audit_may_reverse(sim->audit, trip->request.trade_id);
     }
     if (!sim_fault(sim, FAULT_PROVIDER)) {
         sim_after(sim, there_ms, reach_bank, trip);
@@ -82,7 +76,7 @@ void teller_receive(struct teller *teller, const struct job *job)
     for (enum op_lane lane = 0; lane < OP_LANE_COUNT; lane++) {
         for (struct list *link; (link = list_take(&teller->queues[lane])) != NULL;) {
             teller->room[lane]++;
-            launch(teller, chore_of(link));
+            launch(teller, leased_op_of(link));
         }
         REQUIRE(teller->consumer.taking || teller->room[lane] == teller->room_max,
                 "P8: a desk has lost count of its errands");
@@ -110,9 +104,9 @@ void teller_start(struct teller *teller, struct node *node, size_t provider)
 void teller_stop(struct teller *teller)
 {
     list_splice(&teller->flying, &teller->consumer.taken);
-    list_splice(&teller->flying, &teller->consumer.untold);
-    list_splice(&teller->flying, &teller->consumer.being_told);
+    list_splice(&teller->flying, &teller->consumer.finished);
+    list_splice(&teller->flying, &teller->consumer.reported);
     for (struct list *link; (link = list_take(&teller->flying)) != NULL;) {
-        leased_op_free(chore_of(link));
+        leased_op_free(leased_op_of(link));
     }
 }

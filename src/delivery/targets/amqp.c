@@ -6,7 +6,7 @@
 #include "delivery/target.h"
 #include "delivery/targets/amqp_publisher.h"
 
-#define GOODBYE_US          100000
+#define CLOSE_US            100000
 #define SYSTEM_CERTIFICATES "/etc/ssl/certs/ca-certificates.crt"
 
 struct rabbit {
@@ -77,19 +77,19 @@ static struct timeval timeout_of(const struct rabbit *rabbit)
                             rabbit->target.timeout_ms % 1000 * 1000};
 }
 
-static bool granted(amqp_rpc_reply_t reply, struct error *error)
+static bool check_reply(amqp_rpc_reply_t reply, struct error *error)
 {
     if (reply.reply_type == AMQP_RESPONSE_SERVER_EXCEPTION) {
-        return amqp_publisher_closed(&reply.reply, error);
+        return amqp_publisher_close_error(&reply.reply, error);
     }
     return reply.reply_type == AMQP_RESPONSE_NORMAL ||
-           amqp_publisher_worked(reply.library_error, error);
+           amqp_publisher_check(reply.library_error, error);
 }
 
 /* `answer` is what a call to the broker gave. */
-static bool answered(const struct rabbit *rabbit, const void *answer, struct error *error)
+static bool check_answer(const struct rabbit *rabbit, const void *answer, struct error *error)
 {
-    return answer != NULL || granted(amqp_get_rpc_reply(rabbit->connection), error);
+    return answer != NULL || check_reply(amqp_get_rpc_reply(rabbit->connection), error);
 }
 
 static bool open_socket(struct rabbit *rabbit, struct error *error)
@@ -109,14 +109,14 @@ static bool open_socket(struct rabbit *rabbit, struct error *error)
         status =
             amqp_socket_open_noblock(socket, url->host, url->port ? url->port : port, &timeout);
     }
-    if (!amqp_publisher_worked(status, error)) {
+    if (!amqp_publisher_check(status, error)) {
         return false;
     }
     amqp_publisher_start(&rabbit->publisher);
     return true;
 }
 
-/* The broker tells of a resource alarm only if it is asked to. */
+/* The broker reports a resource alarm only to a client that asks for it. */
 static bool log_in(const struct rabbit *rabbit, struct error *error)
 {
     const struct url *url = &rabbit->target.url;
@@ -125,7 +125,7 @@ static bool log_in(const struct rabbit *rabbit, struct error *error)
     amqp_table_entry_t capabilities = {amqp_cstring_bytes("capabilities"),
                                        {AMQP_FIELD_KIND_TABLE, .value.table = {1, &alarms}}};
 
-    return granted(
+    return check_reply(
         amqp_login_with_properties(rabbit->connection, url->path[0] ? url->path : "/", CHANNEL,
                                    AMQP_DEFAULT_FRAME_SIZE, 0, &(amqp_table_t){1, &capabilities},
                                    AMQP_SASL_METHOD_PLAIN, url->user ? url->user : "guest",
@@ -135,11 +135,11 @@ static bool log_in(const struct rabbit *rabbit, struct error *error)
 
 static bool open_channel(const struct rabbit *rabbit, struct error *error)
 {
-    return answered(rabbit, amqp_channel_open(rabbit->connection, CHANNEL), error);
+    return check_answer(rabbit, amqp_channel_open(rabbit->connection, CHANNEL), error);
 }
 
-/* The broker compares durability and an exchange's type first. So this complaint means that the
- * thing exists and is fit for use, but has options of its owner's: a quorum queue, for one. */
+/* The broker compares durability and an exchange's type first. So this error means that the queue
+ * or exchange exists and is usable, but has other options: a quorum queue, for instance. */
 static bool differs_only_in_options(const struct error *refusal)
 {
     return strstr(refusal->message, "PRECONDITION_FAILED - inequivalent arg 'x-") != NULL ||
@@ -147,16 +147,16 @@ static bool differs_only_in_options(const struct error *refusal)
 }
 
 /* `answer` is what a declaration gave. A refusal closes the channel. */
-static bool declared(const struct rabbit *rabbit, const void *answer, struct error *error)
+static bool check_declaration(const struct rabbit *rabbit, const void *answer, struct error *error)
 {
-    if (answered(rabbit, answer, error)) {
+    if (check_answer(rabbit, answer, error)) {
         return true;
     }
     return differs_only_in_options(error) &&
-           amqp_publisher_worked(amqp_send_method(rabbit->connection, CHANNEL,
-                                                  AMQP_CHANNEL_CLOSE_OK_METHOD,
-                                                  &(amqp_channel_close_ok_t){0}),
-                                 error) &&
+           amqp_publisher_check(amqp_send_method(rabbit->connection, CHANNEL,
+                                                 AMQP_CHANNEL_CLOSE_OK_METHOD,
+                                                 &(amqp_channel_close_ok_t){0}),
+                                error) &&
            open_channel(rabbit, error);
 }
 
@@ -168,24 +168,25 @@ static bool declare(const struct rabbit *rabbit, struct error *error)
     amqp_bytes_t queue = amqp_cstring_bytes(rabbit->queue ? rabbit->queue : "");
 
     if (rabbit->exchange_type != NULL &&
-        !declared(rabbit,
-                  amqp_exchange_declare(connection, CHANNEL, exchange,
-                                        amqp_cstring_bytes(rabbit->exchange_type), false, true,
-                                        false, false, amqp_empty_table),
-                  error)) {
+        !check_declaration(rabbit,
+                           amqp_exchange_declare(connection, CHANNEL, exchange,
+                                                 amqp_cstring_bytes(rabbit->exchange_type), false,
+                                                 true, false, false, amqp_empty_table),
+                           error)) {
         return false;
     }
-    if (queue.len > 0 && !declared(rabbit,
-                                   amqp_queue_declare(connection, CHANNEL, queue, false, true,
-                                                      false, false, amqp_empty_table),
-                                   error)) {
+    if (queue.len > 0 &&
+        !check_declaration(rabbit,
+                           amqp_queue_declare(connection, CHANNEL, queue, false, true, false, false,
+                                              amqp_empty_table),
+                           error)) {
         return false;
     }
     return queue.len == 0 || exchange.len == 0 ||
-           answered(rabbit,
-                    amqp_queue_bind(connection, CHANNEL, queue, exchange,
-                                    amqp_cstring_bytes(rabbit->binding_key), amqp_empty_table),
-                    error);
+           check_answer(rabbit,
+                        amqp_queue_bind(connection, CHANNEL, queue, exchange,
+                                        amqp_cstring_bytes(rabbit->binding_key), amqp_empty_table),
+                        error);
 }
 
 static bool connect_rabbit(struct target *target, struct error *error)
@@ -199,7 +200,7 @@ static bool connect_rabbit(struct target *target, struct error *error)
                                 .routing_key = rabbit->routing_key};
     rabbit->open = open_socket(rabbit, error) && log_in(rabbit, error);
     return rabbit->open && open_channel(rabbit, error) && declare(rabbit, error) &&
-           answered(rabbit, amqp_confirm_select(rabbit->connection, CHANNEL), error);
+           check_answer(rabbit, amqp_confirm_select(rabbit->connection, CHANNEL), error);
 }
 
 static bool deliver(struct target *target, struct message **messages, size_t count,
@@ -213,9 +214,9 @@ static void disconnect(struct target *target)
 {
     struct rabbit *rabbit = (struct rabbit *)target;
 
-    /* A goodbye must not wait on a full socket, or land in the middle of a message. */
+    /* A clean close must not block on a full socket, or be written in the middle of a message. */
     if (rabbit->open && !rabbit->publisher.blocked && rabbit->publisher.unsent.size == 0) {
-        amqp_set_rpc_timeout(rabbit->connection, &(struct timeval){.tv_usec = GOODBYE_US});
+        amqp_set_rpc_timeout(rabbit->connection, &(struct timeval){.tv_usec = CLOSE_US});
         amqp_connection_close(rabbit->connection, AMQP_REPLY_SUCCESS);
     }
     amqp_destroy_connection(rabbit->connection);

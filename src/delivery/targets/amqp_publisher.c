@@ -18,12 +18,12 @@
 
 #define KEEPALIVE_S 15
 
-bool amqp_publisher_worked(int status, struct error *error)
+bool amqp_publisher_check(int status, struct error *error)
 {
     return status == AMQP_STATUS_OK || error_set(error, "RabbitMQ: %s", amqp_error_string2(status));
 }
 
-bool amqp_publisher_closed(const amqp_method_t *method, struct error *error)
+bool amqp_publisher_close_error(const amqp_method_t *method, struct error *error)
 {
     amqp_bytes_t cause = amqp_cstring_bytes("an unexpected answer");
 
@@ -40,10 +40,10 @@ static void set_option(const struct amqp_publisher *publisher, int level, int op
     setsockopt(amqp_get_sockfd(publisher->connection), level, option, &value, sizeof value);
 }
 
-/* There are no heartbeats, which an idle delivery worker could not send. So the kernel drops a
- * broker that stops reading, unless it has said why. Then only keepalives tell if its machine has
- * gone. */
-static void set_patience(const struct amqp_publisher *publisher)
+/* AMQP heartbeats are off, since an idle delivery worker could not send them. Instead the kernel
+ * drops a broker that stops reading. During an alarm that is expected, so only keepalives are
+ * used. */
+static void set_timeouts(const struct amqp_publisher *publisher)
 {
     set_option(publisher, IPPROTO_TCP, TCP_USER_TIMEOUT,
                publisher->blocked ? 0 : (int)publisher->timeout_ms);
@@ -54,18 +54,18 @@ void amqp_publisher_start(const struct amqp_publisher *publisher)
 {
     set_option(publisher, IPPROTO_TCP, TCP_KEEPIDLE, KEEPALIVE_S);
     set_option(publisher, IPPROTO_TCP, TCP_KEEPINTVL, KEEPALIVE_S);
-    set_patience(publisher);
+    set_timeouts(publisher);
 }
 
-/* Hearing */
+/* Reading */
 
 /* A returned message is confirmed afterwards like any other, so a result is never replaced. */
 static void confirm_among(struct messages messages, uint64_t tag, bool and_earlier, bool taken)
 {
-    for (size_t i = 0; i < messages.count && messages.at[i]->number <= tag; i++) {
+    for (size_t i = 0; i < messages.count && messages.at[i]->send_tag <= tag; i++) {
         struct message *message = messages.at[i];
-        if (message->result != ATTEMPT_PENDING || message->number == 0 ||
-            !(and_earlier || message->number == tag)) {
+        if (message->result != ATTEMPT_PENDING || message->send_tag == 0 ||
+            !(and_earlier || message->send_tag == tag)) {
             continue;
         }
         if (taken) {
@@ -79,10 +79,10 @@ static void confirm_among(struct messages messages, uint64_t tag, bool and_earli
 static void confirm(struct amqp_publisher *publisher, uint64_t tag, bool and_earlier, bool taken)
 {
     confirm_among(publisher->postponed, tag, and_earlier, taken);
-    confirm_among(publisher->flight, tag, and_earlier, taken);
+    confirm_among(publisher->in_flight, tag, and_earlier, taken);
 }
 
-static void take_back(struct amqp_publisher *publisher, const amqp_basic_properties_t *returned)
+static void fail_returned(struct amqp_publisher *publisher, const amqp_basic_properties_t *returned)
 {
     if (!(returned->_flags & AMQP_BASIC_MESSAGE_ID_FLAG)) {
         return;
@@ -90,21 +90,22 @@ static void take_back(struct amqp_publisher *publisher, const amqp_basic_propert
     struct text id = {returned->message_id.bytes, returned->message_id.len};
     struct message *message = message_find(publisher->postponed.at, publisher->postponed.count, id);
 
-    message = message ? message : message_find(publisher->flight.at, publisher->flight.count, id);
+    message =
+        message ? message : message_find(publisher->in_flight.at, publisher->in_flight.count, id);
     if (message != NULL) {
         message_fail(message, ATTEMPT_FAILED, "no queue is bound to its routing key");
     }
 }
 
-/* `news` is NULL at the alarm's end. */
-static void note_alarm(struct amqp_publisher *publisher, const amqp_connection_blocked_t *news)
+/* `blocked` is NULL at the alarm's end. */
+static void note_alarm(struct amqp_publisher *publisher, const amqp_connection_blocked_t *blocked)
 {
-    publisher->blocked = news != NULL;
-    if (news != NULL) {
+    publisher->blocked = blocked != NULL;
+    if (blocked != NULL) {
         error_set(&publisher->alarm, "RabbitMQ has a resource alarm, and blocks publishers: %.*s",
-                  (int)news->reason.len, (const char *)news->reason.bytes);
+                  (int)blocked->reason.len, (const char *)blocked->reason.bytes);
     }
-    set_patience(publisher);
+    set_timeouts(publisher);
 }
 
 static bool take_method(struct amqp_publisher *publisher, const amqp_method_t *method,
@@ -129,7 +130,7 @@ static bool take_method(struct amqp_publisher *publisher, const amqp_method_t *m
         note_alarm(publisher, NULL);
         return true;
     default:
-        return amqp_publisher_closed(method, error);
+        return amqp_publisher_close_error(method, error);
     }
 }
 
@@ -137,7 +138,7 @@ static bool take_frame(struct amqp_publisher *publisher, const amqp_frame_t *fra
                        struct error *error)
 {
     if (frame->frame_type == AMQP_FRAME_HEADER) {
-        take_back(publisher, frame->payload.properties.decoded);
+        fail_returned(publisher, frame->payload.properties.decoded);
     }
     return frame->frame_type != AMQP_FRAME_METHOD ||
            take_method(publisher, &frame->payload.method, error);
@@ -157,14 +158,14 @@ static bool handle_arrived(struct amqp_publisher *publisher, struct error *error
     amqp_frame_t frame;
 
     for (int status; (status = next_frame(publisher, 0, &frame)) != AMQP_STATUS_TIMEOUT;) {
-        if (!amqp_publisher_worked(status, error) || !take_frame(publisher, &frame, error)) {
+        if (!amqp_publisher_check(status, error) || !take_frame(publisher, &frame, error)) {
             return false;
         }
     }
     return true;
 }
 
-/* Each function from here on that waits or writes stops short, with success, at an alarm. */
+/* During an alarm, each function from here on that waits or writes returns early, with success. */
 
 static bool await_result(struct amqp_publisher *publisher, const struct message *message,
                          struct error *error)
@@ -172,7 +173,7 @@ static bool await_result(struct amqp_publisher *publisher, const struct message 
     amqp_frame_t frame;
 
     while (!publisher->blocked && message->result == ATTEMPT_PENDING) {
-        if (!amqp_publisher_worked(next_frame(publisher, publisher->timeout_ms, &frame), error) ||
+        if (!amqp_publisher_check(next_frame(publisher, publisher->timeout_ms, &frame), error) ||
             !take_frame(publisher, &frame, error)) {
             return false;
         }
@@ -188,7 +189,7 @@ static bool await_room(struct amqp_publisher *publisher, struct error *error)
 
     while (!publisher->blocked) {
         if (TEMP_FAILURE_RETRY(poll(&socket, 1, (int)publisher->timeout_ms)) <= 0) {
-            return amqp_publisher_worked(AMQP_STATUS_TIMEOUT, error);
+            return amqp_publisher_check(AMQP_STATUS_TIMEOUT, error);
         }
         if (socket.revents & POLLOUT) {
             return true;
@@ -214,7 +215,7 @@ static bool finish_message(struct amqp_publisher *publisher, struct error *error
         }
         struct text piece = {publisher->unsent.at, MIN(publisher->unsent.size, PIECE_BYTES)};
         amqp_frame_t frame = {AMQP_FRAME_BODY, CHANNEL, .payload.body_fragment = bytes_of(piece)};
-        if (!amqp_publisher_worked(amqp_send_frame(publisher->connection, &frame), error)) {
+        if (!amqp_publisher_check(amqp_send_frame(publisher->connection, &frame), error)) {
             return false;
         }
         publisher->unsent = text_after(publisher->unsent, piece.size);
@@ -263,15 +264,15 @@ static bool publish(struct amqp_publisher *publisher, struct message *message, s
         message_fail(message, ATTEMPT_REJECTED, "its exchange or routing key is over 255 bytes");
         return true;
     }
-    message->number = ++publisher->published;
+    message->send_tag = ++publisher->published;
     publisher->body.size = 0;
     buffer_add(&publisher->body, message->body); /* An alarm may outlast the message. */
     publisher->unsent = buffer_text(&publisher->body);
 
     int status =
         amqp_send_method(publisher->connection, CHANNEL, AMQP_BASIC_PUBLISH_METHOD, &method);
-    return amqp_publisher_worked(status, error) &&
-           amqp_publisher_worked(send_properties(publisher, message), error) &&
+    return amqp_publisher_check(status, error) &&
+           amqp_publisher_check(send_properties(publisher, message), error) &&
            finish_message(publisher, error);
 }
 
@@ -286,21 +287,21 @@ static void remember(struct messages *postponed, const struct message *message)
         struct message *stub = memory_new(sizeof *stub + message->id.size + 1);
         stub->id =
             (struct text){memcpy(stub + 1, message->id.at, message->id.size), message->id.size};
-        stub->number = message->number;
+        stub->send_tag = message->send_tag;
         postponed->at[postponed->count++] = stub;
     }
 }
 
-/* The delivery worker gets its messages back, so that it can report the alarm, and brings them
- * again. */
-static void postpone_flight(struct amqp_publisher *publisher)
+/* Fail the pending messages, so that the delivery worker reports the alarm and retries them later.
+ * Those already written are remembered. */
+static void postpone_in_flight(struct amqp_publisher *publisher)
 {
-    for (size_t i = 0; i < publisher->flight.count; i++) {
-        struct message *message = publisher->flight.at[i];
+    for (size_t i = 0; i < publisher->in_flight.count; i++) {
+        struct message *message = publisher->in_flight.at[i];
         if (message->result != ATTEMPT_PENDING) {
             continue;
         }
-        if (message->number > 0) {
+        if (message->send_tag > 0) {
             remember(&publisher->postponed, message);
         }
         message_fail(message, ATTEMPT_UNAVAILABLE, "%s", publisher->alarm.message);
@@ -309,12 +310,12 @@ static void postpone_flight(struct amqp_publisher *publisher)
 
 static bool await_postponed(struct amqp_publisher *publisher, struct error *error)
 {
-    bool sound = finish_message(publisher, error);
+    bool ok = finish_message(publisher, error);
 
-    for (size_t i = 0; i < publisher->postponed.count && sound; i++) {
-        sound = await_result(publisher, publisher->postponed.at[i], error);
+    for (size_t i = 0; i < publisher->postponed.count && ok; i++) {
+        ok = await_result(publisher, publisher->postponed.at[i], error);
     }
-    return sound;
+    return ok;
 }
 
 /* Whether the broker took this event after an alarm. It is then forgotten, so that a rewind sends
@@ -333,38 +334,39 @@ static bool was_taken(struct messages *postponed, const struct message *message)
     return false;
 }
 
-static bool publish_flight(struct amqp_publisher *publisher, struct error *error)
+static bool publish_in_flight(struct amqp_publisher *publisher, struct error *error)
 {
-    bool sound = true;
+    bool ok = true;
 
     set_option(publisher, IPPROTO_TCP, TCP_CORK, true); /* Or each frame would be a packet. */
-    for (size_t i = 0; i < publisher->flight.count && sound && !publisher->blocked; i++) {
-        struct message *message = publisher->flight.at[i];
-        if (message->number > 0) {
+    for (size_t i = 0; i < publisher->in_flight.count && ok && !publisher->blocked; i++) {
+        struct message *message = publisher->in_flight.at[i];
+        if (message->send_tag > 0) {
             continue;
         }
         if (was_taken(&publisher->postponed, message)) {
             message->result = ATTEMPT_DELIVERED;
         } else {
-            sound = publish(publisher, message, error);
+            ok = publish(publisher, message, error);
         }
     }
     set_option(publisher, IPPROTO_TCP, TCP_CORK, false);
-    return sound;
+    return ok;
 }
 
-bool amqp_publisher_deliver(struct amqp_publisher *publisher, struct messages flight,
+bool amqp_publisher_deliver(struct amqp_publisher *publisher, struct messages in_flight,
                             struct error *error)
 {
-    publisher->flight = flight;
+    publisher->in_flight = in_flight;
 
     /* Only the first is awaited, so that the broker has more to write while it syncs. */
-    bool sound = handle_arrived(publisher, error) && await_postponed(publisher, error) &&
-                 publish_flight(publisher, error) && await_result(publisher, flight.at[0], error);
-    if (sound && publisher->blocked) {
-        postpone_flight(publisher);
+    bool ok = handle_arrived(publisher, error) && await_postponed(publisher, error) &&
+              publish_in_flight(publisher, error) &&
+              await_result(publisher, in_flight.at[0], error);
+    if (ok && publisher->blocked) {
+        postpone_in_flight(publisher);
     }
-    return sound;
+    return ok;
 }
 
 void amqp_publisher_free(struct amqp_publisher *publisher)

@@ -1,8 +1,9 @@
-/* Publishing on an open RabbitMQ channel, and hearing what became of each message.
+/* Publishes on an open RabbitMQ channel, and reads the confirmation of each message.
  *
- * Under a resource alarm the broker stops reading the connection, and takes all that was written
- * once the alarm ends, even if we have hung up by then. So the connection is kept, nothing more is
- * written to it, and an event that is already in it is not published again. */
+ * Under a resource alarm (RabbitMQ's term for low memory or disk) the broker stops reading the
+ * connection. When the alarm ends it takes all that was written, even if we have disconnected. So
+ * the connection is kept, nothing more is written to it, and an event that was already written is
+ * not published again. */
 #ifndef LAPSE_DELIVERY_TARGETS_AMQP_PUBLISHER_H
 #define LAPSE_DELIVERY_TARGETS_AMQP_PUBLISHER_H
 
@@ -23,7 +24,7 @@
 #define SHORT_STRING_MAX 255
 
 struct messages {
-    struct message **at; /* Those that are published are in the order of their numbers. */
+    struct message **at; /* Published ones are in the order of their tags. */
     size_t count;
 };
 
@@ -36,25 +37,27 @@ struct amqp_publisher {
     uint64_t published; /* The broker numbers a channel's messages from 1. */
     struct buffer exchange_name, key, body;
     struct text unsent; /* The end of `body`. */
-    struct messages flight;
+    struct messages in_flight;
 
     bool blocked;
     struct error alarm;
-    struct messages postponed; /* The id, number and result of each that an alarm caught. */
+    /* The id, tag and result of each that was written before an alarm. */
+    struct messages postponed;
 };
 
 /* Set the socket's options, once it is connected. */
 void amqp_publisher_start(const struct amqp_publisher *publisher);
 
 /* As a target's `deliver`. */
-bool amqp_publisher_deliver(struct amqp_publisher *publisher, struct messages flight,
+bool amqp_publisher_deliver(struct amqp_publisher *publisher, struct messages in_flight,
                             struct error *error);
 
 /* Leaves the connection to the caller. */
 void amqp_publisher_free(struct amqp_publisher *publisher);
 
-/* The errors of rabbitmq-c and of the broker, in words. */
-bool amqp_publisher_worked(int status, struct error *error);
-bool amqp_publisher_closed(const amqp_method_t *method, struct error *error);
+/* Describe a status of rabbitmq-c, or the broker's closing of a channel or connection. Each is true
+ * only for success. */
+bool amqp_publisher_check(int status, struct error *error);
+bool amqp_publisher_close_error(const amqp_method_t *method, struct error *error);
 
 #endif

@@ -14,7 +14,7 @@ void excerpt_hide(text_vector *secrets, struct text secret, struct arena *arena)
     }
 }
 
-/* It is sent in Base64. A user without a password is itself a token. */
+/* A login is sent in Base64. A user without a password is itself a token. */
 static void hide_login(text_vector *secrets, const struct url *url, struct arena *arena)
 {
     struct text password = text_of(url->password);

@@ -1,11 +1,11 @@
-/* The start of a receiver's reply, made fit to show in the API and the log. */
+/* The start of a receiver's reply, with secrets hidden, for the API and the log. */
 #ifndef LAPSE_DELIVERY_TARGETS_EXCERPT_H
 #define LAPSE_DELIVERY_TARGETS_EXCERPT_H
 
 #include "base/buffer.h"
 
-/* Add to `secrets` one, or those that a URL or an Authorization header holds, in each form that a
- * receiver gets them. Each may be absent or NULL. */
+/* Add to `secrets` one secret, or those in a URL or an Authorization header, in each form in which
+ * a receiver gets them. The input may be absent or NULL. */
 void excerpt_hide(text_vector *secrets, struct text secret, struct arena *arena);
 void excerpt_hide_url(text_vector *secrets, const char *address, struct arena *arena);
 void excerpt_hide_authorization(text_vector *secrets, const char *header, struct arena *arena);

@@ -16,7 +16,7 @@ struct kafka {
     bool tls;
 
     rd_kafka_t *producer;
-    struct error trouble; /* The last that the client reported: a timeout does not say why. */
+    struct error last_error; /* From the client, since a timeout does not give its cause. */
     struct buffer name;
 };
 
@@ -43,17 +43,17 @@ static bool configure(struct target *target, const struct section *section, stru
            target_check_name(section, "topic", "._-", TOPIC_BYTES_MAX, error);
 }
 
-static void judge(const struct kafka *kafka, struct message *message, rd_kafka_resp_err_t code)
+static void set_result(const struct kafka *kafka, struct message *message, rd_kafka_resp_err_t code)
 {
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR) {
         message->result = ATTEMPT_DELIVERED;
         return;
     }
-    bool its_own =
+    bool is_message_fault =
         code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE || code == RD_KAFKA_RESP_ERR_INVALID_RECORD;
-    message_fail(message, its_own ? ATTEMPT_REJECTED : ATTEMPT_UNAVAILABLE, "%s%s",
+    message_fail(message, is_message_fault ? ATTEMPT_REJECTED : ATTEMPT_UNAVAILABLE, "%s%s",
                  rd_kafka_err2str(code),
-                 code == RD_KAFKA_RESP_ERR__MSG_TIMED_OUT ? kafka->trouble.message : "");
+                 code == RD_KAFKA_RESP_ERR__MSG_TIMED_OUT ? kafka->last_error.message : "");
 }
 
 static void on_report(rd_kafka_t *producer, const rd_kafka_message_t *report, void *context)
@@ -61,9 +61,9 @@ static void on_report(rd_kafka_t *producer, const rd_kafka_message_t *report, vo
     struct kafka *kafka = context;
 
     (void)producer;
-    judge(kafka, report->_private, report->err);
+    set_result(kafka, report->_private, report->err);
     if (report->err == RD_KAFKA_RESP_ERR_NO_ERROR) {
-        kafka->trouble.message[0] = '\0';
+        kafka->last_error.message[0] = '\0';
     }
 }
 
@@ -71,7 +71,7 @@ static void on_error(rd_kafka_t *producer, int code, const char *reason, void *c
 {
     (void)producer;
     if (code != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) {
-        error_set(&((struct kafka *)context)->trouble, ": %s", reason);
+        error_set(&((struct kafka *)context)->last_error, ": %s", reason);
     }
 }
 
@@ -153,9 +153,9 @@ static void produce(struct kafka *kafka, struct message *message)
         RD_KAFKA_V_HEADER("type", message->type.at, -1),
         RD_KAFKA_V_HEADER("topic", message->topic.at, -1), RD_KAFKA_V_OPAQUE(message),
         RD_KAFKA_V_END);
-    message->number = 1;
+    message->send_tag = 1;
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR) {
-        judge(kafka, message, code);
+        set_result(kafka, message, code);
     }
 }
 
@@ -165,7 +165,7 @@ static bool deliver(struct target *target, struct message **messages, size_t cou
     struct kafka *kafka = (struct kafka *)target;
 
     for (size_t i = 0; i < count; i++) {
-        if (messages[i]->number == 0) {
+        if (messages[i]->send_tag == 0) {
             produce(kafka, messages[i]);
         }
     }
@@ -174,7 +174,7 @@ static bool deliver(struct target *target, struct message **messages, size_t cou
            RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
-/* Reports are given only by a poll, so none can reach a message that is gone. */
+/* Only a poll delivers reports, so none can refer to a message that has been freed. */
 static void disconnect(struct target *target)
 {
     struct kafka *kafka = (struct kafka *)target;

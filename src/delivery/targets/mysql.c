@@ -28,7 +28,7 @@ struct database {
 
 /* The server's own errors that have only the general SQLSTATE, HY000. They are numbers because the
  * library's header lacks many of MySQL's; `perror NUMBER` prints each. */
-static const unsigned servers_errors[] = {
+static const unsigned server_faults[] = {
     1036, 1290, 1836, 1874, 1881, 3989, /* It is read-only, probably after a failover. */
     1820, 3032, 3169, 4031,             /* It has ended the session, or will not serve it. */
     1205, 1637, 3024, 3058, 3572,       /* It is busy: a lock, a time limit. */
@@ -40,18 +40,18 @@ static const unsigned servers_errors[] = {
     1356, 1412, 1449, 1615,             /* The schema is changing, or has lost a part. */
 };
 
-static bool is_the_servers(unsigned code, const char *state)
+static bool is_server_fault(unsigned code, const char *state)
 {
     static const char *const classes[] = {
         "08", "70",       /* The connection is lost, interrupted or shut down. */
         "25",             /* The transaction is read-only. */
-        "40",             /* Others are in the way: a deadlock, a conflict. */
+        "40",             /* A deadlock or a conflict. */
         "28", "3D", "42", /* The statement does not suit the schema or the user. */
         NULL,
     };
 
-    for (size_t i = 0; i < COUNT_OF(servers_errors); i++) {
-        if (code == servers_errors[i]) {
+    for (size_t i = 0; i < COUNT_OF(server_faults); i++) {
+        if (code == server_faults[i]) {
             return true;
         }
     }
@@ -65,8 +65,8 @@ static bool is_the_servers(unsigned code, const char *state)
 static enum sql_result connection_failure(MYSQL *connection, struct error *error)
 {
     error_set(error, "%s", mysql_error(connection));
-    return is_the_servers(mysql_errno(connection), mysql_sqlstate(connection)) ? SQL_LOST
-                                                                               : SQL_REFUSED;
+    return is_server_fault(mysql_errno(connection), mysql_sqlstate(connection)) ? SQL_LOST
+                                                                                : SQL_REFUSED;
 }
 
 static enum sql_result statement_failure(struct prepared *prepared, struct error *error)
@@ -75,8 +75,8 @@ static enum sql_result statement_failure(struct prepared *prepared, struct error
 
     prepared->has_failed = true;
     error_set(error, "%s", mysql_stmt_error(handle));
-    return is_the_servers(mysql_stmt_errno(handle), mysql_stmt_sqlstate(handle)) ? SQL_LOST
-                                                                                 : SQL_REFUSED;
+    return is_server_fault(mysql_stmt_errno(handle), mysql_stmt_sqlstate(handle)) ? SQL_LOST
+                                                                                  : SQL_REFUSED;
 }
 
 /* Preparing and binding */
@@ -122,8 +122,8 @@ static MYSQL_BIND bind_of(const struct sql_value *value, double *real)
     };
 }
 
-/* Prepare the statement anew if its past would get in the way. MySQL holds a parameter to the type
- * that it had, so after a number it would turn "007" into 7. And after a CALL that gave rows and
+/* Prepare the statement again if an earlier run would affect this one. MySQL keeps the type that a
+ * parameter had, so after a number it would turn "007" into 7. And after a CALL that gave rows and
  * then failed, the library expects rows again, and says "Commands out of sync". */
 static bool prepare_for(MYSQL *connection, const struct sql_statement *statement,
                         const MYSQL_BIND *binds, struct error *error)
@@ -241,12 +241,14 @@ static enum sql_result execute(struct sql_target *target, const struct sql_state
 /* The driver */
 
 /* Not INSERT IGNORE, which would also cut an id to fit a column that is too short. */
-static const struct sql_dialect dialect = {
-    true, "INSERT INTO", "(id) VALUES (:id) ON DUPLICATE KEY UPDATE id = id", command, execute,
+static const struct sql_target_dialect dialect = {
+    true,
+    "(id) VALUES (:id) ON DUPLICATE KEY UPDATE id = id",
+    command,
+    execute,
 };
 
-/* Anything else, such as a CALL, may commit or sequence index back. Triggers and functions may not.
- */
+/* Any other statement, such as a CALL, may commit or roll back. Triggers and functions may not. */
 static bool only_changes_rows(const char *statement)
 {
     static const char *const verbs[] = {"INSERT", "UPDATE", "DELETE", "REPLACE", "WITH", NULL};
@@ -314,7 +316,7 @@ static void disconnect(struct target *target)
 {
     struct database *database = (struct database *)target;
 
-    mysql_close(database->connection); /* First, so that the statements have nobody to tell. */
+    mysql_close(database->connection); /* First, so that closing the statements sends nothing. */
     release(&database->statement);
     release(&database->dedupe);
 }

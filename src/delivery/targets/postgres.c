@@ -21,12 +21,12 @@ struct database {
 };
 
 /* Whether an error is no event's fault, by the class of its SQLSTATE. */
-static bool is_the_servers(const char *state)
+static bool is_server_fault(const char *state)
 {
     static const char *const classes[] = {
         "08", "57",       /* The connection is lost, cancelled or shut down. */
         "25",             /* The server is read-only, or has ended an idle transaction. */
-        "40", "55", "72", /* Others are in the way: a deadlock, a lock, a conflict. */
+        "40", "55", "72", /* A deadlock, a lock or a conflict. */
         "53", "58", "XX", /* It lacks resources, or its files are damaged. */
         "F0", "HV",       /* Its configuration or a foreign server has failed. */
         "0A", "28", "3D", "3F", "42", /* The statement does not suit the schema or the user. */
@@ -45,21 +45,22 @@ static bool is_type_mismatch(const char *state)
 }
 
 /* `is_typed` says that the event gave some parameter its type. */
-static enum sql_result judge(PGresult *result, bool is_typed)
+static enum sql_result classify(PGresult *result, bool is_typed)
 {
     const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
 
     if (net_postgres_succeeded(result)) {
         return strcmp(PQcmdTuples(result), "0") == 0 ? SQL_NO_ROWS : SQL_DONE;
     }
-    return is_the_servers(state) && !(is_typed && is_type_mismatch(state)) ? SQL_LOST : SQL_REFUSED;
+    return is_server_fault(state) && !(is_typed && is_type_mismatch(state)) ? SQL_LOST
+                                                                            : SQL_REFUSED;
 }
 
-static enum sql_result outcome(struct database *database, bool is_typed, struct error *error)
+static enum sql_result await_result(struct database *database, bool is_typed, struct error *error)
 {
     PGresult *result =
         net_postgres_result(database->connection, database->sql.target.timeout_ms, error);
-    enum sql_result verdict = judge(result, is_typed);
+    enum sql_result verdict = classify(result, is_typed);
 
     PQclear(result);
     return verdict;
@@ -68,7 +69,7 @@ static enum sql_result outcome(struct database *database, bool is_typed, struct 
 static enum sql_result command(struct sql_target *target, const char *text, struct error *error)
 {
     PQsendQuery(((struct database *)target)->connection, text);
-    return outcome((struct database *)target, false, error);
+    return await_result((struct database *)target, false, error);
 }
 
 /* A `timestamp` ignores the offset in a time's text, and a `timestamptz` heeds it, so only the
@@ -132,11 +133,14 @@ static enum sql_result execute(struct sql_target *target, const struct sql_state
     }
     PQsendQueryParams(database->connection, statement->text, (int)statement->count, types, texts,
                       NULL, NULL, 0);
-    return outcome(database, is_typed, error);
+    return await_result(database, is_typed, error);
 }
 
-static const struct sql_dialect dialect = {
-    false, "INSERT INTO", "(id) VALUES (:id) ON CONFLICT (id) DO NOTHING", command, execute,
+static const struct sql_target_dialect dialect = {
+    false,
+    "(id) VALUES (:id) ON CONFLICT (id) DO NOTHING",
+    command,
+    execute,
 };
 
 static bool configure(struct target *target, const struct section *section, struct arena *arena,

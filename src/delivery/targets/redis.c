@@ -1,4 +1,4 @@
-/* Redis Streams: one XADD for each event, all of a flight in one round trip. */
+/* Redis Streams: one XADD for each event, pipelined. */
 #include "net/redis.h"
 
 #include <inttypes.h>

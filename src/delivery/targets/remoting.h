@@ -21,7 +21,7 @@ struct remoting_request {
 };
 
 struct remoting_reply {
-    int64_t code, opaque; /* Each is -1 unless the frame is a sound reply. */
+    int64_t code, opaque; /* Each is -1 unless the frame is a valid reply. */
     struct text remark, body;
 };
 

@@ -44,7 +44,7 @@ struct rocket {
 
     /* All of this is dropped together, so that a change of route is noticed. */
     struct arena arena;
-    int64_t learnt_at_ms;
+    int64_t connected_at_ms;
     struct socket name_server;
     VECTOR_OF(struct topic) topics;
     struct broker brokers[BROKERS_MAX];
@@ -91,7 +91,7 @@ static bool connect_rocket(struct target *target, struct error *error)
 {
     struct rocket *rocket = (struct rocket *)target;
 
-    rocket->learnt_at_ms = clock_steady_us() / 1000;
+    rocket->connected_at_ms = clock_steady_us() / 1000;
     for (struct text hosts = text_of(target->url.hosts); hosts.at != NULL;) {
         if (dial(rocket, &rocket->name_server, text_split(&hosts, ','), error)) {
             return true;
@@ -116,15 +116,15 @@ static void disconnect(struct target *target)
     memset(&rocket->topics, 0, sizeof rocket->topics);
 }
 
-static void ask(const struct rocket *rocket, struct socket *sock, struct remoting_request request,
-                struct arena *arena)
+static void queue_request(const struct rocket *rocket, struct socket *sock,
+                          struct remoting_request request, struct arena *arena)
 {
     request.access_key = rocket->target.url.user;
     request.secret_key = rocket->target.url.password;
     remoting_write(&sock->out, &request, arena);
 }
 
-/* Passes over requests from the server, which a producer need not answer. */
+/* Skips requests from the server, which a producer need not answer. */
 static bool receive(struct socket *sock, struct remoting_reply *reply, struct arena *arena,
                     struct error *error)
 {
@@ -138,7 +138,7 @@ static bool receive(struct socket *sock, struct remoting_reply *reply, struct ar
     return reply->code >= 0 || error_set(error, "the server does not speak RocketMQ's protocol");
 }
 
-static bool complain(const struct remoting_reply *reply, struct error *error)
+static bool broker_error(const struct remoting_reply *reply, struct error *error)
 {
     return error_set(error, "RocketMQ gives code %" PRId64 ": %.*s", reply->code,
                      TEXT_ARGS(reply->remark));
@@ -150,13 +150,14 @@ static bool fetch_route(struct rocket *rocket, struct text topic, int64_t per_br
     struct remoting_field fields[] = {{"acceptStandardJsonOnly", TEXT("true")}, {"topic", topic}};
     struct remoting_reply reply;
 
-    ask(rocket, &rocket->name_server,
-        (struct remoting_request){GET_ROUTE, .fields = fields, COUNT_OF(fields)}, &rocket->arena);
+    queue_request(rocket, &rocket->name_server,
+                  (struct remoting_request){GET_ROUTE, .fields = fields, COUNT_OF(fields)},
+                  &rocket->arena);
     if (!receive(&rocket->name_server, &reply, &rocket->arena, error)) {
         return false;
     }
     *queues = remoting_read_route(reply.body, per_broker_max, &rocket->arena);
-    return reply.code == SUCCESS || reply.code == NO_SUCH_TOPIC || complain(&reply, error);
+    return reply.code == SUCCESS || reply.code == NO_SUCH_TOPIC || broker_error(&reply, error);
 }
 
 static const struct topic *topic_named(struct rocket *rocket, struct text name, struct error *error)
@@ -168,10 +169,10 @@ static const struct topic *topic_named(struct rocket *rocket, struct text name, 
     }
     struct topic *topic = ARENA_PUSH(&rocket->arena, rocket->topics);
     topic->name = arena_copy(&rocket->arena, name);
-    bool sound = fetch_route(rocket, name, REMOTING_QUEUES_MAX, &topic->queues, error) &&
-                 (topic->queues.count > 0 || fetch_route(rocket, TEXT(TEMPLATE_TOPIC),
-                                                         TEMPLATE_QUEUES, &topic->queues, error));
-    return sound ? topic : NULL;
+    bool ok = fetch_route(rocket, name, REMOTING_QUEUES_MAX, &topic->queues, error) &&
+              (topic->queues.count > 0 ||
+               fetch_route(rocket, TEXT(TEMPLATE_TOPIC), TEMPLATE_QUEUES, &topic->queues, error));
+    return ok ? topic : NULL;
 }
 
 static struct broker *broker_at(struct rocket *rocket, struct text address, struct error *error)
@@ -190,12 +191,12 @@ static struct broker *broker_at(struct rocket *rocket, struct text address, stru
     return NULL;
 }
 
-/* Properties have no escapes: bytes 1 and 2 part them, and a space parts keys. */
+/* Properties have no escapes: bytes 1 and 2 separate them, and a space separates keys. */
 static void add_property_text(struct buffer *out, struct text text)
 {
     for (size_t i = 0; i < text.size; i++) {
-        bool parts = (unsigned char)text.at[i] <= ' ';
-        (parts ? url_encode : buffer_add)(out, (struct text){text.at + i, 1});
+        bool is_separator = (unsigned char)text.at[i] <= ' ';
+        (is_separator ? url_encode : buffer_add)(out, (struct text){text.at + i, 1});
     }
 }
 
@@ -245,10 +246,10 @@ static bool send_one(struct rocket *rocket, struct message *message, size_t inde
         {"h", TEXT("0")}, /* The user's flag. */
         {"i", properties_of(rocket, message)},
     };
-    ask(rocket, &broker->sock,
-        (struct remoting_request){SEND_MESSAGE, (int64_t)index, fields, COUNT_OF(fields),
-                                  .body = message->body},
-        arena);
+    queue_request(rocket, &broker->sock,
+                  (struct remoting_request){SEND_MESSAGE, (int64_t)index, fields, COUNT_OF(fields),
+                                            .body = message->body},
+                  arena);
     broker->awaited++;
     return true;
 }
@@ -257,13 +258,14 @@ static bool send_one(struct rocket *rocket, struct message *message, size_t inde
 static bool collect(struct broker *broker, struct message **messages, size_t count,
                     struct arena *arena, struct error *error)
 {
-    bool sound = true;
+    bool ok = true;
 
     for (struct remoting_reply reply; broker->awaited > 0; broker->awaited--) {
         if (!receive(&broker->sock, &reply, arena, error)) {
             return false;
         }
-        /* Were a repeat counted, the reply that it displaced would confirm the next flight's. */
+        /* If a repeated reply were counted, the real one would be read in the next call, and would
+         * confirm the wrong message. */
         if ((size_t)reply.opaque >= count || messages[reply.opaque]->result != ATTEMPT_PENDING) {
             return error_set(error, "the broker answered a request that was not made");
         }
@@ -271,13 +273,13 @@ static bool collect(struct broker *broker, struct message **messages, size_t cou
             messages[reply.opaque]->result = ATTEMPT_DELIVERED;
             continue;
         }
-        complain(&reply, error);
-        sound &= reply.code == MESSAGE_ILLEGAL;
+        broker_error(&reply, error);
+        ok &= reply.code == MESSAGE_ILLEGAL;
         message_fail(messages[reply.opaque],
                      reply.code == MESSAGE_ILLEGAL ? ATTEMPT_REJECTED : ATTEMPT_UNAVAILABLE, "%s",
                      error->message);
     }
-    return sound;
+    return ok;
 }
 
 static bool deliver(struct target *target, struct message **messages, size_t count,
@@ -285,20 +287,20 @@ static bool deliver(struct target *target, struct message **messages, size_t cou
 {
     struct rocket *rocket = (struct rocket *)target;
     struct arena arena = {0};
-    bool sound = true;
+    bool ok = true;
 
-    if (clock_steady_us() / 1000 - rocket->learnt_at_ms > ROUTE_LIFE_MS) {
+    if (clock_steady_us() / 1000 - rocket->connected_at_ms > ROUTE_LIFE_MS) {
         disconnect(target);
-        sound = connect_rocket(target, error);
+        ok = connect_rocket(target, error);
     }
-    for (size_t i = 0; i < count && sound; i++) {
-        sound = send_one(rocket, messages[i], i, &arena, error);
+    for (size_t i = 0; i < count && ok; i++) {
+        ok = send_one(rocket, messages[i], i, &arena, error);
     }
-    for (size_t i = 0; i < BROKERS_MAX && sound; i++) {
-        sound = collect(&rocket->brokers[i], messages, count, &arena, error);
+    for (size_t i = 0; i < BROKERS_MAX && ok; i++) {
+        ok = collect(&rocket->brokers[i], messages, count, &arena, error);
     }
     arena_free(&arena);
-    return sound;
+    return ok;
 }
 
 const struct target_driver rocketmq_driver = {

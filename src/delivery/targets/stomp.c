@@ -46,7 +46,7 @@ static bool receive(struct stomp *stomp, struct stomp_frame *frame, struct error
     return true;
 }
 
-static bool complain(const struct stomp_frame *frame, struct error *error)
+static bool broker_error(const struct stomp_frame *frame, struct error *error)
 {
     return error_set(error, "the broker says: %.*s",
                      TEXT_ARGS(text_or(stomp_header(frame, "message"), frame->command)));
@@ -76,7 +76,7 @@ static bool connect_stomp(struct target *target, struct error *error)
         return error_set(error, "the login got no answer (%s): check the port, user and password",
                          error->message);
     }
-    return text_equal(frame.command, TEXT("CONNECTED")) || complain(&frame, error);
+    return text_equal(frame.command, TEXT("CONNECTED")) || broker_error(&frame, error);
 }
 
 /* With no content-length, ActiveMQ gives a JMS consumer a text message. JSON holds no NUL. */
@@ -115,12 +115,12 @@ static bool deliver(struct target *target, struct message **messages, size_t cou
         }
         struct message *message = message_find(messages, count, stomp_header(&frame, "receipt-id"));
         if (message == NULL || message->result != ATTEMPT_PENDING) {
-            return complain(&frame, error);
+            return broker_error(&frame, error);
         }
         if (text_equal(frame.command, TEXT("RECEIPT"))) {
             message->result = ATTEMPT_DELIVERED;
         } else {
-            complain(&frame, error);
+            broker_error(&frame, error);
             message_fail(message, ATTEMPT_FAILED, "%s", error->message);
         }
     }

@@ -4,7 +4,7 @@ static struct text take_line(struct text *rest)
 {
     struct text line = text_split(rest, '\n');
 
-    line.size -= line.size > 0 && line.at[line.size - 1] == '\r';
+    text_take_end(&line, TEXT("\r"));
     return line;
 }
 

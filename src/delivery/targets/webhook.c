@@ -23,7 +23,7 @@ struct webhook {
     struct target target;
     const char *secrets[2], *authorization, *proxy, *ca_file;
     struct text keys[2];
-    text_vector hidden; /* What a reply must not bring into the log. */
+    text_vector hidden; /* Secrets to hide when a reply is logged. */
 
     CURLM *multi;
     struct post *posts; /* As many as the concurrency. */
@@ -166,20 +166,20 @@ static enum attempt_result result_of(int status)
 }
 
 /* The status, and what the receiver said of it. */
-static struct text word_refusal(struct webhook *webhook, const struct http_call *http)
+static struct text describe_refusal(struct webhook *webhook, const struct http_call *http)
 {
-    struct buffer *words = &webhook->scratch;
+    struct buffer *cause = &webhook->scratch;
     struct text reply = text_trim(buffer_text(&http->body));
 
-    words->size = 0;
-    buffer_format(words, "HTTP %d", http->status);
+    cause->size = 0;
+    buffer_format(cause, "HTTP %d", http->status);
     if (http->status / 100 == 3) {
-        buffer_add(words, TEXT(": redirects are not followed"));
+        buffer_add(cause, TEXT(": redirects are not followed"));
     } else if (reply.size > 0) {
-        buffer_add(words, TEXT(": "));
-        excerpt_write(words, ATTEMPT_ERROR_BYTES_MAX, reply, &webhook->hidden);
+        buffer_add(cause, TEXT(": "));
+        excerpt_write(cause, ATTEMPT_ERROR_BYTES_MAX, reply, &webhook->hidden);
     }
-    return buffer_text(words);
+    return buffer_text(cause);
 }
 
 static void finish(struct webhook *webhook, struct post *post)
@@ -195,12 +195,12 @@ static void finish(struct webhook *webhook, struct post *post)
     } else if (message->result != ATTEMPT_DELIVERED) {
         curl_easy_getinfo(post->http.easy, CURLINFO_RETRY_AFTER, &retry_after_s);
         message->retry_after_ms = MIN(MAX(retry_after_s, 0), INT32_MAX) * SECOND_MS;
-        struct text words = word_refusal(webhook, &post->http);
-        message_fail(message, message->result, "%.*s", TEXT_ARGS(words));
+        struct text cause = describe_refusal(webhook, &post->http);
+        message_fail(message, message->result, "%.*s", TEXT_ARGS(cause));
     }
 }
 
-/* No escaping keeps a server from reading these as steps in the path. */
+/* A server reads "." and ".." as path segments, however they are escaped. */
 static bool leaves_the_path(const struct target *target, const struct message *message)
 {
     return text_choice(message->topic, (const char *[]){".", "..", NULL}) >= 0 &&
@@ -229,12 +229,12 @@ static bool deliver(struct target *target, struct message **messages, size_t cou
     for (size_t i = 0; i < count; i++) {
         if (leaves_the_path(target, messages[i])) {
             message_fail(messages[i], ATTEMPT_REJECTED, "its topic cannot stand in a URL's path");
-        } else if (messages[i]->number == 0) {
+        } else if (messages[i]->send_tag == 0) {
             while (post->message != NULL) {
                 post++;
             }
             post->message = messages[i];
-            messages[i]->number = 1;
+            messages[i]->send_tag = 1;
             start(webhook, post);
         }
     }

@@ -7,12 +7,12 @@
 #include "base/json_writer.h"
 #include "base/url.h"
 #include "payment/providers/alipay_reply.h"
-#include "payment/providers/dialect.h"
+#include "payment/providers/protocol.h"
 
 #define TIME_PATTERN "%Y-%m-%d %H:%M:%S"
 
-/* Precreate is a product of its own in new contracts, and part of face-to-face payment in old ones.
- * Without `product_code`, lapse uses whichever the merchant is not forbidden. */
+/* Precreate is a separate product in new contracts, and part of face-to-face payment in old ones.
+ * Without `product_code`, lapse uses whichever Alipay allows the merchant. */
 enum contract {
     CONTRACT_NEW,
     CONTRACT_OLD,
@@ -99,69 +99,68 @@ static const char *const methods[OP_KIND_COUNT] = {
 };
 
 /* A refresh that has no serial to download yet is a query, of a trade that cannot exist. */
-static const struct assignment *as_sent(const struct alipay *alipay,
-                                        const struct assignment *assignment)
+static const struct provider_request *as_sent(const struct alipay *alipay,
+                                              const struct provider_request *request)
 {
-    static const struct assignment probe = {OP_QUERY,
-                                            .trade_id = TEXT_INIT("lapse_certificate_probe")};
+    static const struct provider_request probe = {OP_QUERY,
+                                                  .trade_id = TEXT_INIT("lapse_certificate_probe")};
 
-    return assignment->kind == OP_REFRESH && alipay->keys.fetched_serial[0] == '\0' ? &probe
-                                                                                    : assignment;
+    return request->kind == OP_REFRESH && alipay->keys.fetched_serial[0] == '\0' ? &probe : request;
 }
 
-static void word_create(const struct alipay *alipay, const struct assignment *assignment,
-                        struct buffer *out, struct arena *arena)
+static void add_create_fields(const struct alipay *alipay, const struct provider_request *request,
+                              struct buffer *out, struct arena *arena)
 {
-    struct text subject = plain_text(assignment->description, "/=&", 256, arena);
-    int64_t minutes = MAX((assignment->expires_at_ms - assignment->created_at_ms) / MINUTE_MS, 1);
+    struct text subject = plain_text(request->description, "/=&", 256, arena);
+    int64_t minutes = MAX((request->expires_at_ms - request->created_at_ms) / MINUTE_MS, 1);
     struct buffer topic = {0};
 
-    url_encode(&topic, assignment->topic);
-    json_string(json_key(out, "total_amount"), yuan_of(assignment->amount, arena));
-    json_string(json_key(out, "subject"), subject.size > 0 ? subject : assignment->trade_id);
+    url_encode(&topic, request->topic);
+    json_string(json_key(out, "total_amount"), yuan_of(request->amount, arena));
+    json_string(json_key(out, "subject"), subject.size > 0 ? subject : request->trade_id);
     json_string(json_key(out, "product_code"),
                 text_or(text_of(alipay->product_code), text_of(product_codes[alipay->contract])));
     json_string(json_key(out, "passback_params"), buffer_move(&topic, arena));
     json_string(json_key(out, "time_expire"),
-                beijing_time(assignment->expires_at_ms, TIME_PATTERN, arena));
+                beijing_time(request->expires_at_ms, TIME_PATTERN, arena));
     json_string(json_key(out, "qr_code_timeout_express"),
                 arena_format(arena, "%" PRId64 "m", minutes));
 }
 
-static struct text word_content(const struct alipay *alipay, const struct assignment *assignment,
-                                struct arena *arena)
+static struct text build_content(const struct alipay *alipay,
+                                 const struct provider_request *request, struct arena *arena)
 {
     struct buffer out = {0};
 
     json_open(&out, '{');
-    if (assignment->kind == OP_REFRESH) {
+    if (request->kind == OP_REFRESH) {
         json_string(json_key(&out, "alipay_cert_sn"), text_of(alipay->keys.fetched_serial));
     } else {
-        json_string(json_key(&out, "out_trade_no"), assignment->trade_id);
+        json_string(json_key(&out, "out_trade_no"), request->trade_id);
     }
-    if (assignment->kind == OP_CREATE) {
-        word_create(alipay, assignment, &out, arena);
+    if (request->kind == OP_CREATE) {
+        add_create_fields(alipay, request, &out, arena);
     }
-    if (assignment->kind == OP_REFUND || assignment->kind == OP_REFUND_QUERY) {
-        json_string(json_key(&out, "out_request_no"), assignment->reference);
+    if (request->kind == OP_REFUND || request->kind == OP_REFUND_QUERY) {
+        json_string(json_key(&out, "out_request_no"), request->reference);
     }
-    if (assignment->kind == OP_REFUND) {
-        json_string(json_key(&out, "refund_amount"), yuan_of(assignment->refund_amount, arena));
+    if (request->kind == OP_REFUND) {
+        json_string(json_key(&out, "refund_amount"), yuan_of(request->refund_amount, arena));
     }
     json_close(&out, '}');
     return buffer_move(&out, arena);
 }
 
 /* All is signed together; then the content travels in the body, and the rest in the query. */
-static void word(struct provider *provider, const struct assignment *assignment, int64_t now_ms,
-                 struct provider_call *call, struct arena *arena)
+static void build_call(struct provider *provider, const struct provider_request *request,
+                       int64_t now_ms, struct provider_call *call, struct arena *arena)
 {
     const struct alipay *alipay = (struct alipay *)provider;
     struct params query = {.arena = arena}, form = {.arena = arena}, all = {.arena = arena};
 
-    assignment = as_sent(alipay, assignment);
+    request = as_sent(alipay, request);
     params_add(&query, "app_id", text_of(alipay->app_id));
-    params_add(&query, "method", text_of(methods[assignment->kind]));
+    params_add(&query, "method", text_of(methods[request->kind]));
     params_add(&query, "format", TEXT("JSON"));
     params_add(&query, "charset", TEXT("utf-8"));
     params_add(&query, "sign_type", TEXT("RSA2"));
@@ -170,8 +169,8 @@ static void word(struct provider *provider, const struct assignment *assignment,
     params_add(&query, "app_cert_sn", alipay->keys.app_serial);
     params_add(&query, "alipay_root_cert_sn", alipay->keys.root_serial);
     params_add(&query, "notify_url",
-               assignment->kind == OP_CREATE ? text_of(provider->notify_url) : TEXT_ABSENT);
-    params_add(&form, "biz_content", word_content(alipay, assignment, arena));
+               request->kind == OP_CREATE ? text_of(provider->notify_url) : TEXT_ABSENT);
+    params_add(&form, "biz_content", build_content(alipay, request, arena));
     for (size_t i = 0; i < query.list.count; i++) {
         params_put(&all, query.list.at[i].name, query.list.at[i].value);
     }
@@ -189,7 +188,7 @@ static void word(struct provider *provider, const struct assignment *assignment,
 
 /* Replies and notices */
 
-static const struct state_word trade_states[] = {
+static const struct state_name trade_states[] = {
     {"WAIT_BUYER_PAY", RESULT_UNPAID},
     {"TRADE_SUCCESS", RESULT_PAID},
     {"TRADE_FINISHED", RESULT_PAID},
@@ -198,7 +197,7 @@ static const struct state_word trade_states[] = {
 };
 
 /* A low balance, and any code that is not here, are tried again. */
-static const struct meaning meanings[] = {
+static const struct error_rule error_rules[] = {
     {"ACQ.SYSTEM_ERROR", ON_ANY, .kind = RESULT_UNKNOWN},
     {"ACQ.TRADE_NOT_EXIST", ON(REFUND), .kind = RESULT_REFUSED},
     {"ACQ.TRADE_NOT_EXIST", ON_ANY & ~ON(CREATE), .kind = RESULT_ABSENT},
@@ -234,12 +233,12 @@ static bool member_is(struct text object, const char *name, const char *value, s
     return text_equal(json_member_text(object, name, arena), text_of(value));
 }
 
-static struct provider_result read_reversal(const struct assignment *assignment, struct text answer,
-                                            struct arena *arena)
+static struct provider_result read_reversal(const struct provider_request *request,
+                                            struct text answer, struct arena *arena)
 {
     if (member_is(answer, "action", "refund", arena)) {
         struct provider_result result = result_paid(json_member_text(answer, "trade_no", arena),
-                                                    assignment->amount, assignment->currency);
+                                                    request->amount, request->currency);
         result.kind = result.kind == RESULT_PAID ? RESULT_REVERSED : RESULT_MOVED_ON;
         return result;
     }
@@ -247,19 +246,20 @@ static struct provider_result read_reversal(const struct assignment *assignment,
         .kind = member_is(answer, "action", "close", arena) ? RESULT_CLOSED : RESULT_ABSENT};
 }
 
-static struct provider_result read_success(const struct assignment *assignment, struct text answer,
-                                           struct arena *arena)
+static struct provider_result read_success(const struct provider_request *request,
+                                           struct text answer, struct arena *arena)
 {
-    switch (assignment->kind) {
+    switch (request->kind) {
     case OP_CREATE:
         return (struct provider_result){RESULT_CREATED,
                                         .code_url = json_member_text(answer, "qr_code", arena)};
     case OP_CLOSE:
         return (struct provider_result){.kind = RESULT_CLOSED};
     case OP_REVERSE:
-        return read_reversal(assignment, answer, arena);
+        return read_reversal(request, answer, arena);
     case OP_REFUND:
-        /* A repeat succeeds without moving money, and so may a refund that has not happened. */
+        /* Success alone does not prove a refund: a repeat succeeds without moving money, and so may
+         * a refund that has not happened. */
         return (struct provider_result){.kind = member_is(answer, "fund_change", "Y", arena)
                                                     ? RESULT_REFUNDED
                                                     : RESULT_PROCESSING};
@@ -289,13 +289,12 @@ static struct provider_result read_error(const struct provider *provider, enum o
                                          const struct alipay_reply *reply, struct arena *arena)
 {
     struct text answer = reply->answer;
-    struct provider_result result =
-        result_of_error(meanings, &provider->policy, op,
-                        text_or(json_member_text(answer, "sub_code", arena),
-                                json_member_text(answer, "code", arena)),
-                        text_or(alipay_reply_words(reply, "sub_msg", arena),
-                                json_member_text(answer, "msg", arena)),
-                        arena);
+    struct provider_result result = result_of_error(
+        error_rules, &provider->policy, op,
+        text_or(json_member_text(answer, "sub_code", arena),
+                json_member_text(answer, "code", arena)),
+        text_or(alipay_reply_text(reply, "sub_msg", arena), json_member_text(answer, "msg", arena)),
+        arena);
 
     if (member_is(answer, "code", "40005", arena)) {
         result.kind = RESULT_BUSY;
@@ -319,7 +318,7 @@ static struct provider_result try_other_contract(struct alipay *alipay, enum con
     return refusal;
 }
 
-/* A download is not signed. What vouches for its certificate is the root. */
+/* A download is not signed. Its certificate is verified against the root instead. */
 static struct provider_result read_download(struct provider *provider,
                                             const struct alipay_reply *reply, struct arena *arena)
 {
@@ -334,7 +333,7 @@ static struct provider_result read_download(struct provider *provider,
 static struct provider_result read_unverified(struct provider *provider, enum op_kind op,
                                               const struct alipay_reply *reply, struct arena *arena)
 {
-    if (alipay_keys_want(keys_of(provider), reply->serial, arena)) {
+    if (alipay_keys_request_download(keys_of(provider), reply->serial, arena)) {
         return result_unknown("the reply is signed under a certificate that we do not have");
     }
     return is_success(reply->answer, arena)
@@ -343,35 +342,35 @@ static struct provider_result read_unverified(struct provider *provider, enum op
 }
 
 static struct provider_result read_reply(struct provider *provider,
-                                         const struct assignment *assignment,
+                                         const struct provider_request *request,
                                          const struct provider_message *message,
                                          struct arena *arena)
 {
     struct alipay *alipay = (struct alipay *)provider;
     struct alipay_reply reply;
 
-    assignment = as_sent(alipay, assignment);
-    if (!alipay_reply_read(message, methods[assignment->kind], &reply, arena)) {
+    request = as_sent(alipay, request);
+    if (!alipay_reply_read(message, methods[request->kind], &reply, arena)) {
         return result_unknown(
             arena_format(arena, "HTTP %d without Alipay's JSON", message->status).at);
     }
-    if (assignment->kind == OP_REFRESH) {
+    if (request->kind == OP_REFRESH) {
         return read_download(provider, &reply, arena);
     }
     if (!alipay_reply_is_signed(&reply, &alipay->keys, arena)) {
-        return read_unverified(provider, assignment->kind, &reply, arena);
+        return read_unverified(provider, request->kind, &reply, arena);
     }
     struct text trade_id = json_member_text(reply.answer, "out_trade_no", arena);
-    if (!text_equal(text_or(trade_id, assignment->trade_id), assignment->trade_id)) {
+    if (!text_equal(text_or(trade_id, request->trade_id), request->trade_id)) {
         return result_unknown("the reply is about another trade");
     }
     if (is_success(reply.answer, arena)) {
-        return read_success(assignment, reply.answer, arena);
+        return read_success(request, reply.answer, arena);
     }
-    struct provider_result result = read_error(provider, assignment->kind, &reply, arena);
-    if (assignment->kind == OP_CREATE && alipay->product_code == NULL &&
+    struct provider_result result = read_error(provider, request->kind, &reply, arena);
+    if (request->kind == OP_CREATE && alipay->product_code == NULL &&
         member_is(reply.answer, "sub_code", "ACQ.ACCESS_FORBIDDEN", arena)) {
-        return try_other_contract(alipay, (enum contract)assignment->variant, result, arena);
+        return try_other_contract(alipay, (enum contract)request->variant, result, arena);
     }
     return result;
 }
@@ -388,7 +387,7 @@ static struct provider_result verify(struct provider *provider,
             keys_of(provider),
             params_join(&params, (const char *[]){"sign", "sign_type", NULL}, false),
             params_get(&params, "sign"), arena)) {
-        alipay_keys_doubt(keys_of(provider));
+        alipay_keys_request_probe(keys_of(provider));
         return result_unknown("it is not a form with a sound signature");
     }
     if (!params_is(&params, "app_id", alipay->app_id) ||
@@ -403,7 +402,7 @@ static struct provider_result verify(struct provider *provider,
         result_of_state(trade_states, params_get(&params, "trade_status"), arena);
     if (result.kind == RESULT_UNPAID || params_get(&params, "gmt_refund").size > 0 ||
         params_get(&params, "out_biz_no").size > 0) {
-        result.kind = RESULT_NOTHING; /* A scan, or news of a refund. */
+        result.kind = RESULT_NOTHING; /* A scan of the code, or a refund. */
     } else if (result.kind == RESULT_CLOSED) {
         result.kind = RESULT_FAILED;
     } else if (result.kind == RESULT_PAID) {
@@ -429,10 +428,10 @@ const struct provider_driver alipay_driver = {
                .exists_from_scan = true,
                .watch_ms = 5 * HOUR_MS,
                .refund_query_after_ms = 10 * SECOND_MS},
-    .receipts = {"text/plain; charset=utf-8", "success", "failure"},
+    .notice_replies = {"text/plain; charset=utf-8", "success", "failure"},
     .configure = configure,
     .close = close_provider,
-    .word = word,
+    .build_call = build_call,
     .read = read_reply,
     .verify = verify,
     .needs_refresh = needs_refresh,

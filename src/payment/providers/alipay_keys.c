@@ -48,20 +48,20 @@ static bool read_certificates(struct alipay_keys *keys, const struct section *se
     keys->roots = keys->configured
                       ? crypto_read_certificates(section, "alipay_root_certificate_file", error)
                       : NULL;
-    bool sound = keys->roots != NULL &&
-                 (X509_check_private_key(sk_X509_value(ours, 0), keys->private_key) == 1 ||
-                  settings_blame(section, "private_key_file",
-                                 "is not the key of app_certificate_file", error));
+    bool ok = keys->roots != NULL &&
+              (X509_check_private_key(sk_X509_value(ours, 0), keys->private_key) == 1 ||
+               settings_blame(section, "private_key_file", "is not the key of app_certificate_file",
+                              error));
 
-    if (sound) {
+    if (ok) {
         keys->app_serial = serial_of(sk_X509_value(ours, 0), arena);
         keys->root_serial = root_serial_of(keys->roots, arena);
         keys->public_key = X509_get_pubkey(sk_X509_value(keys->configured, 0));
-        sound = keys->public_key != NULL || settings_blame(section, "alipay_certificate_file",
-                                                           "has no key that can be read", error);
+        ok = keys->public_key != NULL || settings_blame(section, "alipay_certificate_file",
+                                                        "has no key that can be read", error);
     }
     sk_X509_pop_free(ours, X509_free);
-    return sound;
+    return ok;
 }
 
 bool alipay_keys_open(struct alipay_keys *keys, const struct section *section, struct arena *arena,
@@ -106,15 +106,15 @@ void alipay_keys_close(struct alipay_keys *keys)
 bool alipay_keys_verify(struct alipay_keys *keys, struct text data, struct text signature,
                         struct arena *arena)
 {
-    bool sound = crypto_verify(keys->public_key, data, signature, arena);
+    bool ok = crypto_verify(keys->public_key, data, signature, arena);
 
     uv_rwlock_rdlock(&keys->lock);
-    for (int i = sk_X509_num(keys->downloaded) - 1; i >= 0 && !sound; i--) {
-        sound = crypto_verify(X509_get0_pubkey(sk_X509_value(keys->downloaded, i)), data, signature,
-                              arena);
+    for (int i = sk_X509_num(keys->downloaded) - 1; i >= 0 && !ok; i--) {
+        ok = crypto_verify(X509_get0_pubkey(sk_X509_value(keys->downloaded, i)), data, signature,
+                           arena);
     }
     uv_rwlock_rdunlock(&keys->lock);
-    return sound;
+    return ok;
 }
 
 static bool has_serial(const struct alipay_keys *keys, struct text serial, struct arena *arena)
@@ -127,7 +127,7 @@ static bool has_serial(const struct alipay_keys *keys, struct text serial, struc
     return found;
 }
 
-bool alipay_keys_want(struct alipay_keys *keys, struct text serial, struct arena *arena)
+bool alipay_keys_request_download(struct alipay_keys *keys, struct text serial, struct arena *arena)
 {
     if (keys->roots == NULL || serial.size != ALIPAY_SERIAL_BYTES || !text_is_name(serial) ||
         has_serial(keys, serial, arena)) {
@@ -137,9 +137,9 @@ bool alipay_keys_want(struct alipay_keys *keys, struct text serial, struct arena
     return true;
 }
 
-void alipay_keys_doubt(struct alipay_keys *keys)
+void alipay_keys_request_probe(struct alipay_keys *keys)
 {
-    atomic_store(&keys->in_doubt, keys->roots != NULL);
+    atomic_store(&keys->probe_wanted, keys->roots != NULL);
 }
 
 bool alipay_keys_start_refresh(struct alipay_keys *keys, int64_t steady_ms)
@@ -147,13 +147,13 @@ bool alipay_keys_start_refresh(struct alipay_keys *keys, int64_t steady_ms)
     bool downloads = keys->wanted_serial[0] != '\0';
     int64_t *next_ms = downloads ? &keys->next_download_ms : &keys->next_probe_ms;
 
-    if (!(downloads || atomic_load(&keys->in_doubt)) || steady_ms < *next_ms) {
+    if (!(downloads || atomic_load(&keys->probe_wanted)) || steady_ms < *next_ms) {
         return false;
     }
     *next_ms = steady_ms + keys->refresh_gap_ms;
     memcpy(keys->fetched_serial, keys->wanted_serial, sizeof keys->fetched_serial);
     keys->wanted_serial[0] = '\0';
-    atomic_store(&keys->in_doubt, false);
+    atomic_store(&keys->probe_wanted, false);
     return true;
 }
 
@@ -199,7 +199,7 @@ static const char *check_download(const struct alipay_keys *keys, STACK_OF(X509)
                  "alipay_root_certificate_file";
 }
 
-/* Takes the certificate. */
+/* Takes ownership of the certificate. */
 static void keep(struct alipay_keys *keys, X509 *certificate)
 {
     uv_rwlock_wrlock(&keys->lock);

@@ -1,8 +1,8 @@
 /* The keys of an app at Alipay: its own, and those that Alipay signs with. In certificate mode
  * these are the configured certificate and the last few that were downloaded since the start.
  *
- * alipay_keys_verify() and alipay_keys_doubt() may be called from any thread, and the rest from
- * one. */
+ * alipay_keys_verify() and alipay_keys_request_probe() may be called from any thread, and the rest
+ * from one. */
 #ifndef LAPSE_PAYMENT_PROVIDERS_ALIPAY_KEYS_H
 #define LAPSE_PAYMENT_PROVIDERS_ALIPAY_KEYS_H
 
@@ -26,7 +26,7 @@ struct alipay_keys {
     uv_rwlock_t lock; /* Guards `downloaded`, which has the oldest first. */
     STACK_OF(X509) * downloaded;
 
-    atomic_bool in_doubt;
+    atomic_bool probe_wanted;
     char wanted_serial[ALIPAY_SERIAL_BYTES + 1];
     int64_t next_probe_ms, next_download_ms;
 
@@ -44,16 +44,17 @@ bool alipay_keys_verify(struct alipay_keys *keys, struct text data, struct text 
                         struct arena *arena);
 
 /* A reply that could not be verified names this certificate. True if it is to be downloaded. */
-bool alipay_keys_want(struct alipay_keys *keys, struct text serial, struct arena *arena);
+bool alipay_keys_request_download(struct alipay_keys *keys, struct text serial,
+                                  struct arena *arena);
 
-/* A notice could not be verified. Notices do not name their certificate. */
-void alipay_keys_doubt(struct alipay_keys *keys);
+/* A notice could not be verified. Notices do not name their certificate, so ask for a probe. */
+void alipay_keys_request_probe(struct alipay_keys *keys);
 
 /* Whether a download or a probe starts now. Each does at most once in `refresh_gap_ms`. */
 bool alipay_keys_start_refresh(struct alipay_keys *keys, int64_t steady_ms);
 
-/* Believe the first certificate in `pem` if it is a reissue of the configured one. NULL if it is;
- * if not, why. */
+/* Trust the first certificate in `pem` if it is a reissue of the configured one. Returns NULL, or
+ * why it is not trusted. */
 const char *alipay_keys_add(struct alipay_keys *keys, struct text pem, struct arena *arena);
 
 #endif

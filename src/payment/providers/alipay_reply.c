@@ -73,8 +73,8 @@ bool alipay_reply_is_signed(const struct alipay_reply *reply, struct alipay_keys
                               arena);
 }
 
-struct text alipay_reply_words(const struct alipay_reply *reply, const char *name,
-                               struct arena *arena)
+struct text alipay_reply_text(const struct alipay_reply *reply, const char *name,
+                              struct arena *arena)
 {
     iconv_t converter =
         iconv_open("UTF-8", arena_format(arena, "%.*s", TEXT_ARGS(reply->charset)).at);

@@ -21,7 +21,7 @@ bool alipay_reply_is_signed(const struct alipay_reply *reply, struct alipay_keys
 
 /* A member of the answer that is meant for people, in UTF-8. Absent if it is not there, or if the
  * answer is not in the charset that its Content-Type names. */
-struct text alipay_reply_words(const struct alipay_reply *reply, const char *name,
-                               struct arena *arena);
+struct text alipay_reply_text(const struct alipay_reply *reply, const char *name,
+                              struct arena *arena);
 
 #endif

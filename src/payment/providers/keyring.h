@@ -18,10 +18,10 @@ void keyring_open(struct keyring *keyring);
 void keyring_close(struct keyring *keyring);
 
 /* A reference that the caller frees; NULL if the serial is unknown or its certificate has expired.
- * `candidates`, if not NULL, stand in for the ring's certificates. */
+ * `candidates`, if not NULL, are searched instead of the stored certificates. */
 EVP_PKEY *keyring_find(struct keyring *keyring, STACK_OF(X509) * candidates, struct text serial);
 
-/* Takes the certificates. */
+/* Takes ownership of the certificates. */
 void keyring_replace(struct keyring *keyring, STACK_OF(X509) * certificates);
 
 #endif

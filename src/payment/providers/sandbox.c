@@ -1,6 +1,6 @@
-/* A provider played by the server itself, for trying the whole flow without an account. It keeps
- * no state: every close and refund succeeds, and its page can send a notice at any time, which is
- * how to try a late payment. Whoever has a trade's link can pay it, with no money. */
+/* A provider that the server simulates, for trying the whole flow without an account. It keeps no
+ * state: every close and refund succeeds, and its page can send a notice at any time, which is how
+ * to try a late payment. Whoever has a trade's link can pay it, with no money. */
 #include <inttypes.h>
 
 #include "base/clock.h"
@@ -8,7 +8,7 @@
 #include "core/settlement/payment.h"
 #include "core/txn/limits.h"
 #include "payment/crypto.h"
-#include "payment/providers/dialect.h"
+#include "payment/providers/protocol.h"
 
 #define NOTICE_AGE_MS_MAX DAY_MS
 
@@ -33,16 +33,16 @@ static bool configure(struct provider *provider, const struct section *section, 
 }
 
 static struct provider_result read_reply(struct provider *provider,
-                                         const struct assignment *assignment,
+                                         const struct provider_request *request,
                                          const struct provider_message *reply, struct arena *arena)
 {
     (void)reply;
-    switch (assignment->kind) {
+    switch (request->kind) {
     case OP_CREATE:
         return (struct provider_result){RESULT_CREATED,
                                         .code_url = arena_format(arena, "%s/sandbox/%s/%.*s",
                                                                  provider->base_url, provider->name,
-                                                                 TEXT_ARGS(assignment->trade_id))};
+                                                                 TEXT_ARGS(request->trade_id))};
     case OP_QUERY:
         return (struct provider_result){.kind = RESULT_UNPAID};
     case OP_CLOSE:
@@ -172,7 +172,7 @@ const struct provider_driver sandbox_driver = {
     .policy = {.amount_max = AMOUNT_MAX,
                .life_ms_max = 2 * HOUR_MS,
                .refund_query_after_ms = 10 * SECOND_MS},
-    .receipts = {"text/plain; charset=utf-8", "success", "failure"},
+    .notice_replies = {"text/plain; charset=utf-8", "success", "failure"},
     .configure = configure,
     .read = read_reply,
     .verify = verify,

@@ -45,12 +45,12 @@ static bool configure(struct provider *provider, const struct section *section, 
     EVP_PKEY *key = crypto_read_private_key(section, "private_key_file", error);
     STACK_OF(X509) *chain =
         key ? crypto_read_certificates(section, "certificate_file", error) : NULL;
-    bool sound = chain != NULL && (X509_check_private_key(sk_X509_value(chain, 0), key) == 1 ||
-                                   settings_blame(section, "private_key_file",
-                                                  "is not the key of certificate_file", error));
+    bool ok = chain != NULL && (X509_check_private_key(sk_X509_value(chain, 0), key) == 1 ||
+                                settings_blame(section, "private_key_file",
+                                               "is not the key of certificate_file", error));
     sk_X509_pop_free(chain, X509_free);
     EVP_PKEY_free(key);
-    return sound;
+    return ok;
 }
 
 struct text wechat_v2_sign(struct params *params, struct text scheme, const char *api_key)
@@ -69,29 +69,30 @@ struct text wechat_v2_sign(struct params *params, struct text scheme, const char
 }
 
 /* A trade keeps the scheme that it was opened with, whatever the setting has become. */
-static struct text scheme_of(const struct provider *provider, const struct assignment *assignment)
+static struct text scheme_of(const struct provider *provider,
+                             const struct provider_request *request)
 {
-    return text_or(assignment->scheme, provider->policy.scheme);
+    return text_or(request->scheme, provider->policy.scheme);
 }
 
-static void word_create(const struct wechat *wechat, const struct assignment *assignment,
-                        struct params *params)
+static void add_create_fields(const struct wechat *wechat, const struct provider_request *request,
+                              struct params *params)
 {
     struct arena *arena = params->arena;
-    struct text description = plain_text(assignment->description, "", 128, arena);
+    struct text description = plain_text(request->description, "", 128, arena);
 
-    params_add(params, "body", description.size > 0 ? description : assignment->trade_id);
-    params_add(params, "attach", plain_text(assignment->topic, "", 127, arena));
-    params_add_number(params, "total_fee", assignment->amount);
-    params_add(params, "time_expire", beijing_time(assignment->expires_at_ms, TIME_PATTERN, arena));
+    params_add(params, "body", description.size > 0 ? description : request->trade_id);
+    params_add(params, "attach", plain_text(request->topic, "", 127, arena));
+    params_add_number(params, "total_fee", request->amount);
+    params_add(params, "time_expire", beijing_time(request->expires_at_ms, TIME_PATTERN, arena));
     params_add(params, "spbill_create_ip", text_of(wechat->server_ip));
     params_add(params, "notify_url", text_of(wechat->provider.notify_url));
     params_add(params, "trade_type", TEXT("NATIVE"));
-    params_add(params, "product_id", assignment->trade_id);
+    params_add(params, "product_id", request->trade_id);
 }
 
-static void word(struct provider *provider, const struct assignment *assignment, int64_t now_ms,
-                 struct provider_call *call, struct arena *arena)
+static void build_call(struct provider *provider, const struct provider_request *request,
+                       int64_t now_ms, struct provider_call *call, struct arena *arena)
 {
     static const char *const paths[OP_KIND_COUNT] = {
         [OP_CREATE] = "/pay/unifiedorder",      [OP_QUERY] = "/pay/orderquery",
@@ -105,21 +106,21 @@ static void word(struct provider *provider, const struct assignment *assignment,
     params_add(&params, "appid", text_of(wechat->app_id));
     params_add(&params, "mch_id", text_of(wechat->merchant_id));
     params_add(&params, "nonce_str", crypto_random_hex(32, arena));
-    params_add(&params, "sign_type", scheme_of(provider, assignment));
-    params_add(&params, "out_refund_no", assignment->reference);
-    if (assignment->kind != OP_REFUND_QUERY) {
-        params_add(&params, "out_trade_no", assignment->trade_id);
+    params_add(&params, "sign_type", scheme_of(provider, request));
+    params_add(&params, "out_refund_no", request->reference);
+    if (request->kind != OP_REFUND_QUERY) {
+        params_add(&params, "out_trade_no", request->trade_id);
     }
-    if (assignment->kind == OP_CREATE) {
-        word_create(wechat, assignment, &params);
-    } else if (assignment->kind == OP_REFUND) {
-        params_add_number(&params, "total_fee", assignment->amount);
-        params_add_number(&params, "refund_fee", assignment->refund_amount);
+    if (request->kind == OP_CREATE) {
+        add_create_fields(wechat, request, &params);
+    } else if (request->kind == OP_REFUND) {
+        params_add_number(&params, "total_fee", request->amount);
+        params_add_number(&params, "refund_fee", request->refund_amount);
         call->with_client_certificate = true;
     }
     params_add(&params, "sign",
-               wechat_v2_sign(&params, scheme_of(provider, assignment), wechat->api_key));
-    call->path = text_of(paths[assignment->kind]);
+               wechat_v2_sign(&params, scheme_of(provider, request), wechat->api_key));
+    call->path = text_of(paths[request->kind]);
     call->body = xml_write(&params);
     *ARENA_PUSH(arena, call->headers) = "Content-Type: text/xml; charset=utf-8";
 }
@@ -161,17 +162,17 @@ static struct provider_result read_refund_state(const struct params *params, str
 }
 
 static struct provider_result read_success(const struct params *params,
-                                           const struct assignment *assignment)
+                                           const struct provider_request *request)
 {
-    switch (assignment->kind) {
+    switch (request->kind) {
     case OP_CREATE:
         return (struct provider_result){RESULT_CREATED, .code_url = params_get(params, "code_url")};
     case OP_CLOSE:
         return (struct provider_result){.kind = RESULT_CLOSED};
     case OP_REFUND:
-        return (struct provider_result){.kind = RESULT_PROCESSING}; /* Accepted, and no more. */
+        return (struct provider_result){.kind = RESULT_PROCESSING}; /* Accepted, not yet made. */
     case OP_REFUND_QUERY:
-        return read_refund_state(params, assignment->reference);
+        return read_refund_state(params, request->reference);
     default: {
         struct provider_result result =
             result_of_state(wechat_trade_states, params_get(params, "trade_state"), params->arena);
@@ -180,15 +181,15 @@ static struct provider_result read_success(const struct params *params,
     }
 }
 
-/* A call that fails WeChat's first checks is answered with words alone, such as "invalid
- * refund_fee", and no signature. */
-static const struct meaning unsigned_meanings[] = {
+/* A call that fails WeChat's first checks gets only a message, such as "invalid refund_fee", with
+ * no code or signature. */
+static const struct error_rule unsigned_error_rules[] = {
     {"FAIL", ON(REFUND), RESULT_REFUSED, "invalid ", .is_doubtful = true},
     {0},
 };
 
 static struct provider_result read_reply(struct provider *provider,
-                                         const struct assignment *assignment,
+                                         const struct provider_request *request,
                                          const struct provider_message *reply, struct arena *arena)
 {
     const struct wechat *wechat = (struct wechat *)provider;
@@ -199,26 +200,26 @@ static struct provider_result read_reply(struct provider *provider,
             arena_format(arena, "HTTP %d without WeChat's XML", reply->status).at);
     }
     if (!params_is(&params, "return_code", "SUCCESS")) {
-        return result_of_error(unsigned_meanings, &provider->policy, assignment->kind,
+        return result_of_error(unsigned_error_rules, &provider->policy, request->kind,
                                params_get(&params, "return_code"),
                                params_get(&params, "return_msg"), arena);
     }
-    if (!is_signed(wechat, &params, scheme_of(provider, assignment))) {
+    if (!is_signed(wechat, &params, scheme_of(provider, request))) {
         return result_unknown("the reply's signature is missing or wrong: check api_key");
     }
-    if (!text_equal(text_or(params_get(&params, "out_trade_no"), assignment->trade_id),
-                    assignment->trade_id)) {
+    if (!text_equal(text_or(params_get(&params, "out_trade_no"), request->trade_id),
+                    request->trade_id)) {
         return result_unknown("the reply is about another trade");
     }
     if (!params_is(&params, "result_code", "SUCCESS")) {
-        return result_of_error(wechat_meanings, &provider->policy, assignment->kind,
+        return result_of_error(wechat_error_rules, &provider->policy, request->kind,
                                params_get(&params, "err_code"), params_get(&params, "err_code_des"),
                                arena);
     }
-    return read_success(&params, assignment);
+    return read_success(&params, request);
 }
 
-/* It is encrypted but not signed, so it proves nothing: refunds are followed by asking. */
+/* A refund notice is encrypted but not signed, so it is ignored: refunds are queried instead. */
 static struct provider_result verify_refund_notice(const struct wechat *wechat,
                                                    const struct params *params)
 {
@@ -246,7 +247,7 @@ static struct provider_result verify(struct provider *provider,
     if (params_get(&params, "req_info").at != NULL) {
         return verify_refund_notice(wechat, &params);
     }
-    /* A notice does not name its scheme. The core holds this one against the trade's. */
+    /* A notice does not name its scheme. The core compares this guess with the trade's. */
     struct text scheme = text_of(scheme_names[params_get(&params, "sign").size != 64]);
     if (!is_signed(wechat, &params, scheme)) {
         return result_unknown("its signature is missing or wrong");
@@ -280,13 +281,14 @@ const struct provider_driver wechat_v2_driver = {
                .refund_gap_ms = MINUTE_MS,
                .close_after_ms = 5 * MINUTE_MS,
                .refund_query_after_ms = MINUTE_MS},
-    .receipts = {"text/xml; charset=utf-8",
-                 "<xml><return_code><![CDATA[SUCCESS]]></return_code><return_msg><![CDATA[OK]]></"
-                 "return_msg></xml>",
-                 "<xml><return_code><![CDATA[FAIL]]></return_code><return_msg><![CDATA[REFUSED]]></"
-                 "return_msg></xml>"},
+    .notice_replies =
+        {"text/xml; charset=utf-8",
+         "<xml><return_code><![CDATA[SUCCESS]]></return_code><return_msg><![CDATA[OK]]></"
+         "return_msg></xml>",
+         "<xml><return_code><![CDATA[FAIL]]></return_code><return_msg><![CDATA[REFUSED]]></"
+         "return_msg></xml>"},
     .configure = configure,
-    .word = word,
+    .build_call = build_call,
     .read = read_reply,
     .verify = verify,
 };

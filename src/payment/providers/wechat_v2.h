@@ -2,7 +2,7 @@
 #ifndef LAPSE_PAYMENT_PROVIDERS_WECHAT_V2_H
 #define LAPSE_PAYMENT_PROVIDERS_WECHAT_V2_H
 
-#include "payment/providers/dialect.h"
+#include "payment/providers/protocol.h"
 
 /* `scheme` is "MD5" or "HMAC-SHA256". */
 struct text wechat_v2_sign(struct params *params, struct text scheme, const char *api_key);

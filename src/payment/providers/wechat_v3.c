@@ -6,8 +6,8 @@
 #include "base/headers.h"
 #include "base/json_reader.h"
 #include "base/json_writer.h"
-#include "payment/providers/dialect.h"
 #include "payment/providers/keyring.h"
+#include "payment/providers/protocol.h"
 
 #define SKEW_S_MAX 300
 #define REFRESH_MS HOUR_MS
@@ -105,84 +105,84 @@ static bool needs_refresh(struct provider *provider, int64_t steady_ms)
 
 /* Calls */
 
-static void word_create(const struct wechat *wechat, const struct assignment *assignment,
-                        struct buffer *out, struct arena *arena)
+static void add_create_fields(const struct wechat *wechat, const struct provider_request *request,
+                              struct buffer *out, struct arena *arena)
 {
-    struct text description = plain_text(assignment->description, "", 127, arena);
-    struct text attach = plain_text(assignment->topic, "", 128, arena);
+    struct text description = plain_text(request->description, "", 127, arena);
+    struct text attach = plain_text(request->topic, "", 128, arena);
 
     json_string(json_key(out, "appid"), text_of(wechat->app_id));
     json_string(json_key(out, "mchid"), text_of(wechat->merchant_id));
     json_string(json_key(out, "description"),
-                description.size > 0 ? description : assignment->trade_id);
-    json_string(json_key(out, "out_trade_no"), assignment->trade_id);
+                description.size > 0 ? description : request->trade_id);
+    json_string(json_key(out, "out_trade_no"), request->trade_id);
     json_string(json_key(out, "time_expire"),
-                beijing_time(assignment->expires_at_ms, "%Y-%m-%dT%H:%M:%S+08:00", arena));
+                beijing_time(request->expires_at_ms, "%Y-%m-%dT%H:%M:%S+08:00", arena));
     json_string(json_key(out, "notify_url"), text_of(wechat->provider.notify_url));
     if (attach.size > 0) {
         json_string(json_key(out, "attach"), attach);
     }
 }
 
-static struct text word_body(const struct wechat *wechat, const struct assignment *assignment,
-                             struct arena *arena)
+static struct text build_body(const struct wechat *wechat, const struct provider_request *request,
+                              struct arena *arena)
 {
     struct buffer out = {0};
 
     json_open(&out, '{');
-    if (assignment->kind == OP_CLOSE) {
+    if (request->kind == OP_CLOSE) {
         json_string(json_key(&out, "mchid"), text_of(wechat->merchant_id));
         json_close(&out, '}');
         return buffer_move(&out, arena);
     }
-    if (assignment->kind == OP_CREATE) {
-        word_create(wechat, assignment, &out, arena);
+    if (request->kind == OP_CREATE) {
+        add_create_fields(wechat, request, &out, arena);
         json_open(json_key(&out, "amount"), '{');
     } else {
-        json_string(json_key(&out, "out_trade_no"), assignment->trade_id);
-        json_string(json_key(&out, "out_refund_no"), assignment->reference);
+        json_string(json_key(&out, "out_trade_no"), request->trade_id);
+        json_string(json_key(&out, "out_refund_no"), request->reference);
         json_open(json_key(&out, "amount"), '{');
-        json_count(json_key(&out, "refund"), assignment->refund_amount);
+        json_count(json_key(&out, "refund"), request->refund_amount);
     }
-    json_count(json_key(&out, "total"), assignment->amount);
-    json_string(json_key(&out, "currency"), assignment->currency);
+    json_count(json_key(&out, "total"), request->amount);
+    json_string(json_key(&out, "currency"), request->currency);
     json_close(&out, '}');
     json_close(&out, '}');
     return buffer_move(&out, arena);
 }
 
-static struct text word_path(const struct wechat *wechat, const struct assignment *assignment,
-                             struct arena *arena)
+static struct text build_path(const struct wechat *wechat, const struct provider_request *request,
+                              struct arena *arena)
 {
-    switch (assignment->kind) {
+    switch (request->kind) {
     case OP_CREATE:
         return TEXT("/v3/pay/transactions/native");
     case OP_CLOSE:
         return arena_format(arena, "/v3/pay/transactions/out-trade-no/%.*s/close",
-                            TEXT_ARGS(assignment->trade_id));
+                            TEXT_ARGS(request->trade_id));
     case OP_REFUND:
         return TEXT("/v3/refund/domestic/refunds");
     case OP_REFUND_QUERY:
         return arena_format(arena, "/v3/refund/domestic/refunds/%.*s",
-                            TEXT_ARGS(assignment->reference));
+                            TEXT_ARGS(request->reference));
     case OP_REFRESH:
         return TEXT("/v3/certificates");
     default:
         return arena_format(arena, "/v3/pay/transactions/out-trade-no/%.*s?mchid=%s",
-                            TEXT_ARGS(assignment->trade_id), wechat->merchant_id);
+                            TEXT_ARGS(request->trade_id), wechat->merchant_id);
     }
 }
 
-static void word(struct provider *provider, const struct assignment *assignment, int64_t now_ms,
-                 struct provider_call *call, struct arena *arena)
+static void build_call(struct provider *provider, const struct provider_request *request,
+                       int64_t now_ms, struct provider_call *call, struct arena *arena)
 {
     const struct wechat *wechat = (struct wechat *)provider;
-    bool posts = (ON(CREATE) | ON(CLOSE) | ON(REFUND)) >> assignment->kind & 1;
+    bool posts = (ON(CREATE) | ON(CLOSE) | ON(REFUND)) >> request->kind & 1;
     const char *nonce = crypto_random_hex(32, arena).at;
     int64_t now_s = now_ms / SECOND_MS;
 
-    call->path = word_path(wechat, assignment, arena);
-    call->body = posts ? word_body(wechat, assignment, arena) : TEXT_ABSENT;
+    call->path = build_path(wechat, request, arena);
+    call->body = posts ? build_body(wechat, request, arena) : TEXT_ABSENT;
     struct text signed_text =
         arena_format(arena, "%s\n%.*s\n%" PRId64 "\n%s\n%.*s\n", posts ? "POST" : "GET",
                      TEXT_ARGS(call->path), now_s, nonce, TEXT_ARGS(call->body));
@@ -228,10 +228,10 @@ static const char *check_signature(struct wechat *wechat, STACK_OF(X509) * candi
                   TEXT_ARGS(headers_find(message->headers, "Wechatpay-Nonce")));
     buffer_add(&signed_text, message->body);
     buffer_add_byte(&signed_text, '\n');
-    bool sound = crypto_verify(key, buffer_move(&signed_text, arena),
-                               headers_find(message->headers, "Wechatpay-Signature"), arena);
+    bool ok = crypto_verify(key, buffer_move(&signed_text, arena),
+                            headers_find(message->headers, "Wechatpay-Signature"), arena);
     EVP_PKEY_free(key);
-    return sound ? NULL : "its signature is wrong";
+    return ok ? NULL : "its signature is wrong";
 }
 
 static struct text decrypt(const struct wechat *wechat, struct text resource, struct arena *arena)
@@ -241,7 +241,8 @@ static struct text decrypt(const struct wechat *wechat, struct text resource, st
                               json_member_text(resource, "ciphertext", arena), arena);
 }
 
-/* The list is signed with one of its own certificates. What vouches for those is the APIv3 key. */
+/* The list is signed with one of its own certificates. They are trusted because they decrypt with
+ * the APIv3 key. */
 static struct provider_result
 read_certificates(struct wechat *wechat, const struct provider_message *reply, struct arena *arena)
 {
@@ -291,34 +292,34 @@ static struct provider_result read_transaction(const struct wechat *wechat, stru
 }
 
 static struct provider_result read_success(const struct wechat *wechat,
-                                           const struct assignment *assignment, struct text body,
+                                           const struct provider_request *request, struct text body,
                                            struct arena *arena)
 {
-    if (assignment->kind == OP_CREATE) {
+    if (request->kind == OP_CREATE) {
         return (struct provider_result){RESULT_CREATED,
                                         .code_url = json_member_text(body, "code_url", arena)};
     }
-    if (assignment->kind == OP_QUERY) {
+    if (request->kind == OP_QUERY) {
         struct provider_result result = read_transaction(wechat, body, arena);
-        return result.kind == RESULT_UNKNOWN || text_equal(result.trade_id, assignment->trade_id)
+        return result.kind == RESULT_UNKNOWN || text_equal(result.trade_id, request->trade_id)
                    ? result
                    : result_unknown("the reply is about another trade");
     }
-    if (assignment->kind == OP_CLOSE ||
-        !text_equal(json_member_text(body, "out_refund_no", arena), assignment->reference)) {
+    if (request->kind == OP_CLOSE ||
+        !text_equal(json_member_text(body, "out_refund_no", arena), request->reference)) {
         return result_unknown("the reply is not the one that the call has");
     }
     return wechat_refund_result(json_member_text(body, "status", arena), arena);
 }
 
 static struct provider_result read_reply(struct provider *provider,
-                                         const struct assignment *assignment,
+                                         const struct provider_request *request,
                                          const struct provider_message *reply, struct arena *arena)
 {
     struct wechat *wechat = (struct wechat *)provider;
     struct text body = json_or_absent(reply->body);
 
-    if (assignment->kind == OP_REFRESH && reply->status == 200) {
+    if (request->kind == OP_REFRESH && reply->status == 200) {
         return read_certificates(wechat, reply, arena);
     }
     const char *fault = check_signature(wechat, NULL, reply, arena);
@@ -327,21 +328,21 @@ static struct provider_result read_reply(struct provider *provider,
             return result_unknown(arena_format(arena, "the reply is not believed: %s", fault).at);
         }
         /* Only a 204 closes: a 202 means that the buyer is paying. */
-        bool closed = assignment->kind == OP_CLOSE && reply->status == 204;
+        bool closed = request->kind == OP_CLOSE && reply->status == 204;
         return closed ? (struct provider_result){.kind = RESULT_CLOSED}
-                      : read_success(wechat, assignment, body, arena);
+                      : read_success(wechat, request, body, arena);
     }
     struct text code = text_or(json_member_text(body, "code", arena),
                                arena_format(arena, "HTTP %d", reply->status));
     struct provider_result result =
-        result_of_error(wechat_meanings, &provider->policy, assignment->kind, code,
+        result_of_error(wechat_error_rules, &provider->policy, request->kind, code,
                         json_member_text(body, "message", arena), arena);
     if (reply->status == 429) {
         result.kind = RESULT_BUSY;
     } else if (reply->status < 400 || reply->status >= 500) {
         result.kind = RESULT_UNKNOWN;
     }
-    return fault ? result_unverified(result, assignment->kind) : result;
+    return fault ? result_unverified(result, request->kind) : result;
 }
 
 static struct provider_result verify(struct provider *provider,
@@ -382,11 +383,11 @@ const struct provider_driver wechat_v3_driver = {
                .life_ms_max = 2 * HOUR_MS,
                .refund_gap_ms = MINUTE_MS,
                .refund_query_after_ms = MINUTE_MS},
-    .receipts = {"application/json", "{\"code\":\"SUCCESS\"}",
-                 "{\"code\":\"FAIL\",\"message\":\"refused\"}"},
+    .notice_replies = {"application/json", "{\"code\":\"SUCCESS\"}",
+                       "{\"code\":\"FAIL\",\"message\":\"refused\"}"},
     .configure = configure,
     .close = close_provider,
-    .word = word,
+    .build_call = build_call,
     .read = read_reply,
     .verify = verify,
     .needs_refresh = needs_refresh,

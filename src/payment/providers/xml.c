@@ -55,10 +55,10 @@ bool xml_read(struct text xml, struct params *params)
     XML_SetElementHandler(reading.parser, on_start, on_end);
     XML_SetCharacterDataHandler(reading.parser, on_text);
     XML_SetStartDoctypeDeclHandler(reading.parser, on_doctype);
-    bool sound = XML_Parse(reading.parser, xml.at, (int)xml.size, XML_TRUE) == XML_STATUS_OK;
+    bool ok = XML_Parse(reading.parser, xml.at, (int)xml.size, XML_TRUE) == XML_STATUS_OK;
     XML_ParserFree(reading.parser);
     buffer_free(&reading.value);
-    return sound;
+    return ok;
 }
 
 struct text xml_write(const struct params *params)

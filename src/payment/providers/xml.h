@@ -4,7 +4,7 @@
 #ifndef LAPSE_PAYMENT_PROVIDERS_XML_H
 #define LAPSE_PAYMENT_PROVIDERS_XML_H
 
-#include "payment/providers/dialect.h"
+#include "payment/providers/protocol.h"
 
 bool xml_read(struct text xml, struct params *params);
 struct text xml_write(const struct params *params);

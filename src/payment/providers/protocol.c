@@ -1,4 +1,4 @@
-#include "payment/providers/dialect.h"
+#include "payment/providers/protocol.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -12,7 +12,7 @@
 #define BEIJING_OFFSET_S   (8 * 3600)
 #define NOTICE_AGE_MS_MAX  (2 * DAY_MS)
 #define NOTICE_LEAD_MS_MAX HOUR_MS
-#define WORDS_BYTES_MAX    200
+#define MESSAGE_BYTES_MAX  200
 
 static struct text value_named(const struct params *params, struct text name)
 {
@@ -154,22 +154,22 @@ static bool is_code(struct text code, const char *wanted)
     return *wanted == '\0';
 }
 
-static bool is_meant(const struct meaning *row, enum op_kind op, struct text code,
-                     const char *words)
+static bool rule_matches(const struct error_rule *row, enum op_kind op, struct text code,
+                         const char *message)
 {
     return (row->ops >> op & 1) && (row->code[0] == '\0' || is_code(code, row->code)) &&
-           (row->words == NULL || strstr(words, row->words) != NULL);
+           (row->message == NULL || strstr(message, row->message) != NULL);
 }
 
-struct provider_result result_of_error(const struct meaning *table,
+struct provider_result result_of_error(const struct error_rule *table,
                                        const struct provider_policy *policy, enum op_kind op,
-                                       struct text code, struct text words, struct arena *arena)
+                                       struct text code, struct text message, struct arena *arena)
 {
     struct text error =
-        arena_format(arena, "%.*s: %.*s", TEXT_ARGS(plain_text(code, "", WORDS_BYTES_MAX, arena)),
-                     TEXT_ARGS(plain_text(words, "", WORDS_BYTES_MAX, arena)));
+        arena_format(arena, "%.*s: %.*s", TEXT_ARGS(plain_text(code, "", MESSAGE_BYTES_MAX, arena)),
+                     TEXT_ARGS(plain_text(message, "", MESSAGE_BYTES_MAX, arena)));
 
-    while (table->code != NULL && !is_meant(table, op, code, error.at)) {
+    while (table->code != NULL && !rule_matches(table, op, code, error.at)) {
         table++;
     }
     return (struct provider_result){table->kind, .error = error, .is_doubtful = table->is_doubtful,
@@ -201,27 +201,27 @@ struct provider_result result_paid(struct text transaction_id, int64_t amount, s
                                     .currency = currency, .amount = amount};
 }
 
-struct provider_result result_of_state(const struct state_word *table, struct text word,
+struct provider_result result_of_state(const struct state_name *table, struct text name,
                                        struct arena *arena)
 {
-    while (table->word != NULL && !text_equal(word, text_of(table->word))) {
+    while (table->name != NULL && !text_equal(name, text_of(table->name))) {
         table++;
     }
     struct provider_result result = {.kind = table->kind};
     if (result.kind <= RESULT_REFUSED) {
         result.error = arena_format(arena, "the provider gives the state as \"%.*s\"",
-                                    TEXT_ARGS(plain_text(word, "", WORDS_BYTES_MAX, arena)));
+                                    TEXT_ARGS(plain_text(name, "", MESSAGE_BYTES_MAX, arena)));
     }
     return result;
 }
 
-const struct state_word wechat_trade_states[] = {
+const struct state_name wechat_trade_states[] = {
     {"SUCCESS", RESULT_PAID},   {"REFUND", RESULT_PAID},     {"CLOSED", RESULT_CLOSED},
     {"REVOKED", RESULT_CLOSED}, {"NOTPAY", RESULT_UNPAID},   {"USERPAYING", RESULT_UNPAID},
     {"ACCEPT", RESULT_UNPAID},  {"PAYERROR", RESULT_UNPAID}, {NULL, RESULT_UNKNOWN},
 };
 
-static const struct state_word wechat_refund_states[] = {
+static const struct state_name wechat_refund_states[] = {
     {"SUCCESS", RESULT_REFUNDED},    {"PROCESSING", RESULT_PROCESSING},
     {"REFUNDCLOSE", RESULT_REFUSED}, {"CLOSED", RESULT_REFUSED},
     {"CHANGE", RESULT_REFUSED},      {"ABNORMAL", RESULT_REFUSED},
@@ -240,7 +240,7 @@ struct provider_result wechat_refund_result(struct text state, struct arena *are
 }
 
 /* A low balance, and any code that is not here, are tried again. */
-const struct meaning wechat_meanings[] = {
+const struct error_rule wechat_error_rules[] = {
     {"SYSTEM_ERROR", ON_ANY, .kind = RESULT_UNKNOWN},
     {"FREQUENCY_LIMITED", ON_ANY, .kind = RESULT_BUSY},
     {"INVALID_REQ_TOO_MUCH", ON(REFUND) | ON(REFUND_QUERY), RESULT_BUSY, .pauses = true},

@@ -1,9 +1,9 @@
-#include "delivery/plan.h"
+#include "delivery/config.h"
 
 #include "core/txn/limits.h"
 
 struct given {
-    struct plan plan;
+    struct delivery_config config;
     const char *url, *space, *types, *topics;
     int64_t timeout_ms, concurrency;
 };
@@ -17,13 +17,13 @@ static const struct setting common_settings[] = {
     {"namespace", IN_GIVEN(space), SETTING_TEXT, "default", .holds = HOLDS_NAMES},
     {"types", IN_GIVEN(types), SETTING_TEXT, .holds = HOLDS_NAMES},
     {"topics", IN_GIVEN(topics), .type = SETTING_TEXT},
-    {"from", IN_GIVEN(plan.put.from), SETTING_CHOICE, .choices = subscription_from_names},
-    {"body", IN_GIVEN(plan.body), SETTING_CHOICE, .choices = body_names},
-    {"max_attempts", IN_GIVEN(plan.put.max_attempts), SETTING_COUNT, .min = 1, ATTEMPTS_MAX},
-    {"backoff", IN_GIVEN(plan.put.backoff_ms), SETTING_DURATION, .min = 1, BACKOFF_MS_MAX},
+    {"from", IN_GIVEN(config.put.from), SETTING_CHOICE, .choices = subscription_from_names},
+    {"body", IN_GIVEN(config.body), SETTING_CHOICE, .choices = body_names},
+    {"max_attempts", IN_GIVEN(config.put.max_attempts), SETTING_COUNT, .min = 1, ATTEMPTS_MAX},
+    {"backoff", IN_GIVEN(config.put.backoff_ms), SETTING_DURATION, .min = 1, BACKOFF_MS_MAX},
     {"timeout", IN_GIVEN(timeout_ms), SETTING_DURATION, "10s", .min = 100, 10 * MINUTE_MS},
     {"concurrency", IN_GIVEN(concurrency), SETTING_COUNT, .min = 1, 1000},
-    {"rate", IN_GIVEN(plan.rate), SETTING_COUNT, .min = 1, 1000000},
+    {"rate", IN_GIVEN(config.rate), SETTING_COUNT, .min = 1, 1000000},
     {0},
 };
 
@@ -75,29 +75,29 @@ static struct target *new_target(const struct section *section, struct arena *ar
     return target;
 }
 
-bool plan_read(struct plan *plan, const struct section *section, struct arena *arena,
-               struct error *error)
+bool delivery_config_read(struct delivery_config *config, const struct section *section,
+                          struct arena *arena, struct error *error)
 {
     struct target *target = new_target(section, arena, error);
-    struct given given = {.plan.put = {text_of(section->name), .max_attempts = MAX_ATTEMPTS_DEFAULT,
-                                       BACKOFF_MS_DEFAULT}};
+    struct given given = {.config.put = {text_of(section->name),
+                                         .max_attempts = MAX_ATTEMPTS_DEFAULT, BACKOFF_MS_DEFAULT}};
 
     if (target == NULL ||
         !settings_apply_both((const struct setting *[]){common_settings, target->driver->settings},
                              section, (void *[]){&given, target}, error)) {
         return false;
     }
-    *plan = given.plan;
-    plan->space_name = text_of(given.space);
-    plan->target = target;
-    plan->put.target = text_of(target->url.scheme);
+    *config = given.config;
+    config->space_name = text_of(given.space);
+    config->target = target;
+    config->put.target = text_of(target->url.scheme);
     target->timeout_ms = given.timeout_ms;
     target->concurrency =
         given.concurrency ? given.concurrency : target->driver->concurrency_default;
-    if (!read_types(given.types, &plan->put.filter.types, error)) {
+    if (!read_types(given.types, &config->put.filter.types, error)) {
         return settings_blame(section, "types", error->message, error);
     }
-    if (!read_topics(given.topics, &plan->put.filter, arena)) {
+    if (!read_topics(given.topics, &config->put.filter, arena)) {
         return settings_blame(
             section, "topics",
             "must list at most 100 topics of 1 to 128 bytes of UTF-8, with commas between", error);

@@ -1,7 +1,7 @@
 /* What the providers' protocols have in common: flat lists of named values that are signed in
  * order, Beijing time, and tables of error codes. */
-#ifndef LAPSE_PAYMENT_PROVIDERS_DIALECT_H
-#define LAPSE_PAYMENT_PROVIDERS_DIALECT_H
+#ifndef LAPSE_PAYMENT_PROVIDERS_PROTOCOL_H
+#define LAPSE_PAYMENT_PROVIDERS_PROTOCOL_H
 
 #include "payment/provider.h"
 
@@ -19,7 +19,8 @@ struct params {
 /* False if the name is there already, or there are too many. */
 bool params_put(struct params *params, struct text name, struct text value);
 
-/* For a message of ours. An empty value is left out, since providers differ on signing one. */
+/* For a call of ours. An empty value is left out, since providers differ on whether it is
+ * signed. */
 void params_add(struct params *params, const char *name, struct text value);
 void params_add_number(struct params *params, const char *name, int64_t number);
 
@@ -36,7 +37,8 @@ struct text params_write_form(const struct params *params);
 /* In UTC+8, by a strftime() pattern, rounded up to a second. */
 struct text beijing_time(int64_t time_ms, const char *pattern, struct arena *arena);
 
-/* Whether a notice dated `stamp` could still be one of the redeliveries, which last a day. */
+/* Whether a notice dated `stamp` is recent enough to be one of the provider's retries, which go on
+ * for a day. */
 bool beijing_time_is_recent(struct text stamp, const char *pattern, int64_t now_ms,
                             struct arena *arena);
 
@@ -45,44 +47,46 @@ bool beijing_time_is_recent(struct text stamp, const char *pattern, int64_t now_
 struct text plain_text(struct text text, const char *banned, size_t bytes_max, struct arena *arena);
 
 /* What an error code means in answer to some ops. */
-struct meaning {
+struct error_rule {
     const char *code; /* NULL ends a table; "" stands for any code. */
     unsigned ops;
     enum result_kind kind;
-    const char *words; /* If set, the row is only for an error whose message contains these. */
+    const char *message; /* If set, the error's message must contain this. */
     bool is_doubtful;
-    bool pauses; /* The refund is left alone for `refund_gap`. */
+    bool pauses; /* The refund is not retried for `refund_gap`. */
 };
 
 #define ON(op) (1U << OP_##op)
 #define ON_ANY (~0U)
 
-/* The finding for an error. Underscores in a code do not count: sources disagree on them. */
-struct provider_result result_of_error(const struct meaning *table,
+/* The result for an error, by the first rule that matches. Underscores in a code are ignored, since
+ * providers' documents disagree on them. */
+struct provider_result result_of_error(const struct error_rule *table,
                                        const struct provider_policy *policy, enum op_kind op,
-                                       struct text code, struct text words, struct arena *arena);
+                                       struct text code, struct text message, struct arena *arena);
 
-/* What is left of an error's finding if its signature is missing or wrong. */
+/* Weaken the result of an error whose signature is missing or wrong: BUSY stays, the refusal of a
+ * refund becomes doubtful, and all else is UNKNOWN. */
 struct provider_result result_unverified(struct provider_result result, enum op_kind op);
 
 struct provider_result result_unknown(const char *cause);
 
-/* PAID, if the transaction and the amount make sense. */
+/* PAID if the transaction id, amount and currency are valid; otherwise UNKNOWN. */
 struct provider_result result_paid(struct text transaction_id, int64_t amount,
                                    struct text currency);
 
-/* A word of a provider's for a state, and what it means. */
-struct state_word {
-    const char *word; /* NULL ends a table. */
+/* A provider's name for a state, and what it means. */
+struct state_name {
+    const char *name; /* NULL ends a table. */
     enum result_kind kind;
 };
 
-struct provider_result result_of_state(const struct state_word *table, struct text word,
+struct provider_result result_of_state(const struct state_name *table, struct text name,
                                        struct arena *arena);
 
 /* WeChat's two versions share these. */
-extern const struct state_word wechat_trade_states[];
-extern const struct meaning wechat_meanings[];
+extern const struct state_name wechat_trade_states[];
+extern const struct error_rule wechat_error_rules[];
 
 struct provider_result wechat_refund_result(struct text state, struct arena *arena);
 
