@@ -30,7 +30,7 @@ include(cmake/hardening.cmake)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libuv libcrypto)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libuv libcrypto libcurl)
 pkg_check_modules(XXHASH REQUIRED libxxhash>=0.8) # Used as a header; its hashes are stable from 0.8.
 include(cmake/rocksdb.cmake)
 include(cmake/llhttp.cmake)
@@ -54,8 +54,8 @@ add_custom_command(
 # Everything but main(), so that the tests can link it.
 file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS src/*.c)
 list(REMOVE_ITEM SOURCES ${PROJECT_SOURCE_DIR}/src/cli/main.c)
-list(FILTER SOURCES EXCLUDE REGEX "/src/(cli/(actions|client/|import/|demo/)|net/|store/drivers/|delivery/targets/|payment/(providers/|worker|op_consumer))")
-add_library(lapse_parts STATIC ${SOURCES} openapi.c console_files.c)
+list(FILTER SOURCES EXCLUDE REGEX "/src/(cli/(client/|import/|demo/)|net/|store/drivers/|delivery/targets/|payment/(providers/|worker|op_consumer))")
+add_library(lapse_parts STATIC ${SOURCES} src/net/http_client.c openapi.c console_files.c)
 target_include_directories(lapse_parts PUBLIC src)
 target_include_directories(lapse_parts SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
 target_compile_definitions(lapse_parts PUBLIC _GNU_SOURCE LAPSE_VERSION="${PROJECT_VERSION}")

@@ -1,12 +1,8 @@
-# The commands that are clients of a server, and the demo. They need libcurl. CSV needs libcsv too,
-# importing from a database needs that database's part, and the demo needs the payments'.
-file(GLOB client_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src
-     src/cli/actions.c src/cli/client/*.c src/cli/import/*.c)
+# The parts of the command line that need more than libcurl. CSV needs libcsv, importing from a
+# database needs that database's part, and the demo needs the payments'.
+file(GLOB client_sources CONFIGURE_DEPENDS src/cli/client/*.c src/cli/import/*.c)
 list(FILTER client_sources EXCLUDE REGEX "/(export|csv|text_file|mysql|postgres)\\.c$")
-lapse_part(CLIENT SOURCES ${client_sources} MODULES libcurl)
-if(NOT LAPSE_WITH_CLIENT)
-  return()
-endif()
+target_sources(lapse_parts PRIVATE ${client_sources})
 
 lapse_part(CSV SOURCES cli/client/export.c cli/import/csv.c cli/import/text_file.c)
 if(LAPSE_WITH_CSV)

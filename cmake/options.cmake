@@ -20,8 +20,7 @@ function(lapse_part name)
   target_compile_definitions(lapse_parts PRIVATE LAPSE_WITH_${name}=1)
 endfunction()
 
-lapse_part(WEBHOOK SOURCES delivery/targets/webhook.c delivery/targets/excerpt.c net/http_client.c
-  MODULES libcurl)
+lapse_part(WEBHOOK SOURCES delivery/targets/webhook.c delivery/targets/excerpt.c)
 lapse_part(AMQP SOURCES delivery/targets/amqp.c delivery/targets/amqp_publisher.c
   MODULES librabbitmq)
 lapse_part(STOMP SOURCES delivery/targets/stomp.c delivery/targets/stomp_frame.c net/socket.c
@@ -36,8 +35,8 @@ lapse_part(MYSQL SOURCES delivery/targets/mysql.c net/mysql.c store/drivers/mysq
 lapse_part(POSTGRES SOURCES delivery/targets/postgres.c net/postgres.c store/drivers/postgres.c
   MODULES libpq)
 lapse_part(PAYMENTS
-  SOURCES payment/worker.c payment/op_consumer.c net/http_client.c payment/providers/alipay.c
+  SOURCES payment/worker.c payment/op_consumer.c payment/providers/alipay.c
           payment/providers/alipay_keys.c payment/providers/alipay_reply.c
           payment/providers/protocol.c payment/providers/keyring.c payment/providers/sandbox.c
           payment/providers/wechat_v2.c payment/providers/wechat_v3.c payment/providers/xml.c
-  MODULES libcurl expat libqrencode)
+  MODULES expat libqrencode)

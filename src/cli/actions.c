@@ -1,7 +1,9 @@
-/* Every command that is a client of the server. */
+/* The table of commands, with their actions and flags. */
 #include "base/parts.h"
 #include "cli/client/run.h"
+#include "cli/commands.h"
 #include "cli/demo/demo.h"
+#include "cli/import/import.h"
 
 /* clang-format off */
 #define FLAG(flag, placeholder, request_field, how, ...) \
@@ -56,7 +58,7 @@ static const struct action stock_actions[] = {
            FLAG("--reason", "TEXT", "reason", TEXT, "Why"),
            FLAG("--id", "ID", "id", NEW_ID, "Applied once, however often the command is run")),
      .example = "tea -3 --reason damaged"},
-    {"import", "Set the stock from a CSV file", run_stock_import,
+    {"import", "Set the stock from a CSV file", import_stock,
      .flags = FLAGS(FLAG("FILE", NULL, NULL, TEXT, "Its fields: sku, on_hand, and perhaps name and price. - is standard input", NEEDED),
                     FLAG("--location", "NAME", NULL, WORDS, "Count only this place, and not the sum of all")),
      import_flags, "stock.csv --dry-run"},
@@ -109,7 +111,7 @@ static const struct action order_actions[] = {
            FLAG("--id", "ID", "id", TEXT, "The refund's: running the command again refunds no more", NEEDED),
            FLAG("--restock", "SKU=QUANTITY", "restock", LINES, "Units that came back")),
      .example = "A1001 19.99 --id R1 --restock tea=1"},
-    {"import", "Take over a shop's open orders, from CSV or its database", run_order_import,
+    {"import", "Take over a shop's open orders, from CSV or its database", import_orders,
      .flags = FLAGS(
            FLAG("FILE", NULL, NULL, TEXT, "Its fields: id, expires_at, and perhaps buyer, sku, quantity, amount, currency, state, topic and data"),
            FLAG("--from", "URL", NULL, TEXT, "Or a mysql:// or postgres:// database", .variable = "LAPSE_FROM"),
@@ -203,7 +205,7 @@ static const struct action subscription_actions[] = {
     {"pause", "Stop delivering for now", run_call, "POST", "/v1/subscriptions/{}/pause", the_subscription, .example = "shop"},
     {"resume", "Deliver again", run_call, "POST", "/v1/subscriptions/{}/resume", the_subscription, .example = "shop"},
     {"dead", "List the events that were given up on", run_list, "GET", "/v1/subscriptions/{}/dead", the_subscription,
-     list_flags, "shop", dead_letter_view},
+     list_flags, "shop", .view = dead_letter_view},
     {"replay", "Deliver dead letters again", run_call, "POST", "/v1/subscriptions/{}/replay", the_subscription,
      FLAGS(FLAG("SEQUENCE", NULL, "sequence", INTEGER, "Only this one")),
      .example = "shop"},
@@ -247,7 +249,7 @@ static const struct action namespace_actions[] = {
 };
 
 static const struct action demo_actions[] = {
-    {NULL, "Watch a flash sale on a throwaway server, and buy from it", IF_BUILT(LAPSE_WITH_PAYMENTS, demo_run),
+    {.run = IF_BUILT(LAPSE_WITH_PAYMENTS, demo_run),
      .flags = FLAGS(
            FLAG("--buyers", "N", NULL, INTEGER, "The size of the crowd; 600 by default"),
            FLAG("--units", "N", NULL, INTEGER, "Of the item that most of them want; 100 by default"),
@@ -259,16 +261,70 @@ static const struct action demo_actions[] = {
     {0},
 };
 
-const struct group client_groups[] = {
-    {"stock",         stock_actions,        stock_view},
-    {"orders",        order_actions,        order_view},
-    {"sales",         sale_actions,         sale_view},
-    {"tasks",         task_actions,         task_view},
-    {"events",        event_actions,        event_view},
-    {"subscriptions", subscription_actions, subscription_view},
-    {"refunds",       refund_actions,       refund_view},
-    {"namespace",     namespace_actions,    namespace_view},
-    {"demo",          demo_actions,         NULL},
+static const struct flag config_flag[] = {
+    FLAG("--config", "FILE", "config", RAW, "INI file with these settings, namespaces, keys, subscriptions and providers"),
+    {0},
+};
+
+static const struct action serve_action = {
+    .summary = "Run the server until SIGTERM or Ctrl-C. Each flag can also be a variable, such as\n"
+               "LAPSE_LOG_LEVEL, or a line under [server] in the file, such as log_level = debug",
+    .flags = config_flag, .run_with_config = command_serve};
+
+static const struct action check_action = {
+    .summary = "Check the flags, the variables, the file and every key that `lapse serve` would read,\n"
+               "without opening the store or reaching any other server",
+    .flags = config_flag, .run_with_config = command_check};
+
+static const struct action verify_action = {
+    .summary = "Read all of a store that no server is using, and work out every counter, index and\n"
+               "deadline again from the records. Prints each difference, and exits with 1 if there is one.\n"
+               "For a running server use `lapse backup`, which checks what it copies in the same way",
+    .flags = config_flag, .run_with_config = command_verify};
+
+static const struct action backup_action = {
+    .summary = "Copy the embedded store, as it is at one moment, to a new file, and verify what was copied.\n"
+               "If the server is running, it goes on serving: run this on its machine, with its flags,\n"
+               "variables or --config",
+    .flags = FLAGS(FLAG("FILE", NULL, NULL, RAW, "The backup; - is standard output", NEEDED)),
+    config_flag, .run_with_config = command_backup};
+
+static const struct action restore_action = {
+    .summary = "Make a new store from a backup, and verify it. A store that is in the folder already is never replaced.\n"
+               "No order from the backup then expires for restore_grace, since it may have been paid.\n"
+               "For a shared database, restore it with its own tool, and then run this with no FILE",
+    .flags = FLAGS(FLAG("FILE", NULL, NULL, RAW, "The backup; - is standard input")),
+    config_flag, .run_with_config = command_restore};
+
+static const struct action migrate_action = {
+    .summary = "Copy a stopped deployment to another store, read the copy back, and verify it. A STORE is a\n"
+               "folder or the URL of a database. The source is left as it is. No server can use the target\n"
+               "until the copy is whole; if this is cut short, run it again",
+    command_migrate,
+    .flags = FLAGS(FLAG("--from", "STORE", NULL, RAW, "The store to read; the variable keeps a password out of `ps`", NEEDED, .variable = "LAPSE_MIGRATE_FROM"),
+                   FLAG("--to", "STORE", NULL, RAW, "The store to fill", NEEDED, .variable = "LAPSE_MIGRATE_TO"),
+                   FLAG("--namespace", "NAME", NULL, RAW, "Copy only this one (all)"))};
+
+static const struct action version_action = {.run = command_version};
+
+const struct command commands[] = {
+    {"serve",         "Run the server", &serve_action, NULL},
+    {"check",         "Check the configuration and its keys, without starting", &check_action, NULL},
+    {"demo",          "Watch a flash sale on a throwaway server, and buy from it", demo_actions, NULL},
+    {"stock",         "List, set, adjust, import and export a running server's stock", stock_actions, stock_view},
+    {"orders",        "Find, place, cancel, extend, refund, import and export its orders", order_actions, order_view},
+    {"sales",         "Set up, watch, pause and end its sales", sale_actions, sale_view},
+    {"tasks",         "Find, add, reschedule and cancel its tasks", task_actions, task_view},
+    {"events",        "Print or follow its event log", event_actions, event_view},
+    {"subscriptions", "See its subscriptions' lag and dead letters, and steer them", subscription_actions, subscription_view},
+    {"refunds",       "List, resolve and export its refunds", refund_actions, refund_view},
+    {"namespace",     "See its nodes and their settings, and end a restore's grace", namespace_actions, namespace_view},
+    {"verify",        "Check a store's counters, indexes and deadlines", &verify_action, NULL},
+    {"backup",        "Copy the store to a file, whether or not the server is running", &backup_action, NULL},
+    {"restore",       "Make a store from a backup", &restore_action, NULL},
+    {"migrate",       "Copy a stopped deployment from one store to another", &migrate_action, NULL},
+    {"version",       "Print the version", &version_action, NULL},
+    {"help",          "Print this, or a command's flags: `lapse help serve`", NULL, NULL}, /* See main(). */
     {0},
 };
 /* clang-format on */

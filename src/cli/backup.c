@@ -1,4 +1,4 @@
-/* lapse backup */
+/* lapse backup and lapse restore */
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -7,11 +7,24 @@
 
 #include "admin/audit.h"
 #include "admin/dump.h"
+#include "admin/grace.h"
 #include "cli/checkpoint.h"
 #include "cli/commands.h"
-#include "cli/tool.h"
 #include "store/folder.h"
 #include "store/rocksdb.h"
+
+/* A file is a backup of the embedded store. Only a restore of databases goes without one. */
+static bool check_file(const struct config *config, const char *file, struct error *error)
+{
+    if (file == NULL) {
+        return error_set(error, "name the backup's file");
+    }
+    return rocksdb_is_location(config->store) ||
+           error_set(error, "the store is a shared database: use that database's own backup and "
+                            "restore. After restoring it, run `lapse restore` with no file");
+}
+
+/* Backup */
 
 static bool cannot_write(const char *file, struct error *error)
 {
@@ -26,7 +39,8 @@ static bool sync_folder_of(const char *file, struct arena *arena)
     return folder >= 0 && close(folder) == 0 && synced;
 }
 
-/* Not every file system can refuse to replace, and on those the earlier check has to do. */
+/* NFS and some other file systems lack RENAME_NOREPLACE. There, only the check in command_backup()
+ * protects an existing file. */
 static bool publish(const char *draft, const char *file)
 {
     return renameat2(AT_FDCWD, draft, AT_FDCWD, file, RENAME_NOREPLACE) == 0 ||
@@ -84,29 +98,85 @@ static bool copy_running(const struct config *config, const char *file, struct a
     return copied;
 }
 
-static bool backup(const struct config *config, const char *file, struct error *error)
+int command_backup(struct invocation *invocation, struct config *config)
 {
-    struct arena arena = {0};
+    const char *file = invocation_value(invocation, "FILE").at;
+    struct arena *arena = &invocation->arena;
+    struct error *error = &invocation->error;
 
+    if (!check_file(config, file, error)) {
+        return EXIT_USAGE;
+    }
     if (strcmp(file, "-") != 0 && access(file, F_OK) == 0) {
-        return error_set(error, "%s exists already, and a backup replaces nothing", file);
+        return FAIL(EXIT_FAILED, error, "%s exists already, and a backup replaces nothing", file);
     }
     bool copied = folder_is_claimed(config->store)
-                      ? copy_running(config, file, &arena, error)
-                      : copy(rocksdb_store_inspect(config->store, error), file, &arena, error);
-    arena_free(&arena);
-    return copied;
+                      ? copy_running(config, file, arena, error)
+                      : copy(rocksdb_store_inspect(config->store, error), file, arena, error);
+    return copied ? EXIT_OK : EXIT_FAILED;
 }
 
-int backup_main(int argc, char **argv)
-{
-    static const struct tool tool = {"Usage: lapse backup FILE [FLAGS]\n\n"
-                                     "Copy the embedded store, as it is at one moment, to a new "
-                                     "file, and verify what was copied.\n"
-                                     "FILE may be - for standard output. If the server is running, "
-                                     "it goes on serving: run this\n"
-                                     "on its machine, with its flags, variables or --config.\n",
-                                     .takes_file = true, .run = backup};
+/* Restore */
 
-    return tool_main(&tool, argc, argv);
+/* A faithful copy of a flawed store may be all that is left, so it is kept and its flaws are
+ * reported. */
+static bool verify_restored(struct store *store, struct error *error)
+{
+    return audit_store(store, stdout, error) ||
+           error_set(error, "the backup is restored, but %s", error->message);
+}
+
+/* For a database whose own tool has put the data back: start the grace, and verify. */
+static bool finish_database(const char *location, struct error *error)
+{
+    struct store *store = store_inspect(location, error);
+
+    if (store == NULL) {
+        return false;
+    }
+    bool finished = grace_begin(store, stdout, error) && verify_restored(store, error);
+    store->driver->close(store);
+    return finished;
+}
+
+static bool restore_from(FILE *in, const char *folder, struct error *error)
+{
+    struct store *store = rocksdb_store_start_restore(folder, error);
+
+    if (store == NULL) {
+        return false;
+    }
+    bool restored = dump_read(in, store, error) && grace_begin(store, stdout, error) &&
+                    rocksdb_store_finish_restore(store, error) && verify_restored(store, error);
+    store->driver->close(store);
+    return restored;
+}
+
+int command_restore(struct invocation *invocation, struct config *config)
+{
+    const char *file = invocation_value(invocation, "FILE").at;
+    struct error *error = &invocation->error;
+    bool has_database = false;
+
+    for (size_t i = 0; file == NULL && i < config->locations.count; i++) {
+        if (!rocksdb_is_location(config->locations.at[i]) && config_is_first_in_store(config, i)) {
+            has_database = true;
+            if (!finish_database(config->locations.at[i], error)) {
+                return EXIT_FAILED;
+            }
+        }
+    }
+    if (has_database) {
+        return EXIT_OK;
+    }
+    if (!check_file(config, file, error)) {
+        return EXIT_USAGE;
+    }
+    FILE *in = strcmp(file, "-") == 0 ? stdin : fopen(file, "re");
+    if (in == NULL) {
+        return FAIL(EXIT_FAILED, error, "cannot read %s: %s", file, strerror(errno));
+    }
+    bool restored = restore_from(in, config->store, error);
+    fclose(in);
+    return restored ? EXIT_OK : EXIT_FAILED;
 }

@@ -1,77 +1,43 @@
-/* One request to this same machine, on a plain socket, so that a build without libcurl has backups
- * too. */
 #include "cli/checkpoint.h"
 
-#include <errno.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "api/backup.h"
 #include "base/json_reader.h"
+#include "net/http_client.h"
 #include "store/rocksdb.h"
 
-#define REPLY_BYTES_MAX (4 * KIB)
-#define PATIENCE_S      300
+#define TIMEOUT_MS (5 * MINUTE_MS)
 
-static struct text request_of(const struct config *config, struct arena *arena)
+/* The reply's body is absent unless it is JSON. */
+static bool post(const struct config *config, const char *server, struct text *body,
+                 struct arena *arena, struct error *error)
 {
-    const char *authorization = "";
+    const char *authorization = NULL;
+    struct http_call call = {0};
 
     for (size_t i = 0; i < config->keys.count; i++) {
         if (backup_allows_key(&config->api, &config->keys.at[i])) {
-            authorization = arena_format(arena, "Authorization: Bearer %.*s\r\n", SECRET_BYTES_MAX,
+            authorization = arena_format(arena, "Authorization: Bearer %.*s", SECRET_BYTES_MAX,
                                          config->keys.at[i].secret)
                                 .at;
         }
     }
-    return arena_format(arena, "POST /v1/checkpoints HTTP/1.0\r\nHost: localhost\r\n%s\r\n",
-                        authorization);
+    struct http_call_request request = {arena_format(arena, "http://%s/v1/checkpoints", server).at,
+                                        &authorization, authorization != NULL, TEXT(""),
+                                        .timeout_ms = TIMEOUT_MS};
+    bool answered =
+        http_call_run(&call, &request) ||
+        error_set(error,
+                  "the store is in use, and no server answers at %s: %s. Give --listen as "
+                  "the server has it.",
+                  server, call.error);
+    *body = json_or_absent(buffer_move(&call.body, arena));
+    http_call_free(NULL, &call);
+    return answered;
 }
 
-/* The server closes the connection after its reply. Ctrl-Z interrupts a wait that has a timeout. */
-static ssize_t receive_all(int server, char *reply)
-{
-    size_t size = 0;
-
-    for (ssize_t some = 1; some > 0 && size < REPLY_BYTES_MAX; size += (size_t)some) {
-        some = TEMP_FAILURE_RETRY(recv(server, reply + size, REPLY_BYTES_MAX - size, 0));
-        if (some < 0) {
-            return -1;
-        }
-    }
-    return (ssize_t)size;
-}
-
-/* Absent on failure, with errno set. */
-static struct text exchange(const union address *address, struct text request, struct arena *arena)
-{
-    char *reply = arena_alloc(arena, REPLY_BYTES_MAX);
-    struct timeval patience = {.tv_sec = PATIENCE_S};
-    int server = socket(address->any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    ssize_t size = -1;
-
-    if (server < 0) {
-        return TEXT_ABSENT;
-    }
-    if (setsockopt(server, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) == 0 &&
-        connect(server, &address->any, sizeof *address) == 0 &&
-        send(server, request.at, request.size, 0) == (ssize_t)request.size) {
-        size = receive_all(server, reply);
-    }
-    int cause = errno == EAGAIN ? ETIMEDOUT : errno;
-    close(server);
-    errno = cause;
-    return size < 0 ? TEXT_ABSENT : (struct text){reply, (size_t)size};
-}
-
-static struct text body_of(struct text reply)
-{
-    while (reply.at != NULL && text_trim(text_split(&reply, '\n')).size > 0) {
-    }
-    return json_or_absent(reply);
-}
-
-/* Ours is removed after use, so no other name will do. */
+/* The folder is removed after use, so a name that could lead anywhere else is refused. */
 static bool names_checkpoint(struct text name)
 {
     return text_is_name(name) && text_take(&name, TEXT(CHECKPOINT_PREFIX));
@@ -81,18 +47,14 @@ const char *checkpoint_request(const struct config *config, struct arena *arena,
                                struct error *error)
 {
     struct buffer address = {0};
+    struct text body;
 
     address_write(&address, &config->api.http.address);
     const char *server = buffer_move(&address, arena).at;
-    struct text reply = exchange(&config->api.http.address, request_of(config, arena), arena);
-    if (reply.at == NULL) {
-        error_set(error,
-                  "the store is in use, and no server answers at %s: %s. Give --listen as "
-                  "the server has it.",
-                  server, strerror(errno));
+    if (!post(config, server, &body, arena, error)) {
         return NULL;
     }
-    struct text body = body_of(reply), name = json_member_text(body, "name", arena);
+    struct text name = json_member_text(body, "name", arena);
     if (!names_checkpoint(name)) {
         struct text code = json_member_text(body, "code", arena),
                     detail = json_member_text(body, "detail", arena);

@@ -1,13 +1,25 @@
-/* The subcommands. Each is given the arguments after its name, and returns the exit status. */
+/* The table of commands, and the commands that work on this machine rather than call a server.
+ * Each of those returns the exit status, and leaves the cause of a failure in the invocation. */
 #ifndef LAPSE_CLI_COMMANDS_H
 #define LAPSE_CLI_COMMANDS_H
 
-#include "base/exit_status.h"
+#include "cli/client/invocation.h"
 
-int check_main(int argc, char **argv);
-int verify_main(int argc, char **argv);
-int backup_main(int argc, char **argv);
-int restore_main(int argc, char **argv);
-int migrate_main(int argc, char **argv);
+extern const struct command commands[];
+extern const struct flag client_flags[]; /* Taken by every action that calls a server. */
+
+/* Find the command that argv[0] names, parse its arguments, run it, and print the cause if it
+ * fails. Returns the exit status. */
+int command_run(int argc, char **argv);
+
+/* These load the configuration of `lapse serve`, so that they all find the same stores. */
+int command_serve(struct invocation *invocation, struct config *config);
+int command_check(struct invocation *invocation, struct config *config);
+int command_verify(struct invocation *invocation, struct config *config);
+int command_backup(struct invocation *invocation, struct config *config);
+int command_restore(struct invocation *invocation, struct config *config);
+
+int command_migrate(struct invocation *invocation);
+int command_version(struct invocation *invocation);
 
 #endif

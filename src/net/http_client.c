@@ -11,22 +11,22 @@
 /* NOLINTNEXTLINE(readability-non-const-parameter): the type is libcurl's. */
 static size_t on_body(char *bytes, size_t one, size_t size, void *context)
 {
-    struct http_call *http = context;
+    struct http_call *call = context;
 
-    buffer_add(&http->body, (struct text){bytes, one * size});
-    return http->body.size <= REPLY_BYTES_MAX ? size : 0;
+    buffer_add(&call->body, (struct text){bytes, one * size});
+    return call->body.size <= call->reply_bytes_max ? size : 0;
 }
 
 static size_t on_header(char *bytes, size_t one, size_t size, void *context)
 {
-    struct http_call *http = context;
+    struct http_call *call = context;
     struct text value = {bytes, one * size}, name = text_split(&value, ':');
 
     if (value.at != NULL && memchr(bytes, '\0', size) == NULL) {
-        buffer_format(&http->headers, "%.*s%c%.*s%c", TEXT_ARGS(name), '\0', TEXT_ARGS(value),
+        buffer_format(&call->headers, "%.*s%c%.*s%c", TEXT_ARGS(name), '\0', TEXT_ARGS(value),
                       '\0');
     }
-    return http->headers.size <= REPLY_BYTES_MAX ? size : 0;
+    return call->headers.size <= REPLY_BYTES_MAX ? size : 0;
 }
 
 static void start_library(void)
@@ -66,44 +66,47 @@ static void set_proxy(CURL *easy, const struct http_call_request *request)
 {
     struct text url = text_of(request->url);
 
-    if (request->proxy != NULL) {
-        use_proxy(easy, request->proxy);
-    } else {
+    if (request->proxy == NULL) {
         curl_easy_setopt(easy, CURLOPT_PROXY, text_take(&url, TEXT("https://")) ? NULL : "");
+    } else if (request->proxy[0] == '\0') {
+        curl_easy_setopt(easy, CURLOPT_PROXY, "");
+    } else {
+        use_proxy(easy, request->proxy);
     }
 }
 
-static CURL *easy_new(struct http_call *http)
+static CURL *easy_new(struct http_call *call)
 {
     CURL *easy = curl_easy_init();
 
     INVARIANT(easy != NULL);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "lapse/" LAPSE_VERSION);
-    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(easy, CURLOPT_PRIVATE, http);
-    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, http->error);
+    curl_easy_setopt(easy, CURLOPT_PRIVATE, call);
+    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, call->error);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
-    curl_easy_setopt(easy, CURLOPT_WRITEDATA, http);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, call);
     curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
-    curl_easy_setopt(easy, CURLOPT_HEADERDATA, http);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, call);
     return easy;
 }
 
-void http_call_start(CURLM *multi, struct http_call *http, const struct http_call_request *request)
+static void prepare(struct http_call *call, const struct http_call_request *request)
 {
-    CURL *easy = http->easy = http->easy ? http->easy : easy_new(http);
+    CURL *easy = call->easy = call->easy ? call->easy : easy_new(call);
 
-    http->headers.size = http->body.size = 0;
-    curl_slist_free_all(http->header_list);
-    http->header_list = curl_slist_append(NULL, "Expect:");
+    call->headers.size = call->body.size = 0;
+    call->reply_bytes_max = request->reply_bytes_max ? request->reply_bytes_max : REPLY_BYTES_MAX;
+    curl_slist_free_all(call->header_list);
+    call->header_list = curl_slist_append(NULL, "Expect:");
     for (size_t i = 0; i < request->header_count; i++) {
-        http->header_list = curl_slist_append(http->header_list, request->headers[i]);
+        call->header_list = curl_slist_append(call->header_list, request->headers[i]);
     }
     curl_easy_setopt(easy, CURLOPT_URL, request->url);
-    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, http->header_list);
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, call->header_list);
     curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)request->timeout_ms);
     curl_easy_setopt(easy, CURLOPT_SSLCERT, request->certificate_file);
     curl_easy_setopt(easy, CURLOPT_SSLKEY, request->key_file);
+    curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
     curl_easy_setopt(easy, CURLOPT_HTTPGET, 1L);
     if (request->body.at != NULL) {
         curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE, (long)request->body.size);
@@ -114,40 +117,59 @@ void http_call_start(CURLM *multi, struct http_call *http, const struct http_cal
         curl_easy_setopt(easy, CURLOPT_CAPATH, NULL); /* The system's folder is a second default. */
     }
     set_proxy(easy, request);
-    INVARIANT(curl_multi_add_handle(multi, easy) == CURLM_OK);
+}
+
+static void finish(struct http_call *call, CURLcode result)
+{
+    long status = 0;
+
+    curl_easy_getinfo(call->easy, CURLINFO_RESPONSE_CODE, &status);
+    call->status = (int)status;
+    if (result == CURLE_OK) {
+        call->error[0] = '\0';
+    } else if (call->error[0] == '\0') {
+        snprintf(call->error, sizeof call->error, "%s", curl_easy_strerror(result));
+    }
+}
+
+void http_call_start(CURLM *multi, struct http_call *call, const struct http_call_request *request)
+{
+    prepare(call, request);
+    curl_easy_setopt(call->easy, CURLOPT_NOSIGNAL, 1L); /* Other threads are running. */
+    INVARIANT(curl_multi_add_handle(multi, call->easy) == CURLM_OK);
 }
 
 struct http_call *http_call_next_ended(CURLM *multi)
 {
-    int left;
-    const CURLMsg *news = curl_multi_info_read(multi, &left);
+    const CURLMsg *message = curl_multi_info_read(multi, &(int){0});
     char *owner = NULL;
-    long status = 0;
 
-    if (news == NULL) {
+    if (message == NULL) {
         return NULL;
     }
-    curl_easy_getinfo(news->easy_handle, CURLINFO_PRIVATE, &owner);
-    curl_easy_getinfo(news->easy_handle, CURLINFO_RESPONSE_CODE, &status);
-    struct http_call *http = (struct http_call *)(void *)owner;
-    http->status = (int)status;
-    if (news->data.result == CURLE_OK) {
-        http->error[0] = '\0';
-    } else if (http->error[0] == '\0') {
-        snprintf(http->error, sizeof http->error, "%s", curl_easy_strerror(news->data.result));
-    }
-    curl_multi_remove_handle(multi, http->easy);
-    return http;
+    curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &owner);
+    struct http_call *call = (struct http_call *)(void *)owner;
+    finish(call, message->data.result);
+    curl_multi_remove_handle(multi, call->easy);
+    return call;
 }
 
-void http_call_free(CURLM *multi, struct http_call *http)
+bool http_call_run(struct http_call *call, const struct http_call_request *request)
 {
-    if (http->easy != NULL) {
-        curl_multi_remove_handle(multi, http->easy);
-        curl_easy_cleanup(http->easy);
+    prepare(call, request);
+    curl_easy_setopt(call->easy, CURLOPT_PATH_AS_IS, 1L);
+    finish(call, curl_easy_perform(call->easy));
+    return call->error[0] == '\0';
+}
+
+void http_call_free(CURLM *multi, struct http_call *call)
+{
+    if (multi != NULL && call->easy != NULL) {
+        curl_multi_remove_handle(multi, call->easy);
     }
-    curl_slist_free_all(http->header_list);
-    buffer_free(&http->headers);
-    buffer_free(&http->body);
-    *http = (struct http_call){0};
+    curl_easy_cleanup(call->easy);
+    curl_slist_free_all(call->header_list);
+    buffer_free(&call->headers);
+    buffer_free(&call->body);
+    *call = (struct http_call){0};
 }

@@ -15,9 +15,11 @@ struct http_call_request {
     size_t header_count;
     struct text body; /* Absent for a GET. */
     int64_t timeout_ms;
+    size_t reply_bytes_max; /* 256 KiB if it is 0. A longer reply is an error. */
 
     /* Each may be NULL. */
-    const char *proxy;   /* The value of a SETTING_PROXY. */
+    const char *method;  /* If it is neither a GET nor, with a body, a POST. */
+    const char *proxy;   /* The value of a SETTING_PROXY, or "" to use none even for HTTPS. */
     const char *ca_file; /* In place of the system's authorities. */
     const char *certificate_file, *key_file;
 };
@@ -30,17 +32,22 @@ struct http_call {
     struct buffer headers, body; /* Each header's name and value is followed by a NUL. */
     char error[CURL_ERROR_SIZE]; /* Not empty unless the reply came whole. */
     int status;
+    size_t reply_bytes_max;
 };
 
 /* Released with curl_multi_cleanup(). */
 CURLM *http_client_new(int64_t connections_max);
 
-void http_call_start(CURLM *multi, struct http_call *http, const struct http_call_request *request);
+void http_call_start(CURLM *multi, struct http_call *call, const struct http_call_request *request);
 
-/* A transfer that has ended since the last curl_multi_perform(), or NULL. */
+/* A call that has ended since the last curl_multi_perform(), or NULL. */
 struct http_call *http_call_next_ended(CURLM *multi);
 
-/* Whether or not it has started, or ended. */
-void http_call_free(CURLM *multi, struct http_call *http);
+/* Make one call and wait for it, for a program that has no other thread using libcurl. The path is
+ * sent as it is, ".." included. Returns whether the reply came whole. */
+bool http_call_run(struct http_call *call, const struct http_call_request *request);
+
+/* Safe in any state. `multi` is NULL for a call that was only run. */
+void http_call_free(CURLM *multi, struct http_call *call);
 
 #endif

@@ -3,9 +3,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "base/config/settings.h"
 #include "base/duration.h"
-#include "base/exit_status.h"
 #include "base/log.h"
 #include "store/rocksdb.h"
 
@@ -13,8 +11,7 @@
 
 #define IN_CONFIG(member) offsetof(struct config, member)
 
-/* Each is also a flag and a variable: log_level is --log-level and LAPSE_LOG_LEVEL. */
-static const struct setting server_settings[] = {
+const struct setting config_settings[] = {
     {"listen", IN_CONFIG(api.http.address), SETTING_ADDRESS, "127.0.0.1:7700",
      .help = "Address to listen on; beyond loopback it needs an API key"},
     {"store", IN_CONFIG(store), SETTING_TEXT, "./lapse-data",
@@ -80,21 +77,6 @@ static const struct setting key_settings[] = {
 
 /* Flags and variables */
 
-static const char *respell(struct arena *arena, const char *prefix, const char *name, bool as_flag)
-{
-    char *spelt = (char *)arena_format(arena, "%s%s", prefix, name).at;
-
-    for (char *at = spelt; *at != '\0'; at++) {
-        *at = (char)(as_flag ? (*at == '_' ? '-' : *at) : toupper((unsigned char)*at));
-    }
-    return spelt;
-}
-
-static const char *flag_of(struct arena *arena, const char *name)
-{
-    return respell(arena, "--", name, true);
-}
-
 static void override(struct section *section, struct entry entry, struct arena *arena)
 {
     struct entry *earlier = section_find(section, entry.name);
@@ -102,63 +84,32 @@ static void override(struct section *section, struct entry entry, struct arena *
     *(earlier ? earlier : ARENA_PUSH(arena, section->entries)) = entry;
 }
 
+/* An empty variable counts as unset. */
 static void read_variable(struct section *section, const char *name, struct arena *arena)
 {
-    const char *variable = respell(arena, "LAPSE_", name, false), *value = getenv(variable);
+    char *variable = (char *)arena_format(arena, "LAPSE_%s", name).at;
 
+    for (char *at = variable; *at != '\0'; at++) {
+        *at = (char)toupper((unsigned char)*at);
+    }
+    const char *value = getenv(variable);
     if (value != NULL && value[0] != '\0') {
         override(section, (struct entry){name, value, variable}, arena);
     }
 }
 
-static const char *name_of_flag(struct arena *arena, struct text flag)
+static struct section read_overrides(struct config *config)
 {
-    for (const struct setting *setting = server_settings; setting->name != NULL; setting++) {
-        if (text_equal(flag, text_of(flag_of(arena, setting->name)))) {
-            return setting->name;
-        }
-    }
-    return text_equal(flag, TEXT("--config")) ? "config" : NULL;
-}
+    struct section overrides = {0};
 
-static bool read_overrides(struct section *overrides, int argc, char **argv, struct arena *arena,
-                           struct error *error)
-{
-    read_variable(overrides, "config", arena);
-    for (const struct setting *setting = server_settings; setting->name != NULL; setting++) {
-        read_variable(overrides, setting->name, arena);
+    read_variable(&overrides, "config", &config->arena);
+    for (const struct setting *setting = config_settings; setting->name != NULL; setting++) {
+        read_variable(&overrides, setting->name, &config->arena);
     }
-    for (int i = 0; i < argc; i++) {
-        struct text value = text_of(argv[i]), flag = text_split(&value, '=');
-        const char *name = name_of_flag(arena, flag);
-        if (name == NULL) {
-            return error_set(error, "there is no flag %.*s. Try `lapse serve --help`.",
-                             TEXT_ARGS(flag));
-        }
-        if (value.at == NULL && strcmp(name, "sandbox") == 0) {
-            value = TEXT("true"); /* The one flag that is a switch. */
-        }
-        if (value.at == NULL && i + 1 == argc) {
-            return error_set(error, "%s needs a value", argv[i]);
-        }
-        override(overrides,
-                 (struct entry){name, value.at ? value.at : argv[++i], flag_of(arena, name)},
-                 arena);
+    for (size_t i = 0; i < config->flag_count; i++) {
+        override(&overrides, config->flags[i], &config->arena);
     }
-    return true;
-}
-
-static void print_flags(FILE *out)
-{
-    struct arena arena = {0};
-
-    fprintf(out, "  %-18s %s\n", "--config",
-            "INI file with these settings, namespaces, keys, subscriptions and providers");
-    for (const struct setting *setting = server_settings; setting->name != NULL; setting++) {
-        fprintf(out, "  %-18s %s", flag_of(&arena, setting->name), setting->help);
-        fprintf(out, setting->fallback ? " (%s)\n" : "\n", setting->fallback);
-    }
-    arena_free(&arena);
+    return overrides;
 }
 
 /* Sections */
@@ -308,7 +259,7 @@ static bool load_provider(struct config *config, const struct section *section, 
 
 static bool load_server(struct config *config, const struct section *section, struct error *error)
 {
-    if (!settings_apply(server_settings, section, config, error) ||
+    if (!settings_apply(config_settings, section, config, error) ||
         !check_store(section, config->store, error)) {
         return false;
     }
@@ -335,18 +286,13 @@ static const struct section_type {
     {"provider", load_provider},
 };
 
-static bool is_of_type(const struct section *section, const struct section_type *type)
-{
-    return text_equal_caseless(text_of(section->type), text_of(type->name));
-}
-
 static bool check_header(const section_vector *sections, const struct section *section,
                          struct error *error)
 {
     const struct section_type *type = section_types, *end = type + COUNT_OF(section_types);
     size_t size = strlen(section->name);
 
-    while (type < end && !is_of_type(section, type)) {
+    while (type < end && !section_is(section, type->name)) {
         type++;
     }
     if (type == end || (size == 0) != (type == section_types)) {
@@ -358,33 +304,27 @@ static bool check_header(const section_vector *sections, const struct section *s
     if (size > 0 && !text_is_name(text_of(section->name))) {
         return error_set(error, "%s: a name must be " NAME_RULE, section->origin);
     }
-    for (const struct section *other = sections->at; other < section; other++) {
-        if (is_of_type(other, type) && strcmp(other->name, section->name) == 0) {
-            return error_set(error, "%s: this section is already at %s", section->origin,
-                             other->origin);
-        }
-    }
-    return true;
+    const struct section *first = sections_find(sections, section->type, section->name);
+    return first == section ||
+           error_set(error, "%s: this section is already at %s", section->origin, first->origin);
 }
 
 /* The [server] section, which is made if the file has none, with the overrides on top. */
 static struct section merge_server(section_vector *sections, const struct section *overrides,
                                    struct arena *arena)
 {
-    size_t index = 0;
+    struct section *server = sections_find(sections, "server", "");
 
-    while (index < sections->count && !is_of_type(&sections->at[index], section_types)) {
-        index++;
-    }
-    if (index == sections->count) {
-        *ARENA_PUSH(arena, *sections) = (struct section){"server", "", .origin = "the defaults"};
+    if (server == NULL) {
+        server = ARENA_PUSH(arena, *sections);
+        *server = (struct section){"server", "", .origin = "the defaults"};
     }
     for (size_t i = 0; i < overrides->entries.count; i++) {
         if (strcmp(overrides->entries.at[i].name, "config") != 0) {
-            override(&sections->at[index], overrides->entries.at[i], arena);
+            override(server, overrides->entries.at[i], arena);
         }
     }
-    return sections->at[index];
+    return *server;
 }
 
 /* `webhook` and `webhook_secret` are short for a section of their own. */
@@ -418,7 +358,7 @@ static bool load_sections(struct config *config, const section_vector *sections,
     }
     for (size_t type = 0; type < COUNT_OF(section_types); type++) {
         for (size_t i = 0; i < sections->count; i++) {
-            if (is_of_type(&sections->at[i], &section_types[type]) &&
+            if (section_is(&sections->at[i], section_types[type].name) &&
                 !section_types[type].load(config, &sections->at[i], error)) {
                 return false;
             }
@@ -427,18 +367,17 @@ static bool load_sections(struct config *config, const section_vector *sections,
     return true;
 }
 
-static bool secure(struct config *config, const struct section *server, struct error *error)
+static bool check_exposure(const struct config *config, const struct section *server,
+                           struct error *error)
 {
-
-    if (config->keys.count == 0 && !address_is_loopback(&config->api.http.address)) {
-        return settings_blame(server, "listen",
-                              "is not a loopback address, so an API key is required: set "
-                              "LAPSE_ADMIN_KEY, or add a [key NAME] section",
-                              error);
-    }
-    return true;
+    return config->keys.count > 0 || address_is_loopback(&config->api.http.address) ||
+           settings_blame(server, "listen",
+                          "is not a loopback address, so an API key is required: set "
+                          "LAPSE_ADMIN_KEY, or add a [key NAME] section",
+                          error);
 }
 
+/* Every namespace can use every provider. */
 static void share_providers(struct config *config)
 {
     for (size_t space = 0; space < config->spaces.count; space++) {
@@ -450,22 +389,20 @@ static void share_providers(struct config *config)
     }
 }
 
-bool config_load(struct config *config, int argc, char **argv, struct error *error)
+bool config_load(struct config *config, const struct entry *flags, size_t flag_count,
+                 struct error *error)
 {
-    struct section overrides = {0};
+    *config = (struct config){.flags = flags, .flag_count = flag_count};
+    struct section overrides = read_overrides(config);
     section_vector sections = {0};
 
-    *config = (struct config){.argc = argc, .argv = argv};
-    if (!read_overrides(&overrides, argc, argv, &config->arena, error)) {
-        return false;
-    }
     const struct entry *file = section_find(&overrides, "config");
     if (file != NULL && !sections_read(file->value, &sections, &config->arena, error)) {
         return false;
     }
     struct section server = merge_server(&sections, &overrides, &config->arena);
     expand_webhook(&sections, &server, &config->arena);
-    if (!load_sections(config, &sections, error) || !secure(config, &server, error)) {
+    if (!load_sections(config, &sections, error) || !check_exposure(config, &server, error)) {
         return false;
     }
     share_providers(config);
@@ -476,25 +413,6 @@ bool config_load(struct config *config, int argc, char **argv, struct error *err
     config->api.provider_count = config->providers.count;
     config->api.access = (struct access){config->keys.at, config->keys.count};
     return true;
-}
-
-int config_load_for_command(struct config *config, int argc, char **argv, const char *usage)
-{
-    struct error error;
-
-    *config = (struct config){0};
-    for (int i = 0; i < argc; i++) {
-        if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0) {
-            puts(usage);
-            print_flags(stdout);
-            return EXIT_OK;
-        }
-    }
-    if (config_load(config, argc, argv, &error)) {
-        return EXIT_GO_ON;
-    }
-    fprintf(stderr, "lapse: %s\n", error.message);
-    return EXIT_USAGE;
 }
 
 bool config_is_first_in_store(const struct config *config, size_t space)

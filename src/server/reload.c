@@ -9,32 +9,16 @@
 
 /* What needs a restart */
 
-static bool is_of_type(const struct section *section, const char *type)
-{
-    return text_equal_caseless(text_of(section->type), text_of(type));
-}
-
 static bool is_reloadable(const struct section *section, const struct entry *entry)
 {
     static const char *const names[] = {"admin_key", "log_level", "log_format"};
 
-    for (size_t i = 0; i < COUNT_OF(names) && is_of_type(section, "server"); i++) {
+    for (size_t i = 0; i < COUNT_OF(names) && section_is(section, "server"); i++) {
         if (entry == section_find(section, names[i])) {
             return true;
         }
     }
     return false;
-}
-
-static const struct section *counterpart(const struct section *section, const struct config *config)
-{
-    for (size_t i = 0; i < config->sections.count; i++) {
-        const struct section *other = &config->sections.at[i];
-        if (is_of_type(other, section->type) && strcmp(other->name, section->name) == 0) {
-            return other;
-        }
-    }
-    return NULL;
 }
 
 /* It names the setting and never the value, which could be a secret. */
@@ -69,8 +53,8 @@ static void compare(const struct config *config, const struct config *other, con
 {
     for (size_t i = 0; i < config->sections.count; i++) {
         const struct section *section = &config->sections.at[i];
-        const struct section *twin = counterpart(section, other);
-        if (is_of_type(section, "key")) {
+        const struct section *twin = sections_find(&other->sections, section->type, section->name);
+        if (section_is(section, "key")) {
             continue;
         }
         if (twin == NULL) {
@@ -135,8 +119,8 @@ static void load(uv_work_t *work)
 {
     struct reload *reload = OWNER_OF(work, struct reload, work);
 
-    reload->sound =
-        config_load(&reload->fresh, reload->running->argc, reload->running->argv, &reload->error);
+    reload->sound = config_load(&reload->fresh, reload->running->flags, reload->running->flag_count,
+                                &reload->error);
 }
 
 static void on_loaded(uv_work_t *work, int status);

@@ -1,4 +1,5 @@
-/* lapse serve */
+#include "server/serve.h"
+
 #include <inttypes.h>
 #include <signal.h>
 #include <sys/resource.h>
@@ -9,9 +10,7 @@
 #include "base/parts.h"
 #include "delivery/worker.h"
 #include "payment/worker.h"
-#include "server/config.h"
 #include "server/reload.h"
-#include "server/serve.h"
 
 /* File descriptors kept from clients, so that the store can always open its files. */
 #define FILES_RESERVED 700
@@ -227,26 +226,14 @@ static bool serve(struct config *config, struct error *error)
     return served;
 }
 
-int serve_main(int argc, char **argv)
+bool serve_run(struct config *config)
 {
-    struct config config;
     struct error error;
-    int status = config_load_for_command(
-        &config, argc, argv,
-        "Usage: lapse serve [FLAGS]\n\n"
-        "Run the server until SIGTERM or Ctrl-C. Each flag can also be a variable, such as\n"
-        "LAPSE_LOG_LEVEL, or a line under [server] in the file, such as log_level = debug.\n");
 
-    if (status == EXIT_GO_ON) {
-        log_configure((enum log_level)config.log_level, (enum log_format)config.log_format);
-        signal(SIGPIPE, SIG_IGN); /* A client that has left, or */
-        signal(SIGXFSZ, SIG_IGN); /* a file at its limit, is an error like any other. */
-        signal(SIGHUP, SIG_IGN);  /* Until there is something to reload. */
-        fit_connections_to_files(&config);
-        status = serve(&config, &error) ? EXIT_OK : EXIT_FAILED;
-        log_write(status == EXIT_OK ? LOG_INFO : LOG_ERROR, "%s",
-                  status == EXIT_OK ? "stopped" : error.message);
-    }
-    config_free(&config);
-    return status;
+    log_configure((enum log_level)config->log_level, (enum log_format)config->log_format);
+    signal(SIGHUP, SIG_IGN); /* Until there is something to reload. */
+    fit_connections_to_files(config);
+    bool served = serve(config, &error);
+    log_write(served ? LOG_INFO : LOG_ERROR, "%s", served ? "stopped" : error.message);
+    return served;
 }

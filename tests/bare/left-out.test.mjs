@@ -3,7 +3,8 @@ import assert from 'node:assert/strict';
 import { it } from 'node:test';
 
 import { line } from '../e2e/support/client.mjs';
-import { Server, serve } from '../e2e/support/server.mjs';
+import { Server, runLapse, serve } from '../e2e/support/server.mjs';
+import { backUp, fails, succeeds } from '../e2e/support/stores.mjs';
 
 it('holds stock, and returns it at the deadline', async (test) => {
   const lapse = await serve(test);
@@ -11,6 +12,16 @@ it('holds stock, and returns it at the deadline', async (test) => {
   await lapse.order('a', [line('tea')], { expires_in: '50ms' }).gives(201);
   assert.equal((await lapse.awaitOrder('a')).state, 'expired');
   await lapse.assertStock('tea', { available: 1 });
+});
+
+it('backs up its running server', async (test) => {
+  const lapse = await serve(test);
+  await lapse.addStock('tea', 1);
+  await succeeds(backUp(lapse, 'copy'));
+});
+
+it('says that CSV was left out, when an export asks for it', async () => {
+  await fails(runLapse('stock', 'export'), /LAPSE_WITH_CSV/, 2);
 });
 
 const target = (scheme) => ({ config: `[subscription shop]\nurl = ${scheme}://127.0.0.1:1\n` });

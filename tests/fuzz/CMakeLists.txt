@@ -24,9 +24,9 @@ function(lapse_fuzz_target name)
 endfunction()
 
 lapse_fuzz_target(requests NEEDS PAYMENTS REPLACES clock_wall_us http_reply)
-lapse_fuzz_target(times NEEDS CLIENT)
+lapse_fuzz_target(times)
 lapse_fuzz_target(config REPLACES getaddrinfo access)
-lapse_fuzz_target(csv NEEDS CLIENT CSV REPLACES bulk_send)
+lapse_fuzz_target(csv NEEDS CSV REPLACES bulk_send)
 lapse_fuzz_target(records)
 lapse_fuzz_target(providers NEEDS PAYMENTS
   REPLACES crypto_equal crypto_verify crypto_decrypt_gcm crypto_decrypt_ecb)

@@ -41,11 +41,11 @@ void fuzz_start(void)
 void fuzz_one(struct text input)
 {
     static struct fuzz_file file;
-    char *argv[] = {"--config", (char *)fuzz_write(&file, input)};
+    struct entry flag = {"config", fuzz_write(&file, input), "--config"};
     struct error error = {""};
     struct config config;
 
-    if (config_load(&config, COUNT_OF(argv), argv, &error)) {
+    if (config_load(&config, &flag, 1, &error)) {
         INVARIANT(config.spaces.count > 0);
         INVARIANT(config.keys.count > 0 || address_is_loopback(&config.api.http.address));
     } else {

@@ -1,14 +1,14 @@
 /* `lapse stock import` and `lapse orders import`, as far as the requests that they would send, each
  * of which must be JSON. The first line picks the command, and the rest is the file. */
-#include "cli/client/invocation.h"
+#include "cli/commands.h"
 #include "cli/import/bulk.h"
 #include "fuzz.h"
 
 #define FLAGS_MAX 7
 
-static const struct command {
+static const struct variant {
     const char *name, *group, *flags[FLAGS_MAX];
-} commands[] = {
+} variants[] = {
     {"stock", "stock", {NULL}},
     {"stock gbk", "stock", {"--encoding", "gbk", "--money", "major"}},
     {"stock utf-16", "stock", {"--encoding", "utf-16", "--decimal", "comma"}},
@@ -44,15 +44,15 @@ void fuzz_start(void)
 {
 }
 
-static void import(const struct command *command, const char *path)
+static void import(const struct variant *variant, const char *path)
 {
-    char *argv[2 + FLAGS_MAX] = {"import", (char *)path};
-    int argc = 2;
+    char *argv[3 + FLAGS_MAX] = {(char *)variant->group, "import", (char *)path};
+    int argc = 3;
 
-    for (const char *const *flag = command->flags; *flag != NULL; flag++) {
+    for (const char *const *flag = variant->flags; *flag != NULL; flag++) {
         argv[argc++] = (char *)*flag;
     }
-    int status = invocation_main(command->group, argv);
+    int status = command_run(argc, argv);
     INVARIANT(status == EXIT_OK || status == EXIT_USAGE || status == EXIT_NOT_FOUND);
 }
 
@@ -61,9 +61,9 @@ void fuzz_one(struct text input)
     static struct fuzz_file file;
     struct text name = fuzz_take(&input, '\n');
 
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (text_equal(name, text_of(commands[i].name))) {
-            import(&commands[i], fuzz_write(&file, input));
+    for (size_t i = 0; i < COUNT_OF(variants); i++) {
+        if (text_equal(name, text_of(variants[i].name))) {
+            import(&variants[i], fuzz_write(&file, input));
         }
     }
 }

@@ -68,12 +68,12 @@ struct text fake_crypto_decrypt_ecb(struct text key, struct text base64, struct 
 void fuzz_start(void)
 {
     static struct fuzz_file file;
-    static char *argv[] = {"--config", file.path};
+    static const struct entry flag = {"config", file.path, "--config"};
     struct error error;
 
     fuzz_make_keys();
     fuzz_write(&file, text_of(settings));
-    INVARIANT(config_load(&config, COUNT_OF(argv), argv, &error));
+    INVARIANT(config_load(&config, &flag, 1, &error));
 }
 
 static void check(struct provider_result result)

@@ -39,11 +39,15 @@ void fake_http_reply(struct exchange *exchange)
 
 void fuzz_start(void)
 {
-    static char *argv[] = {"--listen=127.0.0.1:0", "--max-body=4KiB", "--sandbox"};
+    static const struct entry flags[] = {
+        {"listen", "127.0.0.1:0", "--listen"},
+        {"max_body", "4KiB", "--max-body"},
+        {"sandbox", "true", "--sandbox"},
+    };
     struct error error;
 
     signal(SIGPIPE, SIG_IGN);
-    INVARIANT(config_load(&config, COUNT_OF(argv), argv, &error));
+    INVARIANT(config_load(&config, flags, COUNT_OF(flags), &error));
 }
 
 static void discard_replies(int client)

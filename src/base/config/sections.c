@@ -24,6 +24,21 @@ struct entry *section_find(const struct section *section, const char *name)
     return NULL;
 }
 
+bool section_is(const struct section *section, const char *type)
+{
+    return text_equal_caseless(text_of(section->type), text_of(type));
+}
+
+struct section *sections_find(const section_vector *sections, const char *type, const char *name)
+{
+    for (size_t i = 0; i < sections->count; i++) {
+        if (section_is(&sections->at[i], type) && strcmp(sections->at[i].name, name) == 0) {
+            return &sections->at[i];
+        }
+    }
+    return NULL;
+}
+
 const char *section_comment(const struct section *section, const struct entry *entry)
 {
     for (size_t i = 0; i < section->comments.count; i++) {

@@ -32,7 +32,11 @@ typedef VECTOR_OF(struct section) section_vector;
 bool sections_read(const char *path, section_vector *sections, struct arena *arena,
                    struct error *error);
 
+/* Each gives the first match, or NULL. */
+struct section *sections_find(const section_vector *sections, const char *type, const char *name);
 struct entry *section_find(const struct section *section, const char *name);
+
+bool section_is(const struct section *section, const char *type);
 
 /* The comment after one of the section's entries, or NULL. */
 const char *section_comment(const struct section *section, const struct entry *entry);

@@ -1,5 +1,5 @@
-/* What the command line can do, as data: `lapse GROUP ACTION [ARGUMENTS]`. Parsing, help and the
- * request that is sent all come from one row, so none can drift from the others. */
+/* What the command line can do, as data: `lapse COMMAND [ACTION] [ARGUMENTS]`. Parsing, help and
+ * the request that is sent all come from one row, so none can drift from the others. */
 #ifndef LAPSE_CLI_CLIENT_ACTION_H
 #define LAPSE_CLI_CLIENT_ACTION_H
 
@@ -15,6 +15,11 @@ enum flag_kind {
     FLAG_JSON,
     FLAG_NEW_ID, /* Made here if it is left out, so that the request is safe to repeat. */
 
+    /* For the commands that open a store. The value may be anything or missing, since the command
+     * checks it, and the last one given wins. */
+    FLAG_RAW,
+    FLAG_RAW_SWITCH, /* --name, or --name=false */
+
     /* These may be given more than once. */
     FLAG_WORDS,      /* A,B */
     FLAG_LINES,      /* SKU=QUANTITY */
@@ -22,37 +27,38 @@ enum flag_kind {
     FLAG_PAIRS,
 };
 
-/* Arrays of flags, of actions and of groups each end with a zeroed element. */
+/* Arrays of flags, of actions and of commands each end with a zeroed element. */
 struct flag {
     const char *name;  /* "--state"; or without the dashes, "SKU", for what is given by position. */
     const char *value; /* Its placeholder in the help. */
-    const char *field; /* In the request: "{}" is the path's, and NULL is for the client itself. */
+    const char *field; /* The request's field ("{}" is the path's), the setting, or NULL. */
     enum flag_kind kind;
     bool is_required;
     const char *help;
     const char *variable; /* Where to look if it is not given. */
 };
 
+struct config;
 struct invocation;
 
 struct action {
-    const char *name; /* NULL if it is all that its group does. */
-    const char *summary;
+    const char *name;                /* NULL if it is all that its command does. */
+    const char *summary;             /* If not its command's. */
     int (*run)(struct invocation *); /* Returns the exit status. NULL if left out of the build. */
     const char *method, *path;
     const struct flag *flags, *more_flags;
     const char *example;
-    const struct column *view; /* If not its group's. */
+    const struct column *view; /* If not its command's. */
+
+    /* In place of `run`, for an action that takes the server's flags, variables and file. */
+    int (*run_with_config)(struct invocation *, struct config *);
 };
 
-struct group {
-    const char *name;
+struct command {
+    const char *name, *summary;
     const struct action *actions; /* The first is done when none is named. */
-    const struct column *view;    /* NULL for a group that calls no server but its own. */
+    const struct column *view;    /* NULL unless it calls the server at --url. */
 };
-
-extern const struct group client_groups[];
-extern const struct flag client_flags[]; /* Taken by every action that calls a server. */
 
 #define FLAGS(...) ((const struct flag[]){__VA_ARGS__, {0}})
 

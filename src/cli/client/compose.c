@@ -183,7 +183,7 @@ bool compose_request(struct invocation *invocation, struct text *path, struct te
     bool sound = true;
 
     json_open(&fields, '{');
-    for (const struct flag **flag = invocation->flags; sound && *flag != NULL; flag++) {
+    for (const struct flag **flag = invocation->flags.at; sound && *flag != NULL; flag++) {
         if (text_equal(text_of((*flag)->field), TEXT("{}"))) {
             id = invocation_value(invocation, (*flag)->name);
         } else if ((*flag)->field != NULL) {

@@ -7,19 +7,15 @@
 #include <stdlib.h>
 
 #include "base/duration.h"
-#include "base/invariant.h"
-#include "base/parts.h"
 #include "cli/client/decimal.h"
-#include "cli/client/help.h"
 #include "cli/client/local_time.h"
-#include "cli/client/terminal.h"
 #include "core/order/order.h"
 
 #define URL_DEFAULT "http://127.0.0.1:7700"
 
 struct text invocation_value(const struct invocation *invocation, const char *name)
 {
-    for (size_t i = 0; i < invocation->arguments.count; i++) {
+    for (size_t i = invocation->arguments.count; i-- > 0;) {
         if (strcmp(invocation->arguments.at[i].flag->name, name) == 0) {
             return invocation->arguments.at[i].value;
         }
@@ -64,7 +60,7 @@ struct table invocation_table(const struct invocation *invocation)
 {
     const struct column *view = invocation->action->view;
 
-    return (struct table){.view = view ? view : invocation->group->view,
+    return (struct table){.view = view ? view : invocation->command->view,
                           .currency = invocation->currency,
                           .as_json = invocation_has(invocation, "--json")};
 }
@@ -97,44 +93,18 @@ static int apply_common_flags(struct invocation *invocation)
     return remote_open(&invocation->remote, settings, &invocation->error);
 }
 
-static int run(struct invocation *invocation)
+int invocation_run_remote(struct invocation *invocation)
 {
-    int status = invocation->group->view ? apply_common_flags(invocation) : EXIT_OK;
+    setlocale(LC_CTYPE, "C.UTF-8"); /* For the widths of characters. */
+    int status = apply_common_flags(invocation);
 
-    if (invocation->action->run == NULL) {
-        return FAIL(EXIT_USAGE, &invocation->error, "this command " PART_LEFT_OUT,
-                    invocation->group->view ? "CSV" : "PAYMENTS");
-    }
     if (status == EXIT_OK) {
         status = invocation->action->run(invocation);
     }
     if (fflush(stdout) != 0 || ferror(stdout)) {
-        return FAIL(EXIT_FAILED, &invocation->error, "cannot write the output: %s",
-                    strerror(errno));
+        status =
+            FAIL(EXIT_FAILED, &invocation->error, "cannot write the output: %s", strerror(errno));
     }
-    return status;
-}
-
-int invocation_main(const char *group, char **argv)
-{
-    struct invocation invocation = {.group = client_groups};
-
-    while (strcmp(invocation.group->name, group) != 0) {
-        invocation.group++;
-        INVARIANT(invocation.group->name != NULL);
-    }
-    setlocale(LC_CTYPE, "C.UTF-8"); /* For the widths of characters. */
-    int status = invocation_parse(&invocation, argv);
-    if (status == EXIT_GO_ON) {
-        status = run(&invocation);
-    } else if (status != EXIT_OK) {
-        error_set(&invocation.error, "%s. Try `%s --help`", invocation.error.message,
-                  help_command(&invocation));
-    }
-    if (status != EXIT_OK) {
-        terminal_say("lapse: %s", invocation.error.message);
-    }
-    remote_close(&invocation.remote);
-    arena_free(&invocation.arena);
+    remote_close(&invocation->remote);
     return status;
 }

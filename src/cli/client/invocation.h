@@ -1,11 +1,10 @@
-/* One run of the command line: the action, what it was given, and the server that it calls. */
+/* One run of the command line: the action, its arguments, and the server that it calls. By the time
+ * an action runs, its arguments are of flags that it takes, and its required flags are given. */
 #ifndef LAPSE_CLI_CLIENT_INVOCATION_H
 #define LAPSE_CLI_CLIENT_INVOCATION_H
 
 #include "cli/client/action.h"
 #include "cli/client/table.h"
-
-#define INVOCATION_FLAGS_MAX 32
 
 struct argument {
     const struct flag *flag;
@@ -13,10 +12,10 @@ struct argument {
 };
 
 struct invocation {
-    const struct group *group;
+    const struct command *command;
     const struct action *action;
-    const struct flag *flags[INVOCATION_FLAGS_MAX + 1]; /* All that it takes, then NULL. */
-    VECTOR_OF(struct argument) arguments;
+    VECTOR_OF(const struct flag *) flags; /* All that it takes, then NULL. */
+    VECTOR_OF(struct argument) arguments; /* In the order given. */
 
     struct remote remote;
     struct text currency;
@@ -25,11 +24,7 @@ struct invocation {
     struct error error;
 };
 
-/* Choose the group's action and read its arguments, which end with a NULL. Returns EXIT_GO_ON, or
- * an exit status after printing help or finding a mistake. */
-int invocation_parse(struct invocation *invocation, char **argv);
-
-/* The value given for a flag; absent if there is none. */
+/* The last value given for a flag; absent if there is none. */
 struct text invocation_value(const struct invocation *invocation, const char *name);
 
 static inline bool invocation_has(const struct invocation *invocation, const char *name)
@@ -48,7 +43,8 @@ bool invocation_choice(struct invocation *invocation, const char *name, const ch
 /* An empty table of the action's records, in the form that was asked for. */
 struct table invocation_table(const struct invocation *invocation);
 
-/* Run `lapse GROUP ...`, and return the exit status. */
-int invocation_main(const char *group, char **argv);
+/* Apply the flags that all clients of a server take, and run the action. Returns the exit status.
+ */
+int invocation_run_remote(struct invocation *invocation);
 
 #endif

@@ -3,19 +3,10 @@
 #include <uv.h>
 
 #include "base/address.h"
-#include "base/invariant.h"
 #include "base/json_reader.h"
 #include "base/url.h"
 
 #define REPLY_BYTES_MAX (128 * MIB)
-
-static size_t on_body(const char *bytes, size_t one, size_t size, void *context)
-{
-    struct buffer *received = context;
-
-    buffer_add(received, (struct text){bytes, one * size});
-    return received->size <= REPLY_BYTES_MAX ? size : 0;
-}
 
 static bool fits_in_header(const char *value)
 {
@@ -47,97 +38,61 @@ static int check_settings(struct remote_settings settings, struct url *url, stru
     return EXIT_OK;
 }
 
-static void add_header(struct remote *remote, const char *start, const char *value,
-                       struct arena *arena)
-{
-    if (value != NULL) {
-        remote->headers =
-            curl_slist_append(remote->headers, arena_format(arena, "%s%s", start, value).at);
-    }
-}
-
-static void configure(struct remote *remote, struct remote_settings settings, bool is_direct,
-                      struct arena *arena)
-{
-    CURL *easy = remote->easy = curl_easy_init();
-
-    INVARIANT(easy != NULL);
-    add_header(remote, "Expect:", "", arena);
-    add_header(remote, "Content-Type: ", "application/json", arena);
-    add_header(remote, "Authorization: Bearer ", settings.key, arena);
-    add_header(remote, "Lapse-Namespace: ", settings.space, arena);
-    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, remote->headers);
-    curl_easy_setopt(easy, CURLOPT_USERAGENT, "lapse/" LAPSE_VERSION);
-    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)settings.timeout_ms);
-    curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L); /* ".." is an id like any other. */
-    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, remote->fault);
-    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
-    curl_easy_setopt(easy, CURLOPT_WRITEDATA, &remote->received);
-    if (is_direct) {
-        curl_easy_setopt(easy, CURLOPT_PROXY, "");
-    }
-}
-
-/* Whether to ignore the proxy in the environment. It could read the key in plain HTTP, and its
- * loopback is not ours. */
-static bool must_be_direct(const struct url *url)
-{
-    return strcmp(url->scheme, "http") == 0 || address_names_loopback(text_of(url->hosts));
-}
-
 int remote_open(struct remote *remote, struct remote_settings settings, struct error *error)
 {
-    struct arena arena = {0};
+    struct arena *arena = &remote->arena;
+    VECTOR_OF(const char *) headers = {0};
     struct url url;
-    int status = check_settings(settings, &url, &arena, error);
 
     *remote = (struct remote){.url = text_of(settings.url)};
-    if (status == EXIT_OK) {
-        remote->url.size -= remote->url.at[remote->url.size - 1] == '/';
-        configure(remote, settings, must_be_direct(&url), &arena);
+    int status = check_settings(settings, &url, arena, error);
+    if (status != EXIT_OK) {
+        return status;
     }
-    arena_free(&arena);
-    return status;
+    text_take_end(&remote->url, TEXT("/"));
+    *ARENA_PUSH(arena, headers) = "Content-Type: application/json";
+    if (settings.key != NULL) {
+        *ARENA_PUSH(arena, headers) =
+            arena_format(arena, "Authorization: Bearer %s", settings.key).at;
+    }
+    if (settings.space != NULL) {
+        *ARENA_PUSH(arena, headers) = arena_format(arena, "Lapse-Namespace: %s", settings.space).at;
+    }
+    remote->request = (struct http_call_request){
+        .headers = headers.at,
+        .header_count = headers.count,
+        .timeout_ms = settings.timeout_ms,
+        .reply_bytes_max = REPLY_BYTES_MAX,
+        /* A proxy's loopback is not this machine's. */
+        .proxy = address_names_loopback(text_of(url.hosts)) ? "" : NULL,
+    };
+    return EXIT_OK;
 }
 
 void remote_close(struct remote *remote)
 {
-    curl_easy_cleanup(remote->easy);
-    curl_slist_free_all(remote->headers);
-    buffer_free(&remote->received);
+    http_call_free(NULL, &remote->call);
+    arena_free(&remote->arena);
 }
 
-static void aim(struct remote *remote, const char *method, struct text path, struct text body)
+static int attempt(struct remote *remote, const char *method, struct text path, struct text body,
+                   struct reply *reply, struct error *error)
 {
+    struct http_call_request request = remote->request;
     struct arena arena = {0};
 
-    curl_easy_setopt(remote->easy, CURLOPT_URL,
-                     arena_format(&arena, "%.*s%.*s", TEXT_ARGS(remote->url), TEXT_ARGS(path)).at);
-    curl_easy_setopt(remote->easy, CURLOPT_CUSTOMREQUEST, method);
-    if (body.at == NULL) {
-        curl_easy_setopt(remote->easy, CURLOPT_HTTPGET, 1L);
-    } else {
-        curl_easy_setopt(remote->easy, CURLOPT_POSTFIELDSIZE, (long)body.size);
-        curl_easy_setopt(remote->easy, CURLOPT_POSTFIELDS, body.at);
-    }
+    request.method = method;
+    request.url = arena_format(&arena, "%.*s%.*s", TEXT_ARGS(remote->url), TEXT_ARGS(path)).at;
+    request.body = body;
+    bool answered = http_call_run(&remote->call, &request);
     arena_free(&arena);
-}
-
-static int attempt(struct remote *remote, struct reply *reply, struct error *error)
-{
-    long status = 0;
-
-    *reply = (struct reply){0};
-    remote->received.size = 0;
-    CURLcode code = curl_easy_perform(remote->easy);
-    if (code != CURLE_OK) {
+    if (!answered) {
+        *reply = (struct reply){0};
         return FAIL(EXIT_FAILED, error,
                     "no answer from %.*s: %s. Is the server running? --url or LAPSE_URL says where",
-                    TEXT_ARGS(remote->url),
-                    remote->fault[0] ? remote->fault : curl_easy_strerror(code));
+                    TEXT_ARGS(remote->url), remote->call.error);
     }
-    curl_easy_getinfo(remote->easy, CURLINFO_RESPONSE_CODE, &status);
-    *reply = (struct reply){status, json_or_absent(buffer_text(&remote->received))};
+    *reply = (struct reply){remote->call.status, json_or_absent(buffer_text(&remote->call.body))};
     return remote_judge(*reply, error);
 }
 
@@ -149,9 +104,8 @@ void remote_back_off(int attempts)
 int remote_call(struct remote *remote, const char *method, struct text path, struct text body,
                 struct reply *reply, struct error *error)
 {
-    aim(remote, method, path, body);
     for (int attempts = 1;; attempts++) {
-        int status = attempt(remote, reply, error);
+        int status = attempt(remote, method, path, body, reply, error);
         if (reply->status != 503 || attempts == REMOTE_ATTEMPTS_MAX) {
             return status;
         }

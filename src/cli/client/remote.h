@@ -1,11 +1,11 @@
-/* A running server, as its callers see it: one connection, and one call at a time. */
+/* A running lapse server, as the command line calls it: over one kept connection, one call at a
+ * time. Functions that return an int return an exit status, and describe all but EXIT_OK in
+ * `error`. */
 #ifndef LAPSE_CLI_CLIENT_REMOTE_H
 #define LAPSE_CLI_CLIENT_REMOTE_H
 
-#include <curl/curl.h>
-
-#include "base/buffer.h"
 #include "cli/client/status.h"
+#include "net/http_client.h"
 
 /* How often a call is made while the server answers 503. Every call here is safe to repeat. */
 #define REMOTE_ATTEMPTS_MAX 5
@@ -17,11 +17,10 @@ struct remote_settings {
 };
 
 struct remote {
-    struct text url;
-    CURL *easy;
-    struct curl_slist *headers;
-    struct buffer received;
-    char fault[CURL_ERROR_SIZE];
+    struct text url;                  /* Without a final slash. */
+    struct http_call_request request; /* What all its calls have in common. */
+    struct http_call call;
+    struct arena arena;
 };
 
 struct reply {

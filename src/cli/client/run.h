@@ -13,7 +13,5 @@ int run_order_call(struct invocation *invocation);
 int run_list(struct invocation *invocation);
 int run_events(struct invocation *invocation);
 int run_export(struct invocation *invocation);
-int run_stock_import(struct invocation *invocation);
-int run_order_import(struct invocation *invocation);
 
 #endif

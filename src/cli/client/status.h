@@ -1,17 +1,21 @@
-/* How a command ends. The client's functions return these, and word all but EXIT_OK in an error. */
+/* The exit statuses. Scripts rely on their numbers. A function that returns one describes any but
+ * EXIT_OK in an error, which main() prints. */
 #ifndef LAPSE_CLI_CLIENT_STATUS_H
 #define LAPSE_CLI_CLIENT_STATUS_H
 
 #include "base/error.h"
-#include "base/exit_status.h"
 
-enum {
-    EXIT_REFUSED = EXIT_USAGE + 1, /* By the rules: sold out, already paid, changed meanwhile. */
+enum exit_status {
+    EXIT_GO_ON = -1, /* Not a status: there is more to do. */
+    EXIT_OK,
+    EXIT_FAILED,
+    EXIT_USAGE,   /* The flags, variables or file are wrong: trying again will not help. */
+    EXIT_REFUSED, /* By the rules: sold out, already paid, changed meanwhile. */
     EXIT_NOT_FOUND,
     EXIT_DENIED, /* The key is missing, wrong, or of too low a role. */
 };
 
-/* Word a failure, and give its status. */
+/* Set the error, and evaluate to `status`. */
 #define FAIL(status, error, ...) (error_set(error, __VA_ARGS__), (status))
 
 #endif

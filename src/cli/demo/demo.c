@@ -190,7 +190,6 @@ int demo_run(struct invocation *invocation)
     if (!read_flags(&demo, invocation)) {
         return EXIT_USAGE;
     }
-    signal(SIGPIPE, SIG_IGN); /* A browser that has left is no reason to stop. */
     if (throwaway_start(&server, demo.port, &invocation->arena, error)) {
         status = remote_open(&demo.shop.remote,
                              (struct remote_settings){server.url, .timeout_ms = MINUTE_MS}, error);

@@ -12,28 +12,37 @@
 #include <uv.h>
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "server/serve.h"
 
 #define START_MS_MAX MINUTE_MS
 #define POLL_MS      20
 #define LISTENING    "listening on "
 
-static int serve(const char *folder, const char *log, int64_t port, struct arena *arena)
+static bool serve(const char *folder, const char *log, int64_t port, struct arena *arena)
 {
-    char *arguments[] = {
-        (char *)arena_format(arena, "--listen=127.0.0.1:%" PRId64, port).at,
-        (char *)arena_format(arena, "--store=%s/store", folder).at,
-        "--sandbox",
+    const struct entry flags[] = {
+        {"listen", arena_format(arena, "127.0.0.1:%" PRId64, port).at, "--port"},
+        {"store", arena_format(arena, "%s/store", folder).at, "TMPDIR"},
+        {"sandbox", "true", "the demo"},
     };
+    struct config config;
+    struct error error;
 
     setpgid(0, 0); /* Ctrl-C is for the parent, which needs the server for its tally. */
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     clearenv();
     if (freopen(log, "w", stderr) == NULL) {
-        return EXIT_FAILED;
+        return false;
     }
     setvbuf(stderr, NULL, _IOLBF, 0);
-    return serve_main(COUNT_OF(arguments), arguments);
+    bool loaded = config_load(&config, flags, COUNT_OF(flags), &error);
+    if (!loaded) {
+        log_error("%s", error.message);
+    }
+    bool served = loaded && serve_run(&config);
+    config_free(&config);
+    return served;
 }
 
 /* The last whole line of the log; or the one that says where the server listens. */
@@ -86,7 +95,7 @@ bool throwaway_start(struct throwaway *server, int64_t port, struct arena *arena
     fflush(NULL);
     server->pid = fork();
     if (server->pid == 0) {
-        exit(serve(server->folder, log, port, arena));
+        exit(serve(server->folder, log, port, arena) ? EXIT_SUCCESS : EXIT_FAILURE);
     }
     return server->pid > 0 ? await_url(server, log, arena, error)
                            : error_set(error, "cannot start a server: %s", strerror(errno));

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "cli/client/reading.h"
-#include "cli/client/run.h"
 #include "cli/import/bulk.h"
 #include "cli/import/id_table.h"
+#include "cli/import/import.h"
 #include "cli/import/order_rows.h"
 #include "cli/import/summary.h"
 
@@ -120,7 +120,7 @@ static int place(struct order_import *import, struct invocation *invocation)
     return summary_status(invocation, status, import->refused);
 }
 
-int run_order_import(struct invocation *invocation)
+int import_orders(struct invocation *invocation)
 {
     struct order_import import = {0};
     const struct order_rows *rows = &import.rows;

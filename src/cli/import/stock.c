@@ -4,8 +4,8 @@
 
 #include "base/json_writer.h"
 #include "cli/client/reading.h"
-#include "cli/client/run.h"
 #include "cli/import/bulk.h"
+#include "cli/import/import.h"
 #include "cli/import/stock_rows.h"
 #include "cli/import/summary.h"
 
@@ -121,7 +121,7 @@ static int check(struct stock_import *import, struct invocation *invocation)
                              : status;
 }
 
-int run_stock_import(struct invocation *invocation)
+int import_stock(struct invocation *invocation)
 {
     struct stock_import import = {.table = invocation_table(invocation)};
 
