@@ -27,17 +27,6 @@ static const struct unit {
     {TEXT_INIT("s"), SECOND_MS, PLAIN | ISO_TIME}, {TEXT_INIT("ms"), 1, PLAIN},
 };
 
-static struct text take_digits(struct text *text)
-{
-    struct text digits = {text->at, 0};
-
-    while (digits.size < text->size && isdigit((unsigned char)text->at[digits.size])) {
-        digits.size++;
-    }
-    *text = text_after(*text, digits.size);
-    return digits;
-}
-
 static struct text take_unit_name(struct text *text, enum notation notation)
 {
     bool two = notation == PLAIN && text->size >= 2 && isalpha((unsigned char)text->at[1]);
@@ -51,8 +40,8 @@ static struct text take_unit_name(struct text *text, enum notation notation)
 static const char *take_part(struct text *text, enum notation notation, const struct unit **unit,
                              int64_t *total_ms)
 {
-    struct text whole = take_digits(text);
-    struct text fraction = text_take(text, TEXT(".")) ? take_digits(text) : TEXT("0");
+    struct text whole = text_take_digits(text);
+    struct text fraction = text_take(text, TEXT(".")) ? text_take_digits(text) : TEXT("0");
     struct text name = take_unit_name(text, notation);
 
     if (whole.size == 0 || fraction.size == 0 || fraction.size > 9) {

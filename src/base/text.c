@@ -58,6 +58,17 @@ struct text text_split_mantissa(struct text *rest)
     return text_split(rest, memchr(rest->at, 'E', rest->size) ? 'E' : 'e');
 }
 
+struct text text_take_digits(struct text *text)
+{
+    struct text digits = {text->at, 0};
+
+    while (digits.size < text->size && isdigit((unsigned char)text->at[digits.size])) {
+        digits.size++;
+    }
+    *text = text_after(*text, digits.size);
+    return digits;
+}
+
 struct text text_trim(struct text text)
 {
     while (text.size > 0 && isspace((unsigned char)text.at[0])) {

@@ -62,6 +62,9 @@ struct text text_split(struct text *rest, char separator);
 /* The same for the 'E' or 'e' of a number: returns the mantissa, and leaves the exponent. */
 struct text text_split_mantissa(struct text *rest);
 
+/* Remove and return the decimal digits that `text` starts with, if any. */
+struct text text_take_digits(struct text *text);
+
 struct text text_trim(struct text text);
 
 bool text_is_among(struct text text, const struct text *texts, size_t count);

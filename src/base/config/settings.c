@@ -26,13 +26,10 @@ static bool parse_size(struct text text, int64_t *bytes)
         size_t bytes;
     } units[] = {{"", 1},      {"B", 1},   {"K", KIB},  {"KB", KIB},
                  {"KiB", KIB}, {"M", MIB}, {"MB", MIB}, {"MiB", MIB}};
-    struct text digits = {text.at, 0};
+    struct text digits = text_take_digits(&text);
 
-    while (digits.size < text.size && isdigit((unsigned char)text.at[digits.size])) {
-        digits.size++;
-    }
     for (size_t i = 0; i < COUNT_OF(units); i++) {
-        if (text_equal_caseless(text_trim(text_after(text, digits.size)), text_of(units[i].name))) {
+        if (text_equal_caseless(text_trim(text), text_of(units[i].name))) {
             return text_to_integer(digits, bytes) &&
                    !__builtin_mul_overflow(*bytes, (int64_t)units[i].bytes, bytes);
         }

@@ -1,7 +1,5 @@
 #include "cli/client/decimal.h"
 
-#include <ctype.h>
-
 #include "core/txn/limits.h"
 
 #define NOT_A_NUMBER "is not a plain number"
@@ -12,17 +10,6 @@ static const struct text separators[] = {
     TEXT_INIT(","), TEXT_INIT("."),      TEXT_INIT(" "),
     TEXT_INIT("'"), TEXT_INIT("\u00A0"), TEXT_INIT("\u202F"),
 };
-
-static struct text take_digits(struct text *text)
-{
-    struct text digits = {text->at, 0};
-
-    while (digits.size < text->size && isdigit((unsigned char)text->at[digits.size])) {
-        digits.size++;
-    }
-    *text = text_after(*text, digits.size);
-    return digits;
-}
 
 /* The last '.' or ',' is the decimal mark, unless it is repeated. Returns 0 for a number like
  * 1,200, which is read one way in London and another in Berlin. */
@@ -66,11 +53,11 @@ static int64_t append(int64_t number, struct text digits)
 
 static bool take_whole_part(struct text *text, char mark, int64_t *number)
 {
-    struct text first = take_digits(text);
+    struct text first = text_take_digits(text);
 
     *number = append(0, first);
     while (take_separator(text, mark)) {
-        struct text group = take_digits(text);
+        struct text group = text_take_digits(text);
         if (*number == 0 || first.size > 3 || group.size != 3) {
             return false;
         }
@@ -89,7 +76,7 @@ const char *decimal_parse(struct text text, char mark, int places, struct decima
         return NOT_A_NUMBER;
     }
     decimal->has_fraction = text_take(&text, (struct text){&tried, 1});
-    struct text fraction = take_digits(&text);
+    struct text fraction = text_take_digits(&text);
     if (text.size > 0) {
         return NOT_A_NUMBER;
     }
@@ -112,7 +99,7 @@ const char *decimal_parse(struct text text, char mark, int places, struct decima
 
 bool decimal_is_scaled_zero(struct text text)
 {
-    return text_take(&text, TEXT("0E-")) && take_digits(&text).size > 0 && text.size == 0;
+    return text_take(&text, TEXT("0E-")) && text_take_digits(&text).size > 0 && text.size == 0;
 }
 
 static bool is_listed(struct text currency, const char *codes)

@@ -123,7 +123,7 @@ struct text intake_id(struct intake *intake, size_t field)
     return id;
 }
 
-/* A Chinese keyboard types １９．９ and 20：15. U+FF01 to U+FF3F are '!' to '_'. */
+/* The value, with full-width characters as ASCII. */
 static struct text narrow_value_of(struct intake *intake, size_t field)
 {
     struct text text = intake_value(intake, field);
@@ -132,9 +132,8 @@ static struct text narrow_value_of(struct intake *intake, size_t field)
     if (text.at == NULL || memchr(text.at, 0xEF, text.size) == NULL) {
         return text;
     }
-    for (; text.size > 0; text = text_after(text, 1)) {
-        bool is_wide = text.size > 2 && text_take(&text, TEXT("\xEF\xBC"));
-        buffer_add_byte(&narrow, (char)(text.at[0] - (is_wide ? 0x60 : 0)));
+    while (text.size > 0) {
+        buffer_add_byte(&narrow, (char)vocabulary_take_byte(&text));
     }
     return buffer_move(&narrow, &intake->arena);
 }

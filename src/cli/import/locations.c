@@ -140,22 +140,13 @@ static void add_all(struct locations *locations, struct id_table *sums)
     id_table_close(&places);
 }
 
-static void say(const char *what, const struct tally *tally)
-{
-    struct buffer places = {0};
-
-    tally_write(&places, tally);
-    terminal_say("%s: %.*s.", what, TEXT_ARGS(buffer_text(&places)));
-    buffer_free(&places);
-}
-
 static bool report(const struct locations *locations, struct error *error)
 {
     if (locations->counted.values.count > 1) {
-        say("Rows added up, by location (--location chooses)", &locations->counted);
+        tally_say(&locations->counted, "Rows added up, by location (--location chooses)");
     }
     if (locations->skipped.total > 0) {
-        say("Rows left out, by location", &locations->skipped);
+        tally_say(&locations->skipped, "Rows left out, by location");
     }
     for (size_t i = 0; i < locations->wanted.count; i++) {
         if (!locations->wanted.at[i].was_seen) {

@@ -69,7 +69,7 @@ static bool send_query(PGconn *connection, const char *sql, int64_t timeout_ms, 
     /* The form with parameters takes one statement, so none can end the transaction first. */
     return is_prepared && ((PQsendQueryParams(connection, sql, 0, NULL, NULL, NULL, NULL, 0) &&
                             PQsetSingleRowMode(connection)) ||
-                           error_set(error, "%s", PQerrorMessage(connection)));
+                           net_postgres_fail(connection, error));
 }
 
 int source_read_postgres(struct intake *intake, const char *address, const char *sql,

@@ -22,19 +22,22 @@ void tally_add(struct tally *tally, struct text value, struct arena *arena)
     }
 }
 
-void tally_write(struct buffer *out, const struct tally *tally)
+void tally_say(const struct tally *tally, const char *label)
 {
+    struct buffer out = {0};
     int64_t others = tally->total;
 
     for (size_t i = 0; i < tally->values.count; i++) {
         struct tallied each = tally->values.at[i];
-        buffer_format(out, "%s%" PRId64 " %s", i > 0 ? ", " : "", each.count,
+        buffer_format(&out, "%s%" PRId64 " %s", i > 0 ? ", " : "", each.count,
                       each.value.size > 0 ? "\"" : "blank");
-        terminal_add(out, each.value, SHOWN_WIDTH_MAX);
-        buffer_add(out, each.value.size > 0 ? TEXT("\"") : TEXT(""));
+        terminal_add(&out, each.value, SHOWN_WIDTH_MAX);
+        buffer_add(&out, each.value.size > 0 ? TEXT("\"") : TEXT(""));
         others -= each.count;
     }
     if (others > 0) {
-        buffer_format(out, ", %" PRId64 " other", others);
+        buffer_format(&out, ", %" PRId64 " other", others);
     }
+    terminal_say("%s: %.*s.", label, TEXT_ARGS(buffer_text(&out)));
+    buffer_free(&out);
 }

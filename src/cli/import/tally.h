@@ -17,7 +17,7 @@ struct tally {
 
 void tally_add(struct tally *tally, struct text value, struct arena *arena);
 
-/* As in: 3 "paid", 1 blank, 20 other. */
-void tally_write(struct buffer *out, const struct tally *tally);
+/* Tell the user, as in: LABEL: 3 "paid", 1 blank, 20 other. */
+void tally_say(const struct tally *tally, const char *label);
 
 #endif

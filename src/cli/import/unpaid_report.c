@@ -7,18 +7,15 @@
 #define SETTLE_STATE                                                                               \
     "say where the state is with --column 'state=HEADING' (--column state= if all are unpaid)"
 
-static void say_skipped(const struct state_column *column)
+static void say_skipped(const struct state_column *column, struct arena *arena)
 {
-    struct buffer values = {0};
+    const char *label = arena_format(arena, "Orders left out by \"%s\"", column->heading.at).at;
 
     if (column->role == ROLE_ENDING) {
-        buffer_format(&values, "%" PRId64 " with a value", column->skipped.total);
+        terminal_say("%s: %" PRId64 " with a value.", label, column->skipped.total);
     } else {
-        tally_write(&values, &column->skipped);
+        tally_say(&column->skipped, label);
     }
-    terminal_say("Orders left out by \"%s\": %.*s.", column->heading.at,
-                 TEXT_ARGS(buffer_text(&values)));
-    buffer_free(&values);
 }
 
 /* A state that was seen, and is known to mean unpaid. */
@@ -88,7 +85,7 @@ void unpaid_finish(struct unpaid *unpaid)
 
     for (size_t i = 0; i < columns->all.count; i++) {
         if (columns->all.at[i].skipped.total > 0) {
-            say_skipped(&columns->all.at[i]);
+            say_skipped(&columns->all.at[i], &unpaid->intake->invocation->arena);
         }
     }
     if (unpaid->unnamed.row > 0) {

@@ -31,8 +31,7 @@ static const char *const states[] = {
         "已退款|退款成功|発送済み|",
 };
 
-/* The next byte. A Chinese keyboard types ｐａｉｄ and （元）: U+FF01 to U+FF5E are '!' to '~'. */
-static unsigned char next_narrow(struct text *text)
+unsigned char vocabulary_take_byte(struct text *text)
 {
     int shift = 0;
 
@@ -53,7 +52,7 @@ static int next_letter(struct text *text)
         if (text_take(text, TEXT("\u00A0")) || text_take(text, TEXT("\u3000"))) {
             continue;
         }
-        unsigned char byte = next_narrow(text);
+        unsigned char byte = vocabulary_take_byte(text);
         if (byte >= 0x80) {
             return byte;
         }
@@ -165,11 +164,9 @@ static bool is_zero_date(struct text value)
     size_t numbers = 0;
     bool has_zero_year = false, is_all_ones = true;
 
-    for (size_t i = 0; i < value.size && numbers < 3; i++) {
-        struct text number = {value.at + i, 0};
-        for (; i < value.size && isdigit((unsigned char)value.at[i]); i++) {
-            number.size++;
-        }
+    while (value.size > 0 && numbers < 3) {
+        struct text number = text_take_digits(&value);
+        value = text_after(value, number.size == 0);
         numbers += number.size > 0;
         has_zero_year |= text_choice(number, years) >= 0;
         is_all_ones &= number.size == 0 || text_choice(number, ones) >= 0;

@@ -30,6 +30,11 @@ bool vocabulary_is_sold_out(struct text value);
 /* 分, cents. */
 bool vocabulary_is_minor_unit(struct text unit);
 
+/* Take one byte from a text that is not empty. A full-width character, as a Chinese keyboard types
+ * in ｐａｉｄ or １９．９, is taken whole and gives its ASCII form: U+FF01 to U+FF5E are '!' to
+ * '~'. */
+unsigned char vocabulary_take_byte(struct text *text);
+
 /* Whether two words are the same but for case, width, spaces, dashes, underscores, and a full stop
  * or a colon at the end. */
 bool vocabulary_reads_as(struct text a, struct text b);
