@@ -49,7 +49,7 @@ static bool read_mode(const struct url *url, enum ssl_mode *mode, struct error *
 
 bool net_mysql_check(const struct url *url, const char *const *option_names, struct error *error)
 {
-    static const char *const ours[] = {LINK_MYSQL_OPTION_NAMES, NULL};
+    static const char *const ours[] = {NET_MYSQL_OPTION_NAMES, NULL};
     const char *ca_file = url_option(url, "ca_file");
     enum ssl_mode mode;
 
@@ -115,7 +115,8 @@ static void limit_checks(MYSQL *connection, enum ssl_mode mode)
 }
 #endif
 
-/* They are named, because with no authority some versions of the library skip some checks. */
+/* Names the system's authorities explicitly, because with none some versions of the library skip
+ * some checks. */
 static void trust_the_system(MYSQL *connection)
 {
     const char *file = getenv(X509_get_default_cert_file_env());
@@ -198,7 +199,7 @@ static const char *advice_for(MYSQL *failed, enum ssl_mode mode)
     return "";
 }
 
-MYSQL *net_mysql(const struct url *url, int64_t timeout_ms, struct error *error)
+MYSQL *net_mysql_connect(const struct url *url, int64_t timeout_ms, struct error *error)
 {
     enum ssl_mode mode = SSL_DISABLED;
 

@@ -55,13 +55,13 @@ const char *net_postgres_address(const char *url, struct arena *arena, struct er
     return rename_ca_file(url, mode == 0 ? "verify-full" : "verify-ca", arena);
 }
 
-bool net_postgres_reads(const char *address)
+bool net_postgres_can_parse(const char *address)
 {
     PQconninfoOption *options = PQconninfoParse(address, NULL);
-    bool sound = options != NULL;
+    bool valid = options != NULL;
 
     PQconninfoFree(options);
-    return sound;
+    return valid;
 }
 
 static bool fail(const char *message, struct error *error)
@@ -80,14 +80,15 @@ static void log_notice(void *context, const char *message)
     log_debug("PostgreSQL: %s", message);
 }
 
-PGconn *net_postgres(const char *address, int64_t timeout_ms, struct error *error)
+PGconn *net_postgres_connect(const char *address, int64_t timeout_ms, struct error *error)
 {
-    /* Later ones win, so the URL can set the first two and not the last. */
+    /* Later parameters win, and the URL is dbname: it can override the first two, but not the
+     * encoding. */
     static const char *const names[] = {"connect_timeout", "application_name", "dbname",
                                         "client_encoding", NULL};
     char timeout_s[24];
 
-    if (!net_postgres_reads(address)) {
+    if (!net_postgres_can_parse(address)) {
         error_set(error, "the address " POSTGRES_URL_ADVICE);
         return NULL;
     }

@@ -1,4 +1,5 @@
-/* Connecting to PostgreSQL, and waiting for it no longer than a timeout. */
+/* Connecting to PostgreSQL, for stores, targets and imports alike. No wait outlasts its timeout,
+ * and no error quotes the URL, which may hold a password. */
 #ifndef LAPSE_NET_POSTGRES_H
 #define LAPSE_NET_POSTGRES_H
 
@@ -12,12 +13,12 @@
 const char *net_postgres_address(const char *url, struct arena *arena, struct error *error);
 
 /* Whether libpq can read the URL. Its own complaint would quote the password. */
-bool net_postgres_reads(const char *address);
+bool net_postgres_can_parse(const char *address);
 
 #define POSTGRES_URL_ADVICE "must be a URL that libpq takes, with no option but libpq's and ca_file"
 
 /* A connection in UTF-8 whose sends do not block. NULL on failure. */
-PGconn *net_postgres(const char *address, int64_t timeout_ms, struct error *error);
+PGconn *net_postgres_connect(const char *address, int64_t timeout_ms, struct error *error);
 
 /* Set the error to the first line of the connection's own. */
 bool net_postgres_fail(const PGconn *connection, struct error *error);

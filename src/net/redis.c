@@ -76,7 +76,7 @@ bool redis_open(struct redis *redis, const struct url *url, int64_t timeout_ms, 
     if (route.ca_file != NULL && !route.tls) {
         return error_set(error, "the URL has a ca_file, so it must start with rediss, for TLS");
     }
-    if (!socket_open(&redis->sock, &route, error)) {
+    if (!socket_open(&redis->connection, &route, error)) {
         return false;
     }
     bool logged_in = log_in(redis, url, error);
@@ -90,7 +90,7 @@ void redis_close(struct redis *redis)
 {
     freeReplyObject(redis->reply);
     redisReaderFree(redis->reader);
-    socket_close(&redis->sock);
+    socket_close(&redis->connection);
     *redis = (struct redis){0};
 }
 
@@ -103,11 +103,11 @@ static void add_size(struct buffer *out, char mark, size_t size)
 
 void redis_queue(struct redis *redis, const struct text *words, size_t count)
 {
-    add_size(&redis->sock.out, '*', count);
+    add_size(&redis->connection.out, '*', count);
     for (size_t i = 0; i < count; i++) {
-        add_size(&redis->sock.out, '$', words[i].size);
-        buffer_add(&redis->sock.out, words[i]);
-        buffer_add(&redis->sock.out, TEXT("\r\n"));
+        add_size(&redis->connection.out, '$', words[i].size);
+        buffer_add(&redis->connection.out, words[i]);
+        buffer_add(&redis->connection.out, TEXT("\r\n"));
     }
 }
 
@@ -121,11 +121,11 @@ const redisReply *redis_reply(struct redis *redis, struct error *error)
         if (reply != NULL) {
             return redis->reply = reply;
         }
-        if (!socket_receive(&redis->sock, error)) {
+        if (!socket_receive(&redis->connection, error)) {
             return NULL;
         }
-        redisReaderFeed(redis->reader, redis->sock.unread.at, redis->sock.unread.size);
-        redis->sock.unread.size = 0;
+        redisReaderFeed(redis->reader, redis->connection.unread.at, redis->connection.unread.size);
+        redis->connection.unread.size = 0;
     }
     error_set(error, "the server does not speak Redis: %s", redis->reader->errstr);
     return NULL;

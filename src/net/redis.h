@@ -1,4 +1,5 @@
-/* A connection to one Redis server. hiredis reads the replies; the wire brings TLS and timeouts. */
+/* A connection to one Redis server. hiredis only parses the replies: net/socket carries them, for
+ * its TLS and timeouts. Commands are pipelined, and replies come in their order. */
 #ifndef LAPSE_NET_REDIS_H
 #define LAPSE_NET_REDIS_H
 
@@ -11,12 +12,11 @@
 
 /* A zeroed one is closed. */
 struct redis {
-    struct socket sock;
+    struct socket connection;
     redisReader *reader;
-    redisReplyObjectFunctions
-        functions; /* The reader points at them, so an open one must not move. */
+    redisReplyObjectFunctions functions; /* The reader points here: do not move an open one. */
     redisReply *reply;
-    bool is_sentinel; /* It has been found to be one. */
+    bool is_sentinel; /* Set by redis_check_not_sentinel(). */
 };
 
 /* Connect to `url`'s first host, with TLS if its scheme starts with "rediss", log in, and select
@@ -35,7 +35,8 @@ void redis_queue(struct redis *redis, const struct text *words, size_t count);
     redis_queue(redis, (struct text[]){__VA_ARGS__},                                               \
                 sizeof((struct text[]){__VA_ARGS__}) / sizeof(struct text))
 
-/* The next reply, which may be an error, valid until the one after. NULL if the wire failed. */
+/* The next reply, which may be an error, valid until the one after. NULL if the connection failed,
+ * which must then be closed. */
 const redisReply *redis_reply(struct redis *redis, struct error *error);
 
 /* The same, but NULL for an error too. */

@@ -43,7 +43,7 @@ static int connect_to(const struct addrinfo *address, int64_t timeout_ms)
     return socket_fd;
 }
 
-static bool shake_hands(BIO *bio)
+static bool handshake(BIO *bio)
 {
     while (BIO_do_handshake(bio) != 1) {
         if (!BIO_should_retry(bio) || errno != EINTR) {
@@ -53,7 +53,7 @@ static bool shake_hands(BIO *bio)
     return true;
 }
 
-static bool secure(struct socket *sock, const struct socket_route *route)
+static bool start_tls(struct socket *connection, const struct socket_route *route)
 {
     SSL_CTX *context = SSL_CTX_new(TLS_client_method());
     SSL *session = NULL;
@@ -62,14 +62,14 @@ static bool secure(struct socket *sock, const struct socket_route *route)
     SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
     bool trusting = route->ca_file ? SSL_CTX_load_verify_file(context, route->ca_file)
                                    : SSL_CTX_set_default_verify_paths(context);
-    sock->bio = BIO_push(BIO_new_ssl(context, true), sock->bio);
+    connection->bio = BIO_push(BIO_new_ssl(context, true), connection->bio);
     SSL_CTX_free(context);
-    BIO_get_ssl(sock->bio, &session);
+    BIO_get_ssl(connection->bio, &session);
     return trusting && SSL_set1_host(session, route->host) &&
-           SSL_set_tlsext_host_name(session, route->host) && shake_hands(sock->bio);
+           SSL_set_tlsext_host_name(session, route->host) && handshake(connection->bio);
 }
 
-bool socket_open(struct socket *sock, const struct socket_route *route, struct error *error)
+bool socket_open(struct socket *connection, const struct socket_route *route, struct error *error)
 {
     struct addrinfo *addresses;
     char port[8];
@@ -85,54 +85,57 @@ bool socket_open(struct socket *sock, const struct socket_route *route, struct e
         socket_fd = connect_to(at, route->timeout_ms);
     }
     freeaddrinfo(addresses);
-    sock->bio = socket_fd < 0 ? NULL : BIO_new_socket(socket_fd, BIO_CLOSE);
-    return (sock->bio != NULL && (!route->tls || secure(sock, route))) ||
+    connection->bio = socket_fd < 0 ? NULL : BIO_new_socket(socket_fd, BIO_CLOSE);
+    return (connection->bio != NULL && (!route->tls || start_tls(connection, route))) ||
            error_set(error, "cannot connect to %s:%s: %s", route->host, port, last_cause());
 }
 
-void socket_close(struct socket *sock)
+void socket_close(struct socket *connection)
 {
     SSL *session = NULL;
 
-    if (sock->bio != NULL && BIO_get_ssl(sock->bio, &session) > 0) {
-        SSL_set_quiet_shutdown(session, true); /* A farewell to a stalled server could block. */
+    if (connection->bio != NULL && BIO_get_ssl(connection->bio, &session) > 0) {
+        SSL_set_quiet_shutdown(session,
+                               true); /* Sending close_notify to a stalled server could block. */
     }
-    BIO_free_all(sock->bio);
-    buffer_free(&sock->out);
-    buffer_free(&sock->in);
-    *sock = (struct socket){0};
+    BIO_free_all(connection->bio);
+    buffer_free(&connection->out);
+    buffer_free(&connection->in);
+    *connection = (struct socket){0};
 }
 
-bool socket_send(struct socket *sock, struct error *error)
+bool socket_send(struct socket *connection, struct error *error)
 {
-    for (size_t sent = 0, some = 0; sent < sock->out.size; sent += some) {
-        if (!BIO_write_ex(sock->bio, sock->out.at + sent, sock->out.size - sent, &some) &&
+    for (size_t sent = 0, some = 0; sent < connection->out.size; sent += some) {
+        if (!BIO_write_ex(connection->bio, connection->out.at + sent, connection->out.size - sent,
+                          &some) &&
             errno != EINTR) {
             return error_set(error, "cannot send: %s", last_cause());
         }
     }
-    sock->out.size = 0;
+    connection->out.size = 0;
     return true;
 }
 
-bool socket_receive(struct socket *sock, struct error *error)
+bool socket_receive(struct socket *connection, struct error *error)
 {
     size_t some = 0;
 
-    if (!socket_send(sock, error)) {
+    if (!socket_send(connection, error)) {
         return false;
     }
-    if (sock->unread.size > SOCKET_BYTES_MAX) {
+    if (connection->unread.size > SOCKET_BYTES_MAX) {
         return error_set(error, "the server sent a reply of more than 16 MiB");
     }
-    if (sock->unread.size > 0) {
-        memmove(sock->in.at, sock->unread.at, sock->unread.size);
+    if (connection->unread.size > 0) {
+        memmove(connection->in.at, connection->unread.at, connection->unread.size);
     }
-    sock->in.size = sock->unread.size;
+    connection->in.size = connection->unread.size;
     errno = 0;
-    bool sound = BIO_read_ex(sock->bio, buffer_reserve(&sock->in, READ_BYTES), READ_BYTES, &some) ||
+    bool valid = BIO_read_ex(connection->bio, buffer_reserve(&connection->in, READ_BYTES),
+                             READ_BYTES, &some) ||
                  errno == EINTR;
-    sock->in.size += some;
-    sock->unread = buffer_text(&sock->in);
-    return sound || error_set(error, "%s", last_cause());
+    connection->in.size += some;
+    connection->unread = buffer_text(&connection->in);
+    return valid || error_set(error, "%s", last_cause());
 }

@@ -19,20 +19,21 @@ struct socket_route {
     const char *ca_file; /* NULL for the system's authorities. */
 };
 
-/* A zeroed wire is closed. */
+/* A zeroed socket is closed. Close it even if opening fails. */
 struct socket {
     BIO *bio;
     struct buffer out, in;
     struct text unread; /* The end of `in`. A reader takes from its front. */
 };
 
-bool socket_open(struct socket *sock, const struct socket_route *route, struct error *error);
-void socket_close(struct socket *sock);
+bool socket_open(struct socket *connection, const struct socket_route *route, struct error *error);
+void socket_close(struct socket *connection);
 
 /* Send all of `out`. */
-bool socket_send(struct socket *sock, struct error *error);
+bool socket_send(struct socket *connection, struct error *error);
 
-/* Send all of `out`, and wait for more to be `unread`. What was taken before is then gone. */
-bool socket_receive(struct socket *sock, struct error *error);
+/* Send all of `out`, and wait for more bytes to add to `unread`. Texts that were taken from it are
+ * no longer valid. A signal may end the wait with none added. */
+bool socket_receive(struct socket *connection, struct error *error);
 
 #endif

@@ -29,38 +29,38 @@ static void warn(const struct section *section, const char *name, const char *ch
              change);
 }
 
-/* Warn of what `section` has and `other` lacks. `differs` is the word for another value, if that is
- * to be told too. */
+/* Warn of what `section` has and `other` lacks. The last two are the words for the change; with
+ * `if_different` NULL, values are not compared. */
 static void compare_entries(const struct section *section, const struct section *other,
-                            const char *lacks, const char *differs)
+                            const char *if_missing, const char *if_different)
 {
     for (size_t i = 0; i < section->entries.count; i++) {
         const struct entry *entry = &section->entries.at[i];
-        const struct entry *twin = section_find(other, entry->name);
+        const struct entry *match = section_find(other, entry->name);
         if (is_reloadable(section, entry)) {
             continue;
         }
-        if (twin == NULL) {
-            warn(section, entry->name, lacks);
-        } else if (differs != NULL && strcmp(entry->value, twin->value) != 0) {
-            warn(section, entry->name, differs);
+        if (match == NULL) {
+            warn(section, entry->name, if_missing);
+        } else if (if_different != NULL && strcmp(entry->value, match->value) != 0) {
+            warn(section, entry->name, if_different);
         }
     }
 }
 
-static void compare(const struct config *config, const struct config *other, const char *lacks,
-                    const char *differs)
+static void compare(const struct config *config, const struct config *other, const char *if_missing,
+                    const char *if_different)
 {
     for (size_t i = 0; i < config->sections.count; i++) {
         const struct section *section = &config->sections.at[i];
-        const struct section *twin = sections_find(&other->sections, section->type, section->name);
+        const struct section *match = sections_find(&other->sections, section->type, section->name);
         if (section_is(section, "key")) {
             continue;
         }
-        if (twin == NULL) {
-            warn(section, NULL, lacks);
+        if (match == NULL) {
+            warn(section, NULL, if_missing);
         } else {
-            compare_entries(section, twin, lacks, differs);
+            compare_entries(section, match, if_missing, if_different);
         }
     }
 }
@@ -119,7 +119,7 @@ static void load(uv_work_t *work)
 {
     struct reload *reload = OWNER_OF(work, struct reload, work);
 
-    reload->sound = config_load(&reload->fresh, reload->running->flags, reload->running->flag_count,
+    reload->valid = config_load(&reload->fresh, reload->running->flags, reload->running->flag_count,
                                 &reload->error);
 }
 
@@ -138,7 +138,7 @@ static void on_loaded(uv_work_t *work, int status)
     bool stopped = uv_is_closing((uv_handle_t *)&reload->signal);
 
     (void)status;
-    if (!stopped && !(reload->sound && apply(reload))) {
+    if (!stopped && !(reload->valid && apply(reload))) {
         log_error("the configuration was not reloaded, and nothing has changed: %s",
                   reload->error.message);
     }

@@ -11,13 +11,13 @@ struct reload {
     uv_signal_t signal;
     const struct config *running;
     struct api *api;
-    struct key *keys; /* Those in force, once they are no longer the first. */
+    struct key *keys; /* Those in force. NULL until a reload replaces the configuration's own. */
 
     /* Loading reads files and resolves names, so it is done off the network thread. */
     uv_work_t work;
     bool loading, asked_again;
     struct config fresh;
-    bool sound;
+    bool valid;
     struct error error;
 };
 

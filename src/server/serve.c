@@ -101,7 +101,8 @@ static const char *url_of(const struct http_server *server, struct arena *arena)
     return buffer_move(&url, arena).at;
 }
 
-/* They start once we listen, because a sandbox's codes lead back here unless it says otherwise. */
+/* Called once the server listens, because a provider's base_url defaults to the server's address.
+ */
 static bool start_provider_workers(struct service *service, struct config *config,
                                    struct error *error)
 {
@@ -182,7 +183,7 @@ static bool open_stores(struct config *config, struct error *error)
     return true;
 }
 
-/* From the last, since each is asked about those before it. */
+/* In reverse, because store_to_share() reads the stores of earlier namespaces. */
 static void close_stores(struct config *config)
 {
     for (size_t i = config->spaces.count; i-- > 0;) {

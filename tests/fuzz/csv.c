@@ -30,12 +30,12 @@ int fake_bulk_send(struct remote *remote, struct spool *spool, struct bulk bulk,
 
     (void)remote, (void)error;
     spool_rewind(spool);
-    for (struct spooled entry; spool_next(spool, &entry);) {
+    for (struct spool_entry entry; spool_next(spool, &entry);) {
         INVARIANT(entry.id.size > 0 && text_is_utf8(entry.id));
         if (!is_read) {
             fuzz_check_json(entry.body);
         }
-        bulk.apply_report(bulk.context, entry, (struct reply){.status = 200, .body = TEXT("{}")});
+        bulk.on_reply(bulk.context, entry, (struct reply){.status = 200, .body = TEXT("{}")});
     }
     return EXIT_OK;
 }

@@ -1,4 +1,5 @@
-/* The lines of a configuration file. Each is given whole or refused, whatever it holds. */
+/* The lines of a configuration file. A line is never cut short: one that is too long, or has a
+ * character that could hide a setting, is an error. */
 #ifndef LAPSE_BASE_CONFIG_LINES_H
 #define LAPSE_BASE_CONFIG_LINES_H
 

@@ -7,7 +7,7 @@
 #include "base/buffer.h"
 #include "base/config/lines.h"
 
-struct reading {
+struct parser {
     section_vector *sections;
     const char *origin; /* Of the line in hand. */
     struct arena *arena;
@@ -73,38 +73,38 @@ static struct text take_until(struct text *rest, const char *stops)
 }
 
 /* `rest` is what follows the [. */
-static bool add_section(struct reading *reading, struct text rest)
+static bool add_section(struct parser *parser, struct text rest)
 {
     struct text name = text_trim(text_split(&rest, ']')), type = take_until(&name, " \t");
 
     if (rest.at == NULL) {
-        return error_set(reading->error, "a [ has no closing ]");
+        return error_set(parser->error, "a [ has no closing ]");
     }
     if (!is_blank_or_comment(rest)) {
-        return error_set(reading->error,
+        return error_set(parser->error,
                          "only a comment may follow ]: put each setting on a line of its own");
     }
-    *ARENA_PUSH(reading->arena, *reading->sections) = (struct section){
-        .type = arena_copy(reading->arena, type).at,
-        .name = arena_copy(reading->arena, text_trim(name)).at,
-        .origin = reading->origin,
+    *ARENA_PUSH(parser->arena, *parser->sections) = (struct section){
+        .type = arena_copy(parser->arena, type).at,
+        .name = arena_copy(parser->arena, text_trim(name)).at,
+        .origin = parser->origin,
     };
     return true;
 }
 
-static bool expand(struct reading *reading, struct text value, struct buffer *out)
+static bool expand(struct parser *parser, struct text value, struct buffer *out)
 {
     while (value.size > 0) {
         if (text_take(&value, TEXT("$${"))) {
             buffer_add(out, TEXT("${"));
         } else if (text_take(&value, TEXT("${"))) {
-            const char *name = arena_copy(reading->arena, text_split(&value, '}')).at;
+            const char *name = arena_copy(parser->arena, text_split(&value, '}')).at;
             if (value.at == NULL) {
-                return error_set(reading->error, "a ${ has no closing }");
+                return error_set(parser->error, "a ${ has no closing }");
             }
             const char *found = getenv(name);
             if (found == NULL) {
-                return error_set(reading->error, "the environment variable %s is not set", name);
+                return error_set(parser->error, "the environment variable %s is not set", name);
             }
             buffer_add(out, text_of(found));
         } else {
@@ -130,12 +130,12 @@ static bool read_quoted(struct text rest, struct buffer *value, struct error *er
 }
 
 /* Returns the value, and gives the section any comment after it. */
-static struct text read_unquoted(struct reading *reading, struct section *section, struct text rest)
+static struct text read_unquoted(struct parser *parser, struct section *section, struct text rest)
 {
     for (size_t i = 1; i < rest.size; i++) {
         if (starts_comment(rest.at[i]) && isblank((unsigned char)rest.at[i - 1])) {
-            *ARENA_PUSH(reading->arena, section->comments) = (struct comment){
-                arena_copy(reading->arena, text_after(rest, i)).at, reading->origin};
+            *ARENA_PUSH(parser->arena, section->comments) =
+                (struct comment){arena_copy(parser->arena, text_after(rest, i)).at, parser->origin};
             return text_trim((struct text){rest.at, i});
         }
     }
@@ -143,73 +143,72 @@ static struct text read_unquoted(struct reading *reading, struct section *sectio
 }
 
 /* `rest` is what follows the =. */
-static bool read_value(struct reading *reading, struct section *section, struct text rest,
+static bool read_value(struct parser *parser, struct section *section, struct text rest,
                        const char **value)
 {
     struct text quoted = text_trim(rest);
     struct buffer written = {0}, expanded = {0};
-    bool sound = true;
+    bool valid = true;
 
     if (text_take(&quoted, TEXT("\""))) {
-        sound = read_quoted(quoted, &written, reading->error);
+        valid = read_quoted(quoted, &written, parser->error);
     } else {
-        buffer_add(&written, read_unquoted(reading, section, rest));
+        buffer_add(&written, read_unquoted(parser, section, rest));
     }
-    if (sound && !text_is_utf8(buffer_text(&written))) {
-        sound = error_set(reading->error, "the value is not UTF-8: save the file as UTF-8");
+    if (valid && !text_is_utf8(buffer_text(&written))) {
+        valid = error_set(parser->error, "the value is not UTF-8: save the file as UTF-8");
     }
-    sound = sound && expand(reading, buffer_text(&written), &expanded);
-    *value = buffer_move(&expanded, reading->arena).at;
+    valid = valid && expand(parser, buffer_text(&written), &expanded);
+    *value = buffer_move(&expanded, parser->arena).at;
     buffer_free(&written);
-    return sound;
+    return valid;
 }
 
-static bool add_entry(struct reading *reading, struct text rest)
+static bool add_entry(struct parser *parser, struct text rest)
 {
-    struct text name = arena_copy(reading->arena, text_trim(take_until(&rest, "=:")));
+    struct text name = arena_copy(parser->arena, text_trim(take_until(&rest, "=:")));
 
     /* Such a line is not quoted, because it may be a stray part of a secret. */
     if (rest.size == 0 || !text_is_name(name)) {
-        return error_set(reading->error,
-                         "a line must be a [section], a name = value, or a comment");
+        return error_set(parser->error, "a line must be a [section], a name = value, or a comment");
     }
-    if (reading->sections->count == 0) {
-        return error_set(reading->error, "\"%s\" must be under a section, such as [server]",
+    if (parser->sections->count == 0) {
+        return error_set(parser->error, "\"%s\" must be under a section, such as [server]",
                          name.at);
     }
-    struct section *section = &reading->sections->at[reading->sections->count - 1];
+    struct section *section = &parser->sections->at[parser->sections->count - 1];
     const struct entry *earlier = section_find(section, name.at);
     if (earlier != NULL) {
-        return error_set(reading->error, "%s is set already, at %s", name.at, earlier->origin);
+        return error_set(parser->error, "%s is set already, at %s", name.at, earlier->origin);
     }
-    struct entry *entry = ARENA_PUSH(reading->arena, section->entries);
-    *entry = (struct entry){name.at, .origin = reading->origin};
-    return read_value(reading, section, text_after(rest, 1), &entry->value);
+    struct entry *entry = ARENA_PUSH(parser->arena, section->entries);
+    *entry = (struct entry){name.at, .origin = parser->origin};
+    return read_value(parser, section, text_after(rest, 1), &entry->value);
 }
 
-static bool add_line(struct reading *reading, struct text line)
+static bool add_line(struct parser *parser, struct text line)
 {
     if (is_blank_or_comment(line)) {
         return true;
     }
-    return text_take(&line, TEXT("[")) ? add_section(reading, line) : add_entry(reading, line);
+    return text_take(&line, TEXT("[")) ? add_section(parser, line) : add_entry(parser, line);
 }
 
 bool sections_read(const char *path, section_vector *sections, struct arena *arena,
                    struct error *error)
 {
-    struct reading reading = {sections, NULL, arena, error};
+    struct parser parser = {sections, NULL, arena, error};
     struct lines lines = {.file = fopen(path, "re")};
-    bool sound = true;
+    bool valid = true;
 
     if (lines.file == NULL) {
         return error_set(error, "cannot read %s: %s", path, strerror(errno));
     }
-    for (struct text line = TEXT(""); sound && line.at != NULL;) {
-        sound = lines_next(&lines, &line, error);
-        reading.origin = arena_format(arena, "%s:%d", path, lines.number).at;
-        sound = sound && add_line(&reading, text_trim(line));
+    for (struct text line = TEXT(""); valid && line.at != NULL;) {
+        valid = lines_next(&lines, &line, error);
+        parser.origin = arena_format(arena, "%s:%d", path, lines.number).at;
+        valid = valid && add_line(&parser, text_trim(line));
     }
     fclose(lines.file);
-    return sound || error_set(error, "%s: %s", reading.origin, error->message);
+    return valid || error_set(error, "%s: %s", parser.origin, error->message);
 }

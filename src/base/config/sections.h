@@ -1,5 +1,6 @@
 /* Settings as they were written, before they mean anything: sections of names and values, each of
- * which remembers where it came from, so that any later complaint can point there. */
+ * which remembers where it came from, so that a later error can point there. A section has each
+ * name at most once. Types and the names of entries match in any case. */
 #ifndef LAPSE_BASE_CONFIG_SECTIONS_H
 #define LAPSE_BASE_CONFIG_SECTIONS_H
 

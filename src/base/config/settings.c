@@ -88,12 +88,12 @@ static bool is_proxy(struct text text)
     static const char *const schemes[] = {"http", "https", "socks5", "socks5h", NULL};
     struct arena arena = {0};
     struct url url;
-    bool sound = url_parse(text, &url, &arena) == NULL &&
+    bool valid = url_parse(text, &url, &arena) == NULL &&
                  text_choice(text_of(url.scheme), schemes) >= 0 && url.port != 0 &&
                  strpbrk(url.hosts, ", ") == NULL && url.path[0] == '\0' && url.query == NULL;
 
     arena_free(&arena);
-    return sound;
+    return valid;
 }
 
 static bool parse(const struct setting *setting, const char *value, void *into, struct error *error)
@@ -158,13 +158,13 @@ static bool check_name(const struct setting *const tables[2], const struct secti
 }
 
 /* Whether what the file's syntax takes for a comment could as well be the rest of the value. */
-static bool is_doubtful(const struct setting *setting, const char *value, const char *comment)
+static bool is_ambiguous(const struct setting *setting, const char *value, const char *comment)
 {
     if ((setting->type != SETTING_TEXT && setting->type != SETTING_PROXY) ||
         setting->holds == HOLDS_NAMES) {
         return false;
     }
-    /* As in "pass #1". With a space on both sides, only free text would hold the sign. */
+    /* As in "pass #1". With a space on both sides, only free text would contain a ; or #. */
     char next = comment[strspn(comment, ";#")];
     return (next != '\0' && !isblank((unsigned char)next)) || value[0] == '\0' ||
            setting->holds == HOLDS_FREE_TEXT;
@@ -175,7 +175,7 @@ static bool check_comment(const struct setting *setting, const struct section *s
 {
     const char *comment = entry ? section_comment(section, entry) : NULL;
 
-    return comment == NULL || !is_doubtful(setting, entry->value, comment) ||
+    return comment == NULL || !is_ambiguous(setting, entry->value, comment) ||
            error_set(error,
                      "%s: %s has a %c after a space, which could start a comment or be part of "
                      "the value. Put the whole value in double quotes, or the comment on a line "

@@ -1,4 +1,5 @@
-/* Giving a section's entries their meaning, by a table of the settings that it takes. */
+/* Parses a section's entries into a struct, by a table of the settings that it takes. An entry that
+ * the table lacks is an error. Texts are borrowed from the section. */
 #ifndef LAPSE_BASE_CONFIG_SETTINGS_H
 #define LAPSE_BASE_CONFIG_SETTINGS_H
 
@@ -19,7 +20,7 @@ enum setting_type {
 /* What a text is, which decides whether a comment after it could be more of it. */
 enum setting_holds {
     HOLDS_WORD,      /* A path, a URL or a secret: it may have a ; or a #, as in "pass #1". */
-    HOLDS_NAMES,     /* It has neither sign. */
+    HOLDS_NAMES,     /* It never has a ; or a #. */
     HOLDS_FREE_TEXT, /* It may have either, even between spaces. */
 };
 
@@ -46,7 +47,8 @@ bool settings_apply(const struct setting *table, const struct section *section, 
 bool settings_apply_both(const struct setting *const tables[2], const struct section *section,
                          void *const targets[2], struct error *error);
 
-/* Complain about an entry of the section or, if it has none of that name, about the section. */
+/* Set the error to "ORIGIN: NAME ADVICE", with the entry's origin or, if there is no entry of that
+ * name, the section's. Returns false. */
 bool settings_blame(const struct section *section, const char *name, const char *advice,
                     struct error *error);
 

@@ -59,7 +59,7 @@ static bool take_word(struct text *text, const char *const *words)
     return false;
 }
 
-/* Apostrophes are looked past, so that a text's own are told from the one that is added. */
+/* Skips leading apostrophes, so that '=A1 gains another and unescaping can always remove one. */
 static bool starts_formula(struct text text)
 {
     while (text.size > 0 && is_among(text.at[0], "' ")) {
@@ -68,7 +68,8 @@ static bool starts_formula(struct text text)
     return take_word(&text, formula_starts);
 }
 
-/* Whether it could be taken for a number, a date or a truth, and come back spelled another way. */
+/* Whether it could be taken for a number, a date or a boolean, and come back spelled another way.
+ */
 static bool looks_numeric(struct text text)
 {
     size_t digits = 0;
@@ -91,7 +92,7 @@ static bool is_null(struct text text)
     return text_equal(text, TEXT("NULL")) || text_equal(text, TEXT("\\N"));
 }
 
-/* The apostrophe that marks a cell as text. One that has a partner is a quote. */
+/* The apostrophe that marks a cell as text. With another at the end, it is a quotation mark. */
 static bool has_text_mark(struct text text)
 {
     return text.size > 1 && text.at[0] == '\'' && text.at[text.size - 1] != '\'';

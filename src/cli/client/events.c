@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "cli/client/compose.h"
 #include "cli/client/pages.h"
-#include "cli/client/reading.h"
+#include "cli/client/reply.h"
 #include "cli/client/run.h"
 #include "cli/client/terminal.h"
 #include "core/txn/limits.h"
@@ -39,12 +39,12 @@ static int read_page(struct follower *follower)
     if (status != EXIT_OK) {
         return status;
     }
-    for (struct text rest = reading_array(json_member(reply.body, "events")), event;
+    for (struct text rest = reply_array(json_member(reply.body, "events")), event;
          json_next_element(&rest, &event);) {
         table_add(&follower->table, event);
     }
     table_flush(&follower->table);
-    int64_t next = reading_count(reply.body, "next");
+    int64_t next = reply_integer(reply.body, "next");
     follower->is_at_end = next <= follower->after;
     follower->after = MAX(next, follower->after);
     return EXIT_OK;
@@ -77,7 +77,7 @@ static int find_last(struct invocation *invocation, int64_t *last)
     int status = remote_call(&invocation->remote, "GET", TEXT("/v1/namespace"), TEXT_ABSENT, &reply,
                              &invocation->error);
 
-    *last = status == EXIT_OK ? reading_count(reply.body, "last_sequence") : 0;
+    *last = status == EXIT_OK ? reply_integer(reply.body, "last_sequence") : 0;
     return status;
 }
 
@@ -100,7 +100,7 @@ int run_events(struct invocation *invocation)
         follower.table.widths[TYPE_COLUMN] = strlen("refund.succeeded");
         terminal_say("Following the events after %" PRId64 ". Ctrl-C stops.", follower.after);
     }
-    /* The first call does not wait or insist, so that a wrong address is reported at once. */
+    /* The first call neither waits nor retries, so that a wrong address is reported at once. */
     status = status == EXIT_OK ? read_page(&follower) : status;
     follower.wait_ms = follower.follows ? MIN(invocation->timeout_ms / 2, MINUTE_MS) : 0;
     while (status == EXIT_OK && wants_more(&follower)) {

@@ -64,8 +64,8 @@ static int64_t offset_ms_at(int64_t time_ms)
     return localtime_r(&seconds, &parts) ? parts.tm_gmtoff * SECOND_MS : 0;
 }
 
-/* `*time_ms` comes in as the reading of a local clock. Around a change of the clocks there are two
- * offsets to try, and both or neither may fit. */
+/* `*time_ms` comes in as a local time, counted as if it were UTC. Around a change of the clocks
+ * there are two offsets to try, and both or neither may fit. */
 static const char *place_in_zone(int64_t *time_ms)
 {
     int64_t before = offset_ms_at(*time_ms - DAY_MS), after = offset_ms_at(*time_ms + DAY_MS);
@@ -118,7 +118,8 @@ static const char *advise_on_date(const char *text, enum date_order order)
 }
 
 /* Move the date and the time of day to `out`, as RFC 3339 has them. What remains is the zone. */
-static const char *respell_reading(const char **text, enum date_order order, struct buffer *out)
+static const char *respell_date_and_time(const char **text, enum date_order order,
+                                         struct buffer *out)
 {
     struct tm parts = {0};
     const char *rest = take_format(*text, date_formats[order], &parts);
@@ -163,7 +164,7 @@ const char *local_time_parse(struct text text, struct local_time_hints hints, in
         return DATE_ADVICE;
     }
     memcpy(given, text.at, text.size);
-    const char *advice = respell_reading(&rest, hints.date_order, &strict);
+    const char *advice = respell_date_and_time(&rest, hints.date_order, &strict);
     if (advice != NULL) {
         return advice;
     }
@@ -191,13 +192,13 @@ void local_time_write(struct buffer *out, int64_t time_ms)
 void local_time_write_exact(struct buffer *out, int64_t time_ms)
 {
     int east = (int)(offset_ms_at(time_ms) / MINUTE_MS);
-    int64_t reading_ms = time_ms + east * MINUTE_MS;
+    int64_t local_ms = time_ms + east * MINUTE_MS;
 
-    if (east == 0 || reading_ms < 0 || reading_ms > TIMESTAMP_MS_MAX) {
+    if (east == 0 || local_ms < 0 || local_ms > TIMESTAMP_MS_MAX) {
         timestamp_write(out, time_ms);
         return;
     }
-    timestamp_write(out, reading_ms);
+    timestamp_write(out, local_ms);
     out->size--; /* The offset takes the place of the Z. */
     buffer_format(out, "%c%02d:%02d", east > 0 ? '+' : '-', abs(east) / 60, abs(east) % 60);
 }

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/url.h"
-#include "cli/client/reading.h"
+#include "cli/client/reply.h"
 
 static const char *name_of_list(struct text path, struct arena *arena)
 {
@@ -25,9 +25,9 @@ static int read_page(struct remote *remote, struct pages *pages, int64_t *wanted
     }
     struct text rest = json_member(reply.body, name_of_list(pages->path, arena)), record;
     if (rest.at == NULL) {
-        return remote_judge((struct reply){.status = reply.status}, error);
+        return remote_status((struct reply){.status = reply.status}, error);
     }
-    for (rest = reading_array(rest); !pages->has_more && json_next_element(&rest, &record);) {
+    for (rest = reply_array(rest); !pages->has_more && json_next_element(&rest, &record);) {
         pages->has_more = (*wanted)-- == 0 || !pages->take(pages->context, record);
     }
     cursor->size = 0;

@@ -93,7 +93,7 @@ static int attempt(struct remote *remote, const char *method, struct text path, 
                     TEXT_ARGS(remote->url), remote->call.error);
     }
     *reply = (struct reply){remote->call.status, json_or_absent(buffer_text(&remote->call.body))};
-    return remote_judge(*reply, error);
+    return remote_status(*reply, error);
 }
 
 void remote_back_off(int attempts)
@@ -113,7 +113,7 @@ int remote_call(struct remote *remote, const char *method, struct text path, str
     }
 }
 
-static void word_problem(struct text problem, struct error *error)
+static void describe_problem(struct text problem, struct error *error)
 {
     static const char *const usual[] = {"type", "title", "status", "code", "detail", "field", NULL};
     struct arena arena = {0};
@@ -130,7 +130,7 @@ static void word_problem(struct text problem, struct error *error)
     arena_free(&arena);
 }
 
-int remote_judge(struct reply reply, struct error *error)
+int remote_status(struct reply reply, struct error *error)
 {
     struct text code = json_member(reply.body, "code");
 
@@ -142,7 +142,7 @@ int remote_judge(struct reply reply, struct error *error)
                     "the answer (HTTP %d) is not from lapse: check --url, and any proxy",
                     (int)reply.status);
     }
-    word_problem(reply.body, error);
+    describe_problem(reply.body, error);
     switch (reply.status) {
     case 400:
     case 413:

@@ -39,8 +39,9 @@ int remote_call(struct remote *remote, const char *method, struct text path, str
 /* Wait before trying again, for longer as the attempts add up. */
 void remote_back_off(int attempts);
 
-/* What a reply means for the command. A problem is worded with its code and its particulars. */
-int remote_judge(struct reply reply, struct error *error);
+/* The exit status that a reply calls for. The error has a problem's code, detail and other members.
+ */
+int remote_status(struct reply reply, struct error *error);
 
 /* `pattern`, with `id` percent-encoded in the place of any "{}". */
 void remote_write_path(struct buffer *out, const char *pattern, struct text id);

@@ -6,7 +6,7 @@
 
 #define LIMIT_DEFAULT 50
 
-/* A script is given a problem in the same way as a record. */
+/* With --json, a refusal is printed on standard output too, for a script to read. */
 static int call(struct invocation *invocation, const char *method, struct text path,
                 struct text body, struct reply *reply)
 {
@@ -63,7 +63,7 @@ int run_list(struct invocation *invocation)
     struct pages pages = {.take = add_to_table, .context = &table};
     struct text body;
 
-    /* A script that is given part of a list would not notice. */
+    /* JSON has no default limit, because a script would not notice that the list was cut. */
     pages.records_max =
         table.as_json || invocation_has(invocation, "--all") ? INT64_MAX : LIMIT_DEFAULT;
     if (!invocation_count(invocation, "--limit", 1, INT32_MAX, &pages.records_max) ||

@@ -3,13 +3,13 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#include "cli/client/reading.h"
+#include "cli/client/reply.h"
 #include "cli/client/terminal.h"
 
 #define WAITING_ROWS_MAX 1000
 #define CELL_WIDTH_MAX   48
 
-/* JSON can hold a line break only as spacing. */
+/* In valid JSON a raw line break can only be whitespace, so a space may replace it. */
 static void print_json_line(struct text json)
 {
     for (size_t i = 0; i < json.size; i++) {
@@ -72,7 +72,7 @@ void table_add(struct table *table, struct text record)
 
 static void print_row(const struct table *table, const struct cell *cells)
 {
-    size_t owed = 0; /* Spaces, which the end of a line does without. */
+    size_t owed = 0; /* Padding that is held back, so that no line ends with spaces. */
 
     for (size_t i = 0; table->view[i].member != NULL; i++) {
         enum look look = table->view[i].look;
@@ -102,7 +102,7 @@ static void show_inner_table(const struct column *column, struct text record, st
 {
     struct table inner = {.view = column->view, .currency = currency};
 
-    for (struct text rest = reading_array(view_member(column, record)), entry;
+    for (struct text rest = reply_array(view_member(column, record)), entry;
          json_next_element(&rest, &entry);) {
         if (inner.count == 0) {
             printf("\n%s:\n", column->member);

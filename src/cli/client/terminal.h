@@ -1,5 +1,5 @@
-/* Writing for a person. Text from a file or a server is shown, and never obeyed: whatever would
- * move the cursor or reorder a line is spelled out. */
+/* Writing for a person. Text from a file or a server cannot drive the terminal: whatever would move
+ * the cursor or reorder a line is written as an escape, such as \x1b. */
 #ifndef LAPSE_CLI_CLIENT_TERMINAL_H
 #define LAPSE_CLI_CLIENT_TERMINAL_H
 
@@ -25,7 +25,7 @@ struct progress {
 
 void progress_add(struct progress *progress, int64_t count);
 
-/* Make way for other output. */
+/* Erase the line of progress, before other output. */
 void progress_clear(void);
 
 #endif

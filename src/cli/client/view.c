@@ -3,7 +3,7 @@
 #include "base/currency.h"
 #include "base/timestamp.h"
 #include "cli/client/local_time.h"
-#include "cli/client/reading.h"
+#include "cli/client/reply.h"
 
 #define LISTED(name, how)                                                                          \
     {                                                                                              \
@@ -25,7 +25,7 @@
 /* The payment that paid an order. Any other is unfinished, or has a refund that lists it. */
 static struct text payment_of(struct text order)
 {
-    for (struct text rest = reading_array(json_member(order, "payments")), payment;
+    for (struct text rest = reply_array(json_member(order, "payments")), payment;
          json_next_element(&rest, &payment);) {
         if (text_equal(json_member(payment, "state"), TEXT("\"paid\""))) {
             return payment;
@@ -188,14 +188,14 @@ static struct text words_of(struct text value, struct arena *arena)
 
 static void write_list(struct buffer *out, struct text array, enum look look, struct arena *arena)
 {
-    for (struct text rest = reading_array(array), entry; json_next_element(&rest, &entry);) {
+    for (struct text rest = reply_array(array), entry; json_next_element(&rest, &entry);) {
         buffer_add(out, out->size > 0 ? TEXT(", ") : TEXT(""));
         if (look == LOOK_WORDS) {
             buffer_add(out, words_of(entry, arena));
         } else {
             buffer_add(out, json_member_text(entry, "sku", arena));
             buffer_add_byte(out, '=');
-            buffer_add_integer(out, reading_count(entry, "quantity"));
+            buffer_add_integer(out, reply_integer(entry, "quantity"));
         }
     }
 }
@@ -211,7 +211,7 @@ struct text view_cell(const struct column *column, struct text record, struct te
         return text_or(value, TEXT(""));
     }
     if (column->look == LOOK_TOTAL) {
-        buffer_add_integer(&out, reading_total(value, column->member));
+        buffer_add_integer(&out, reply_sum(value, column->member));
     } else if (column->look == LOOK_LINES || column->look == LOOK_WORDS) {
         write_list(&out, value, column->look, arena);
     } else if (column->look == LOOK_MONEY && text_to_integer(value, &number)) {

@@ -14,14 +14,14 @@ struct crowd {
     struct random random;
     int64_t last_event;
 
-    /* What the buyers were told, for the tally to compare with what the server holds. */
+    /* What the buyers were told, for the report to compare with what the server holds. */
     int64_t arrived, turned_away, paid, paid_too_late;
 };
 
 /* How many of so many buyers want the ample item. */
 int64_t crowd_share_of_ample(int64_t buyers);
 
-void crowd_gather(struct crowd *crowd, struct shop *shop, int64_t now_ms);
+void crowd_start(struct crowd *crowd, struct shop *shop, int64_t now_ms);
 void crowd_free(struct crowd *crowd);
 
 /* Let those act whose time has come. Times are the steady clock's. */

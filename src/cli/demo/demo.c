@@ -7,17 +7,17 @@
 
 #include "base/clock.h"
 #include "base/json_writer.h"
-#include "cli/client/reading.h"
+#include "cli/client/reply.h"
 #include "cli/client/terminal.h"
+#include "cli/demo/report.h"
 #include "cli/demo/storefront.h"
-#include "cli/demo/tally.h"
-#include "cli/demo/throwaway.h"
+#include "cli/demo/temp_server.h"
 
-#define TICK_MS     100
-#define SPARE_UNITS 20
-#define BUYERS_MAX  20000
-#define NEWS_GAP_MS (5 * SECOND_MS)
-#define PORT_MAX    65535
+#define TICK_MS       100
+#define SPARE_UNITS   20
+#define BUYERS_MAX    20000
+#define STATUS_GAP_MS (5 * SECOND_MS)
+#define PORT_MAX      65535
 
 struct demo {
     struct shop shop;
@@ -28,23 +28,23 @@ struct demo {
     uv_timer_t ticker;
     uv_signal_t signals[3];
     bool is_cut_short;
-    int64_t next_news_ms;
+    int64_t next_status_ms;
 };
 
 static bool read_flags(struct demo *demo, struct invocation *invocation)
 {
     struct shop *shop = &demo->shop;
 
-    *shop = (struct shop){600, 3 * MINUTE_MS, 30 * SECOND_MS, .put_item = {[SHOP_SCARCE] = 100}};
-    bool sound =
+    *shop = (struct shop){600, 3 * MINUTE_MS, 30 * SECOND_MS, .units = {[SHOP_SCARCE] = 100}};
+    bool valid =
         invocation_count(invocation, "--buyers", 0, BUYERS_MAX, &shop->buyers) &&
-        invocation_count(invocation, "--units", 1, BUYERS_MAX, &shop->put_item[SHOP_SCARCE]) &&
+        invocation_count(invocation, "--units", 1, BUYERS_MAX, &shop->units[SHOP_SCARCE]) &&
         invocation_duration(invocation, "--duration", SECOND_MS, DAY_MS, &shop->duration_ms) &&
         invocation_duration(invocation, "--expires-in", SECOND_MS, HOUR_MS, &shop->expires_in_ms) &&
         invocation_count(invocation, "--port", 0, PORT_MAX, &demo->port) &&
         invocation_count(invocation, "--shop-port", 0, PORT_MAX, &demo->shop_port);
-    shop->put_item[SHOP_AMPLE] = crowd_share_of_ample(shop->buyers) + SPARE_UNITS;
-    return sound;
+    shop->units[SHOP_AMPLE] = crowd_share_of_ample(shop->buyers) + SPARE_UNITS;
+    return valid;
 }
 
 static bool note_id(void *ids, struct text order)
@@ -77,15 +77,15 @@ static bool watch_sale(struct demo *demo, int64_t now_ms)
 {
     struct text sale = shop_call(&demo->shop, "GET", TEXT_ABSENT, SHOP_SALE_PATH).body;
     struct text items = json_member(sale, "items");
-    int64_t held = reading_total(items, "held"), queued = reading_total(items, "queued");
+    int64_t held = reply_sum(items, "held"), queued = reply_sum(items, "queued");
     bool has_ended = text_equal(json_member(sale, "state"), TEXT("\"ended\""));
     bool in_place = isatty(STDERR_FILENO);
 
-    if (in_place || now_ms >= demo->next_news_ms) {
-        demo->next_news_ms = now_ms + NEWS_GAP_MS;
+    if (in_place || now_ms >= demo->next_status_ms) {
+        demo->next_status_ms = now_ms + STATUS_GAP_MS;
         progress_clear();
         fprintf(stderr, "%" PRId64 " sold, %" PRId64 " held, %" PRId64 " queued%s%s",
-                reading_total(items, "sold"), held, queued, has_ended ? "; the sale has ended" : "",
+                reply_sum(items, "sold"), held, queued, has_ended ? "; the sale has ended" : "",
                 in_place ? "" : "\n");
     }
     return has_ended && held == 0 && queued == 0;
@@ -117,7 +117,7 @@ static void on_tick(uv_timer_t *ticker)
         storefront_close(&demo->storefront);
         uv_close((uv_handle_t *)ticker, NULL);
     } else {
-        uv_update_time(ticker->loop); /* The step took time, and the storefront is owed a turn. */
+        uv_update_time(ticker->loop); /* Count from the step's end, or the storefront starves. */
         uv_timer_start(ticker, on_tick, TICK_MS, 0);
     }
 }
@@ -142,7 +142,7 @@ static void start(struct demo *demo, uv_loop_t *loop)
         uv_signal_start(&demo->signals[i], on_signal, numbers[i]);
     }
     shop_open(shop);
-    crowd_gather(&demo->crowd, shop, clock_steady_us() / 1000);
+    crowd_start(&demo->crowd, shop, clock_steady_us() / 1000);
     uv_timer_init(loop, &demo->ticker);
     uv_timer_start(&demo->ticker, on_tick, 0, 0);
     printf("A flash sale is live: %" PRId64 " teapots, %" PRId64 " cups, and %" PRId64
@@ -150,13 +150,13 @@ static void start(struct demo *demo, uv_loop_t *loop)
            "  Watch it:  %.*s/\n"
            "  Buy one:   http://127.0.0.1:%d/\n\n"
            "It lasts %" PRId64 " s, or until Ctrl-C. No money moves, and nothing is kept.\n",
-           shop->put_item[SHOP_SCARCE], shop->put_item[SHOP_AMPLE], shop->buyers,
+           shop->units[SHOP_SCARCE], shop->units[SHOP_AMPLE], shop->buyers,
            TEXT_ARGS(shop->remote.url), storefront_port(&demo->storefront),
            shop->duration_ms / SECOND_MS);
     fflush(stdout);
 }
 
-static int hold_sale(struct demo *demo, struct error *error)
+static int run_sale(struct demo *demo, struct error *error)
 {
     struct shop *shop = &demo->shop;
     uv_loop_t loop;
@@ -171,7 +171,7 @@ static int hold_sale(struct demo *demo, struct error *error)
     if (!is_open) {
         return EXIT_FAILED;
     }
-    if (tally_print(shop, &demo->crowd)) {
+    if (report_print(shop, &demo->crowd)) {
         return EXIT_OK;
     }
     return FAIL(EXIT_FAILED, error, "%s",
@@ -183,22 +183,22 @@ static int hold_sale(struct demo *demo, struct error *error)
 int demo_run(struct invocation *invocation)
 {
     struct demo demo = {0};
-    struct throwaway server;
+    struct temp_server server;
     struct error *error = &invocation->error;
     int status = EXIT_FAILED;
 
     if (!read_flags(&demo, invocation)) {
         return EXIT_USAGE;
     }
-    if (throwaway_start(&server, demo.port, &invocation->arena, error)) {
+    if (temp_server_start(&server, demo.port, &invocation->arena, error)) {
         status = remote_open(&demo.shop.remote,
                              (struct remote_settings){server.url, .timeout_ms = MINUTE_MS}, error);
     }
     if (status == EXIT_OK) {
-        status = hold_sale(&demo, error);
+        status = run_sale(&demo, error);
     }
     crowd_free(&demo.crowd);
     remote_close(&demo.shop.remote);
-    throwaway_stop(&server);
+    temp_server_stop(&server);
     return status;
 }

@@ -1,5 +1,5 @@
-/* lapse demo: a throwaway server, a flash sale on it, a crowd, a storefront, and a tally. All of it
- * goes through the public API, as a shop's own code would. */
+/* lapse demo: a temporary server, a flash sale on it, a crowd, a storefront, and a final report.
+ * All of it goes through the public API, as a shop's own code would. */
 #ifndef LAPSE_CLI_DEMO_DEMO_H
 #define LAPSE_CLI_DEMO_DEMO_H
 

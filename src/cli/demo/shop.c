@@ -18,7 +18,7 @@ const struct shop_item shop_items[SHOP_ITEM_COUNT] = {
 
 int64_t shop_on_hand(const struct shop *shop, size_t item)
 {
-    return shop->put_item[item] + UNITS_KEPT_BACK;
+    return shop->units[item] + UNITS_KEPT_BACK;
 }
 
 struct reply shop_call(struct shop *shop, const char *method, struct text body, const char *path,
@@ -51,7 +51,7 @@ static void write_sale(struct buffer *out, const struct shop *shop)
     for (size_t i = 0; i < SHOP_ITEM_COUNT; i++) {
         json_open(out, '{');
         json_string(json_key(out, "sku"), text_of(shop_items[i].sku));
-        json_count(json_key(out, "quantity"), shop->put_item[i]);
+        json_count(json_key(out, "quantity"), shop->units[i]);
         json_count(json_key(out, "price"), shop_items[i].sale_price);
         buffer_format(json_key(out, "data"), "{\"name\":\"%s\",\"usual_price\":%" PRId64 "}",
                       shop_items[i].name, shop_items[i].price);

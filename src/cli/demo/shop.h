@@ -23,7 +23,7 @@ extern const struct shop_item shop_items[SHOP_ITEM_COUNT];
 
 struct shop {
     int64_t buyers, duration_ms, expires_in_ms;
-    int64_t put_item[SHOP_ITEM_COUNT];
+    int64_t units[SHOP_ITEM_COUNT];
 
     struct remote remote;
     bool has_failed; /* After which no call is made. */
@@ -36,7 +36,8 @@ int64_t shop_on_hand(const struct shop *shop, size_t item);
 /* Stock the warehouse, and start the sale. */
 void shop_open(struct shop *shop);
 
-/* A refusal is an answer. Anything worse fails the shop. Valid until the next call. */
+/* A refusal or a 404 is returned like a success; any other failure sets `has_failed`. The reply is
+ * valid until the next call. */
 struct reply shop_call(struct shop *shop, const char *method, struct text body, const char *path,
                        ...) PRINTF_LIKE(4, 5);
 

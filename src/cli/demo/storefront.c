@@ -25,7 +25,8 @@ static const struct page {
     {"/storefront.js", "text/javascript; charset=utf-8", storefront_js, &storefront_js_size},
 };
 
-/* A refusal is news for the page to show, so each of these answers 200 with lapse's own reply. */
+/* The page shows a refusal like any other result, so each of these answers 200 with lapse's own
+ * reply. */
 
 static void show_state(struct storefront *storefront, struct text nothing, struct buffer *out)
 {

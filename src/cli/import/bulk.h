@@ -10,7 +10,7 @@ struct bulk {
     const char *method, *path; /* "{}" stands for an entry's id. All but a GET carry its body. */
 
     /* Called once for each entry, whether its call was granted or refused. */
-    void (*apply_report)(void *context, struct spooled entry, struct reply reply);
+    void (*on_reply)(void *context, struct spool_entry entry, struct reply reply);
     void *context;
 };
 

@@ -20,7 +20,7 @@ struct layout {
 };
 
 struct sheet {
-    struct intake *intake;
+    struct row_reader *reader;
     struct layout *layout;
     void (*take_row)(struct sheet *, struct cells);
     struct error *error;
@@ -56,7 +56,7 @@ static void on_cell(void *bytes, size_t size, void *context)
     check_size(sheet, sheet->row_bytes += size);
     if (!sheet->has_failed) {
         struct text cell = arena_copy(&sheet->arena, (struct text){size ? bytes : "", size});
-        bool is_prose = intake_is_prose(sheet->intake, sheet->cells.count);
+        bool is_prose = row_reader_is_prose(sheet->reader, sheet->cells.count);
         *ARENA_PUSH(&sheet->arena, sheet->cells) = cell_unescape(cell, is_prose, &sheet->arena);
     }
 }
@@ -167,7 +167,7 @@ static void sheet_free(struct sheet *sheet)
 static void rank_row(struct sheet *sheet, struct cells row)
 {
     size_t rank =
-        headings_count_in(&sheet->intake->headings, row) * (ROW_CELLS_MAX + 2) + row.count;
+        headings_count_in(&sheet->reader->headings, row) * (ROW_CELLS_MAX + 2) + row.count;
 
     if (rank > sheet->layout->rank) {
         *sheet->layout = (struct layout){(char)csv_get_delim(&sheet->parser), sheet->row, rank};
@@ -175,13 +175,13 @@ static void rank_row(struct sheet *sheet, struct cells row)
     sheet->has_failed = sheet->row > TITLE_ROWS_MAX;
 }
 
-static struct layout find_layout(struct intake *intake, struct text start, bool is_all)
+static struct layout find_layout(struct row_reader *reader, struct text start, bool is_all)
 {
     struct layout layout = {SEPARATORS[0], 0, 0};
     struct error ignored;
 
     for (const char *separator = SEPARATORS; *separator != '\0'; separator++) {
-        struct sheet trial = {intake, &layout, rank_row, .error = &ignored};
+        struct sheet trial = {reader, &layout, rank_row, .error = &ignored};
         sheet_start(&trial, *separator);
         sheet_feed(&trial, start, is_all);
         sheet_free(&trial);
@@ -194,9 +194,9 @@ static void pass_row_on(struct sheet *sheet, struct cells row)
     int64_t headings_row = sheet->layout->headings_row;
 
     if (sheet->row == headings_row) {
-        sheet->has_failed = !intake_headings(sheet->intake, row, sheet->error);
+        sheet->has_failed = !row_reader_set_headings(sheet->reader, row, sheet->error);
     } else if (sheet->row > headings_row && headings_row > 0) {
-        intake_row(sheet->intake, sheet->row, row);
+        row_reader_add_row(sheet->reader, sheet->row, row);
     }
 }
 
@@ -209,7 +209,7 @@ static void fail_garbled(struct sheet *sheet, const char *encoding)
               encoding);
 }
 
-static bool read_sheet(struct intake *intake, struct text_file *file, const char *encoding,
+static bool read_sheet(struct row_reader *reader, struct text_file *file, const char *encoding,
                        struct error *error)
 {
     if (!text_file_read(file, error)) {
@@ -217,8 +217,8 @@ static bool read_sheet(struct intake *intake, struct text_file *file, const char
     }
     struct text piece = buffer_text(&file->piece);
     text_take(&piece, TEXT("\uFEFF"));
-    struct layout layout = find_layout(intake, piece, file->has_ended);
-    struct sheet sheet = {intake, &layout, pass_row_on, .error = error};
+    struct layout layout = find_layout(reader, piece, file->has_ended);
+    struct sheet sheet = {reader, &layout, pass_row_on, .error = error};
 
     sheet_start(&sheet, layout.separator);
     for (;; piece = buffer_text(&file->piece)) {
@@ -237,16 +237,16 @@ static bool read_sheet(struct intake *intake, struct text_file *file, const char
            (layout.headings_row > 0 || error_set(error, "the file has no row of headings"));
 }
 
-int source_read_csv(struct intake *intake, const char *path, struct error *error)
+int source_read_csv(struct row_reader *reader, const char *path, struct error *error)
 {
     const char *encoding =
-        text_or(invocation_value(intake->invocation, "--encoding"), TEXT("UTF-8")).at;
+        text_or(invocation_value(reader->invocation, "--encoding"), TEXT("UTF-8")).at;
     struct text_file file;
 
     if (!text_file_open(&file, path, encoding, error)) {
         return EXIT_USAGE;
     }
-    bool is_read = read_sheet(intake, &file, encoding, error);
+    bool is_read = read_sheet(reader, &file, encoding, error);
     text_file_close(&file);
     return is_read ? EXIT_OK : EXIT_USAGE;
 }

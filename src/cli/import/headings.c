@@ -64,7 +64,7 @@ static bool is_money_unit(struct text unit)
             !is_among(unit, "old|new|net|min|max|avg|rrp|map|tax|vat"));
 }
 
-static bool is_mere_note(const struct heading *heading, struct text note)
+static bool is_harmless_note(const struct heading *heading, struct text note)
 {
     return is_among(note, "required|optional|not editable|current|必填|选填") ||
            (heading->content == CONTENT_COUNT && is_among(note, "pcs|pieces|units|ea|件|个")) ||
@@ -88,7 +88,7 @@ static struct match match_name(const struct heading *heading, struct text cell, 
     return (struct match){0};
 }
 
-/* A name with brackets comes just after the same name without. */
+/* A name with a note in brackets ranks just below the same name without. */
 static struct match match_column(const struct heading *heading, struct cells row, size_t column)
 {
     struct text stem = row.at[column], note = take_bracketed(&stem);
@@ -96,7 +96,7 @@ static struct match match_column(const struct heading *heading, struct cells row
     struct match match = match_name(heading, row.at[column], row);
 
     match.rank *= 2;
-    if (match.rank == 0 && note.at != NULL && (has_unit || is_mere_note(heading, note))) {
+    if (match.rank == 0 && note.at != NULL && (has_unit || is_harmless_note(heading, note))) {
         match = match_name(heading, stem, row);
         match.rank = match.rank > 0 ? 2 * match.rank - 1 : 0;
     }
@@ -169,10 +169,10 @@ bool headings_locate(struct headings *headings, struct cells row, struct error *
 {
     for (size_t i = 0; headings->at[i].field != NULL; i++) {
         const struct heading *heading = &headings->at[i];
-        bool is_sought = !heading->is_unsought || heading->chosen.at != NULL;
+        bool is_wanted = !heading->is_only_if_chosen || heading->chosen.at != NULL;
         size_t rival;
 
-        headings->found[i] = find(heading, is_sought ? row : (struct cells){0}, &rival);
+        headings->found[i] = find(heading, is_wanted ? row : (struct cells){0}, &rival);
         size_t found = headings->found[i].column;
         if (found == NO_COLUMN && heading->is_required) {
             return headings_fail_missing(heading, row, error);

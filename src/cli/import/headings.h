@@ -32,8 +32,8 @@ struct heading {
     struct names other_names[NAME_RANKS_MAX]; /* The best first. */
     enum content content;
     bool is_required;
-    bool is_unsought;   /* It has a column only if one is chosen. */
-    struct text chosen; /* By --column. Empty, and not absent, if the field is to be ignored. */
+    bool is_only_if_chosen; /* It has a column only if one is chosen. */
+    struct text chosen;     /* By --column. Empty, and not absent, if the field is to be ignored. */
 };
 
 struct found_column {

@@ -6,7 +6,7 @@
 
 struct id_table id_table_open(struct spool *spool, int64_t ids_max, size_t value_count)
 {
-    struct id_table table = {spool, .file = spool_open_nameless(spool)};
+    struct id_table table = {spool, .file = spool_open_temp_file(spool)};
 
     INVARIANT(value_count <= ID_TABLE_VALUES_MAX);
     table.slots = 3 * (uint64_t)ids_max + 1; /* Mostly free, so that searches are short. */
@@ -55,11 +55,12 @@ int64_t id_table_claim(struct id_table *table, struct text id, int64_t row)
     return earlier_row;
 }
 
-void id_table_sift(struct spool *spool, struct spool *others, void *context,
-                   void (*visit)(void *context, struct spooled entry, int64_t earlier_row))
+void id_table_find_repeats(struct spool *spool, struct spool *others, void *context,
+                           void (*visit)(void *context, struct spool_entry entry,
+                                         int64_t earlier_row))
 {
     struct id_table table = id_table_open(spool, spool->count, 0);
-    struct spooled entry;
+    struct spool_entry entry;
 
     for (spool_rewind(spool); spool_next(spool, &entry);) {
         visit(context, entry, id_table_claim(&table, entry.id, entry.row));

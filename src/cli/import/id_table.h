@@ -14,7 +14,8 @@ struct id_table {
     uint64_t slots;
     size_t slot_size;
 
-    /* The slot that was last sought. With 128 bits, no two ids will be taken for one. */
+    /* The slot that was last sought. Ids are compared by a 128-bit hash, so collisions are
+     * negligible. */
     off_t offset;
     struct {
         uint64_t hashes[2];
@@ -38,7 +39,8 @@ int64_t id_table_claim(struct id_table *table, struct text id, int64_t row);
 
 /* Visit each entry of `spool`, and then of `others` if that is not NULL, with the row of the first
  * in `spool` that had its id; 0 if there is none before it. */
-void id_table_sift(struct spool *spool, struct spool *others, void *context,
-                   void (*visit)(void *context, struct spooled entry, int64_t earlier_row));
+void id_table_find_repeats(struct spool *spool, struct spool *others, void *context,
+                           void (*visit)(void *context, struct spool_entry entry,
+                                         int64_t earlier_row));
 
 #endif

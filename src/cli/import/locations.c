@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/json_writer.h"
-#include "cli/client/reading.h"
+#include "cli/client/reply.h"
 #include "cli/import/id_table.h"
 #include "cli/import/stock_fields.h"
 #include "core/txn/limits.h"
@@ -17,11 +17,11 @@ enum {
     SUM_VALUE_COUNT
 };
 
-bool locations_start(struct locations *locations, struct intake *intake, struct error *error)
+bool locations_start(struct locations *locations, struct row_reader *reader, struct error *error)
 {
-    struct invocation *invocation = intake->invocation;
+    struct invocation *invocation = reader->invocation;
 
-    locations->intake = intake;
+    locations->reader = reader;
     for (size_t i = 0; i < invocation->arguments.count; i++) {
         struct argument argument = invocation->arguments.at[i];
         if (strcmp(argument.flag->name, "--location") == 0) {
@@ -30,7 +30,7 @@ bool locations_start(struct locations *locations, struct intake *intake, struct 
         }
     }
     return locations->wanted.count == 0 || locations_are_listed(locations) ||
-           headings_fail_missing(&intake->headings.at[LOCATION], intake->titles, error);
+           headings_fail_missing(&reader->headings.at[LOCATION], reader->titles, error);
 }
 
 void locations_free(struct locations *locations)
@@ -40,84 +40,85 @@ void locations_free(struct locations *locations)
 
 bool locations_are_listed(const struct locations *locations)
 {
-    const struct headings *headings = &locations->intake->headings;
+    const struct headings *headings = &locations->reader->headings;
 
     return headings_has(headings, LOCATION) || headings_has(headings, WAREHOUSE);
 }
 
-static void tally_place(const struct intake *intake, struct tally *tally)
+static void count_place(const struct row_reader *reader, struct value_counts *counts)
 {
-    tally_add(tally, text_or(intake_value(intake, WAREHOUSE), intake_value(intake, LOCATION)),
-              &intake->invocation->arena);
+    value_counts_add(counts, text_or(row_value(reader, WAREHOUSE), row_value(reader, LOCATION)),
+                     &reader->invocation->arena);
 }
 
 bool locations_admit(struct locations *locations)
 {
-    const struct intake *intake = locations->intake;
+    const struct row_reader *reader = locations->reader;
     bool is_wanted = locations->wanted.count == 0;
 
     for (size_t i = 0; i < locations->wanted.count; i++) {
         struct wanted_location *wanted = &locations->wanted.at[i];
-        if (text_equal_caseless(wanted->name, intake_value(intake, LOCATION)) ||
-            text_equal_caseless(wanted->name, intake_value(intake, WAREHOUSE))) {
+        if (text_equal_caseless(wanted->name, row_value(reader, LOCATION)) ||
+            text_equal_caseless(wanted->name, row_value(reader, WAREHOUSE))) {
             is_wanted = wanted->was_seen = true;
         }
     }
     if (!is_wanted) {
-        tally_place(intake, &locations->skipped);
+        count_place(reader, &locations->skipped);
     }
     return is_wanted;
 }
 
 void locations_add(struct locations *locations, struct stock_count count)
 {
-    const struct intake *intake = locations->intake;
+    const struct row_reader *reader = locations->reader;
     char storage[256];
     struct buffer json = buffer_over(storage, sizeof storage);
 
-    tally_place(intake, &locations->counted);
+    count_place(reader, &locations->counted);
     json_open(&json, '{');
     json_integer(json_key(&json, "on_hand"), count.on_hand);
     json_integer(json_key(&json, "price"), count.price);
     json_string(json_key(&json, "name"), count.name);
-    if (!intake_is_blank(intake, WAREHOUSE) || !intake_is_blank(intake, LOCATION)) {
+    if (!row_is_blank(reader, WAREHOUSE) || !row_is_blank(reader, LOCATION)) {
         json_open(json_key(&json, "place"), '[');
         json_string(&json, count.sku);
-        json_string(&json, intake_value(intake, WAREHOUSE));
-        json_string(&json, intake_value(intake, LOCATION));
+        json_string(&json, row_value(reader, WAREHOUSE));
+        json_string(&json, row_value(reader, LOCATION));
         json_close(&json, ']');
     }
     json_close(&json, '}');
-    spool_add(&locations->counts, (struct spooled){count.row, count.sku, buffer_text(&json)});
+    spool_add(&locations->counts, (struct spool_entry){count.row, count.sku, buffer_text(&json)});
     buffer_free(&json);
 }
 
-static void refuse(struct intake *intake, struct spooled entry, int64_t other_row, const char *why)
+static void refuse(struct row_reader *reader, struct spool_entry entry, int64_t other_row,
+                   const char *why)
 {
-    intake_fault(intake, entry.row, "sku \"%.*s\" is also on row %" PRId64 ", %s",
-                 TEXT_ARGS(entry.id), other_row, why);
+    row_reader_error(reader, entry.row, "sku \"%.*s\" is also on row %" PRId64 ", %s",
+                     TEXT_ARGS(entry.id), other_row, why);
 }
 
 /* A row with no place may be the sum of the others, so it is not added to them. */
-static void add_to_sum(struct intake *intake, struct id_table *sums, struct spooled entry,
+static void add_to_sum(struct row_reader *reader, struct id_table *sums, struct spool_entry entry,
                        bool has_place)
 {
     int64_t first_row = id_table_seek(sums, entry.id), *sum = sums->slot.values;
-    int64_t price = reading_count(entry.body, "price");
+    int64_t price = reply_integer(entry.body, "price");
 
     if (first_row == 0) {
         sums->slot.row = entry.row;
         sum[SUM_PRICE] = price;
         sum[SUM_LACKS_PLACE] = !has_place;
     } else if (!has_place || sum[SUM_LACKS_PLACE]) {
-        refuse(intake, entry, first_row,
+        refuse(reader, entry, first_row,
                "and one of them has no location: keep one, or fill it in");
     } else if (sum[SUM_PRICE] == ABSENT) {
         sum[SUM_PRICE] = price;
     } else if (price != ABSENT && price != sum[SUM_PRICE]) {
-        refuse(intake, entry, first_row, "at another price: pass --location, or --column price=");
+        refuse(reader, entry, first_row, "at another price: pass --location, or --column price=");
     }
-    int64_t on_hand = sum[SUM_ON_HAND] + reading_count(entry.body, "on_hand");
+    int64_t on_hand = sum[SUM_ON_HAND] + reply_integer(entry.body, "on_hand");
     sum[SUM_ON_HAND] = MAX(MIN(on_hand, AMOUNT_MAX), -AMOUNT_MAX);
     id_table_save(sums);
 }
@@ -126,15 +127,15 @@ static void add_all(struct locations *locations, struct id_table *sums)
 {
     struct spool *counts = &locations->counts;
     struct id_table places = id_table_open(counts, counts->count, 0);
-    struct spooled entry;
+    struct spool_entry entry;
 
     for (spool_rewind(counts); spool_next(counts, &entry);) {
         struct text place = json_member(entry.body, "place");
         int64_t earlier_row = place.at ? id_table_claim(&places, place, entry.row) : 0;
         if (earlier_row != 0) {
-            refuse(locations->intake, entry, earlier_row, "at the same location: keep one of them");
+            refuse(locations->reader, entry, earlier_row, "at the same location: keep one of them");
         } else {
-            add_to_sum(locations->intake, sums, entry, place.at != NULL);
+            add_to_sum(locations->reader, sums, entry, place.at != NULL);
         }
     }
     id_table_close(&places);
@@ -143,10 +144,10 @@ static void add_all(struct locations *locations, struct id_table *sums)
 static bool report(const struct locations *locations, struct error *error)
 {
     if (locations->counted.values.count > 1) {
-        tally_say(&locations->counted, "Rows added up, by location (--location chooses)");
+        value_counts_say(&locations->counted, "Rows added up, by location (--location chooses)");
     }
     if (locations->skipped.total > 0) {
-        tally_say(&locations->skipped, "Rows left out, by location");
+        value_counts_say(&locations->skipped, "Rows left out, by location");
     }
     for (size_t i = 0; i < locations->wanted.count; i++) {
         if (!locations->wanted.at[i].was_seen) {
@@ -161,7 +162,7 @@ int locations_add_up(struct locations *locations, void *context,
                      void (*take)(void *context, struct stock_count sum), struct error *error)
 {
     struct spool *counts = &locations->counts;
-    struct spooled entry;
+    struct spool_entry entry;
 
     if (!report(locations, error)) {
         return EXIT_USAGE;
@@ -178,5 +179,5 @@ int locations_add_up(struct locations *locations, void *context,
         arena_free(&arena);
     }
     id_table_close(&sums);
-    return spool_is_sound(counts, error) ? EXIT_OK : EXIT_FAILED;
+    return spool_is_ok(counts, error) ? EXIT_OK : EXIT_FAILED;
 }

@@ -3,9 +3,9 @@
 #ifndef LAPSE_CLI_IMPORT_LOCATIONS_H
 #define LAPSE_CLI_IMPORT_LOCATIONS_H
 
-#include "cli/import/intake_values.h"
+#include "cli/import/row.h"
 #include "cli/import/spool.h"
-#include "cli/import/tally.h"
+#include "cli/import/value_counts.h"
 
 struct stock_count {
     int64_t row;
@@ -20,22 +20,22 @@ struct wanted_location {
 };
 
 struct locations {
-    struct intake *intake;
+    struct row_reader *reader;
     VECTOR_OF(struct wanted_location) wanted; /* By --location. */
-    struct tally counted, skipped;
+    struct value_counts counted, skipped;
     struct spool counts;
 };
 
-bool locations_start(struct locations *locations, struct intake *intake, struct error *error);
+bool locations_start(struct locations *locations, struct row_reader *reader, struct error *error);
 void locations_free(struct locations *locations);
 
 /* Whether the file has a column of them. */
 bool locations_are_listed(const struct locations *locations);
 
-/* Whether --location lets the present row in. */
+/* Whether --location lets the current row in. */
 bool locations_admit(struct locations *locations);
 
-/* Keep the present row's count. */
+/* Keep the current row's count. */
 void locations_add(struct locations *locations, struct stock_count count);
 
 /* After the last row: give each SKU's sum, with its first row and name. Returns an exit status. */

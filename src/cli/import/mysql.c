@@ -9,14 +9,14 @@ static int fail_query(MYSQL *mysql, struct error *error)
     struct text state = text_of(mysql_sqlstate(mysql));
 
     /* The client library's own numbers, and the states of a broken and of a killed connection. */
-    bool is_connections = (code >= 2000 && code < 3000) || text_take(&state, TEXT("08")) ||
-                          text_take(&state, TEXT("70"));
+    bool is_in_connection = (code >= 2000 && code < 3000) || text_take(&state, TEXT("08")) ||
+                            text_take(&state, TEXT("70"));
 
-    return FAIL(is_connections ? EXIT_FAILED : EXIT_USAGE, error, "%s", mysql_error(mysql));
+    return FAIL(is_in_connection ? EXIT_FAILED : EXIT_USAGE, error, "%s", mysql_error(mysql));
 }
 
-static int read_result(struct intake *intake, MYSQL *mysql, MYSQL_RES *result, struct arena *arena,
-                       struct error *error)
+static int read_result(struct row_reader *reader, MYSQL *mysql, MYSQL_RES *result,
+                       struct arena *arena, struct error *error)
 {
     size_t count = mysql_num_fields(result);
     struct text *cells = ARENA_NEW(arena, struct text, count);
@@ -25,7 +25,7 @@ static int read_result(struct intake *intake, MYSQL *mysql, MYSQL_RES *result, s
     for (size_t i = 0; i < count; i++) {
         cells[i] = text_of(mysql_fetch_fields(result)[i].name);
     }
-    if (!intake_headings(intake, (struct cells){cells, count}, error)) {
+    if (!row_reader_set_headings(reader, (struct cells){cells, count}, error)) {
         return EXIT_USAGE;
     }
     for (MYSQL_ROW row; (row = mysql_fetch_row(result)) != NULL;) {
@@ -33,12 +33,12 @@ static int read_result(struct intake *intake, MYSQL *mysql, MYSQL_RES *result, s
         for (size_t i = 0; i < count; i++) {
             cells[i] = (struct text){row[i], sizes[i]};
         }
-        intake_row(intake, ++number, (struct cells){cells, count});
+        row_reader_add_row(reader, ++number, (struct cells){cells, count});
     }
     return mysql_errno(mysql) == 0 ? EXIT_OK : fail_query(mysql, error);
 }
 
-static int run_query(struct intake *intake, MYSQL *mysql, const char *sql, struct arena *arena,
+static int run_query(struct row_reader *reader, MYSQL *mysql, const char *sql, struct arena *arena,
                      struct error *error)
 {
     /* The session, and not only a transaction, because a DROP would commit one and go ahead. */
@@ -51,29 +51,29 @@ static int run_query(struct intake *intake, MYSQL *mysql, const char *sql, struc
         return mysql_errno(mysql) != 0 ? fail_query(mysql, error)
                                        : FAIL(EXIT_USAGE, error, "--query must be a SELECT");
     }
-    int status = read_result(intake, mysql, result, arena, error);
+    int status = read_result(reader, mysql, result, arena, error);
     mysql_free_result(result);
     return status;
 }
 
-int source_read_mysql(struct intake *intake, const char *address, const char *sql,
+int source_read_mysql(struct row_reader *reader, const char *address, const char *sql,
                       struct error *error)
 {
-    struct arena *arena = &intake->invocation->arena;
+    struct arena *arena = &reader->invocation->arena;
     struct url url;
     const char *advice = url_parse(text_of(address), &url, arena);
 
     if (advice != NULL) {
         return FAIL(EXIT_USAGE, error, "--from %s", advice);
     }
-    if (!net_mysql_check(&url, (const char *[]){LINK_MYSQL_OPTION_NAMES, NULL}, error)) {
+    if (!net_mysql_check(&url, (const char *[]){NET_MYSQL_OPTION_NAMES, NULL}, error)) {
         return FAIL(EXIT_USAGE, error, "--from %s", error->message);
     }
-    MYSQL *mysql = net_mysql(&url, intake->invocation->timeout_ms, error);
+    MYSQL *mysql = net_mysql_connect(&url, reader->invocation->timeout_ms, error);
     if (mysql == NULL) {
         return EXIT_FAILED;
     }
-    int status = run_query(intake, mysql, sql, arena, error);
+    int status = run_query(reader, mysql, sql, arena, error);
     mysql_close(mysql);
     return status;
 }

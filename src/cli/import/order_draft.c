@@ -3,7 +3,7 @@
 #include "base/json_writer.h"
 #include "base/timestamp.h"
 #include "cli/client/decimal.h"
-#include "cli/client/reading.h"
+#include "cli/client/reply.h"
 #include "cli/import/order_fields.h"
 #include "cli/import/vocabulary.h"
 #include "core/txn/limits.h"
@@ -13,72 +13,72 @@
 
 static int64_t read_deadline(struct order_rows *rows)
 {
-    struct intake *intake = &rows->intake;
+    struct row_reader *reader = &rows->reader;
 
-    if (!intake_is_blank(intake, EXPIRES_AT)) {
-        return intake_time(intake, EXPIRES_AT);
+    if (!row_is_blank(reader, EXPIRES_AT)) {
+        return row_time(reader, EXPIRES_AT);
     }
-    int64_t created_at_ms = intake_time(intake, CREATED_AT);
+    int64_t created_at_ms = row_time(reader, CREATED_AT);
     return created_at_ms == ABSENT ? ABSENT
                                    : MIN(created_at_ms + rows->expires_in_ms, TIMESTAMP_MS_MAX);
 }
 
-static struct particulars read_particulars(struct order_rows *rows)
+static struct order_header read_header(struct order_rows *rows)
 {
-    struct intake *intake = &rows->intake;
-    struct particulars row = {.expires_at_ms = read_deadline(rows)};
+    struct row_reader *reader = &rows->reader;
+    struct order_header row = {.expires_at_ms = read_deadline(rows)};
 
-    row.buyer = intake_id(intake, BUYER);
-    row.topic = intake_id(intake, TOPIC);
-    row.data = intake_text(intake, DATA, DATA_BYTES_MAX);
+    row.buyer = row_id(reader, BUYER);
+    row.topic = row_id(reader, TOPIC);
+    row.data = row_text(reader, DATA, DATA_BYTES_MAX);
     if (row.data.at != NULL && json_or_absent(row.data).at == NULL) {
-        intake_refuse(intake, DATA, "is not valid JSON");
+        row_refuse(reader, DATA, "is not valid JSON");
     }
-    row.currency = intake_text(intake, CURRENCY, ID_BYTES_MAX);
+    row.currency = row_text(reader, CURRENCY, ID_BYTES_MAX);
     if (row.currency.at != NULL && !decimal_is_currency(row.currency)) {
-        intake_refuse(intake, CURRENCY, "is not a code such as CNY");
+        row_refuse(reader, CURRENCY, "is not a code such as CNY");
     }
-    struct text currency = text_or(row.currency, rows->draft.particulars.currency);
-    row.amount = intake_money(intake, AMOUNT, text_or(currency, intake->invocation->currency));
-    if (row.amount == 0 && intake->headings.found[AMOUNT].is_sum_paid) {
+    struct text currency = text_or(row.currency, rows->draft.header.currency);
+    row.amount = row_money(reader, AMOUNT, text_or(currency, reader->invocation->currency));
+    if (row.amount == 0 && reader->headings.found[AMOUNT].is_sum_paid) {
         row.amount = ABSENT;
     }
     return row;
 }
 
-static void check_id(struct intake *intake, struct text id)
+static void check_id(struct row_reader *reader, struct text id)
 {
     struct text whole = id;
 
-    intake_check_new_id(intake, intake->row, id);
+    row_reader_check_new_id(reader, reader->row, id);
     if (text_take_end(&whole, TEXT(".0")) && text_to_integer(whole, &(int64_t){0})) {
-        intake_remark(intake, intake->row,
-                      "id \"%.*s\" is kept as it is, though the shop's may be %.*s", TEXT_ARGS(id),
-                      TEXT_ARGS(whole));
+        row_reader_warn(reader, reader->row,
+                        "id \"%.*s\" is kept as it is, though the shop's may be %.*s",
+                        TEXT_ARGS(id), TEXT_ARGS(whole));
     }
 }
 
 void order_draft_start(struct order_rows *rows)
 {
-    struct intake *intake = &rows->intake;
+    struct row_reader *reader = &rows->reader;
     struct draft *draft = &rows->draft;
-    struct particulars row = read_particulars(rows);
+    struct order_header row = read_header(rows);
     struct text *texts[] = {&row.buyer, &row.currency, &row.topic, &row.data};
 
-    if (intake_is_blank(intake, EXPIRES_AT) && intake_is_blank(intake, CREATED_AT)) {
-        intake_refuse(intake, rows->expires_in_ms > 0 ? CREATED_AT : EXPIRES_AT, "is blank");
+    if (row_is_blank(reader, EXPIRES_AT) && row_is_blank(reader, CREATED_AT)) {
+        row_refuse(reader, rows->expires_in_ms > 0 ? CREATED_AT : EXPIRES_AT, "is blank");
     }
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         *texts[i] = arena_copy(&draft->arena, *texts[i]);
     }
-    check_id(intake, draft->id);
-    draft->particulars = row;
+    check_id(reader, draft->id);
+    draft->header = row;
 }
 
-/* An order's later rows repeat its particulars, as a join does, or leave them blank. */
+/* An order's later rows repeat its header, as a join does, or leave them blank. */
 void order_draft_check(struct order_rows *rows)
 {
-    struct particulars first = rows->draft.particulars, row = read_particulars(rows);
+    struct order_header first = rows->draft.header, row = read_header(rows);
     const bool differs[] = {
         [EXPIRES_AT] = row.expires_at_ms != ABSENT && row.expires_at_ms != first.expires_at_ms,
         [BUYER] = row.buyer.at && !text_equal(row.buyer, first.buyer),
@@ -90,8 +90,8 @@ void order_draft_check(struct order_rows *rows)
 
     for (size_t field = 0; field < COUNT_OF(differs); field++) {
         if (differs[field]) {
-            intake_refuse(
-                &rows->intake, field,
+            row_refuse(
+                &rows->reader, field,
                 field == AMOUNT ? DIFFERS
                     ". If it is each item's part, name it with --column 'line_amount=HEADING'"
                                 : DIFFERS);
@@ -102,67 +102,68 @@ void order_draft_check(struct order_rows *rows)
 /* In a file that has each line's part of the amount, and not the whole. */
 static void add_line_amount(struct order_rows *rows)
 {
-    struct intake *intake = &rows->intake;
-    struct particulars *order = &rows->draft.particulars;
+    struct row_reader *reader = &rows->reader;
+    struct order_header *order = &rows->draft.header;
     int64_t part =
-        intake_money(intake, LINE_AMOUNT, text_or(order->currency, intake->invocation->currency));
+        row_money(reader, LINE_AMOUNT, text_or(order->currency, reader->invocation->currency));
 
     if (part != ABSENT) {
         order->amount = MAX(order->amount, 0) + part;
     }
     if (order->amount > AMOUNT_MAX) {
-        intake_refuse(intake, LINE_AMOUNT, "makes the order's amount too large");
+        row_refuse(reader, LINE_AMOUNT, "makes the order's amount too large");
         order->amount = ABSENT;
     }
 }
 
 static void add_line(struct order_rows *rows, struct text sku, int64_t quantity)
 {
-    struct intake *intake = &rows->intake;
+    struct row_reader *reader = &rows->reader;
     struct buffer *lines = &rows->draft.lines;
 
     if (++rows->draft.line_count > ORDER_LINES_MAX) {
-        intake_fault(intake, intake->row, "an order may have %d items at most", ORDER_LINES_MAX);
+        row_reader_error(reader, reader->row, "an order may have %d items at most",
+                         ORDER_LINES_MAX);
         return;
     }
     json_open(lines, '{');
     json_string(json_key(lines, "sku"), sku);
     json_count(json_key(lines, "quantity"), quantity);
     json_close(lines, '}');
-    spool_add(&rows->lines, (struct spooled){.row = intake->row, .id = sku});
+    spool_add(&rows->lines, (struct spool_entry){.row = reader->row, .id = sku});
 }
 
 /* A tip, a fee or a custom item holds no stock. */
 static void skip_line(struct order_rows *rows)
 {
-    intake_remark(&rows->intake, rows->intake.row, "its item is skipped, because it has no SKU%s",
-                  rows->draft.particulars.amount == ABSENT
-                      ? ". The order has no amount, so this item is not charged for"
-                      : "");
+    row_reader_warn(&rows->reader, rows->reader.row, "its item is skipped, because it has no SKU%s",
+                    rows->draft.header.amount == ABSENT
+                        ? ". The order has no amount, so this item is not charged for"
+                        : "");
     rows->lines_skipped++;
 }
 
 static void read_line(struct order_rows *rows)
 {
-    struct intake *intake = &rows->intake;
+    struct row_reader *reader = &rows->reader;
 
-    if (vocabulary_is_placeholder(intake_value(intake, SKU))) {
-        if (!vocabulary_is_placeholder(intake_value(intake, QUANTITY))) {
+    if (vocabulary_is_placeholder(row_value(reader, SKU))) {
+        if (!vocabulary_is_placeholder(row_value(reader, QUANTITY))) {
             skip_line(rows);
         }
         return;
     }
-    struct text sku = intake_id(intake, SKU);
-    int64_t quantity = intake_quantity(intake, QUANTITY);
+    struct text sku = row_id(reader, SKU);
+    int64_t quantity = row_quantity(reader, QUANTITY);
 
-    if (intake_is_blank(intake, QUANTITY)) {
-        intake_refuse(intake, QUANTITY,
-                      headings_has(&intake->headings, QUANTITY)
-                          ? "is missing: an item needs both a sku and a quantity"
-                          : "is missing: name its column with --column 'quantity=HEADING', or take "
-                            "the orders without their items with --column sku=");
+    if (row_is_blank(reader, QUANTITY)) {
+        row_refuse(reader, QUANTITY,
+                   headings_has(&reader->headings, QUANTITY)
+                       ? "is missing: an item needs both a sku and a quantity"
+                       : "is missing: name its column with --column 'quantity=HEADING', or take "
+                         "the orders without their items with --column sku=");
     } else if (quantity == 0) {
-        intake_refuse(intake, QUANTITY, "must be at least 1");
+        row_refuse(reader, QUANTITY, "must be at least 1");
     } else if (sku.at != NULL) {
         add_line(rows, sku, quantity);
     }
@@ -171,16 +172,16 @@ static void read_line(struct order_rows *rows)
 /* All of an order's lines in one cell, as an export has them: tea=2, cup=1 */
 static void read_items(struct order_rows *rows)
 {
-    struct intake *intake = &rows->intake;
+    struct row_reader *reader = &rows->reader;
 
-    for (struct text rest = intake_text(intake, ITEMS, DATA_BYTES_MAX); rest.at != NULL;) {
+    for (struct text rest = row_text(reader, ITEMS, DATA_BYTES_MAX); rest.at != NULL;) {
         struct text sku = text_split(&rest, '=');
         int64_t quantity;
         if (rest.at == NULL || sku.size == 0 || sku.size > ID_BYTES_MAX ||
             !text_to_integer(text_split(&rest, ','), &quantity) || quantity < 1 ||
             quantity > QUANTITY_MAX) {
-            intake_refuse(intake, ITEMS,
-                          "must be like tea=2, cup=1; or ignore it with --column items=");
+            row_refuse(reader, ITEMS,
+                       "must be like tea=2, cup=1; or ignore it with --column items=");
             return;
         }
         add_line(rows, sku, quantity);
@@ -191,7 +192,7 @@ static void read_items(struct order_rows *rows)
 void order_draft_add_items(struct order_rows *rows)
 {
     add_line_amount(rows);
-    if (intake_is_blank(&rows->intake, SKU) && !intake_is_blank(&rows->intake, ITEMS)) {
+    if (row_is_blank(&rows->reader, SKU) && !row_is_blank(&rows->reader, ITEMS)) {
         read_items(rows);
     } else {
         read_line(rows);
@@ -201,7 +202,7 @@ void order_draft_add_items(struct order_rows *rows)
 static void write_order(struct buffer *out, const struct draft *draft,
                         const struct invocation *invocation)
 {
-    const struct particulars *order = &draft->particulars;
+    const struct order_header *order = &draft->header;
 
     json_open(out, '{');
     json_string(json_key(out, "id"), draft->id);
@@ -228,18 +229,19 @@ void order_draft_finish(struct order_rows *rows)
     struct buffer body = {0};
 
     if (draft->is_skipped) {
-        spool_add(&rows->passed_over, (struct spooled){.row = draft->row, .id = draft->id});
+        spool_add(&rows->skipped_ids, (struct spool_entry){.row = draft->row, .id = draft->id});
         rows->skipped++;
     } else if (draft->id.at != NULL) {
-        if (draft->particulars.amount == 0) {
-            intake_fault(&rows->intake, draft->row,
-                         "the amount is nothing to pay: leave it blank, or the order out. If that "
-                         "column is what has been paid so far, name another with --column "
-                         "'amount=HEADING', or none with --column amount=");
+        if (draft->header.amount == 0) {
+            row_reader_error(
+                &rows->reader, draft->row,
+                "the amount is nothing to pay: leave it blank, or the order out. If that "
+                "column is what has been paid so far, name another with --column "
+                "'amount=HEADING', or none with --column amount=");
         }
-        write_order(&body, draft, rows->intake.invocation);
-        spool_add(&rows->orders, (struct spooled){draft->row, draft->id, buffer_text(&body)});
-        rows->overdue += draft->particulars.expires_at_ms <= rows->now_ms;
+        write_order(&body, draft, rows->reader.invocation);
+        spool_add(&rows->orders, (struct spool_entry){draft->row, draft->id, buffer_text(&body)});
+        rows->overdue += draft->header.expires_at_ms <= rows->now_ms;
     }
     buffer_free(&body);
     buffer_free(&draft->lines);

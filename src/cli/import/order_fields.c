@@ -43,9 +43,9 @@ const struct headings order_fields = {.at = {
     [TOPIC] = {.field = "topic"},
     [DATA] = {"data", .content = CONTENT_PROSE},
     [ITEMS] = {.field = "items"},
-    [STATE] = {"state", .is_unsought = true},
-    [PAID_AT] = {"paid_at", .is_unsought = true},
-    [CLOSED_AT] = {"closed_at", .is_unsought = true},
+    [STATE] = {"state", .is_only_if_chosen = true},
+    [PAID_AT] = {"paid_at", .is_only_if_chosen = true},
+    [CLOSED_AT] = {"closed_at", .is_only_if_chosen = true},
 }};
 /* clang-format on */
 

@@ -18,7 +18,8 @@ enum {
     DATA,
     ITEMS,
 
-    /* A file may have several of each. Unless they are chosen, they are found by their signs. */
+    /* A file may have several of each. Unless they are chosen, they are found by heading_kinds().
+     */
     STATE,
     PAID_AT,
     CLOSED_AT,

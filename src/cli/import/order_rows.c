@@ -12,15 +12,15 @@
 
 static void start_order(struct order_rows *rows, struct text id)
 {
-    struct intake *intake = &rows->intake;
+    struct row_reader *reader = &rows->reader;
     struct draft *draft = &rows->draft;
 
     order_draft_finish(rows);
     draft->id = arena_copy(&draft->arena, id);
-    draft->times[0] = arena_copy(&draft->arena, intake_value(intake, EXPIRES_AT));
-    draft->times[1] = arena_copy(&draft->arena, intake_value(intake, CREATED_AT));
-    draft->row = intake->row;
-    draft->is_skipped = !unpaid_judge(&rows->unpaid, true);
+    draft->times[0] = arena_copy(&draft->arena, row_value(reader, EXPIRES_AT));
+    draft->times[1] = arena_copy(&draft->arena, row_value(reader, CREATED_AT));
+    draft->row = reader->row;
+    draft->is_skipped = !unpaid_check_row(&rows->unpaid, true);
     if (!draft->is_skipped) {
         order_draft_start(rows);
     }
@@ -30,32 +30,32 @@ static void continue_order(struct order_rows *rows)
 {
     struct draft *draft = &rows->draft;
 
-    draft->is_skipped = draft->is_skipped || !unpaid_judge(&rows->unpaid, false);
+    draft->is_skipped = draft->is_skipped || !unpaid_check_row(&rows->unpaid, false);
     if (!draft->is_skipped) {
         order_draft_check(rows);
     }
 }
 
-static bool is_blank_or(const struct intake *intake, size_t field, struct text text)
+static bool is_blank_or(const struct row_reader *reader, size_t field, struct text text)
 {
-    return intake_is_blank(intake, field) || text_equal(intake_value(intake, field), text);
+    return row_is_blank(reader, field) || text_equal(row_value(reader, field), text);
 }
 
 /* Exports and merged cells leave the id to an order's first row. A further line has an item, and
  * neither a total nor a time of its own. A query's rows have no such layout. */
 static bool is_further_line(const struct order_rows *rows)
 {
-    const struct intake *intake = &rows->intake;
+    const struct row_reader *reader = &rows->reader;
     const struct draft *draft = &rows->draft;
-    bool has_item = !intake_is_blank(intake, SKU) || !intake_is_blank(intake, QUANTITY) ||
-                    headings_is_ignored(&intake->headings, SKU);
+    bool has_item = !row_is_blank(reader, SKU) || !row_is_blank(reader, QUANTITY) ||
+                    headings_is_ignored(&reader->headings, SKU);
 
-    return !intake->is_database && draft->id.at != NULL && intake_is_blank(intake, AMOUNT) &&
-           has_item && is_blank_or(intake, EXPIRES_AT, draft->times[0]) &&
-           is_blank_or(intake, CREATED_AT, draft->times[1]);
+    return !reader->is_database && draft->id.at != NULL && row_is_blank(reader, AMOUNT) &&
+           has_item && is_blank_or(reader, EXPIRES_AT, draft->times[0]) &&
+           is_blank_or(reader, CREATED_AT, draft->times[1]);
 }
 
-/* Under the headings, a report may have a row of units: no order is without a digit. */
+/* Tells an order, which always has a digit, from the row of units under a report's headings. */
 static bool has_a_digit(struct cells cells)
 {
     for (size_t i = 0; i < cells.count; i++) {
@@ -68,28 +68,28 @@ static bool has_a_digit(struct cells cells)
     return false;
 }
 
-static const char *reason_to_skip(const struct intake *intake)
+static const char *reason_to_skip(const struct row_reader *reader)
 {
-    bool has_id = !intake_is_blank(intake, ID);
+    bool has_id = !row_is_blank(reader, ID);
 
-    if (has_id ? intake_is_total(intake, ID) : intake_starts_with_total(intake)) {
+    if (has_id ? row_is_total(reader, ID) : row_starts_with_total(reader)) {
         return "it is a total";
     }
-    bool is_nameless = vocabulary_is_placeholder(intake_value(intake, ID)) &&
-                       vocabulary_is_placeholder(intake_value(intake, SKU));
-    return is_nameless && !has_a_digit(intake->cells) ? "it has no id and no figures" : NULL;
+    bool is_nameless = vocabulary_is_placeholder(row_value(reader, ID)) &&
+                       vocabulary_is_placeholder(row_value(reader, SKU));
+    return is_nameless && !has_a_digit(reader->cells) ? "it has no id and no figures" : NULL;
 }
 
 /* Whether the row belongs to the draft, which it may have started. */
 static bool place_row(struct order_rows *rows)
 {
-    struct intake *intake = &rows->intake;
-    struct text id = intake_id(intake, ID);
-    bool has_id = !intake_is_blank(intake, ID);
-    const char *reason = reason_to_skip(intake);
+    struct row_reader *reader = &rows->reader;
+    struct text id = row_id(reader, ID);
+    bool has_id = !row_is_blank(reader, ID);
+    const char *reason = reason_to_skip(reader);
 
     if (reason != NULL) {
-        intake_remark(intake, intake->row, "skipped, because %s", reason);
+        row_reader_warn(reader, reader->row, "skipped, because %s", reason);
         rows->skipped++;
     } else if (has_id ? id.at != NULL && text_equal(id, rows->draft.id) : is_further_line(rows)) {
         continue_order(rows);
@@ -98,31 +98,31 @@ static bool place_row(struct order_rows *rows)
         start_order(rows, id);
         return true;
     } else if (!has_id) {
-        intake_refuse(intake, ID, "is blank");
+        row_refuse(reader, ID, "is blank");
     }
     return false;
 }
 
-static void take_row(struct intake *intake)
+static void take_row(struct row_reader *reader)
 {
-    struct order_rows *rows = OWNER_OF(intake, struct order_rows, intake);
+    struct order_rows *rows = OWNER_OF(reader, struct order_rows, reader);
 
     if (place_row(rows) && !rows->draft.is_skipped) {
         order_draft_add_items(rows);
     }
 }
 
-static bool take_headings(struct intake *intake, struct error *error)
+static bool take_headings(struct row_reader *reader, struct error *error)
 {
-    struct state_columns *columns = &OWNER_OF(intake, struct order_rows, intake)->unpaid.columns;
+    struct state_columns *columns = &OWNER_OF(reader, struct order_rows, reader)->unpaid.columns;
 
-    if (!order_fields_settle(&intake->headings, intake->titles, error) ||
-        !state_columns_find(columns, intake, error)) {
+    if (!order_fields_settle(&reader->headings, reader->titles, error) ||
+        !state_columns_find(columns, reader, error)) {
         return false;
     }
-    intake_say_columns(intake);
-    if (!headings_has(&intake->headings, LINE_AMOUNT)) {
-        intake_suggest_column(intake, AMOUNT, "total|amount|金额|总价|货款");
+    row_reader_say_columns(reader);
+    if (!headings_has(&reader->headings, LINE_AMOUNT)) {
+        row_reader_suggest_column(reader, AMOUNT, "total|amount|金额|总价|货款");
     }
     state_columns_say(columns);
     return true;
@@ -130,7 +130,7 @@ static bool take_headings(struct intake *intake, struct error *error)
 
 static bool start(struct order_rows *rows, struct invocation *invocation)
 {
-    struct heading *fields = rows->intake.headings.at;
+    struct heading *fields = rows->reader.headings.at;
 
     if (invocation_has(invocation, "--expires-in")) {
         fields[CREATED_AT].is_required = true;
@@ -141,7 +141,7 @@ static bool start(struct order_rows *rows, struct invocation *invocation)
     if (invocation_value(invocation, "--topic").size > ID_BYTES_MAX) {
         return error_set(&invocation->error, "--topic has more than %d bytes", ID_BYTES_MAX);
     }
-    return intake_start(&rows->intake, invocation) &&
+    return row_reader_start(&rows->reader, invocation) &&
            (!fields[CREATED_AT].is_required ||
             invocation_duration(invocation, "--expires-in", SECOND_MS, DURATION_MS_MAX,
                                 &rows->expires_in_ms)) &&
@@ -150,10 +150,10 @@ static bool start(struct order_rows *rows, struct invocation *invocation)
 
 int order_rows_read(struct order_rows *rows, struct invocation *invocation)
 {
-    rows->intake = (struct intake){order_fields, take_headings, .take_row = take_row};
-    rows->unpaid.intake = &rows->intake;
+    rows->reader = (struct row_reader){order_fields, take_headings, .take_row = take_row};
+    rows->unpaid.reader = &rows->reader;
     rows->now_ms = clock_wall_us() / 1000;
-    int status = start(rows, invocation) ? source_read(&rows->intake) : EXIT_USAGE;
+    int status = start(rows, invocation) ? source_read(&rows->reader) : EXIT_USAGE;
 
     order_draft_finish(rows);
     if (status == EXIT_OK) {
@@ -165,6 +165,6 @@ int order_rows_read(struct order_rows *rows, struct invocation *invocation)
 void order_rows_free(struct order_rows *rows)
 {
     spool_free(&rows->orders);
-    spool_free(&rows->passed_over);
+    spool_free(&rows->skipped_ids);
     spool_free(&rows->lines);
 }

@@ -6,7 +6,7 @@
 #include "cli/import/unpaid.h"
 
 /* What a row says about its order as a whole. */
-struct particulars {
+struct order_header {
     struct text buyer, currency, topic, data;
     int64_t expires_at_ms, amount;
 };
@@ -16,7 +16,7 @@ struct draft {
     struct text id;
     struct text times[2]; /* As its first row spells its deadline and its creation. */
     int64_t row;
-    struct particulars particulars;
+    struct order_header header;
     struct buffer lines;
     size_t line_count;
     bool is_skipped;
@@ -24,19 +24,19 @@ struct draft {
 };
 
 struct order_rows {
-    struct intake intake;
+    struct row_reader reader;
     struct unpaid unpaid;
     int64_t expires_in_ms, now_ms;
     struct draft draft;
 
     struct spool orders;      /* Each with its request. */
-    struct spool passed_over; /* The ids of the orders that are not unpaid. */
+    struct spool skipped_ids; /* The ids of the orders that are not unpaid. */
     struct spool lines;       /* The SKU of each line. */
     int64_t overdue, skipped, lines_skipped;
 };
 
-/* Read the invocation's source to its end, and return an exit status. Faults are left in the
- * intake. `rows` starts zeroed, and is to be freed whatever the result. */
+/* Read the invocation's source to its end, and return an exit status. Bad rows are counted in the
+ * reader. `rows` starts zeroed, and is to be freed whatever the result. */
 int order_rows_read(struct order_rows *rows, struct invocation *invocation);
 void order_rows_free(struct order_rows *rows);
 

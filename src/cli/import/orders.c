@@ -2,7 +2,7 @@
  * it already has, however they came to it. */
 #include <inttypes.h>
 
-#include "cli/client/reading.h"
+#include "cli/client/reply.h"
 #include "cli/import/bulk.h"
 #include "cli/import/id_table.h"
 #include "cli/import/import.h"
@@ -15,30 +15,31 @@ struct order_import {
     int64_t imported, present, differing, refused;
 };
 
-/* Placing the first part alone would leave an order that holds too little, and cannot be mended.
- * And another part may say that it is paid. */
-static void refuse_scattered(void *intake, struct spooled entry, int64_t earlier_row)
+/* An order whose rows are not together is refused. Placed from its first rows alone it would hold
+ * too little, which cannot be corrected, and its other rows may say that it is paid. */
+static void refuse_split_order(void *reader, struct spool_entry entry, int64_t earlier_row)
 {
     if (earlier_row != 0) {
-        intake_fault(intake, entry.row,
-                     "order \"%.*s\" is also on row %" PRId64
-                     ": sort by id, so that an order's rows are together",
-                     TEXT_ARGS(entry.id), earlier_row);
+        row_reader_error(reader, entry.row,
+                         "order \"%.*s\" is also on row %" PRId64
+                         ": sort by id, so that an order's rows are together",
+                         TEXT_ARGS(entry.id), earlier_row);
     }
 }
 
-static void keep_first(void *skus, struct spooled entry, int64_t earlier_row)
+static void keep_first(void *skus, struct spool_entry entry, int64_t earlier_row)
 {
     if (earlier_row == 0) {
         spool_add(skus, entry);
     }
 }
 
-static void refuse_unknown_sku(void *intake, struct spooled entry, struct reply reply)
+static void refuse_unknown_sku(void *reader, struct spool_entry entry, struct reply reply)
 {
     if (reply.status != 200) {
-        intake_fault(intake, entry.row, "sku \"%.*s\" has no stock record: import the stock first",
-                     TEXT_ARGS(entry.id));
+        row_reader_error(reader, entry.row,
+                         "sku \"%.*s\" has no stock record: import the stock first",
+                         TEXT_ARGS(entry.id));
     }
 }
 
@@ -47,12 +48,12 @@ static bool is_problem(struct reply reply, struct text quoted_code)
     return reply.status == 409 && text_equal(json_member(reply.body, "code"), quoted_code);
 }
 
-static void count_outcome(void *context, struct spooled entry, struct reply reply)
+static void count_outcome(void *context, struct spool_entry entry, struct reply reply)
 {
     struct order_import *import = context;
     struct error problem;
 
-    if (remote_judge(reply, &problem) == EXIT_OK) {
+    if (remote_status(reply, &problem) == EXIT_OK) {
         ++*(reply.status == 201 ? &import->imported : &import->present);
         return;
     }
@@ -68,34 +69,35 @@ static void count_outcome(void *context, struct spooled entry, struct reply repl
                   "or set the price",
                   TEXT_ARGS(sku));
     }
-    intake_fault(&import->rows.intake, entry.row, "order \"%.*s\": %s", TEXT_ARGS(entry.id),
-                 problem.message);
+    row_reader_error(&import->rows.reader, entry.row, "order \"%.*s\": %s", TEXT_ARGS(entry.id),
+                     problem.message);
     import->refused++;
 }
 
 static int check(struct order_import *import, struct invocation *invocation)
 {
     struct order_rows *rows = &import->rows;
-    struct intake *intake = &rows->intake;
+    struct row_reader *reader = &rows->reader;
     struct error *error = &invocation->error;
     int status = order_rows_read(rows, invocation);
 
     if (status != EXIT_OK) {
         return status;
     }
-    id_table_sift(&rows->orders, &rows->passed_over, intake, refuse_scattered);
-    id_table_sift(&rows->lines, NULL, &import->skus, keep_first);
-    if (!spool_is_sound(&rows->orders, error) || !spool_is_sound(&rows->passed_over, error) ||
-        !spool_is_sound(&rows->lines, error)) {
+    id_table_find_repeats(&rows->orders, &rows->skipped_ids, reader, refuse_split_order);
+    id_table_find_repeats(&rows->lines, NULL, &import->skus, keep_first);
+    if (!spool_is_ok(&rows->orders, error) || !spool_is_ok(&rows->skipped_ids, error) ||
+        !spool_is_ok(&rows->lines, error)) {
         return EXIT_FAILED;
     }
-    if (intake->faults == 0) {
+    if (reader->errors == 0) {
         status = bulk_send(
             &invocation->remote, &import->skus,
-            (struct bulk){"Checking SKUs", "GET", "/v1/stock/{}", refuse_unknown_sku, intake},
+            (struct bulk){"Checking SKUs", "GET", "/v1/stock/{}", refuse_unknown_sku, reader},
             error);
     }
-    return status == EXIT_OK ? intake_verdict(intake, rows->orders.count, rows->skipped) : status;
+    return status == EXIT_OK ? row_reader_status(reader, rows->orders.count, rows->skipped)
+                             : status;
 }
 
 static int place(struct order_import *import, struct invocation *invocation)
@@ -109,14 +111,14 @@ static int place(struct order_import *import, struct invocation *invocation)
         terminal_say("Left alone: " COUNTED " that lapse already has with other content.",
                      COUNTED_ARGS(import->differing, "order"));
     }
-    summary_print(invocation, (const struct figure[]){{"orders", rows->orders.count},
-                                                      {"past_their_deadline", rows->overdue},
-                                                      {"imported", import->imported},
-                                                      {"already_there", import->present},
-                                                      {"refused", import->refused},
-                                                      {"skipped", rows->skipped},
-                                                      {"items_skipped", rows->lines_skipped},
-                                                      {0}});
+    summary_print(invocation, (const struct summary_count[]){{"orders", rows->orders.count},
+                                                             {"past_their_deadline", rows->overdue},
+                                                             {"imported", import->imported},
+                                                             {"already_there", import->present},
+                                                             {"refused", import->refused},
+                                                             {"skipped", rows->skipped},
+                                                             {"items_skipped", rows->lines_skipped},
+                                                             {0}});
     return summary_status(invocation, status, import->refused);
 }
 
@@ -127,11 +129,12 @@ int import_orders(struct invocation *invocation)
     int status = check(&import, invocation);
 
     if (status == EXIT_OK && invocation_has(invocation, "--dry-run")) {
-        summary_print(invocation, (const struct figure[]){{"orders", rows->orders.count},
-                                                          {"past_their_deadline", rows->overdue},
-                                                          {"skipped", rows->skipped},
-                                                          {"items_skipped", rows->lines_skipped},
-                                                          {0}});
+        summary_print(invocation,
+                      (const struct summary_count[]){{"orders", rows->orders.count},
+                                                     {"past_their_deadline", rows->overdue},
+                                                     {"skipped", rows->skipped},
+                                                     {"items_skipped", rows->lines_skipped},
+                                                     {0}});
     } else if (status == EXIT_OK) {
         status = place(&import, invocation);
     }

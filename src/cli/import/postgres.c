@@ -6,7 +6,7 @@
 #define PREPARATION "SET DateStyle = ISO; BEGIN READ ONLY"
 
 struct query {
-    struct intake *intake;
+    struct row_reader *reader;
     PGconn *connection;
     struct text *cells; /* NULL until the headings are in. */
     int64_t rows;
@@ -16,11 +16,11 @@ static bool take_headings(struct query *query, const PGresult *result, struct er
 {
     size_t count = (size_t)PQnfields(result);
 
-    query->cells = ARENA_NEW(&query->intake->invocation->arena, struct text, count);
+    query->cells = ARENA_NEW(&query->reader->invocation->arena, struct text, count);
     for (size_t i = 0; i < count; i++) {
         query->cells[i] = text_of(PQfname(result, (int)i));
     }
-    return intake_headings(query->intake, (struct cells){query->cells, count}, error);
+    return row_reader_set_headings(query->reader, (struct cells){query->cells, count}, error);
 }
 
 static void take_row(struct query *query, const PGresult *result)
@@ -31,7 +31,7 @@ static void take_row(struct query *query, const PGresult *result)
         query->cells[i] =
             (struct text){PQgetvalue(result, 0, i), (size_t)PQgetlength(result, 0, i)};
     }
-    intake_row(query->intake, ++query->rows, (struct cells){query->cells, (size_t)count});
+    row_reader_add_row(query->reader, ++query->rows, (struct cells){query->cells, (size_t)count});
 }
 
 /* Each row is a result of its own. Only a last, empty one shows that none is missing. */
@@ -41,9 +41,9 @@ static int take_result(struct query *query, const PGresult *result, struct error
     const char *complaint = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
 
     if (kind == PGRES_FATAL_ERROR) {
-        bool is_querys = text_equal(
+        bool is_in_query = text_equal(
             text_of(PQresultErrorField(result, PG_DIAG_SEVERITY_NONLOCALIZED)), TEXT("ERROR"));
-        return FAIL(is_querys ? EXIT_USAGE : EXIT_FAILED, error, "%s",
+        return FAIL(is_in_query ? EXIT_USAGE : EXIT_FAILED, error, "%s",
                     complaint ? complaint : PQerrorMessage(query->connection));
     }
     if (kind != PGRES_SINGLE_TUPLE && kind != PGRES_TUPLES_OK) {
@@ -72,19 +72,19 @@ static bool send_query(PGconn *connection, const char *sql, int64_t timeout_ms, 
                            net_postgres_fail(connection, error));
 }
 
-int source_read_postgres(struct intake *intake, const char *address, const char *sql,
+int source_read_postgres(struct row_reader *reader, const char *address, const char *sql,
                          struct error *error)
 {
-    int64_t timeout_ms = intake->invocation->timeout_ms;
+    int64_t timeout_ms = reader->invocation->timeout_ms;
 
-    address = net_postgres_address(address, &intake->invocation->arena, error);
+    address = net_postgres_address(address, &reader->invocation->arena, error);
     if (address == NULL) {
         return FAIL(EXIT_USAGE, error, "--from %s", error->message);
     }
-    if (!net_postgres_reads(address)) {
+    if (!net_postgres_can_parse(address)) {
         return FAIL(EXIT_USAGE, error, "--from " POSTGRES_URL_ADVICE);
     }
-    struct query query = {intake, .connection = net_postgres(address, timeout_ms, error)};
+    struct query query = {reader, .connection = net_postgres_connect(address, timeout_ms, error)};
     int status = query.connection != NULL && send_query(query.connection, sql, timeout_ms, error)
                      ? EXIT_GO_ON
                      : EXIT_FAILED;

@@ -18,13 +18,13 @@ static const char *folder(void)
 
 bool spool_check(struct spool *spool, bool succeeded)
 {
-    if (!succeeded && spool->fault == 0) {
-        spool->fault = errno != 0 ? errno : EIO;
+    if (!succeeded && spool->error_number == 0) {
+        spool->error_number = errno != 0 ? errno : EIO;
     }
-    return spool->fault == 0;
+    return spool->error_number == 0;
 }
 
-int spool_open_nameless(struct spool *spool)
+int spool_open_temp_file(struct spool *spool)
 {
     struct buffer path = {0};
 
@@ -48,12 +48,12 @@ static bool put(FILE *file, const void *bytes, size_t size)
     return size == 0 || fwrite(bytes, size, 1, file) == 1;
 }
 
-void spool_add(struct spool *spool, struct spooled entry)
+void spool_add(struct spool *spool, struct spool_entry entry)
 {
     struct entry_head head = {entry.row, entry.id.size, entry.body.size};
 
     if (spool->count++ == 0) {
-        spool->file = fdopen(spool_open_nameless(spool), "w+b");
+        spool->file = fdopen(spool_open_temp_file(spool), "w+b");
     }
     spool_check(spool, spool->file != NULL && put(spool->file, &head, sizeof head) &&
                            put(spool->file, entry.id.at, entry.id.size) &&
@@ -65,11 +65,11 @@ void spool_rewind(struct spool *spool)
     spool_check(spool, spool->file == NULL || fseek(spool->file, 0, SEEK_SET) == 0);
 }
 
-bool spool_next(struct spool *spool, struct spooled *entry)
+bool spool_next(struct spool *spool, struct spool_entry *entry)
 {
     struct entry_head head;
 
-    if (spool->file == NULL || spool->fault != 0) {
+    if (spool->file == NULL || spool->error_number != 0) {
         return false;
     }
     if (fread(&head, sizeof head, 1, spool->file) != 1) {
@@ -78,14 +78,14 @@ bool spool_next(struct spool *spool, struct spooled *entry)
     }
     size_t size = head.id_size + head.body_size;
     char *bytes = buffer_reserve(&spool->last_read, size);
-    *entry =
-        (struct spooled){head.row, {bytes, head.id_size}, {bytes + head.id_size, head.body_size}};
+    *entry = (struct spool_entry){
+        head.row, {bytes, head.id_size}, {bytes + head.id_size, head.body_size}};
     return spool_check(spool, fread(bytes, 1, size, spool->file) == size);
 }
 
-bool spool_is_sound(const struct spool *spool, struct error *error)
+bool spool_is_ok(const struct spool *spool, struct error *error)
 {
-    return spool->fault == 0 ||
+    return spool->error_number == 0 ||
            error_set(error, "cannot keep the rows in %s: %s. Set TMPDIR to a folder with room",
-                     folder(), strerror(spool->fault));
+                     folder(), strerror(spool->error_number));
 }

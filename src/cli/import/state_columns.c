@@ -1,7 +1,7 @@
 #include "cli/import/state_columns.h"
 
+#include "cli/import/heading_kind.h"
 #include "cli/import/order_fields.h"
-#include "cli/import/signs.h"
 #include "cli/import/vocabulary.h"
 
 static struct named_state read_named_state(struct text entry, struct cells titles)
@@ -16,25 +16,26 @@ static struct named_state read_named_state(struct text entry, struct cells title
     return (struct named_state){entry, NO_COLUMN};
 }
 
-static void read_flag(struct state_columns *columns, const struct intake *intake)
+static void read_flag(struct state_columns *columns, const struct row_reader *reader)
 {
-    struct text flag = invocation_value(intake->invocation, "--state");
+    struct text flag = invocation_value(reader->invocation, "--state");
 
     columns->has_flag = flag.at != NULL;
     for (struct text rest = text_or(flag, TEXT("pending")); rest.at != NULL;) {
         struct named_state named =
-            read_named_state(text_trim(text_split(&rest, ',')), intake->titles);
-        *ARENA_PUSH(&intake->invocation->arena, columns->named) = named;
+            read_named_state(text_trim(text_split(&rest, ',')), reader->titles);
+        *ARENA_PUSH(&reader->invocation->arena, columns->named) = named;
     }
 }
 
 /* What the user has said about a column outweighs its heading. */
-static enum sign overrule(enum sign sign, size_t column, const struct state_columns *columns,
-                          const struct headings *headings)
+static enum heading_kind overrule(enum heading_kind kind, size_t column,
+                                  const struct state_columns *columns,
+                                  const struct headings *headings)
 {
     for (size_t i = 0; i < columns->named.count; i++) {
         if (columns->named.at[i].column == column) {
-            return SIGN_STATE;
+            return HEADING_STATE;
         }
     }
     for (size_t field = CLOSED_AT + 1; field-- > 0;) {
@@ -42,18 +43,21 @@ static enum sign overrule(enum sign sign, size_t column, const struct state_colu
             continue;
         }
         if (field >= STATE) {
-            return field == STATE ? SIGN_STATE : field == PAID_AT ? SIGN_PAID : SIGN_CLOSED;
+            return field == STATE     ? HEADING_STATE
+                   : field == PAID_AT ? HEADING_PAID
+                                      : HEADING_CLOSED;
         }
-        if (field == EXPIRES_AT || sign == SIGN_UNKNOWN ||
+        if (field == EXPIRES_AT || kind == HEADING_UNKNOWN ||
             (field != CREATED_AT && headings_is_chosen(headings, field))) {
-            return SIGN_NONE;
+            return HEADING_IRRELEVANT;
         }
     }
-    return sign;
+    return kind;
 }
 
 /* Once the user has said where the state is, or that there is none, nothing more is asked. */
-static enum role role_beside_choice(enum sign sign, size_t column, const struct headings *headings)
+static enum role role_beside_choice(enum heading_kind kind, size_t column,
+                                    const struct headings *headings)
 {
     if (column == headings->found[STATE].column) {
         return ROLE_STATE;
@@ -61,67 +65,69 @@ static enum role role_beside_choice(enum sign sign, size_t column, const struct 
     if (headings_is_ignored(headings, STATE)) {
         return ROLE_NONE;
     }
-    if (sign == SIGN_PAID_FLAG) {
-        return headings_is_ignored(headings, PAID_AT) ? ROLE_NONE : ROLE_ENDING;
+    if (kind == HEADING_PAID_FLAG) {
+        return headings_is_ignored(headings, PAID_AT) ? ROLE_NONE : ROLE_PAID_OR_CLOSED;
     }
-    return sign == SIGN_STATE || sign == SIGN_STATE_OR_PLACE ? ROLE_SECOND_STATE : ROLE_NONE;
+    return kind == HEADING_STATE || kind == HEADING_STATE_OR_PLACE ? ROLE_SECOND_STATE : ROLE_NONE;
 }
 
-static enum role role_of(enum sign sign, size_t column, const struct state_columns *columns,
+static enum role role_of(enum heading_kind kind, size_t column, const struct state_columns *columns,
                          const struct headings *headings)
 {
-    if (sign == SIGN_PAID || sign == SIGN_CLOSED) {
-        return headings_is_ignored(headings, sign == SIGN_PAID ? PAID_AT : CLOSED_AT) ? ROLE_NONE
-                                                                                      : ROLE_ENDING;
+    if (kind == HEADING_PAID || kind == HEADING_CLOSED) {
+        return headings_is_ignored(headings, kind == HEADING_PAID ? PAID_AT : CLOSED_AT)
+                   ? ROLE_NONE
+                   : ROLE_PAID_OR_CLOSED;
     }
     if (headings_is_chosen(headings, STATE)) {
-        return role_beside_choice(sign, column, headings);
+        return role_beside_choice(kind, column, headings);
     }
-    switch (sign) {
-    case SIGN_STATE:
+    switch (kind) {
+    case HEADING_STATE:
         return ROLE_STATE;
-    case SIGN_STATE_OR_PLACE:
+    case HEADING_STATE_OR_PLACE:
         return ROLE_STATE_OR_PLACE;
-    case SIGN_SOME_STATE:
+    case HEADING_OTHER_STATE:
         return columns->state_count > 0 ? ROLE_UNKNOWN : ROLE_STATE;
-    case SIGN_PAID_FLAG:
-        return columns->state_count > 0 ? role_beside_choice(sign, column, headings) : ROLE_STATE;
-    case SIGN_TRACE:
-        return columns->has_paid_time ? ROLE_UNKNOWN : ROLE_TRACE;
-    case SIGN_SEQUEL:
-        return ROLE_HINT;
-    case SIGN_UNKNOWN:
+    case HEADING_PAID_FLAG:
+        return columns->state_count > 0 ? role_beside_choice(kind, column, headings) : ROLE_STATE;
+    case HEADING_PAYMENT_DETAIL:
+        return columns->has_paid_time ? ROLE_UNKNOWN : ROLE_PAYMENT_DETAIL;
+    case HEADING_AFTER_PAYMENT:
+        return ROLE_AFTER_PAYMENT;
+    case HEADING_UNKNOWN:
         return ROLE_UNKNOWN;
     default:
         return ROLE_NONE;
     }
 }
 
-bool state_columns_find(struct state_columns *columns, const struct intake *intake,
+bool state_columns_find(struct state_columns *columns, const struct row_reader *reader,
                         struct error *error)
 {
-    const struct headings *headings = &intake->headings;
-    struct arena *arena = &intake->invocation->arena;
-    enum sign *signs = signs_of(intake->titles, arena);
+    const struct headings *headings = &reader->headings;
+    struct arena *arena = &reader->invocation->arena;
+    enum heading_kind *kinds = heading_kinds(reader->titles, arena);
     bool has_state = false;
 
-    read_flag(columns, intake);
-    for (size_t i = 0; i < intake->titles.count; i++) {
-        signs[i] = overrule(signs[i], i, columns, headings);
-        columns->state_count += signs[i] == SIGN_STATE;
-        columns->has_address |= signs[i] == SIGN_ADDRESS;
-        columns->has_paid_time |= signs[i] == SIGN_PAID && !headings_is_ignored(headings, PAID_AT);
+    read_flag(columns, reader);
+    for (size_t i = 0; i < reader->titles.count; i++) {
+        kinds[i] = overrule(kinds[i], i, columns, headings);
+        columns->state_count += kinds[i] == HEADING_STATE;
+        columns->has_address |= kinds[i] == HEADING_ADDRESS;
+        columns->has_paid_time |=
+            kinds[i] == HEADING_PAID && !headings_is_ignored(headings, PAID_AT);
     }
-    for (size_t i = 0; i < intake->titles.count; i++) {
-        enum role role = role_of(signs[i], i, columns, headings);
+    for (size_t i = 0; i < reader->titles.count; i++) {
+        enum role role = role_of(kinds[i], i, columns, headings);
         has_state |= role_is_state(role);
         if (role != ROLE_NONE) {
             *ARENA_PUSH(arena, columns->all) =
-                (struct state_column){i, intake->titles.at[i], .role = role};
+                (struct state_column){i, reader->titles.at[i], .role = role};
         }
     }
     return has_state || !columns->has_flag ||
-           headings_fail_missing(&headings->at[STATE], intake->titles, error);
+           headings_fail_missing(&headings->at[STATE], reader->titles, error);
 }
 
 void state_columns_say(const struct state_columns *columns)

@@ -10,52 +10,51 @@
 #include "core/txn/limits.h"
 #include "core/txn/record.h"
 
-static bool has_count(const struct intake *intake, size_t field)
+static bool has_count(const struct row_reader *reader, size_t field)
 {
-    return !vocabulary_is_uncounted(intake_value(intake, field));
+    return !vocabulary_is_uncounted(row_value(reader, field));
 }
 
 /* The field that has this row's count, or would have it. */
-static size_t count_field(const struct intake *intake)
+static size_t count_field(const struct row_reader *reader)
 {
-    if (has_count(intake, NEW_ON_HAND)) {
+    if (has_count(reader, NEW_ON_HAND)) {
         return NEW_ON_HAND;
     }
-    return headings_has(&intake->headings, AVAILABLE) ? AVAILABLE : ON_HAND;
+    return headings_has(&reader->headings, AVAILABLE) ? AVAILABLE : ON_HAND;
 }
 
-static int64_t read_count(struct intake *intake, size_t field)
+static int64_t read_count(struct row_reader *reader, size_t field)
 {
     int64_t count = 0;
 
-    if (!vocabulary_is_sold_out(intake_value(intake, field)) &&
-        !intake_balance(intake, field, &count)) {
+    if (!vocabulary_is_sold_out(row_value(reader, field)) && !row_balance(reader, field, &count)) {
         return 0;
     }
-    if (field == AVAILABLE && has_count(intake, COMMITTED)) {
-        int64_t committed = intake_quantity(intake, COMMITTED);
+    if (field == AVAILABLE && has_count(reader, COMMITTED)) {
+        int64_t committed = row_quantity(reader, COMMITTED);
         count += MAX(committed, 0);
     }
     return count;
 }
 
-static bool is_given(const struct intake *intake, size_t field)
+static bool is_given(const struct row_reader *reader, size_t field)
 {
-    return !vocabulary_is_nothing(intake_value(intake, field));
+    return !vocabulary_is_nothing(row_value(reader, field));
 }
 
 /* A SKU has one price, and lapse would not change it when the sale began or ended. */
-static int64_t read_price(struct intake *intake)
+static int64_t read_price(struct row_reader *reader)
 {
-    bool is_on_sale = is_given(intake, SALE_PRICE);
+    bool is_on_sale = is_given(reader, SALE_PRICE);
 
-    if (is_on_sale && (is_given(intake, SALE_STARTS) || is_given(intake, SALE_ENDS))) {
-        intake_remark(intake, intake->row,
-                      "its price is left as it is, because its sale price has dates: choose one "
-                      "with --column 'price=HEADING' or --column 'sale_price=HEADING'");
+    if (is_on_sale && (is_given(reader, SALE_STARTS) || is_given(reader, SALE_ENDS))) {
+        row_reader_warn(reader, reader->row,
+                        "its price is left as it is, because its sale price has dates: choose one "
+                        "with --column 'price=HEADING' or --column 'sale_price=HEADING'");
         return ABSENT;
     }
-    return intake_money(intake, is_on_sale ? SALE_PRICE : PRICE, intake->invocation->currency);
+    return row_money(reader, is_on_sale ? SALE_PRICE : PRICE, reader->invocation->currency);
 }
 
 static void add_sku(void *context, struct stock_count count)
@@ -64,11 +63,11 @@ static void add_sku(void *context, struct stock_count count)
     struct buffer *json = &rows->json;
 
     if (count.on_hand < 0) {
-        intake_remark(&rows->intake, count.row,
-                      "sku \"%.*s\" is counted as %" PRId64 ", which is taken for oversold: 0",
-                      TEXT_ARGS(count.sku), count.on_hand);
+        row_reader_warn(&rows->reader, count.row,
+                        "sku \"%.*s\" is counted as %" PRId64 ", which is taken for oversold: 0",
+                        TEXT_ARGS(count.sku), count.on_hand);
     } else if (count.on_hand > QUANTITY_MAX) {
-        intake_fault(&rows->intake, count.row, "the sum of its counts is too large");
+        row_reader_error(&rows->reader, count.row, "the sum of its counts is too large");
     }
     json->size = 0;
     json_open(json, '{');
@@ -76,46 +75,46 @@ static void add_sku(void *context, struct stock_count count)
     json_string(json_key(json, "name"), count.name);
     json_count(json_key(json, "price"), count.price);
     json_close(json, '}');
-    spool_add(&rows->skus, (struct spooled){count.row, count.sku, buffer_text(json)});
+    spool_add(&rows->skus, (struct spool_entry){count.row, count.sku, buffer_text(json)});
 }
 
-static const char *reason_to_skip(struct intake *intake, size_t field)
+static const char *reason_to_skip(struct row_reader *reader, size_t field)
 {
-    if (intake_is_blank(intake, SKU)) {
+    if (row_is_blank(reader, SKU)) {
         return "it has no SKU";
     }
-    if (intake_is_blank(intake, field)) {
+    if (row_is_blank(reader, field)) {
         return "its quantity is blank";
     }
-    if (!has_count(intake, field)) {
-        struct text word = intake_value(intake, field);
-        return arena_format(&intake->arena, "its quantity is \"%.*s\"", TEXT_ARGS(word)).at;
+    if (!has_count(reader, field)) {
+        struct text word = row_value(reader, field);
+        return arena_format(&reader->arena, "its quantity is \"%.*s\"", TEXT_ARGS(word)).at;
     }
-    return intake_is_total(intake, SKU) || intake_is_total(intake, LOCATION) ||
-                   intake_is_total(intake, WAREHOUSE)
+    return row_is_total(reader, SKU) || row_is_total(reader, LOCATION) ||
+                   row_is_total(reader, WAREHOUSE)
                ? "it is a total"
                : NULL;
 }
 
-static void take_row(struct intake *intake)
+static void take_row(struct row_reader *reader)
 {
-    struct stock_rows *rows = OWNER_OF(intake, struct stock_rows, intake);
+    struct stock_rows *rows = OWNER_OF(reader, struct stock_rows, reader);
 
     if (!locations_admit(&rows->locations)) {
         rows->skipped++;
         return;
     }
-    struct stock_count count = {intake->row, .sku = intake_id(intake, SKU)};
-    size_t field = count_field(intake);
-    const char *reason = reason_to_skip(intake, field);
+    struct stock_count count = {reader->row, .sku = row_id(reader, SKU)};
+    size_t field = count_field(reader);
+    const char *reason = reason_to_skip(reader, field);
     if (reason != NULL) {
-        intake_remark(intake, intake->row, "skipped, because %s", reason);
+        row_reader_warn(reader, reader->row, "skipped, because %s", reason);
         rows->skipped++;
         return;
     }
-    count.on_hand = read_count(intake, field);
-    count.name = intake_text(intake, NAME, NOTE_BYTES_MAX);
-    count.price = read_price(intake);
+    count.on_hand = read_count(reader, field);
+    count.name = row_text(reader, NAME, NOTE_BYTES_MAX);
+    count.price = read_price(reader);
     if (count.sku.at != NULL && locations_are_listed(&rows->locations)) {
         locations_add(&rows->locations, count);
     } else if (count.sku.at != NULL) {
@@ -123,43 +122,44 @@ static void take_row(struct intake *intake)
     }
 }
 
-static bool take_headings(struct intake *intake, struct error *error)
+static bool take_headings(struct row_reader *reader, struct error *error)
 {
-    struct stock_rows *rows = OWNER_OF(intake, struct stock_rows, intake);
+    struct stock_rows *rows = OWNER_OF(reader, struct stock_rows, reader);
 
-    if (!stock_fields_settle(&intake->headings, intake->titles, error) ||
-        !locations_start(&rows->locations, intake, error)) {
+    if (!stock_fields_settle(&reader->headings, reader->titles, error) ||
+        !locations_start(&rows->locations, reader, error)) {
         return false;
     }
-    intake_say_columns(intake);
-    if (!headings_has(&intake->headings, SALE_PRICE)) {
-        intake_suggest_column(intake, PRICE, "price|价");
+    row_reader_say_columns(reader);
+    if (!headings_has(&reader->headings, SALE_PRICE)) {
+        row_reader_suggest_column(reader, PRICE, "price|价");
     }
     return true;
 }
 
-static void refuse_repeat(void *intake, struct spooled entry, int64_t earlier_row)
+static void refuse_repeat(void *reader, struct spool_entry entry, int64_t earlier_row)
 {
     if (earlier_row != 0) {
-        intake_fault(intake, entry.row,
-                     "sku \"%.*s\" is also on row %" PRId64 ": keep one of them, or add them up by "
-                     "naming the column of their places with --column 'location=HEADING'",
-                     TEXT_ARGS(entry.id), earlier_row);
+        row_reader_error(reader, entry.row,
+                         "sku \"%.*s\" is also on row %" PRId64
+                         ": keep one of them, or add them up by "
+                         "naming the column of their places with --column 'location=HEADING'",
+                         TEXT_ARGS(entry.id), earlier_row);
     }
 }
 
 int stock_rows_read(struct stock_rows *rows, struct invocation *invocation)
 {
-    struct intake *intake = &rows->intake;
+    struct row_reader *reader = &rows->reader;
     struct error *error = &invocation->error;
 
-    *intake = (struct intake){stock_fields, take_headings, .take_row = take_row};
-    int status = intake_start(intake, invocation) ? source_read(intake) : EXIT_USAGE;
+    *reader = (struct row_reader){stock_fields, take_headings, .take_row = take_row};
+    int status = row_reader_start(reader, invocation) ? source_read(reader) : EXIT_USAGE;
     if (status != EXIT_OK) {
         return status;
     }
     if (!locations_are_listed(&rows->locations)) {
-        id_table_sift(&rows->skus, NULL, intake, refuse_repeat);
+        id_table_find_repeats(&rows->skus, NULL, reader, refuse_repeat);
         return EXIT_OK;
     }
     return locations_add_up(&rows->locations, rows, add_sku, error);

@@ -5,15 +5,15 @@
 #include "cli/import/locations.h"
 
 struct stock_rows {
-    struct intake intake;
+    struct row_reader reader;
     struct locations locations;
     struct spool skus; /* Each with its on_hand, name and price. */
     struct buffer json;
     int64_t skipped;
 };
 
-/* Read the invocation's file to its end, and return an exit status. Faults are left in the intake.
- * `rows` starts zeroed, and is to be freed whatever the result. */
+/* Read the invocation's file to its end, and return an exit status. Bad rows are counted in the
+ * reader. `rows` starts zeroed, and is to be freed whatever the result. */
 int stock_rows_read(struct stock_rows *rows, struct invocation *invocation);
 void stock_rows_free(struct stock_rows *rows);
 

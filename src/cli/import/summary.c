@@ -5,22 +5,22 @@
 
 #include "cli/client/terminal.h"
 
-void summary_print(const struct invocation *invocation, const struct figure *figures)
+void summary_print(const struct invocation *invocation, const struct summary_count *items)
 {
     bool is_dry = invocation_has(invocation, "--dry-run");
 
     progress_clear();
     if (invocation_has(invocation, "--json")) {
         printf("{\"dry_run\":%s", is_dry ? "true" : "false");
-        for (const struct figure *figure = figures; figure->name != NULL; figure++) {
-            printf(",\"%s\":%" PRId64, figure->name, figure->count);
+        for (const struct summary_count *item = items; item->name != NULL; item++) {
+            printf(",\"%s\":%" PRId64, item->name, item->count);
         }
         puts("}");
         return;
     }
-    for (const struct figure *figure = figures; figure->name != NULL; figure++) {
-        printf("%s%" PRId64 " ", figure == figures ? "" : ", ", figure->count);
-        for (const char *letter = figure->name; *letter != '\0'; letter++) {
+    for (const struct summary_count *item = items; item->name != NULL; item++) {
+        printf("%s%" PRId64 " ", item == items ? "" : ", ", item->count);
+        for (const char *letter = item->name; *letter != '\0'; letter++) {
             putchar(*letter == '_' ? ' ' : *letter);
         }
     }

@@ -4,16 +4,15 @@
 
 #include "cli/client/invocation.h"
 
-struct figure {
+struct summary_count {
     const char *name; /* In JSON. A person reads it with spaces for its underscores. */
     int64_t count;
 };
 
-/* `figures` ends with a zeroed one. */
-void summary_print(const struct invocation *invocation, const struct figure *figures);
+/* `items` ends with a zeroed one. */
+void summary_print(const struct invocation *invocation, const struct summary_count *items);
 
-/* The exit status of an import whose sending ended with `status`, and `refused` rows turned down.
- */
+/* The exit status of an import whose sending ended with `status`, and had `refused` rows. */
 int summary_status(struct invocation *invocation, int status, int64_t refused);
 
 #endif

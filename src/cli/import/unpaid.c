@@ -24,17 +24,17 @@ struct votes {
 
 static struct text value_in(const struct unpaid *unpaid, const struct state_column *column)
 {
-    return text_trim(intake_cell(unpaid->intake, column->index));
+    return text_trim(row_cell(unpaid->reader, column->index));
 }
 
-static void sight(struct unpaid *unpaid, struct sighting *sighting, struct text value)
+static void note_first(struct unpaid *unpaid, struct first_seen *seen, struct text value)
 {
     struct buffer shown = {0};
 
-    if (sighting->row == 0) {
+    if (seen->row == 0) {
         terminal_add(&shown, value, SHOWN_WIDTH_MAX);
-        sighting->row = unpaid->intake->row;
-        sighting->value = buffer_move(&shown, &unpaid->intake->invocation->arena);
+        seen->row = unpaid->reader->row;
+        seen->value = buffer_move(&shown, &unpaid->reader->invocation->arena);
     }
 }
 
@@ -56,8 +56,8 @@ static bool is_same_state(struct text a, struct text b)
     return vocabulary_reads_as(a, b);
 }
 
-static const struct named_state *naming(const struct state_columns *columns,
-                                        const struct state_column *column, struct text value)
+static const struct named_state *find_named(const struct state_columns *columns,
+                                            const struct state_column *column, struct text value)
 {
     for (size_t i = 0; i < columns->named.count; i++) {
         const struct named_state *named = &columns->named.at[i];
@@ -69,7 +69,8 @@ static const struct named_state *naming(const struct state_columns *columns,
     return NULL;
 }
 
-/* Beside a sure state, any word will do. Alone, it takes an address and a code such as TX. */
+/* Whether a value under "State" is a place. If another column is surely the order's state, any word
+ * is. If not, the file must have an address, and the value must be a code such as TX. */
 static bool is_place(const struct state_columns *columns, struct text value)
 {
     if (columns->state_count > 0) {
@@ -83,13 +84,13 @@ static enum vote vote_of(const struct unpaid *unpaid, const struct state_column 
 {
     struct text value = value_in(unpaid, column);
 
-    if (column->role == ROLE_ENDING) {
+    if (column->role == ROLE_PAID_OR_CLOSED) {
         return vocabulary_is_nothing(value) ? VOTE_BLANK : VOTE_AGAINST;
     }
     if (!role_decides(column->role)) {
         return VOTE_BLANK;
     }
-    if (naming(&unpaid->columns, column, value) != NULL) {
+    if (find_named(&unpaid->columns, column, value) != NULL) {
         return role_is_state(column->role) ? VOTE_NAMED : VOTE_BLANK;
     }
     enum meaning meaning = vocabulary_meaning(value);
@@ -110,7 +111,7 @@ static void count_state(struct votes *votes, const struct unpaid *unpaid,
                         struct state_column *column)
 {
     struct text value = value_in(unpaid, column);
-    const struct named_state *named = naming(&unpaid->columns, column, value);
+    const struct named_state *named = find_named(&unpaid->columns, column, value);
     int64_t code;
 
     column->had_unpaid |= named != NULL;
@@ -146,23 +147,23 @@ static void look_at_unknown(struct unpaid *unpaid, struct state_column *column, 
     enum meaning meaning = value.size > 0 ? vocabulary_meaning(value) : MEANS_UNKNOWN;
 
     if (meaning == MEANS_SETTLED || (meaning == MEANS_LATER && !has_state)) {
-        sight(unpaid, &column->doubt, value);
+        note_first(unpaid, &column->doubt, value);
     } else if (!has_state && meaning == MEANS_UNPAID) {
         column->had_unpaid = true;
     } else if (!has_state && column->other.row == 0 && !vocabulary_is_placeholder(value)) {
-        sight(unpaid, &column->other, value);
+        note_first(unpaid, &column->other, value);
     }
 }
 
 /* Likewise a time that only some orders have may be that of payment, as approved_at is. */
-static void note_filling(struct unpaid *unpaid, struct state_column *column)
+static void note_presence(struct unpaid *unpaid, struct state_column *column)
 {
     struct text value = value_in(unpaid, column);
 
     if (vocabulary_is_nothing(value)) {
         column->had_nothing = true;
     } else {
-        sight(unpaid, &column->filled, value);
+        note_first(unpaid, &column->filled, value);
     }
 }
 
@@ -174,11 +175,12 @@ static bool is_doubtful(const struct unpaid *unpaid, const struct state_column *
     if (role_decides(column->role)) {
         return vote_of(unpaid, column) == VOTE_UNKNOWN;
     }
-    return has_state ? column->role == ROLE_TRACE && vocabulary_meaning(value) == MEANS_SETTLED
-                     : !vocabulary_is_nothing(value);
+    return has_state
+               ? column->role == ROLE_PAYMENT_DETAIL && vocabulary_meaning(value) == MEANS_SETTLED
+               : !vocabulary_is_nothing(value);
 }
 
-/* For a row that nothing speaks against. */
+/* For a row in which no column says paid or closed. */
 static void note_doubts(struct unpaid *unpaid, const struct votes *votes, bool has_state)
 {
     for (size_t i = 0; i < unpaid->columns.all.count; i++) {
@@ -186,33 +188,33 @@ static void note_doubts(struct unpaid *unpaid, const struct votes *votes, bool h
         if (column->role == ROLE_UNKNOWN) {
             look_at_unknown(unpaid, column, has_state);
             if (!has_state && !unpaid->columns.has_paid_time) {
-                note_filling(unpaid, column);
+                note_presence(unpaid, column);
             }
         } else if (is_doubtful(unpaid, column, has_state)) {
-            sight(unpaid, &column->doubt, value_in(unpaid, column));
+            note_first(unpaid, &column->doubt, value_in(unpaid, column));
         }
     }
     if (votes->bare_code.at != NULL && votes->numbers > 1) {
-        sight(unpaid, &unpaid->bare_code, votes->bare_code);
+        note_first(unpaid, &unpaid->bare_code, votes->bare_code);
     }
 }
 
-static void tally_causes(struct unpaid *unpaid, bool is_unnamed)
+static void count_causes(struct unpaid *unpaid, bool is_unnamed)
 {
     for (size_t i = 0; i < unpaid->columns.all.count; i++) {
         struct state_column *column = &unpaid->columns.all.at[i];
         enum vote vote = vote_of(unpaid, column);
-        if (column->role == ROLE_ENDING) {
+        if (column->role == ROLE_PAID_OR_CLOSED) {
             column->skipped.total += vote == VOTE_AGAINST;
         } else if (vote == VOTE_AGAINST || vote == VOTE_UNKNOWN ||
                    (is_unnamed && (column->role == ROLE_STATE || vote == VOTE_OPEN))) {
-            tally_add(&column->skipped, value_in(unpaid, column),
-                      &unpaid->intake->invocation->arena);
+            value_counts_add(&column->skipped, value_in(unpaid, column),
+                             &unpaid->reader->invocation->arena);
         }
     }
 }
 
-bool unpaid_judge(struct unpaid *unpaid, bool is_first_row)
+bool unpaid_check_row(struct unpaid *unpaid, bool is_first_row)
 {
     struct votes votes = count_votes(unpaid);
     bool has_flag = unpaid->columns.has_flag, has_state = votes.first_state.at != NULL;
@@ -220,13 +222,13 @@ bool unpaid_judge(struct unpaid *unpaid, bool is_first_row)
     bool is_out = is_unnamed || votes.counts[VOTE_AGAINST] > 0;
 
     if (is_unnamed && !has_flag) {
-        sight(unpaid, &unpaid->unnamed, votes.first_state);
+        note_first(unpaid, &unpaid->unnamed, votes.first_state);
     }
     if (!is_out) {
         note_doubts(unpaid, &votes, has_state || !is_first_row);
     }
     if (is_out || votes.counts[VOTE_UNKNOWN] > 0) {
-        tally_causes(unpaid, is_unnamed);
+        count_causes(unpaid, is_unnamed);
         return false;
     }
     return true;

@@ -1,4 +1,4 @@
-/* What the judging of unpaid orders has to say at the end: what it left out, and what it asks. */
+/* The end of the check for unpaid orders: report those left out, and the doubts that remain. */
 #include <inttypes.h>
 
 #include "cli/import/unpaid.h"
@@ -11,10 +11,10 @@ static void say_skipped(const struct state_column *column, struct arena *arena)
 {
     const char *label = arena_format(arena, "Orders left out by \"%s\"", column->heading.at).at;
 
-    if (column->role == ROLE_ENDING) {
+    if (column->role == ROLE_PAID_OR_CLOSED) {
         terminal_say("%s: %" PRId64 " with a value.", label, column->skipped.total);
     } else {
-        tally_say(&column->skipped, label);
+        value_counts_say(&column->skipped, label);
     }
 }
 
@@ -50,7 +50,7 @@ static bool is_time(struct text value)
 static void ask_about(struct unpaid *unpaid, const struct state_column *column)
 {
     const char *heading = column->heading.at;
-    struct sighting doubt =
+    struct first_seen doubt =
         column->doubt.row == 0 && column->had_unpaid ? column->other : column->doubt;
     bool is_some_time = doubt.row == 0 && column->had_nothing && column->filled.row > 0 &&
                         is_time(column->filled.value);
@@ -61,21 +61,24 @@ static void ask_about(struct unpaid *unpaid, const struct state_column *column)
         return;
     }
     if (role_is_state(column->role)) {
-        intake_fault(unpaid->intake, doubt.row,
-                     "\"%s\" has \"%s\", which may not mean unpaid: add its unpaid values to "
-                     "--state, each as '%s=VALUE', or name the one column to go by with --column "
-                     "'state=HEADING'",
-                     heading, doubt.value.at, heading);
+        row_reader_error(
+            unpaid->reader, doubt.row,
+            "\"%s\" has \"%s\", which may not mean unpaid: add its unpaid values to "
+            "--state, each as '%s=VALUE', or name the one column to go by with --column "
+            "'state=HEADING'",
+            heading, doubt.value.at, heading);
     } else if (column->role != ROLE_UNKNOWN || is_some_time) {
-        intake_fault(unpaid->intake, doubt.row,
-                     "\"%s\" has \"%s\", so the order may be paid or closed: skip such orders with "
-                     "--column 'paid_at=%s', or " SETTLE_STATE,
-                     heading, doubt.value.at, heading);
+        row_reader_error(
+            unpaid->reader, doubt.row,
+            "\"%s\" has \"%s\", so the order may be paid or closed: skip such orders with "
+            "--column 'paid_at=%s', or " SETTLE_STATE,
+            heading, doubt.value.at, heading);
     } else {
-        intake_fault(unpaid->intake, doubt.row,
-                     "\"%s\" has \"%s\", and may be a state: name its unpaid values with --state "
-                     "'%s=VALUE', or " SETTLE_STATE,
-                     heading, doubt.value.at, heading);
+        row_reader_error(
+            unpaid->reader, doubt.row,
+            "\"%s\" has \"%s\", and may be a state: name its unpaid values with --state "
+            "'%s=VALUE', or " SETTLE_STATE,
+            heading, doubt.value.at, heading);
     }
 }
 
@@ -85,21 +88,22 @@ void unpaid_finish(struct unpaid *unpaid)
 
     for (size_t i = 0; i < columns->all.count; i++) {
         if (columns->all.at[i].skipped.total > 0) {
-            say_skipped(&columns->all.at[i], &unpaid->intake->invocation->arena);
+            say_skipped(&columns->all.at[i], &unpaid->reader->invocation->arena);
         }
     }
     if (unpaid->unnamed.row > 0) {
-        intake_fault(unpaid->intake, unpaid->unnamed.row,
-                     "state \"%s\" may not mean unpaid: name the states to take, as in --state "
-                     "'%.*s', or ignore the states with --column state=",
-                     unpaid->unnamed.value.at, TEXT_ARGS(likely_state(columns)));
+        row_reader_error(unpaid->reader, unpaid->unnamed.row,
+                         "state \"%s\" may not mean unpaid: name the states to take, as in --state "
+                         "'%.*s', or ignore the states with --column state=",
+                         unpaid->unnamed.value.at, TEXT_ARGS(likely_state(columns)));
         return;
     }
     if (unpaid->bare_code.row > 0) {
-        intake_fault(unpaid->intake, unpaid->bare_code.row,
-                     "several columns have a number for a state, and %s may mean unpaid in only "
-                     "one: write each value of --state as HEADING=VALUE",
-                     unpaid->bare_code.value.at);
+        row_reader_error(
+            unpaid->reader, unpaid->bare_code.row,
+            "several columns have a number for a state, and %s may mean unpaid in only "
+            "one: write each value of --state as HEADING=VALUE",
+            unpaid->bare_code.value.at);
     }
     for (size_t i = 0; i < columns->all.count; i++) {
         ask_about(unpaid, &columns->all.at[i]);

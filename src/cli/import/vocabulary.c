@@ -7,7 +7,7 @@
 
 #define WORD_BYTES_MAX 48
 
-/* Each list has its words squeezed, with a '|' on both sides of each. */
+/* Each list has its words normalised, with a '|' on both sides of each. */
 static const char *const states[] = {
     [MEANS_UNPAID] =
         "|unpaid|notpaid|pending|wcpending|pendingpayment|paymentpending|awaitingpayment|"
@@ -73,18 +73,18 @@ bool vocabulary_reads_as(struct text a, struct text b)
     return false;
 }
 
-static void squeeze(struct buffer *out, struct text word)
+static void normalise(struct buffer *out, struct text word)
 {
     for (int letter; (letter = next_letter(&word)) != 0;) {
         buffer_add_byte(out, (char)letter);
     }
 }
 
-const char *vocabulary_squeeze(struct text word, struct arena *arena)
+const char *vocabulary_normalise(struct text word, struct arena *arena)
 {
     struct buffer out = {0};
 
-    squeeze(&out, word);
+    normalise(&out, word);
     return buffer_move(&out, arena).at;
 }
 
@@ -99,7 +99,7 @@ static size_t look_up(struct text word, const char *const *lists, size_t count)
         return count;
     }
     buffer_add_byte(&key, '|');
-    squeeze(&key, word);
+    normalise(&key, word);
     buffer_add(&key, TEXT("|\0"));
     while (i < count && (lists[i] == NULL || strstr(lists[i], key.at) == NULL)) {
         i++;

@@ -40,6 +40,6 @@ unsigned char vocabulary_take_byte(struct text *text);
 bool vocabulary_reads_as(struct text a, struct text b);
 
 /* A word in lower case and without those, as a C string. */
-const char *vocabulary_squeeze(struct text word, struct arena *arena);
+const char *vocabulary_normalise(struct text word, struct arena *arena);
 
 #endif

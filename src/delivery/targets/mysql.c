@@ -263,7 +263,7 @@ static bool configure(struct target *target, const struct section *section, stru
     struct sql_target *sql = &database->sql;
 
     sql->dialect = &dialect;
-    if (!net_mysql_check(&target->url, (const char *[]){LINK_MYSQL_OPTION_NAMES, NULL}, error)) {
+    if (!net_mysql_check(&target->url, (const char *[]){NET_MYSQL_OPTION_NAMES, NULL}, error)) {
         return settings_blame(section, "url", error->message, error);
     }
     if (!sql_configure(sql, section, arena, error)) {
@@ -292,7 +292,7 @@ static bool connect_database(struct target *target, struct error *error)
     struct database *database = (struct database *)target;
     struct sql_target *sql = &database->sql;
 
-    database->connection = net_mysql(&target->url, target->timeout_ms, error);
+    database->connection = net_mysql_connect(&target->url, target->timeout_ms, error);
     if (database->connection == NULL) {
         return false;
     }

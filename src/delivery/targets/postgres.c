@@ -153,7 +153,7 @@ static bool configure(struct target *target, const struct section *section, stru
     if (database->address == NULL) {
         return settings_blame(section, "url", error->message, error);
     }
-    return net_postgres_reads(database->address)
+    return net_postgres_can_parse(database->address)
                ? sql_configure(&database->sql, section, arena, error)
                : settings_blame(section, "url", POSTGRES_URL_ADVICE, error);
 }
@@ -163,7 +163,7 @@ static bool connect_database(struct target *target, struct error *error)
     struct database *database = (struct database *)target;
 
     database->time[0] = '\0';
-    database->connection = net_postgres(database->address, target->timeout_ms, error);
+    database->connection = net_postgres_connect(database->address, target->timeout_ms, error);
     return database->connection != NULL;
 }
 

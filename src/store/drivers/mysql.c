@@ -78,7 +78,7 @@ static struct text session_of(const struct shared *shared)
 
 static bool mysql_store_connect(struct sql_store *sql, struct error *error)
 {
-    MYSQL *connection = net_mysql(&sql->shared.url, sql->shared.options.timeout_ms, error);
+    MYSQL *connection = net_mysql_connect(&sql->shared.url, sql->shared.options.timeout_ms, error);
     text_vector too_small = {0};
 
     mysql_of(sql)->connection = connection;

@@ -34,7 +34,8 @@ static bool postgres_connect(struct sql_store *sql, struct error *error)
 {
     struct postgres_store *postgres = postgres_of(sql);
 
-    postgres->connection = net_postgres(postgres->address, sql->shared.options.timeout_ms, error);
+    postgres->connection =
+        net_postgres_connect(postgres->address, sql->shared.options.timeout_ms, error);
     if (postgres->connection != NULL) {
         PQsetNoticeReceiver(postgres->connection, note_warning, postgres);
     }
@@ -192,7 +193,7 @@ static bool configure(struct shared *shared, struct error *error)
     if (postgres->address == NULL) {
         return false;
     }
-    return net_postgres_reads(postgres->address) ||
+    return net_postgres_can_parse(postgres->address) ||
            error_set(error, "must be a URL that libpq takes, with no option but libpq's and: "
                             "prefix lease timeout pool max_skew unsafe ca_file");
 }

@@ -1,4 +1,4 @@
-#include "cli/import/intake_values.h"
+#include "cli/import/row.h"
 
 #include "base/currency.h"
 #include "cli/client/decimal.h"
@@ -8,25 +8,25 @@
 
 #define SHOWN_WIDTH_MAX 60
 
-struct text intake_cell(const struct intake *intake, size_t column)
+struct text row_cell(const struct row_reader *reader, size_t column)
 {
-    return column < intake->cells.count && intake->cells.at[column].size > 0
-               ? intake->cells.at[column]
+    return column < reader->cells.count && reader->cells.at[column].size > 0
+               ? reader->cells.at[column]
                : TEXT_ABSENT;
 }
 
-struct text intake_value(const struct intake *intake, size_t field)
+struct text row_value(const struct row_reader *reader, size_t field)
 {
-    enum content content = intake->headings.at[field].content;
-    struct text value = intake_cell(intake, intake->headings.found[field].column);
+    enum content content = reader->headings.at[field].content;
+    struct text value = row_cell(reader, reader->headings.found[field].column);
     bool is_figure = content == CONTENT_MONEY || content == CONTENT_TIME;
 
     return is_figure && vocabulary_is_placeholder(value) ? TEXT_ABSENT : value;
 }
 
-bool intake_is_blank(const struct intake *intake, size_t field)
+bool row_is_blank(const struct row_reader *reader, size_t field)
 {
-    return intake_value(intake, field).at == NULL;
+    return row_value(reader, field).at == NULL;
 }
 
 static bool is_total_label(struct text text)
@@ -37,56 +37,56 @@ static bool is_total_label(struct text text)
     return text_choice_caseless(text, names) >= 0;
 }
 
-bool intake_is_total(const struct intake *intake, size_t field)
+bool row_is_total(const struct row_reader *reader, size_t field)
 {
-    return is_total_label(intake_value(intake, field));
+    return is_total_label(row_value(reader, field));
 }
 
-bool intake_starts_with_total(const struct intake *intake)
+bool row_starts_with_total(const struct row_reader *reader)
 {
     size_t column = 0;
 
-    while (column < intake->cells.count && intake->cells.at[column].size == 0) {
+    while (column < reader->cells.count && reader->cells.at[column].size == 0) {
         column++;
     }
-    return is_total_label(intake_cell(intake, column));
+    return is_total_label(row_cell(reader, column));
 }
 
-void intake_refuse(struct intake *intake, size_t field, const char *advice)
+void row_refuse(struct row_reader *reader, size_t field, const char *advice)
 {
-    const char *name = intake->headings.at[field].field;
-    struct text value = intake_value(intake, field);
+    const char *name = reader->headings.at[field].field;
+    struct text value = row_value(reader, field);
     struct buffer shown = {0};
 
     if (value.at == NULL) {
-        intake_fault(intake, intake->row, "%s %s", name, advice);
+        row_reader_error(reader, reader->row, "%s %s", name, advice);
         return;
     }
     terminal_add(&shown, value, SHOWN_WIDTH_MAX);
-    intake_fault(intake, intake->row, "%s \"%.*s\" %s", name, TEXT_ARGS(buffer_text(&shown)),
-                 advice);
+    row_reader_error(reader, reader->row, "%s \"%.*s\" %s", name, TEXT_ARGS(buffer_text(&shown)),
+                     advice);
     buffer_free(&shown);
 }
 
-static bool passes(struct intake *intake, size_t field, const char *advice)
+static bool passes(struct row_reader *reader, size_t field, const char *advice)
 {
     if (advice != NULL) {
-        intake_refuse(intake, field, advice);
+        row_refuse(reader, field, advice);
     }
     return advice == NULL;
 }
 
-struct text intake_text(struct intake *intake, size_t field, size_t bytes_max)
+struct text row_text(struct row_reader *reader, size_t field, size_t bytes_max)
 {
-    struct text text = intake_value(intake, field);
+    struct text text = row_value(reader, field);
     const char *advice = NULL;
 
     if (text.size > bytes_max) {
-        advice = arena_format(&intake->arena, "has more than %zu bytes", bytes_max).at;
+        advice = arena_format(&reader->arena, "has more than %zu bytes", bytes_max).at;
     } else if (text.at != NULL && (!text_is_utf8(text) || memchr(text.at, '\0', text.size))) {
         advice = "is not text";
     }
-    return passes(intake, field, advice) ? text : TEXT_ABSENT;
+    return passes(reader, field, advice) ? text : TEXT_ABSENT;
 }
 
 static bool is_made_of(struct text text, const char *bytes)
@@ -110,23 +110,23 @@ static bool is_scientific(struct text text)
            (has_plus || (mantissa.size > 2 && strchr(".,", mantissa.at[1]) != NULL));
 }
 
-struct text intake_id(struct intake *intake, size_t field)
+struct text row_id(struct row_reader *reader, size_t field)
 {
-    struct text id = intake_text(intake, field, ID_BYTES_MAX);
+    struct text id = row_text(reader, field, ID_BYTES_MAX);
 
     if (id.at != NULL && is_scientific(id)) {
-        intake_refuse(intake, field,
-                      "has lost digits to a spreadsheet: format the column as text, and fill it "
-                      "again from the original");
+        row_refuse(reader, field,
+                   "has lost digits to a spreadsheet: format the column as text, and fill it "
+                   "again from the original");
         return TEXT_ABSENT;
     }
     return id;
 }
 
 /* The value, with full-width characters as ASCII. */
-static struct text narrow_value_of(struct intake *intake, size_t field)
+static struct text narrow_value_of(struct row_reader *reader, size_t field)
 {
-    struct text text = intake_value(intake, field);
+    struct text text = row_value(reader, field);
     struct buffer narrow = {0};
 
     if (text.at == NULL || memchr(text.at, 0xEF, text.size) == NULL) {
@@ -135,12 +135,12 @@ static struct text narrow_value_of(struct intake *intake, size_t field)
     while (text.size > 0) {
         buffer_add_byte(&narrow, (char)vocabulary_take_byte(&text));
     }
-    return buffer_move(&narrow, &intake->arena);
+    return buffer_move(&narrow, &reader->arena);
 }
 
 /* Write 1.2550E+02 as 125.50. Absent unless its digits reach the last of `places`: a spreadsheet
  * may have rounded away those that are missing. */
-static struct text spell_out(struct text text, int places, struct arena *arena)
+static struct text expand_exponent(struct text text, int places, struct arena *arena)
 {
     struct text power = text;
     struct text digits = text_split_mantissa(&power);
@@ -156,7 +156,7 @@ static struct text spell_out(struct text text, int places, struct arena *arena)
                         TEXT_ARGS(fraction));
 }
 
-static bool read_decimal(struct intake *intake, size_t field, struct text text, int places,
+static bool read_decimal(struct row_reader *reader, size_t field, struct text text, int places,
                          struct decimal *number)
 {
     if (text.at == NULL) {
@@ -164,38 +164,39 @@ static bool read_decimal(struct intake *intake, size_t field, struct text text, 
     }
     text = decimal_is_scaled_zero(text) ? TEXT("0") : text;
     if (!is_scientific(text)) {
-        return passes(intake, field, decimal_parse(text, intake->decimal_mark, places, number));
+        return passes(reader, field, decimal_parse(text, reader->decimal_mark, places, number));
     }
-    text = spell_out(text, places, &intake->arena);
-    return passes(intake, field,
+    text = expand_exponent(text, places, &reader->arena);
+    return passes(reader, field,
                   text.at
                       ? decimal_parse(text, '.', places, number)
                       : "may have been rounded by a spreadsheet: format the column as a number");
 }
 
-static bool read_quantity(struct intake *intake, size_t field, struct text text, int64_t *quantity)
+static bool read_quantity(struct row_reader *reader, size_t field, struct text text,
+                          int64_t *quantity)
 {
     struct decimal number = {0};
-    bool is_read = read_decimal(intake, field, text, 0, &number) &&
-                   passes(intake, field, number.scaled > QUANTITY_MAX ? "is too large" : NULL);
+    bool is_read = read_decimal(reader, field, text, 0, &number) &&
+                   passes(reader, field, number.scaled > QUANTITY_MAX ? "is too large" : NULL);
 
     *quantity = number.scaled;
     return is_read;
 }
 
-int64_t intake_quantity(struct intake *intake, size_t field)
+int64_t row_quantity(struct row_reader *reader, size_t field)
 {
     int64_t quantity;
 
-    return read_quantity(intake, field, narrow_value_of(intake, field), &quantity) ? quantity
+    return read_quantity(reader, field, narrow_value_of(reader, field), &quantity) ? quantity
                                                                                    : ABSENT;
 }
 
-bool intake_balance(struct intake *intake, size_t field, int64_t *balance)
+bool row_balance(struct row_reader *reader, size_t field, int64_t *balance)
 {
-    struct text text = narrow_value_of(intake, field);
+    struct text text = narrow_value_of(reader, field);
     bool is_negative = text_take(&text, TEXT("-")) || text_take(&text, TEXT("\u2212"));
-    bool is_read = read_quantity(intake, field, text, balance);
+    bool is_read = read_quantity(reader, field, text, balance);
 
     *balance *= is_negative ? -1 : 1;
     return is_read;
@@ -208,10 +209,10 @@ static bool has_a_sign(struct text sum)
                                is_made_of(text_after(sum, sum.size - 1), "0123456789-.,");
 }
 
-int64_t intake_money(struct intake *intake, size_t field, struct text currency)
+int64_t row_money(struct row_reader *reader, size_t field, struct text currency)
 {
-    const struct found_column *found = &intake->headings.found[field];
-    struct text text = narrow_value_of(intake, field);
+    const struct found_column *found = &reader->headings.found[field];
+    struct text text = narrow_value_of(reader, field);
     struct decimal money;
 
     if (text.at == NULL) {
@@ -219,34 +220,34 @@ int64_t intake_money(struct intake *intake, size_t field, struct text currency)
     }
     bool says_minor = vocabulary_is_minor_unit(found->unit);
     bool says_major = found->unit.at != NULL && !says_minor;
-    bool is_minor = intake->money_unit < 0 ? says_minor : intake->money_unit == MONEY_MINOR;
+    bool is_minor = reader->money_unit < 0 ? says_minor : reader->money_unit == MONEY_MINOR;
     int places = is_minor ? 0 : currency_decimals(currency);
     bool has_sign = !is_minor && decimal_take_sign(&text, currency);
 
     if ((!is_minor && has_a_sign(text)) ||
         (says_major && !decimal_is_sign_of(found->unit, currency))) {
-        intake_refuse(intake, field,
-                      arena_format(&intake->arena, "is not a sum in %.*s: see --currency",
-                                   TEXT_ARGS(currency))
-                          .at);
+        row_refuse(reader, field,
+                   arena_format(&reader->arena, "is not a sum in %.*s: see --currency",
+                                TEXT_ARGS(currency))
+                       .at);
         return ABSENT;
     }
-    if (!read_decimal(intake, field, text, places, &money)) {
+    if (!read_decimal(reader, field, text, places, &money)) {
         return ABSENT;
     }
-    intake->has_major_money |= money.has_fraction || has_sign || says_major || found->is_major;
-    if (places > 0 && money.scaled > 0 && intake->first_money_row == 0) {
-        intake->first_money_row = intake->row;
+    reader->has_major_money |= money.has_fraction || has_sign || says_major || found->is_major;
+    if (places > 0 && money.scaled > 0 && reader->first_money_row == 0) {
+        reader->first_money_row = reader->row;
     }
     return money.scaled;
 }
 
-int64_t intake_time(struct intake *intake, size_t field)
+int64_t row_time(struct row_reader *reader, size_t field)
 {
-    struct text text = narrow_value_of(intake, field);
+    struct text text = narrow_value_of(reader, field);
     int64_t time_ms;
 
-    return text.at != NULL && passes(intake, field, local_time_parse(text, intake->hints, &time_ms))
+    return text.at != NULL && passes(reader, field, local_time_parse(text, reader->hints, &time_ms))
                ? time_ms
                : ABSENT;
 }

@@ -1,4 +1,4 @@
-#include "cli/import/tally.h"
+#include "cli/import/value_counts.h"
 
 #include <inttypes.h>
 
@@ -7,28 +7,28 @@
 #define VALUES_MAX      12
 #define SHOWN_WIDTH_MAX 40
 
-void tally_add(struct tally *tally, struct text value, struct arena *arena)
+void value_counts_add(struct value_counts *counts, struct text value, struct arena *arena)
 {
-    tally->total++;
-    for (size_t i = 0; i < tally->values.count; i++) {
-        if (text_equal(value, tally->values.at[i].value)) {
-            tally->values.at[i].count++;
+    counts->total++;
+    for (size_t i = 0; i < counts->values.count; i++) {
+        if (text_equal(value, counts->values.at[i].value)) {
+            counts->values.at[i].count++;
             return;
         }
     }
-    if (tally->values.count < VALUES_MAX) {
+    if (counts->values.count < VALUES_MAX) {
         struct text copy = arena_copy(arena, value);
-        *ARENA_PUSH(arena, tally->values) = (struct tallied){copy, 1};
+        *ARENA_PUSH(arena, counts->values) = (struct value_count){copy, 1};
     }
 }
 
-void tally_say(const struct tally *tally, const char *label)
+void value_counts_say(const struct value_counts *counts, const char *label)
 {
     struct buffer out = {0};
-    int64_t others = tally->total;
+    int64_t others = counts->total;
 
-    for (size_t i = 0; i < tally->values.count; i++) {
-        struct tallied each = tally->values.at[i];
+    for (size_t i = 0; i < counts->values.count; i++) {
+        struct value_count each = counts->values.at[i];
         buffer_format(&out, "%s%" PRId64 " %s", i > 0 ? ", " : "", each.count,
                       each.value.size > 0 ? "\"" : "blank");
         terminal_add(&out, each.value, SHOWN_WIDTH_MAX);

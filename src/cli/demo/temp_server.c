@@ -1,4 +1,4 @@
-#include "cli/demo/throwaway.h"
+#include "cli/demo/temp_server.h"
 
 #include <errno.h>
 #include <ftw.h>
@@ -29,7 +29,7 @@ static bool serve(const char *folder, const char *log, int64_t port, struct aren
     struct config config;
     struct error error;
 
-    setpgid(0, 0); /* Ctrl-C is for the parent, which needs the server for its tally. */
+    setpgid(0, 0); /* Ctrl-C is for the parent, which needs the server for its report. */
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     clearenv();
     if (freopen(log, "w", stderr) == NULL) {
@@ -62,7 +62,7 @@ static const char *read_log(const char *log, struct arena *arena)
     return last;
 }
 
-static bool await_url(struct throwaway *server, const char *log, struct arena *arena,
+static bool await_url(struct temp_server *server, const char *log, struct arena *arena,
                       struct error *error)
 {
     for (int64_t waited_ms = 0; waited_ms < START_MS_MAX; waited_ms += POLL_MS) {
@@ -80,13 +80,13 @@ static bool await_url(struct throwaway *server, const char *log, struct arena *a
     return error_set(error, "the demo's server did not start: %s", read_log(log, arena));
 }
 
-bool throwaway_start(struct throwaway *server, int64_t port, struct arena *arena,
-                     struct error *error)
+bool temp_server_start(struct temp_server *server, int64_t port, struct arena *arena,
+                       struct error *error)
 {
     char parent[PATH_MAX] = "";
 
     uv_os_tmpdir(parent, &(size_t){sizeof parent});
-    *server = (struct throwaway){
+    *server = (struct temp_server){
         .folder = mkdtemp((char *)arena_format(arena, "%s/lapse-demo-XXXXXX", parent).at)};
     if (server->folder == NULL) {
         return error_set(error, "cannot make a folder in %s: %s", parent, strerror(errno));
@@ -107,7 +107,7 @@ static int remove_entry(const char *path, const struct stat *facts, int kind, st
     return remove(path);
 }
 
-void throwaway_stop(struct throwaway *server)
+void temp_server_stop(struct temp_server *server)
 {
     if (server->pid > 0) {
         kill(server->pid, SIGKILL); /* Nothing that it holds is wanted. */

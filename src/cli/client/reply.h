@@ -1,0 +1,34 @@
+/* Shorthands for reading the server's replies. Each takes checked JSON or an absent text, and
+ * treats what is missing or of the wrong type as empty, so callers need no checks. */
+#ifndef LAPSE_CLI_CLIENT_REPLY_H
+#define LAPSE_CLI_CLIENT_REPLY_H
+
+#include "base/json_reader.h"
+
+/* The member, or 0 if it is not a whole number. */
+static inline int64_t reply_integer(struct text object, const char *name)
+{
+    int64_t count;
+    struct text value = json_member(object, name);
+
+    return value.at != NULL && text_to_integer(value, &count) ? count : 0;
+}
+
+/* `value`, or an empty array if it is not one: either way, fit for json_next_element(). */
+static inline struct text reply_array(struct text value)
+{
+    return value.at != NULL && json_type_of(value) == JSON_ARRAY ? value : TEXT("[]");
+}
+
+/* The sum of one member over the objects of an array. */
+static inline int64_t reply_sum(struct text array, const char *name)
+{
+    uint64_t total = 0;
+
+    for (struct text rest = reply_array(array), object; json_next_element(&rest, &object);) {
+        total += (uint64_t)reply_integer(object, name);
+    }
+    return (int64_t)total;
+}
+
+#endif
