@@ -91,7 +91,7 @@ static void on_request(void *context, struct exchange *exchange)
     call->exchange = exchange;
     call->out = &exchange->reply;
     exchange->context = call;
-    if (exchange->fault == HTTP_SOUND) {
+    if (exchange->fault == HTTP_NO_FAULT) {
         call_start(call, exchange->method, exchange->target, exchange->body);
         return;
     }
@@ -129,7 +129,7 @@ void api_set_access(struct api *api, struct access access)
     http_visit(api->server, hurry_if_barred);
 }
 
-static void on_lull(void *context)
+static void on_drained(void *context)
 {
     struct api *api = context;
 
@@ -171,7 +171,7 @@ bool api_start(struct api *api, uv_loop_t *loop, const struct api_settings *sett
     if (status != 0) {
         return error_set(error, "cannot start the event loop: %s", uv_strerror(status));
     }
-    struct http_handler handler = {api, on_request, on_hurry, on_lull, on_stopped};
+    struct http_handler handler = {api, on_request, on_hurry, on_drained, on_stopped};
     api->server = http_listen(loop, &settings->http, handler, error);
     if (api->server == NULL) {
         on_stopped(api);

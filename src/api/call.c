@@ -75,7 +75,7 @@ static enum outcome admit(struct call *call, const struct route *route)
     if (call->bundle != NULL) {
         return OUTCOME_OK; /* The whole was let in. */
     }
-    return call->exchange->from_guest && !route->endpoint->urgent ? OUTCOME_OVERLOADED
+    return call->exchange->over_limit && !route->endpoint->urgent ? OUTCOME_OVERLOADED
                                                                   : check_room(call);
 }
 

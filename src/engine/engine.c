@@ -160,7 +160,8 @@ static void take_first_steps(struct worker *worker)
          hosted = hosted->next) {
         step(worker, hosted);
         hosted->failed_at_first = !hosted->space.report.ready;
-        hosted->fatal = hosted->failed_at_first && (!store_is_shared(store) || store->unfit);
+        hosted->fatal =
+            hosted->failed_at_first && (!store_is_shared(store) || store->misconfigured);
         hosted->first_error = hosted->space.error;
     }
     uv_sem_post(&worker->engine->first_steps);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/invariant.h"
 #include "base/memory.h"
 
 #define WRITE_BYTES_MAX (256 * KIB) /* Before the last reply of one write. */
@@ -17,7 +18,7 @@ static bool is_closed(struct connection *connection)
 }
 
 /* Replace what a connection keeps for later, and count it against the pool. */
-static void keep(struct connection *connection, struct buffer *kept, struct text bytes)
+static void set_kept(struct connection *connection, struct buffer *kept, struct text bytes)
 {
     struct buffer copy = {0};
 
@@ -31,8 +32,9 @@ static void on_closed(uv_handle_t *handle)
 {
     struct connection *connection = handle->data;
 
-    keep(connection, &connection->unparsed, TEXT_ABSENT);
-    keep(connection, &connection->unsent, TEXT_ABSENT);
+    set_kept(connection, &connection->unparsed, TEXT_ABSENT);
+    set_kept(connection, &connection->unsent, TEXT_ABSENT);
+    INVARIANT(connection->exchange_count == 0);
     connection->server->socket_count--;
     free(connection);
 }
@@ -70,14 +72,14 @@ void connection_close(struct connection *connection)
         struct exchange *exchange = OWNER_OF(link, struct exchange, link);
         (exchange->answered ? exchange_free : exchange_detach)(exchange);
     }
-    --*(connection->is_guest ? &server->guest_count : &server->member_count);
+    --*(connection->is_overflow ? &server->overflow_count : &server->regular_count);
     list_remove(&connection->flush_link);
-    list_remove(&connection->guest_link);
+    list_remove(&connection->overflow_link);
     list_remove(&connection->link);
     uv_close((uv_handle_t *)&connection->socket, on_closed);
 }
 
-static void lend_input(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
+static void on_alloc(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
 {
     struct http_server *server = ((struct connection *)handle->data)->server;
 
@@ -93,12 +95,12 @@ static void take_input(struct connection *connection, struct text input)
     bool pause = !connection->finishing && connection->exchange_count >= PIPELINE_MAX;
 
     if (pause || connection->paused) {
-        keep(connection, &connection->unparsed, text_after(input, used));
+        set_kept(connection, &connection->unparsed, text_after(input, used));
     }
     if (pause && !connection->paused) {
         uv_read_stop(stream_of(connection));
     } else if (!pause && connection->paused) {
-        uv_read_start(stream_of(connection), lend_input, on_read);
+        uv_read_start(stream_of(connection), on_alloc, on_read);
     }
     connection->paused = pause;
 }
@@ -130,19 +132,19 @@ void connection_read_now(struct connection *connection)
     }
 }
 
-static void enrol(struct connection *connection, struct http_server *server)
+static void add_to_server(struct connection *connection, struct http_server *server)
 {
     connection->server = server;
-    connection->is_guest = server->member_count >= server->settings.connections_max;
+    connection->is_overflow = server->regular_count >= server->settings.connections_max;
     server->socket_count++;
     list_append(&server->connections, &connection->link);
-    list_init(&connection->guest_link);
-    if (connection->is_guest) {
-        list_append(&server->guests, &connection->guest_link);
-        server->guest_count++;
-        server->turned_away = true;
+    list_init(&connection->overflow_link);
+    if (connection->is_overflow) {
+        list_append(&server->overflow, &connection->overflow_link);
+        server->overflow_count++;
+        server->overloaded = true;
     } else {
-        server->member_count++;
+        server->regular_count++;
     }
 }
 
@@ -150,7 +152,7 @@ struct connection *connection_new(struct http_server *server)
 {
     struct connection *connection = memory_new(sizeof *connection);
 
-    enrol(connection, server);
+    add_to_server(connection, server);
     uv_tcp_init(server->listener.loop, &connection->socket);
     connection->socket.data = connection;
     connection->active_at_ms = uv_now(server->listener.loop);
@@ -163,7 +165,7 @@ struct connection *connection_new(struct http_server *server)
 
 void connection_start(struct connection *connection)
 {
-    if (uv_read_start(stream_of(connection), lend_input, on_read) != 0) {
+    if (uv_read_start(stream_of(connection), on_alloc, on_read) != 0) {
         connection_close(connection);
     }
 }
@@ -179,7 +181,7 @@ static void on_written(uv_write_t *write, int status)
 {
     struct connection *connection = OWNER_OF(write, struct connection, write);
 
-    keep(connection, &connection->unsent, TEXT_ABSENT);
+    set_kept(connection, &connection->unsent, TEXT_ABSENT);
     connection->active_at_ms = uv_now(connection->socket.loop);
     if (status != 0) {
         connection_close(connection);
@@ -199,7 +201,7 @@ static bool send_bytes(struct connection *connection, struct text bytes)
     if (sent == (int)bytes.size) {
         return true;
     }
-    keep(connection, &connection->unsent, text_after(bytes, (size_t)MAX(sent, 0)));
+    set_kept(connection, &connection->unsent, text_after(bytes, (size_t)MAX(sent, 0)));
     buffer = uv_buf_init(connection->unsent.at, (unsigned)connection->unsent.size);
     return uv_write(&connection->write, stream_of(connection), &buffer, 1, on_written) == 0;
 }
@@ -225,7 +227,7 @@ static void gather_replies(struct connection *connection, struct buffer *out)
 
 /* Closing a socket that has unread input resets it, and the client may lose our last reply. So we
  * close our side first, and read on for a moment. */
-static void say_goodbye(struct connection *connection, bool just_replied)
+static void close_gracefully(struct connection *connection, bool just_replied)
 {
     if (connection->peer_done || (connection->server->stopping && !just_replied)) {
         connection_close(connection);
@@ -242,7 +244,7 @@ void connection_flush(struct connection *connection)
     struct buffer *out = &connection->server->output;
 
     if (connection->unsent.size > 0) {
-        return; /* We come back once that is written. */
+        return; /* on_written() flushes again. */
     }
     out->size = 0;
     gather_replies(connection, out);
@@ -255,7 +257,7 @@ void connection_flush(struct connection *connection)
         take_input(connection, buffer_text(&connection->unparsed));
     }
     if (connection->finishing && connection->exchange_count == 0 && connection->unsent.size == 0) {
-        say_goodbye(connection, out->size > 0);
+        close_gracefully(connection, out->size > 0);
     }
     if (out->capacity > 4 * WRITE_BYTES_MAX) {
         buffer_free(out);

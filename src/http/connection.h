@@ -29,11 +29,11 @@ struct http_server {
     atomic_size_t pool_bytes;
     size_t exchange_count;
     int64_t socket_count; /* Connections, and those that libuv has yet to finish closing. */
-    int64_t member_count, guest_count;
-    bool turned_away; /* Since the last tick, for want of memory or of a connection. */
-    uint64_t next_complaint_ms;
+    int64_t regular_count, overflow_count;
+    bool overloaded; /* Memory or connections ran out since the last tick. */
+    uint64_t next_log_ms;
     struct list connections;
-    struct list guests;   /* The connections over the limit, oldest first. */
+    struct list overflow; /* The connections over the limit, oldest first. */
     struct list to_flush; /* Connections that may have something to send. */
 
     /* Shared by all connections, so that an idle one holds no buffer. */
@@ -47,7 +47,7 @@ struct connection {
     uv_write_t write;
     uv_shutdown_t shutdown;
     struct http_server *server;
-    struct list link, guest_link, flush_link;
+    struct list link, overflow_link, flush_link;
 
     llhttp_t parser;
     struct list exchanges; /* Oldest first. */
@@ -57,11 +57,11 @@ struct connection {
     struct buffer unsent;       /* What the socket would not take at once. */
     uint64_t active_at_ms;
 
-    bool is_guest;  /* It is over the limit, and may make one request. */
-    bool paused;    /* The pipeline is full. */
-    bool finishing; /* It takes no more requests, and closes after the last reply. */
-    bool peer_done; /* The client has closed its side. */
-    bool lingering; /* We have closed ours. */
+    bool is_overflow; /* It is over the limit, and may make one request. */
+    bool paused;      /* The pipeline is full. */
+    bool finishing;   /* It takes no more requests, and closes after the last reply. */
+    bool peer_done;   /* The client has closed its side. */
+    bool lingering;   /* We have closed ours. */
 };
 
 static inline void pool_recount(struct http_server *server, size_t was_bytes, size_t is_bytes)
@@ -87,7 +87,7 @@ void connection_start(struct connection *connection);
 void connection_flush_soon(struct connection *connection);
 void connection_flush(struct connection *connection);
 
-/* Take what has arrived, without waiting for the loop to say so. */
+/* Read what has arrived, without waiting for the event loop. */
 void connection_read_now(struct connection *connection);
 
 /* Call `visit` for each of its exchanges that the handler has. */
@@ -97,16 +97,16 @@ void connection_visit(struct connection *connection,
 /* Take no more requests, and close after the last reply. */
 void connection_finish(struct connection *connection);
 
-/* What the handler still has goes on without it, and is freed when it is answered. */
+/* Exchanges that the handler still has are detached, and freed when they are answered. */
 void connection_close(struct connection *connection);
 
 /* shedding.c */
 
-/* Drop the clients that have kept us waiting for too long. */
+/* Time out the clients that have been inactive for too long. */
 void shed_stalled(struct http_server *server, uint64_t now_ms);
 
-/* If there are too many guests, drop one. */
-void shed_guest(struct http_server *server);
+/* If there are too many overflow connections, close one. */
+void shed_overflow(struct http_server *server);
 
 /* request.c */
 void request_init_settings(llhttp_settings_t *settings);
@@ -120,6 +120,8 @@ void request_fail(struct connection *connection, enum http_fault fault, const ch
 /* exchange.c */
 struct exchange *exchange_new(struct connection *connection);
 void exchange_free(struct exchange *exchange);
+
+/* Let it outlive its connection. */
 void exchange_detach(struct exchange *exchange);
 void exchange_write_reply(const struct exchange *exchange, bool last, struct buffer *out);
 

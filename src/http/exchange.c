@@ -18,7 +18,7 @@ struct exchange *exchange_new(struct connection *connection)
 
     block->exchange = (struct exchange){
         .pipelined = connection->exchange_count > 0 || connection->unsent.size > 0,
-        .from_guest = connection->is_guest,
+        .over_limit = connection->is_overflow,
         .arena = arena_over(block->arena, sizeof block->arena),
         .reply = buffer_over(block->reply, sizeof block->reply),
         .server = connection->server,
@@ -43,7 +43,8 @@ static void unlink_exchange(struct exchange *exchange)
     }
 }
 
-/* The share goes with the connection, or sending and leaving would be a way to hold any amount. */
+/* Its bytes move from the connection's share to the pool. Otherwise a client could hold any amount
+ * of memory by sending requests and disconnecting. */
 void exchange_detach(struct exchange *exchange)
 {
     unlink_exchange(exchange);
@@ -67,9 +68,10 @@ size_t http_charge(struct exchange *exchange)
 {
     size_t bytes = sizeof(struct exchange_block) + exchange->received.size +
                    exchange->arena.used_bytes + exchange->reply.size;
-    /* A fault is a connection's last word. Refusing many must not itself fill the pool. */
+    /* A fault is a connection's last exchange, and always uses the share, so that refusing many
+     * requests does not itself fill the pool. */
     bool has_share =
-        exchange->connection != NULL && (!exchange->pipelined || exchange->fault != HTTP_SOUND);
+        exchange->connection != NULL && (!exchange->pipelined || exchange->fault != HTTP_NO_FAULT);
 
     exchange->own_bytes = has_share ? MIN(bytes, SHARE_BYTES) : 0;
     pool_recount(exchange->server, exchange->pool_bytes, bytes - exchange->own_bytes);

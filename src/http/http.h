@@ -1,10 +1,12 @@
 /* An HTTP/1.1 server on one libuv loop. It knows the wire protocol and no route.
  *
- * Each request becomes an exchange, which the handler answers exactly once, at any later time and
- * whether or not the client is still there. Replies leave in the order of their requests.
- *
- * Memory is bounded by a share for each connection, enough for one small request and its reply, and
- * one pool for all the rest. As the pool fills, the least valuable work is refused first. */
+ * Invariants:
+ * - Each request becomes an exchange, which the handler answers exactly once, at any later time,
+ *   whether or not the client is still there.
+ * - Replies leave in the order of their requests.
+ * - Memory is bounded by a share for each connection, enough for one small request and its reply,
+ *   and one pool for all the rest. As the pool fills, the least valuable work is refused first.
+ * - All but http_pool_bytes() runs on the loop's thread. */
 #ifndef LAPSE_HTTP_HTTP_H
 #define LAPSE_HTTP_HTTP_H
 
@@ -25,9 +27,9 @@
 #define HTTP_POOL_BYTES_ORDINARY (48 * MIB) /* Pipelining, and any call that is not urgent. */
 #define HTTP_POOL_BYTES_URGENT   (96 * MIB)
 
-/* Why a request could not be read. The handler words the reply, and the connection then closes. */
+/* Why a request could not be read. The handler writes the reply, and the connection then closes. */
 enum http_fault {
-    HTTP_SOUND,
+    HTTP_NO_FAULT,
     HTTP_MALFORMED,
     HTTP_TOO_SLOW,
     HTTP_BODY_TOO_LARGE,
@@ -42,9 +44,9 @@ struct exchange {
     const char *fault_cause; /* If it was malformed. */
     struct text method, target, headers, body;
     bool pipelined;  /* An earlier request on its connection was still unanswered. */
-    bool from_guest; /* Its connection is over the limit, and is let in only for what is urgent. */
+    bool over_limit; /* Its connection is over the limit: serve it only if it is urgent. */
 
-    /* The handler's. The arena lives as long as the exchange. */
+    /* For the handler's use. The arena lives as long as the exchange. */
     struct arena arena;
     void *context;
 
@@ -54,26 +56,26 @@ struct exchange {
     struct text extra_headers; /* Whole lines. */
     struct buffer reply;
 
-    /* The server's own. */
+    /* Private to the server. */
     struct list link;
     struct http_server *server;
     struct connection *connection; /* NULL once it has closed. */
     struct buffer received;        /* The target, the headers and the body. */
     size_t head_bytes;
     size_t own_bytes, pool_bytes; /* What it holds of its connection's share, and of the pool. */
-    bool dispatched, answered, invited, wants_continue, keep_alive, is_http_1_0;
+    bool dispatched, answered, expect_checked, wants_continue, keep_alive, is_http_1_0;
 };
 
 struct http_handler {
     void *context;
     void (*request)(void *context, struct exchange *exchange);
 
-    /* The client has stopped sending, or the server is stopping or short of memory: do not keep
-     * this one waiting. It may be said more than once. */
+    /* Answer this exchange soon, ending any long poll: the client has stopped sending, or the
+     * server is stopping or short of memory. May be called more than once. */
     void (*hurry)(void *context, struct exchange *exchange);
 
     /* All the requests that had arrived have been passed to `request`. */
-    void (*lull)(void *context);
+    void (*drained)(void *context);
 
     /* After http_stop(): every exchange is over. */
     void (*stopped)(void *context);
@@ -100,15 +102,14 @@ void http_stop(struct http_server *server);
 union address http_address(const struct http_server *server);
 struct http_load http_load(const struct http_server *server);
 
-/* What is held of the pool. It alone may be asked from any thread. */
+/* The bytes in use in the pool. */
 size_t http_pool_bytes(const struct http_server *server);
 
 /* Call `visit` with the handler's context for each exchange whose client awaits the handler. */
 void http_visit(struct http_server *server,
                 void (*visit)(void *context, struct exchange *exchange));
 
-/* Bring the server's count of memory up to date with what the exchange holds now, which it returns.
- */
+/* Update the server's count of the memory that the exchange holds, and return it. */
 size_t http_charge(struct exchange *exchange);
 
 /* Send the reply that has been filled in. The exchange is no longer the handler's. */

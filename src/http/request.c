@@ -33,7 +33,7 @@ void request_fail(struct connection *connection, enum http_fault fault, const ch
 
 static int refuse(struct connection *connection, enum http_fault fault)
 {
-    connection->server->turned_away |= fault == HTTP_OVERLOADED;
+    connection->server->overloaded |= fault == HTTP_OVERLOADED;
     request_fail(connection, fault, NULL);
     return -1;
 }
@@ -66,7 +66,8 @@ static int on_message_begin(llhttp_t *parser)
 
     connection->receiving = exchange_new(connection);
     if (!connection->receiving->pipelined) {
-        /* Otherwise, a trickle of requests would excuse a client from reading its replies. */
+        /* A pipelined request does not count as activity, or a client that never reads its replies
+         * could avoid the timeout by sending more. */
         connection->active_at_ms = uv_now(connection->socket.loop);
     }
     return 0;
@@ -104,7 +105,7 @@ static int on_headers_complete(llhttp_t *parser)
     struct connection *connection = parser->data;
     struct exchange *exchange = connection->receiving;
 
-    /* Java's client offers HTTP/2 with every first request. Declining is just carrying on. */
+    /* Java's client offers an upgrade to HTTP/2 with every first request. Ignore it. */
     parser->upgrade = 0;
 
     exchange->method = text_of(llhttp_method_name((llhttp_method_t)parser->method));
@@ -137,7 +138,8 @@ static int on_message_complete(llhttp_t *parser)
     struct connection *connection = parser->data;
 
     split_received(connection->receiving);
-    connection->receiving->keep_alive = llhttp_should_keep_alive(parser) && !connection->is_guest;
+    connection->receiving->keep_alive =
+        llhttp_should_keep_alive(parser) && !connection->is_overflow;
     dispatch(connection);
     return connection->finishing || connection->exchange_count >= PIPELINE_MAX ? HPE_PAUSED : 0;
 }
@@ -155,14 +157,14 @@ void request_init_settings(llhttp_settings_t *settings)
     settings->on_message_complete = on_message_complete;
 }
 
-/* Only a request whose head has come without any of its body can be waiting for our word. */
-static void invite_body(struct connection *connection)
+/* Only a client that has sent a head and none of the body can be waiting for 100 Continue. */
+static void check_expect(struct connection *connection)
 {
     struct exchange *exchange = connection->receiving;
 
-    if (exchange != NULL && !exchange->invited && !exchange->is_http_1_0 &&
+    if (exchange != NULL && !exchange->expect_checked && !exchange->is_http_1_0 &&
         exchange->head_bytes > 0 && exchange->head_bytes == exchange->received.size) {
-        exchange->invited = true;
+        exchange->expect_checked = true;
         split_received(exchange);
         exchange->wants_continue =
             text_equal_caseless(headers_find(exchange->headers, "Expect"), TEXT("100-continue"));
@@ -184,7 +186,7 @@ size_t request_parse(struct connection *connection, struct text input)
         return used;
     }
     if (status == HPE_OK) {
-        invite_body(connection);
+        check_expect(connection);
     } else {
         request_fail(connection, HTTP_MALFORMED, llhttp_get_error_reason(parser));
     }

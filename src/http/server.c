@@ -10,8 +10,7 @@
 #define TICK_MS    250
 #define LOG_GAP_MS (10 * SECOND_MS)
 
-/* What the kernel holds for a client that does not read. Left to itself, it would take megabytes.
- */
+/* What the kernel buffers for a client that does not read. The default is megabytes. */
 #define KERNEL_UNSENT_BYTES_MAX (64 * KIB)
 
 static void on_handle_closed(uv_handle_t *handle)
@@ -38,15 +37,15 @@ static void close_handles(struct http_server *server)
     close_handle(&server->ticker);
 }
 
-/* Trouble comes in floods, and the log must not. */
-static bool may_complain(struct http_server *server)
+/* At most one warning in LOG_GAP_MS, so that an overload does not flood the log. */
+static bool may_log(struct http_server *server)
 {
     uint64_t now_ms = uv_now(server->ticker.loop);
 
-    if (now_ms < server->next_complaint_ms) {
+    if (now_ms < server->next_log_ms) {
         return false;
     }
-    server->next_complaint_ms = now_ms + LOG_GAP_MS;
+    server->next_log_ms = now_ms + LOG_GAP_MS;
     return true;
 }
 
@@ -60,7 +59,7 @@ static void accept_one(struct http_server *server)
         return;
     }
     connection_start(connection);
-    shed_guest(server);
+    shed_overflow(server);
 }
 
 static void on_connection(uv_stream_t *listener, int status)
@@ -69,7 +68,7 @@ static void on_connection(uv_stream_t *listener, int status)
 
     if (status == 0) {
         accept_one(server);
-    } else if (may_complain(server)) {
+    } else if (may_log(server)) {
         log_warn("cannot accept a connection: %s", uv_strerror(status));
     }
 }
@@ -80,11 +79,11 @@ static void on_before_poll(uv_prepare_t *handle)
 {
     struct http_server *server = handle->data;
 
-    server->handler.lull(server->handler.context);
+    server->handler.drained(server->handler.context);
     for (struct list *link; (link = list_take(&server->to_flush)) != NULL;) {
         connection_flush(OWNER_OF(link, struct connection, flush_link));
     }
-    server->handler.lull(server->handler.context); /* Flushing lets full pipelines go on. */
+    server->handler.drained(server->handler.context); /* Flushing lets full pipelines go on. */
 
     if (server->stopping && server->socket_count == 0 && server->exchange_count == 0) {
         close_handles(server);
@@ -100,18 +99,18 @@ static void on_tick(uv_timer_t *ticker)
 
     strftime(server->date, sizeof server->date, "%a, %d %b %Y %H:%M:%S GMT",
              gmtime_r(&now, &parts));
-    server->turned_away |= http_pool_bytes(server) > HTTP_POOL_BYTES_LARGE;
-    if (server->turned_away && may_complain(server)) {
+    server->overloaded |= http_pool_bytes(server) > HTTP_POOL_BYTES_LARGE;
+    if (server->overloaded && may_log(server)) {
         log_warn(
             "overloaded: %lld of %lld connections are open, and requests and replies hold %zu MiB",
-            (long long)server->member_count, (long long)server->settings.connections_max,
+            (long long)server->regular_count, (long long)server->settings.connections_max,
             http_pool_bytes(server) / MIB);
     }
     shed_stalled(server, uv_now(ticker->loop));
-    server->turned_away = false;
+    server->overloaded = false;
 }
 
-/* Connections inherit it. It is only an economy, so a system that lacks it is no error. */
+/* Connections inherit the option. It only saves memory, so a failure is ignored. */
 static void limit_kernel_buffers(uv_tcp_t *listener)
 {
     uv_os_fd_t fd;
@@ -131,7 +130,7 @@ struct http_server *http_listen(uv_loop_t *loop, const struct http_settings *set
     server->handler = handler;
     request_init_settings(&server->parser_settings);
     list_init(&server->connections);
-    list_init(&server->guests);
+    list_init(&server->overflow);
     list_init(&server->to_flush);
     uv_tcp_init(loop, &server->listener);
     uv_prepare_init(loop, &server->before_poll);
@@ -176,7 +175,8 @@ union address http_address(const struct http_server *server)
 
 struct http_load http_load(const struct http_server *server)
 {
-    return (struct http_load){server->member_count + server->guest_count, http_pool_bytes(server)};
+    return (struct http_load){server->regular_count + server->overflow_count,
+                              http_pool_bytes(server)};
 }
 
 size_t http_pool_bytes(const struct http_server *server)

@@ -1,31 +1,30 @@
-/* Which clients to give up on, so that those who only take up room cannot keep others out. */
+/* Chooses the connections to close, so that idle or slow clients cannot keep others out. */
 #include "http/connection.h"
 
-/* In place of `idle_ms`, for a client that is leaving or that is in the way. */
-#define HASTE_MS 2000
+/* Replaces `idle_ms` for a closing connection, and for an unfinished request during an overload. */
+#define SHORT_TIMEOUT_MS 2000
 
-/* Each takes a file descriptor beyond the limit on connections. */
-#define GUESTS_MAX 128
+/* Connections over the limit. Each takes one more file descriptor. */
+#define OVERFLOW_MAX 128
 
-/* Whether the next move is the handler's, and not the client's. */
-static bool is_our_turn(const struct connection *connection)
+static bool awaits_handler(const struct connection *connection)
 {
     const struct exchange *oldest = connection_oldest(connection);
 
     return oldest != NULL && oldest->dispatched && connection->unsent.size == 0;
 }
 
-static uint64_t patience_ms(const struct connection *connection)
+static uint64_t timeout_ms(const struct connection *connection)
 {
     const struct http_server *server = connection->server;
-    bool leaving = connection->lingering || connection->is_guest || server->stopping;
+    bool leaving = connection->lingering || connection->is_overflow || server->stopping;
     bool midway = connection->exchange_count > 0 || connection->unsent.size > 0;
     uint64_t idle_ms = (uint64_t)server->settings.idle_ms;
 
-    return leaving || (midway && server->turned_away) ? HASTE_MS : idle_ms;
+    return leaving || (midway && server->overloaded) ? SHORT_TIMEOUT_MS : idle_ms;
 }
 
-/* A long poll can be the front for a large body, or for a queue of replies. */
+/* A waiting long poll may hold a large body, or block a queue of pipelined replies. */
 static void hurry_if_costly(struct connection *connection)
 {
     if (connection->exchange_count > 1 || connection_oldest(connection)->pool_bytes > 0) {
@@ -33,10 +32,10 @@ static void hurry_if_costly(struct connection *connection)
     }
 }
 
-static void give_up_on(struct connection *connection)
+static void time_out(struct connection *connection)
 {
-    if (is_our_turn(connection)) {
-        if (connection->server->turned_away) {
+    if (awaits_handler(connection)) {
+        if (connection->server->overloaded) {
             hurry_if_costly(connection);
         }
     } else if (connection->receiving != NULL && connection->unsent.size == 0) {
@@ -50,41 +49,42 @@ void shed_stalled(struct http_server *server, uint64_t now_ms)
 {
     LIST_EACH (link, &server->connections) {
         struct connection *connection = OWNER_OF(link, struct connection, link);
-        if (now_ms - connection->active_at_ms >= patience_ms(connection)) {
-            give_up_on(connection);
+        if (now_ms - connection->active_at_ms >= timeout_ms(connection)) {
+            time_out(connection);
         }
     }
 }
 
-/* False if it has made a request that the handler is working on. In a rush of connections the loop
- * has had no turn to read in, so we look for ourselves: it may have brought a payment. */
-static bool dismiss(struct connection *guest)
+/* Close an overflow connection; false if the handler is working on its request. In a rush of
+ * connections the loop has not read it yet, so read it here: it may carry a payment. */
+static bool evict(struct connection *connection)
 {
-    connection_read_now(guest);
-    if (!guest->finishing) {
-        request_fail(guest, HTTP_OVERLOADED, NULL);
+    connection_read_now(connection);
+    if (!connection->finishing) {
+        request_fail(connection, HTTP_OVERLOADED, NULL);
     }
-    if (is_our_turn(guest) && !connection_oldest(guest)->answered) {
+    if (awaits_handler(connection) && !connection_oldest(connection)->answered) {
         return false;
     }
-    connection_flush(guest);
-    connection_close(guest);
+    connection_flush(connection);
+    connection_close(connection);
     return true;
 }
 
-void shed_guest(struct http_server *server)
+void shed_overflow(struct http_server *server)
 {
-    if (server->guest_count <= GUESTS_MAX) {
+    if (server->overflow_count <= OVERFLOW_MAX) {
         return;
     }
-    struct connection *newest = OWNER_OF(server->guests.previous, struct connection, guest_link);
-    LIST_EACH (link, &server->guests) {
-        struct connection *guest = OWNER_OF(link, struct connection, guest_link);
-        if (guest != newest && dismiss(guest)) {
+    struct connection *newest =
+        OWNER_OF(server->overflow.previous, struct connection, overflow_link);
+    LIST_EACH (link, &server->overflow) {
+        struct connection *connection = OWNER_OF(link, struct connection, overflow_link);
+        if (connection != newest && evict(connection)) {
             return;
         }
     }
     /* All the others are being served. This one is refused unread, so that it is safe to retry. */
     request_fail(newest, HTTP_OVERLOADED, NULL);
-    dismiss(newest);
+    evict(newest);
 }

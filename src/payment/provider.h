@@ -95,7 +95,7 @@ struct provider_driver {
     /* Optional: whether to run an OP_REFRESH now. */
     bool (*needs_refresh)(struct provider *provider, int64_t steady_ms);
 
-    /* Only for the sandbox: the HTML page at which a trade is paid. */
+    /* Only for the sandbox: the HTML page at which a trade is paid. Runs on the engine's thread. */
     void (*write_page)(const struct provider *provider, const struct trade *trade,
                        const struct order *order, int64_t now_ms, struct buffer *out);
 };

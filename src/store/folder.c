@@ -90,7 +90,7 @@ bool folder_is_claimed(const char *path)
     return claimed;
 }
 
-/* Only writing tells: the count of free blocks knows nothing of quotas and limits. */
+/* Writes a real file, since the count of free blocks ignores quotas and limits. */
 bool folder_has_room(int folder, size_t bytes)
 {
     static const char name[] = "ROOM", block[16 * KIB];

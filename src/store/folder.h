@@ -1,4 +1,4 @@
-/* Ownership of a data folder, and the little that is done to one outside its database. */
+/* Locking a data folder, and the few file operations on it that RocksDB does not do. */
 #ifndef LAPSE_STORE_FOLDER_H
 #define LAPSE_STORE_FOLDER_H
 
@@ -13,7 +13,7 @@ int folder_claim(const char *path, struct error *error);
 /* The same for a folder that must exist, with a lock that other readers may share. */
 int folder_share(const char *path, struct error *error);
 
-/* Whether some process has claimed it. */
+/* Whether some process holds its exclusive lock. */
 bool folder_is_claimed(const char *path);
 
 /* Whether that much can be written in a claimed folder now. If not, errno says why. */

@@ -17,8 +17,8 @@
 #include "store/folder.h"
 #include "store/rocksdb_options.h"
 
-#define KEYS_PER_PASS 32  /* What RocksDB looks up at once. */
-#define KEYS_TO_SHARE 256 /* From here on, a second thread repays the cost of starting it. */
+#define KEYS_PER_CHUNK       32  /* What RocksDB looks up at once. */
+#define KEYS_FOR_TWO_THREADS 256 /* Enough to repay the cost of starting one. */
 
 /* RocksDB may abort if it cannot write to its file LOG as it opens. */
 #define ROOM_TO_OPEN_BYTES MIB
@@ -71,7 +71,7 @@ static bool folder_failed(const struct rocks *rocks, struct error *error)
     return error_set(error, "cannot write to the store %s: %s", rocks->folder, strerror(errno));
 }
 
-static bool has(const struct rocks *rocks, const char *pattern)
+static bool has_file(const struct rocks *rocks, const char *pattern)
 {
     struct arena arena = {0};
     bool found = folder_list(rocks->folder, pattern, &arena).count > 0;
@@ -82,23 +82,23 @@ static bool has(const struct rocks *rocks, const char *pattern)
 
 static bool has_data(const struct rocks *rocks)
 {
-    return has(rocks, "CURRENT") || has(rocks, "[0-9]*.sst") || has(rocks, LOG_FILES) ||
-           has(rocks, COMMIT_MARK_NAME);
+    return has_file(rocks, "CURRENT") || has_file(rocks, "[0-9]*.sst") ||
+           has_file(rocks, LOG_FILES) || has_file(rocks, COMMIT_MARK_NAME);
 }
 
-/* RocksDB would take these kinds of damage for a new or an older store, and go on from there. */
-static bool check_whole(const struct rocks *rocks, struct error *error)
+/* RocksDB would mistake these kinds of damage for a new or an older store, and open it. */
+static bool check_intact(const struct rocks *rocks, struct error *error)
 {
     const char *lost = NULL;
 
-    if (has(rocks, RESTORE_MARK)) {
+    if (has_file(rocks, RESTORE_MARK)) {
         return error_set(error, "a restore into %s did not finish: run `lapse restore` again",
                          rocks->folder);
     }
-    if (has_data(rocks) && !has(rocks, "CURRENT")) {
+    if (has_data(rocks) && !has_file(rocks, "CURRENT")) {
         lost = "its file CURRENT";
-    } else if (has(rocks, "OPTIONS-*[0-9]") && !has(rocks, LOG_FILES) &&
-               !has(rocks, COMMIT_MARK_NAME)) {
+    } else if (has_file(rocks, "OPTIONS-*[0-9]") && !has_file(rocks, LOG_FILES) &&
+               !has_file(rocks, COMMIT_MARK_NAME)) {
         /* A log is made before OPTIONS, and only the mark could show that it held nothing. */
         lost = "its *.log file, which holds the latest writes,";
     }
@@ -136,7 +136,7 @@ static void close_db(struct rocks *rocks)
     }
 }
 
-static bool opened(const struct rocks *rocks, char *failure, struct error *error)
+static bool check_opened(const struct rocks *rocks, char *failure, struct error *error)
 {
     struct text cause = text_of(failure);
 
@@ -159,19 +159,19 @@ static bool check_reaches_mark(const struct rocks *rocks, rocksdb_t *db, struct 
                      rocks->folder);
 }
 
-/* Opening to write turns the logs into a table and deletes them, after which putting one back is of
- * no use. So they are first read in a way that changes nothing. */
+/* Opening for writing turns the logs into a table and deletes them, after which a missing log can
+ * no longer be put back. So they are checked read-only first. */
 static bool check_logs(const struct rocks *rocks, struct error *error)
 {
     char *failure = NULL;
     rocksdb_t *db = rocksdb_open_for_read_only(rocks->options, rocks->folder, false, &failure);
 
-    if (!opened(rocks, failure, error)) {
+    if (!check_opened(rocks, failure, error)) {
         return false;
     }
-    bool whole = check_reaches_mark(rocks, db, error);
+    bool intact = check_reaches_mark(rocks, db, error);
     rocksdb_close(db);
-    return whole;
+    return intact;
 }
 
 static bool open_db(struct rocks *rocks, struct error *error)
@@ -192,7 +192,7 @@ static bool open_db(struct rocks *rocks, struct error *error)
 
     /* A store that has gone when it is opened again must not come back empty. */
     rocksdb_options_set_create_if_missing(rocks->options, false);
-    return opened(rocks, failure, error);
+    return check_opened(rocks, failure, error);
 }
 
 static bool open_to_write(struct rocks *rocks, struct error *error)
@@ -213,10 +213,11 @@ static bool open_to_write(struct rocks *rocks, struct error *error)
     return rocks->mark >= 0;
 }
 
-/* After a failure. Whoever made room on the disk may have taken a *.log for an ordinary log. */
+/* Reopen after a failure. The folder is checked again, since someone freeing disk space may have
+ * deleted a *.log file. */
 static bool ensure_open(struct rocks *rocks, struct error *error)
 {
-    return rocks->db != NULL || (check_whole(rocks, error) && open_to_write(rocks, error));
+    return rocks->db != NULL || (check_intact(rocks, error) && open_to_write(rocks, error));
 }
 
 static struct text full_key(const struct rocks *rocks, struct text key)
@@ -224,7 +225,7 @@ static struct text full_key(const struct rocks *rocks, struct text key)
     return key_of_texts(rocks->arena, rocks->space, key);
 }
 
-/* One `get`, whose passes are taken in order by one thread or two. */
+/* One `get`, whose chunks are read in order by one thread or two. */
 struct lookup {
     struct rocks *rocks;
     size_t count, bytes_max;
@@ -237,15 +238,15 @@ struct lookup {
 };
 
 /* Call with the mutex held. It is let go while RocksDB works. */
-static void take_pass(struct lookup *lookup)
+static void read_chunk(struct lookup *lookup)
 {
     struct rocks *rocks = lookup->rocks;
     struct row *rows = lookup->rows + lookup->taken;
-    size_t count = MIN(lookup->count - lookup->taken, KEYS_PER_PASS);
-    const char *keys[KEYS_PER_PASS] = {0};
-    size_t key_sizes[KEYS_PER_PASS] = {0};
-    rocksdb_pinnableslice_t *values[KEYS_PER_PASS];
-    char *failures[KEYS_PER_PASS];
+    size_t count = MIN(lookup->count - lookup->taken, KEYS_PER_CHUNK);
+    const char *keys[KEYS_PER_CHUNK] = {0};
+    size_t key_sizes[KEYS_PER_CHUNK] = {0};
+    rocksdb_pinnableslice_t *values[KEYS_PER_CHUNK];
+    char *failures[KEYS_PER_CHUNK];
 
     lookup->taken += count;
     for (size_t i = 0; i < count; i++) {
@@ -276,22 +277,23 @@ static bool has_more(const struct lookup *lookup)
     return lookup->ok && lookup->taken < lookup->count && lookup->bytes < lookup->bytes_max;
 }
 
-static void take_passes(void *argument)
+static void read_chunks(void *argument)
 {
     struct lookup *lookup = argument;
 
     uv_mutex_lock(&lookup->mutex);
     while (has_more(lookup)) {
-        take_pass(lookup);
+        read_chunk(lookup);
     }
     uv_mutex_unlock(&lookup->mutex);
 }
 
-/* A filter rules out a new key at once, but one that is there costs a block from a file. That is
- * most of the work of a mass expiry. */
-static bool is_worth_sharing(const struct lookup *lookup)
+/* A Bloom filter rules out an absent key at once, but a key that exists costs a block read. Those
+ * reads are most of the work of a mass expiry. */
+static bool needs_second_thread(const struct lookup *lookup)
 {
-    return lookup->count >= KEYS_TO_SHARE && lookup->found > lookup->taken / 2 && has_more(lookup);
+    return lookup->count >= KEYS_FOR_TWO_THREADS && lookup->found > lookup->taken / 2 &&
+           has_more(lookup);
 }
 
 static bool rocks_get(struct store *store, struct row *rows, size_t *count, size_t bytes_max,
@@ -303,11 +305,12 @@ static bool rocks_get(struct store *store, struct row *rows, size_t *count, size
 
     INVARIANT(uv_mutex_init(&lookup.mutex) == 0);
     uv_mutex_lock(&lookup.mutex);
-    take_pass(&lookup);
+    read_chunk(&lookup);
     uv_mutex_unlock(&lookup.mutex);
 
-    bool shared = is_worth_sharing(&lookup) && uv_thread_create(&second, take_passes, &lookup) == 0;
-    take_passes(&lookup);
+    bool shared =
+        needs_second_thread(&lookup) && uv_thread_create(&second, read_chunks, &lookup) == 0;
+    read_chunks(&lookup);
     if (shared) {
         uv_thread_join(&second);
     }
@@ -342,7 +345,7 @@ static bool rocks_scan(struct store *store, const struct store_range *range,
     struct text from = full_key(rocks, range->from), to = full_key(rocks, range->to);
     size_t bytes = 0;
 
-    /* Without bounds, the iterator would wade through the deleted keys beyond the range. */
+    /* Without bounds, the iterator would step through the deleted keys beyond the range. */
     rocksdb_readoptions_set_iterate_lower_bound(rocks->scan_options, from.at, from.size);
     rocksdb_readoptions_set_iterate_upper_bound(rocks->scan_options, to.at, to.size);
     rocksdb_iterator_t *iterator = rocksdb_create_iterator(rocks->db, rocks->scan_options);
@@ -408,7 +411,7 @@ static bool rocks_commit(struct store *store, uint64_t expected_token, struct st
     rocksdb_writebatch_destroy(writes);
     bool committed = succeeded(rocks, failure, error) && write_mark(rocks, error);
     if (!committed) {
-        close_db(rocks); /* Only reading the log again can tell what reached it. */
+        close_db(rocks); /* Only reopening can tell whether the write reached the log. */
     }
     return committed;
 }
@@ -418,10 +421,11 @@ static void rocks_end(struct store *store)
     rocks_of(store)->arena = NULL;
 }
 
-/* So that a stopped store has nothing in its *.log files, which get taken for ordinary logs. */
+/* Leave nothing in the *.log files of a stopped store: people mistake them for text logs, and
+ * delete them. */
 static void flush_logs(const struct rocks *rocks)
 {
-    rocksdb_flushoptions_t *options = rocksdb_flushoptions_create(); /* They say to wait. */
+    rocksdb_flushoptions_t *options = rocksdb_flushoptions_create(); /* The default is to wait. */
     char *failure = NULL;
     struct error error;
 
@@ -485,7 +489,7 @@ bool rocksdb_is_location(const char *location)
 
 /* Checkpoints */
 
-/* They keep files alive that the store has finished with. */
+/* A checkpoint's hard links keep files on disk that the store has deleted. */
 static void discard_checkpoints(const struct rocks *rocks, struct arena *arena)
 {
     text_vector names = folder_list(rocks->folder, CHECKPOINT_PREFIX "*", arena);
@@ -531,10 +535,10 @@ bool rocksdb_store_checkpoint(struct store *store, struct arena *arena, struct t
 static bool open_to_serve(struct rocks *rocks, struct error *error)
 {
     rocksdb_options_set_create_if_missing(rocks->options, !has_data(rocks));
-    if (!check_whole(rocks, error) || !read_mark(rocks, error) || !open_to_write(rocks, error)) {
+    if (!check_intact(rocks, error) || !read_mark(rocks, error) || !open_to_write(rocks, error)) {
         return false;
     }
-    /* Only now: one of them may have what a damaged store has lost. */
+    /* Only after a successful open: a checkpoint may have what a damaged store has lost. */
     discard_checkpoints(rocks, &rocks->memory);
     return true;
 }
@@ -550,7 +554,7 @@ static bool open_to_read(struct rocks *rocks, struct error *error)
 
 static bool open_to_inspect(struct rocks *rocks, struct error *error)
 {
-    return check_whole(rocks, error) && read_mark(rocks, error) && open_to_read(rocks, error) &&
+    return check_intact(rocks, error) && read_mark(rocks, error) && open_to_read(rocks, error) &&
            check_reaches_mark(rocks, rocks->db, error);
 }
 
@@ -558,7 +562,7 @@ static bool open_to_restore(struct rocks *rocks, struct error *error)
 {
     char *failure = NULL;
 
-    if (has_data(rocks) && !has(rocks, RESTORE_MARK)) {
+    if (has_data(rocks) && !has_file(rocks, RESTORE_MARK)) {
         return error_set(error,
                          "there is a store in %s already: move it away, or choose another "
                          "folder with --store",

@@ -5,6 +5,7 @@
 
 #include "base/config/settings.h"
 #include "base/duration.h"
+#include "base/invariant.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/parts.h"
@@ -26,8 +27,8 @@ static void disconnect(struct shared *shared)
     shared->connected = shared->locked = false;
 }
 
-/* Every call of the driver ends here. */
-static bool settle(struct shared *shared, bool succeeded, struct error *error)
+/* Takes the result of a driver's call. A failure drops the connection, and names the store. */
+static bool check_call(struct shared *shared, bool succeeded, struct error *error)
 {
     if (!succeeded) {
         disconnect(shared);
@@ -42,25 +43,25 @@ static bool ensure_connected(struct shared *shared, struct error *error)
         return true;
     }
     shared->connected = true;
-    shared->store.unfit = false;
-    return settle(shared, shared->driver->connect(shared, error), error);
+    shared->store.misconfigured = false;
+    return check_call(shared, shared->driver->connect(shared, error), error);
 }
 
-bool shared_check_flaw(struct shared *shared, const char *flaw, struct error *error)
+bool shared_check_durability(struct shared *shared, const char *risk, struct error *error)
 {
-    if (flaw == NULL || shared->inspecting) {
+    if (risk == NULL || shared->inspecting) {
         return true;
     }
     if (!shared->options.unsafe) {
-        shared->store.unfit = true;
+        shared->store.misconfigured = true;
         return error_set(error,
                          "it could lose orders that were acknowledged, because %s. Change that, "
                          "or accept it with unsafe=true in the store's URL.",
-                         flaw);
+                         risk);
     }
     if (!shared->warned) {
         log_warn("the store %s could lose orders that were acknowledged, because %s", shared->label,
-                 flaw);
+                 risk);
     }
     shared->warned = true;
     return true;
@@ -68,8 +69,8 @@ bool shared_check_flaw(struct shared *shared, const char *flaw, struct error *er
 
 bool shared_check_layout(struct shared *shared, int64_t version, struct error *error)
 {
-    shared->store.unfit = version != SHARED_LAYOUT_VERSION;
-    return !shared->store.unfit ||
+    shared->store.misconfigured = version != SHARED_LAYOUT_VERSION;
+    return !shared->store.misconfigured ||
            error_set(error,
                      "its layout has version %" PRId64 ", and this lapse knows only %d: use the "
                      "newer lapse that wrote it",
@@ -78,8 +79,8 @@ bool shared_check_layout(struct shared *shared, int64_t version, struct error *e
 
 /* The head */
 
-/* The store read its clock between the question and now, so a slow answer is never taken for skew.
- */
+/* The store read its clock between `asked_at_us` and now. Only a time outside that range counts as
+ * skew, so a slow reply does not. */
 static bool check_clock(const struct shared *shared, int64_t asked_at_us, int64_t store_us,
                         struct error *error)
 {
@@ -103,7 +104,7 @@ static bool read_head_once(struct shared *shared, bool lock, struct store_head *
         return false;
     }
     int64_t asked_at_us = clock_wall_us();
-    if (!settle(shared, shared->driver->read_head(shared, lock, &found, error), error)) {
+    if (!check_call(shared, shared->driver->read_head(shared, lock, &found, error), error)) {
         return false;
     }
     shared->locked = lock;
@@ -111,7 +112,8 @@ static bool read_head_once(struct shared *shared, bool lock, struct store_head *
     return check_clock(shared, asked_at_us, found.clock_us, error);
 }
 
-/* A connection that was closed while it lay idle is no sign of an outage. One that timed out is. */
+/* Retry once if an old connection fails quickly: the server may have closed it while it was idle. A
+ * timeout is a real outage. */
 static bool read_head(struct shared *shared, bool lock, struct store_head *head,
                       struct error *error)
 {
@@ -140,7 +142,8 @@ static bool shared_get(struct store *store, struct row *rows, size_t *count, siz
 {
     struct shared *shared = shared_of(store);
 
-    return settle(shared, shared->driver->get(shared, rows, count, bytes_max, error), error);
+    INVARIANT(shared->locked);
+    return check_call(shared, shared->driver->get(shared, rows, count, bytes_max, error), error);
 }
 
 static bool shared_scan(struct store *store, const struct store_range *range,
@@ -148,8 +151,9 @@ static bool shared_scan(struct store *store, const struct store_range *range,
 {
     struct shared *shared = shared_of(store);
 
+    INVARIANT(shared->locked);
     *scan = (struct store_scan){0};
-    return settle(shared, shared->driver->scan(shared, range, scan, error), error);
+    return check_call(shared, shared->driver->scan(shared, range, scan, error), error);
 }
 
 static bool shared_commit(struct store *store, uint64_t expected_token, struct store_head head,
@@ -157,12 +161,13 @@ static bool shared_commit(struct store *store, uint64_t expected_token, struct s
 {
     struct shared *shared = shared_of(store);
 
+    INVARIANT(shared->locked);
     shared->locked = false;
-    return settle(shared, shared->driver->commit(shared, expected_token, head, rows, count, error),
-                  error);
+    return check_call(
+        shared, shared->driver->commit(shared, expected_token, head, rows, count, error), error);
 }
 
-/* What was read stands even if the lock cannot be given up, and then its lease ends it. */
+/* A failure to unlock is not an error: the reads are still valid, and the lease will end. */
 static void shared_end(struct store *store)
 {
     struct shared *shared = shared_of(store);
@@ -202,10 +207,10 @@ static bool shared_spaces(struct store *store, text_vector *names, struct arena 
     struct shared *shared = shared_of(store);
     text_vector found = {0};
 
-    disconnect(shared); /* It may have lain idle. */
+    disconnect(shared); /* An idle connection may be dead, and this call has no retry. */
     shared->arena = arena;
     bool listed = ensure_connected(shared, error) &&
-                  settle(shared, shared->driver->spaces(shared, &found, error), error);
+                  check_call(shared, shared->driver->spaces(shared, &found, error), error);
     shared_end(store);
     if (found.count > 0) {
         qsort(found.at, found.count, sizeof *found.at, compare_names);
@@ -294,7 +299,7 @@ static bool read_skew(struct shared *shared, struct error *error)
            error_set(error, "has a bad option: max_skew must be a duration such as 250ms, or off");
 }
 
-/* It goes into SQL and into patterns of keys as it is. */
+/* The prefix goes unescaped into SQL and into key patterns. */
 static bool is_prefix(const char *prefix)
 {
     return prefix[0] >= 'a' && prefix[0] <= 'z' && strlen(prefix) <= PREFIX_BYTES_MAX &&

@@ -1,9 +1,11 @@
-/* What the stores in a database have in common: the URL's options, one connection that is made when
- * it is needed and dropped at any failure, and the comparison of this node's clock with the
- * store's.
+/* What the stores in a database have in common: the URL's options, one connection, and the check of
+ * this node's clock against the store's.
  *
- * `begin` takes the namespace's lock, which the database itself takes back from a node that has
- * been silent for a lease. The lock only saves work: it is the token that makes a commit safe. */
+ * Invariants:
+ * - The connection is made when it is needed, and dropped after any failure.
+ * - `get`, `scan` and `commit` are called only with the namespace's lock, which `begin` takes. The
+ *   database releases it if the node is silent for a lease.
+ * - The lock only saves wasted work. The token is what makes a commit safe. */
 #ifndef LAPSE_STORE_SHARED_H
 #define LAPSE_STORE_SHARED_H
 
@@ -64,7 +66,7 @@ struct shared_driver {
 struct shared_kind {
     size_t size;
 
-    /* Check the URL, and set `driver`. An error continues a sentence about the URL. */
+    /* Check the URL, and set `driver`. The error is worded to follow "the URL". */
     bool (*configure)(struct shared *shared, struct error *error);
 };
 
@@ -73,15 +75,15 @@ extern const struct shared_kind postgres_store_kind, mysql_store_kind, redis_sto
 /* The options that every kind takes, for a list of names. */
 #define SHARED_OPTION_NAMES "prefix", "lease", "timeout", "pool", "max_skew", "unsafe", "ca_file"
 
-/* Reaches nothing yet. NULL on failure, with an error that continues a sentence about the URL. */
+/* Does not connect yet. NULL on failure, with an error worded to follow "the URL". */
 struct store *shared_open(const char *location, bool inspecting, struct error *error);
 
 const char *shared_label(const char *location, struct arena *arena);
 
 /* For drivers, as they connect. Each is false if the store must not be used. */
 
-/* `flaw` is NULL, or the server's setting by which it could lose what it has acknowledged. */
-bool shared_check_flaw(struct shared *shared, const char *flaw, struct error *error);
+/* `risk` is NULL, or describes a server setting that could lose acknowledged commits. */
+bool shared_check_durability(struct shared *shared, const char *risk, struct error *error);
 bool shared_check_layout(struct shared *shared, int64_t version, struct error *error);
 
 #endif

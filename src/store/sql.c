@@ -26,9 +26,10 @@ static struct sql_store *sql_of(struct shared *shared)
 
 /* Statements */
 
-static void add(struct sql_store *sql, const char *words)
+/* Add SQL text of ours, with the prefix in place of each $. */
+static void add(struct sql_store *sql, const char *statement)
 {
-    for (struct text rest = text_of(words); rest.at != NULL;) {
+    for (struct text rest = text_of(statement); rest.at != NULL;) {
         buffer_add(&sql->text, text_split(&rest, '$'));
         if (rest.at != NULL) {
             buffer_add(&sql->text, text_of(sql->shared.options.prefix));
@@ -75,8 +76,8 @@ static bool run(struct sql_store *sql, text_vector *cells, struct error *error)
     return ran;
 }
 
-static bool ask(struct sql_store *sql, const char *statements, text_vector *cells,
-                struct error *error)
+static bool add_and_run(struct sql_store *sql, const char *statements, text_vector *cells,
+                        struct error *error)
 {
     add(sql, statements);
     return run(sql, cells, error);
@@ -94,8 +95,8 @@ static bool read_version(struct sql_store *sql, text_vector *version, struct err
 {
     text_vector meta = {0};
 
-    return ask(sql, sql->dialect->find_meta, &meta, error) &&
-           (meta.count == 0 || ask(sql, "SELECT version FROM $meta", version, error));
+    return add_and_run(sql, sql->dialect->find_meta, &meta, error) &&
+           (meta.count == 0 || add_and_run(sql, "SELECT version FROM $meta", version, error));
 }
 
 static bool create_tables(struct sql_store *sql, struct error *error)
@@ -108,18 +109,19 @@ static bool create_tables(struct sql_store *sql, struct error *error)
     add(sql, "$meta (id, version) VALUES (1, ");
     buffer_add_integer(&sql->text, SHARED_LAYOUT_VERSION);
     add(sql, ")");
-    return ask(sql, sql->dialect->insert[1], NULL, error) ||
+    return add_and_run(sql, sql->dialect->insert[1], NULL, error) ||
            error_set(error, "cannot create its tables: %s", error->message);
 }
 
 static bool sql_connect(struct shared *shared, struct error *error)
 {
     struct sql_store *sql = sql_of(shared);
-    text_vector flaw = {0}, version = {0};
+    text_vector risk = {0}, version = {0};
     int64_t number = 0;
 
-    if (!sql->dialect->connect(sql, error) || !ask(sql, sql->dialect->find_flaw, &flaw, error) ||
-        !shared_check_flaw(shared, flaw.count > 0 ? flaw.at[0].at : NULL, error) ||
+    if (!sql->dialect->connect(sql, error) ||
+        !add_and_run(sql, sql->dialect->find_risk, &risk, error) ||
+        !shared_check_durability(shared, risk.count > 0 ? risk.at[0].at : NULL, error) ||
         !read_version(sql, &version, error)) {
         return false;
     }
@@ -152,7 +154,7 @@ static bool peek_at_head(struct sql_store *sql, text_vector *cells, struct error
     add(sql, sql->dialect->clock_us);
     add(sql, ", COALESCE((SELECT token FROM $heads");
     add_head_filter(sql);
-    return ask(sql, "), 0), NULL", cells, error);
+    return add_and_run(sql, "), 0), NULL", cells, error);
 }
 
 static bool try_to_lock_head(struct sql_store *sql, text_vector *cells, struct error *error)
@@ -162,23 +164,24 @@ static bool try_to_lock_head(struct sql_store *sql, text_vector *cells, struct e
     add(sql, sql->dialect->clock_us);
     add(sql, ", token, head FROM $heads");
     add_head_filter(sql);
-    return ask(sql, " FOR UPDATE", cells, error);
+    return add_and_run(sql, " FOR UPDATE", cells, error);
 }
 
 /* A new namespace is given a row to lock, outside any transaction. */
 static bool lock_head(struct sql_store *sql, text_vector *cells, struct error *error)
 {
-    bool asked = try_to_lock_head(sql, cells, error);
+    bool ok = try_to_lock_head(sql, cells, error);
 
-    if (!asked || cells->count > 0) {
-        return asked;
+    if (!ok || cells->count > 0) {
+        return ok;
     }
     add(sql, "ROLLBACK; ");
     add(sql, sql->dialect->insert[0]);
     add(sql, "$heads (space, token, commits) VALUES (");
     add_bytes(sql, sql->shared.space);
     add(sql, ", 0, 0)");
-    return ask(sql, sql->dialect->insert[1], NULL, error) && try_to_lock_head(sql, cells, error);
+    return add_and_run(sql, sql->dialect->insert[1], NULL, error) &&
+           try_to_lock_head(sql, cells, error);
 }
 
 static bool sql_read_head(struct shared *shared, bool lock, struct shared_head *found,
@@ -254,7 +257,7 @@ static struct sized_row look_up(const sized_vector *found, struct text key)
     return row ? *row : absent;
 }
 
-/* Gives the row its value, or else adds it to those that are too large to have come with one. */
+/* Give the row its value, or add it to `large` if the value was too large to be sent. */
 static void take(struct sql_store *sql, struct row *row, struct sized_row found, row_list *large)
 {
     row->value = found.row.value;
@@ -386,7 +389,7 @@ static bool sql_scan(struct shared *shared, const struct store_range *range,
 /* Writing */
 
 /* End a statement of a commit, and send what there is if it has grown large. */
-static bool go_on(struct sql_store *sql, struct error *error)
+static bool end_statement(struct sql_store *sql, struct error *error)
 {
     if (sql->text.size >= TRIP_BYTES_MAX) {
         return run(sql, NULL, error);
@@ -411,7 +414,7 @@ static bool put_rows(struct sql_store *sql, row_list rows, struct error *error)
             buffer_add_byte(&sql->text, ')');
         }
         add(sql, sql->dialect->put[1]);
-        sent = go_on(sql, error);
+        sent = end_statement(sql, error);
     }
     return sent;
 }
@@ -423,13 +426,14 @@ static bool delete_rows(struct sql_store *sql, row_list rows, struct error *erro
     for (size_t i = 0; i < rows.count && sent; i += LIST_KEYS_MAX) {
         add(sql, sql->dialect->delete_rows);
         add_key_list(sql, rows.at + i, MIN(rows.count - i, LIST_KEYS_MAX));
-        sent = go_on(sql, error);
+        sent = end_statement(sql, error);
     }
     return sent;
 }
 
-/* Any other token becomes NULL, which the table refuses. `commits` makes sure that something is
- * written and synced even when the token and the head stay as they were. */
+/* The fence: if the token is not the expected one it is set to NULL, which the column refuses, so
+ * the transaction fails. `commits` forces a write and a sync even when the token and the head are
+ * unchanged. */
 static bool put_head(struct sql_store *sql, uint64_t expected_token, struct store_head head,
                      struct error *error)
 {
@@ -438,7 +442,7 @@ static bool put_head(struct sql_store *sql, uint64_t expected_token, struct stor
     buffer_format(&sql->text, ", token = CASE WHEN token = %" PRId64 " THEN %" PRId64 " END",
                   (int64_t)expected_token, (int64_t)head.token);
     add_head_filter(sql);
-    return go_on(sql, error);
+    return end_statement(sql, error);
 }
 
 static bool sql_commit(struct shared *shared, uint64_t expected_token, struct store_head head,
@@ -452,17 +456,18 @@ static bool sql_commit(struct shared *shared, uint64_t expected_token, struct st
         *ARENA_PUSH(shared->arena, *list) = &rows[i];
     }
     return put_head(sql, expected_token, head, error) && put_rows(sql, puts, error) &&
-           delete_rows(sql, deletes, error) && ask(sql, "COMMIT", NULL, error);
+           delete_rows(sql, deletes, error) && add_and_run(sql, "COMMIT", NULL, error);
 }
 
 static bool sql_unlock(struct shared *shared, struct error *error)
 {
-    return ask(sql_of(shared), "ROLLBACK", NULL, error);
+    return add_and_run(sql_of(shared), "ROLLBACK", NULL, error);
 }
 
 static bool sql_spaces(struct shared *shared, text_vector *names, struct error *error)
 {
-    return ask(sql_of(shared), "SELECT space FROM $heads WHERE head IS NOT NULL", names, error);
+    return add_and_run(sql_of(shared), "SELECT space FROM $heads WHERE head IS NOT NULL", names,
+                       error);
 }
 
 const struct shared_driver sql_store_driver = {

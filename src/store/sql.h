@@ -27,12 +27,13 @@ struct sql_dialect {
      * rows, row after row, with NULL as absent. */
     bool (*run)(struct sql_store *sql, text_vector *cells, struct error *error);
 
-    const char *find_flaw; /* One cell, for shared_check_flaw(). */
+    const char *find_risk; /* One cell, for shared_check_durability(). */
     const char *find_meta; /* A row, if that table exists. */
     const char *create;    /* The tables, `meta` last; safe when nodes run it together. */
     const char *clock_us;  /* When the statement began. */
 
-    /* What goes before and after: a value's digits, rows that may exist, and rows to overwrite. */
+    /* The text before and after: a value in hex, an insert that skips existing rows, and one that
+     * overwrites them. */
     const char *bytes[2], *insert[2], *put[2];
 
     /* Each finds its rows by their key, and is followed by WHERE. */

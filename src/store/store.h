@@ -1,9 +1,12 @@
 /* A store is an ordered map of binary keys to values, one map per namespace. It knows no rules.
  *
- * All access happens between `begin` and `end`, from one thread, and sees one namespace as it was
- * at `begin`. A commit is all or nothing, is durable before it returns, and happens only if the
- * head's token is still the expected one. When any call fails, the caller goes straight to `end`;
- * a commit that failed may have happened. The driver recovers at a later `begin`. */
+ * Invariants:
+ * - All access happens between `begin` and `end`, from one thread, and sees one namespace as it was
+ *   at `begin`.
+ * - A commit is all or nothing, is durable before it returns, and happens only if the head's token
+ *   is still the expected one.
+ * - After any failed call, the caller goes straight to `end`. A failed commit may still have
+ *   happened. The driver recovers at a later `begin`. */
 #ifndef LAPSE_STORE_STORE_H
 #define LAPSE_STORE_STORE_H
 
@@ -36,10 +39,10 @@ struct store_scan {
 
 struct store {
     const struct store_driver *driver;
-    bool unfit; /* It was reached and refused: waiting will not help, an operator must act. */
-    int64_t skew_ms_max; /* How far the clock of another node on it may be from the store's. */
-    int64_t lease_ms;    /* How long it leaves a namespace with a silent node; 0 for no limit. */
-    int64_t pool;        /* How many times its location may be opened, by one process. */
+    bool misconfigured;  /* Reachable but not usable: an operator must act. */
+    int64_t skew_ms_max; /* How far a node's clock may be from the store's. */
+    int64_t lease_ms;    /* How long a silent node keeps its lock; 0 for no limit. */
+    int64_t pool;        /* The most connections that one process may open to it. */
 };
 
 /* Whatever is read is copied into the arena given to `begin`. */
@@ -81,13 +84,15 @@ static inline bool store_is_shared(const struct store *store)
 /* NULL on failure. A database is not reached until it is first used. */
 struct store *store_open(const char *location, struct error *error);
 
-/* The same for a store that is only to be read: it must exist, and nothing is asked of it. */
+/* The same for a store that is only to be read. It must exist. Its durability settings and its
+ * clock are not checked. */
 struct store *store_inspect(const char *location, struct error *error);
 
-/* Without opening it. An error continues a sentence about the location, and does not quote it. */
+/* Check a location without opening it. The error is worded to follow the name of the setting, and
+ * does not quote the location. */
 bool store_check_location(const char *location, struct error *error);
 
-/* A sound location without its secrets, for logs and messages. */
+/* A valid location without its secrets, for logs and messages. */
 const char *store_label(const char *location, struct arena *arena);
 
 #endif

@@ -125,7 +125,7 @@ static void on_request(void *context, struct exchange *exchange)
     exchange->extra_headers =
         TEXT("Cache-Control: no-store\r\nContent-Security-Policy: default-src 'self'; "
              "img-src 'self' data:; frame-ancestors 'none'\r\n");
-    if (exchange->fault != HTTP_SOUND) {
+    if (exchange->fault != HTTP_NO_FAULT) {
         exchange->status = 400;
     } else if (!is_local(exchange)) {
         exchange->status = 403;

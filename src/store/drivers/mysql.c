@@ -56,9 +56,9 @@ static int64_t whole_seconds(int64_t duration_ms)
     return (duration_ms + SECOND_MS - 1) / SECOND_MS;
 }
 
-/* A node that has stopped is silent, or is so in the middle of a statement or of its result. READ
- * COMMITTED takes no locks on gaps, by which namespaces would hold each other up. What is in the
- * comment is for MariaDB alone, which would turn a long list of keys into a join. */
+/* The timeouts free the lock of a node that freezes between statements, within one, or while
+ * reading a result. READ COMMITTED takes no gap locks, through which namespaces would block each
+ * other. The versioned comment is for MariaDB, which would turn a long list of keys into a join. */
 static struct text session_of(const struct shared *shared)
 {
     int64_t lease_s = whole_seconds(shared->options.lease_ms);
@@ -91,7 +91,7 @@ static bool mysql_store_connect(struct sql_store *sql, struct error *error)
     if (!run_text(sql, session_of(&sql->shared), &too_small, error)) {
         return false;
     }
-    sql->shared.store.unfit = too_small.count > 0;
+    sql->shared.store.misconfigured = too_small.count > 0;
     return too_small.count == 0 || error_set(error, "set its max_allowed_packet to 16M or more");
 }
 
@@ -107,7 +107,7 @@ static const struct sql_dialect dialect = {
     mysql_run,
 
     /* After a crash, a transaction that the binary log lacks is rolled back. */
-    .find_flaw = "SELECT CASE WHEN @@innodb_flush_log_at_trx_commit IN (0, 2) "
+    .find_risk = "SELECT CASE WHEN @@innodb_flush_log_at_trx_commit IN (0, 2) "
                  "THEN 'innodb_flush_log_at_trx_commit is not 1' "
                  "WHEN @@log_bin AND @@sync_binlog <> 1 "
                  "THEN 'the binary log is on and sync_binlog is not 1' END",

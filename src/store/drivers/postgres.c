@@ -102,7 +102,7 @@ static const struct sql_dialect dialect = {
     postgres_run,
 
     /* With `local` a commit waits for no standby, and with `remote_write` not for its disk. */
-    .find_flaw =
+    .find_risk =
         "SELECT CASE WHEN current_setting('fsync') = 'off' THEN 'fsync is off' "
         "WHEN current_setting('synchronous_commit') = 'off' "
         "THEN 'synchronous_commit is off' "
@@ -137,8 +137,8 @@ static void add_parameter(struct buffer *out, const char *name, const char *valu
     url_encode(out, text_of(value));
 }
 
-/* Written anew, so that libpq cannot take a part of the password for a host, and quote it. Of two
- * parameters the later wins, so the URL can override the ones that come first. */
+/* The URL is rebuilt, so that libpq cannot mistake a part of the password for a host, and quote it
+ * in an error. Of two parameters the later wins, so the URL can override our defaults. */
 static const char *address_of(struct shared *shared)
 {
     static const char *const ours[] = {SHARED_OPTION_NAMES, NULL};
@@ -165,8 +165,9 @@ static const char *address_of(struct shared *shared)
     return buffer_move(&out, &shared->memory).at;
 }
 
-/* A node that has stopped is either silent, or not reading what it asked for. The planner is held
- * to the index: its statistics are of a table that may have been empty a second ago. */
+/* The timeouts free the lock of a node that freezes between statements, or while reading a result.
+ * The planner is forced to use the index, since its statistics may be from when the table was
+ * empty. */
 static const char *begin_of(struct shared *shared)
 {
     return arena_format(&shared->memory,

@@ -93,7 +93,8 @@ static const char scan_script[] =
 
 /* Takes the new token, the head, the version, the count of puts, their fields and values, and the
  * fields to delete. Redis refuses for lack of memory only at a script's first write, which is the
- * guard's. The member `head` keeps both keys in being, as a slot on the move needs. */
+ * guard's. The member `head` makes sure that both keys exist, which the migration of a slot
+ * needs. */
 static const char commit_script[] = GUARD
     "redis.call('HDEL', rows, 'owner')\n"
     "redis.set_repl(redis.REPL_ALL)\n"
@@ -121,62 +122,62 @@ static struct redis_store *redis_of(struct shared *shared)
 
 /* Scripts */
 
-static void add_word(struct shared *shared, text_vector *words, struct text word)
+static void add_arg(struct shared *shared, text_vector *args, struct text arg)
 {
-    *ARENA_PUSH(shared->arena, *words) = word;
+    *ARENA_PUSH(shared->arena, *args) = arg;
 }
 
-static void add_number(struct shared *shared, text_vector *words, int64_t number)
+static void add_number(struct shared *shared, text_vector *args, int64_t number)
 {
-    add_word(shared, words, arena_format(shared->arena, "%" PRId64, number));
+    add_arg(shared, args, arena_format(shared->arena, "%" PRId64, number));
 }
 
-static void add_size(struct shared *shared, text_vector *words, size_t size)
+static void add_size(struct shared *shared, text_vector *args, size_t size)
 {
-    add_number(shared, words, (int64_t)MIN(size, INT32_MAX));
+    add_number(shared, args, (int64_t)MIN(size, INT32_MAX));
 }
 
 /* A row's field, after a mark if it is the bound of a range. */
-static void add_field(struct shared *shared, text_vector *words, const char *mark, struct text key)
+static void add_field(struct shared *shared, text_vector *args, const char *mark, struct text key)
 {
     size_t lead = strlen(mark) + 1;
     char *field = arena_alloc(shared->arena, lead + key.size);
 
     *stpcpy(field, mark) = '.';
     memcpy(field + lead, key.at, key.size);
-    add_word(shared, words, (struct text){field, lead + key.size});
+    add_arg(shared, args, (struct text){field, lead + key.size});
 }
 
 static text_vector start_script(struct shared *shared, const char *script, uint64_t token)
 {
     struct text stem =
         arena_format(shared->arena, "%s{%.*s}", shared->options.prefix, TEXT_ARGS(shared->space));
-    text_vector words = {0};
+    text_vector args = {0};
 
-    add_word(shared, &words, TEXT("EVAL"));
-    add_word(shared, &words, text_of(script));
-    add_word(shared, &words, TEXT("2"));
-    add_word(shared, &words, arena_format(shared->arena, "%s:rows", stem.at));
-    add_word(shared, &words, arena_format(shared->arena, "%s:keys", stem.at));
-    add_word(shared, &words, redis_of(shared)->owner);
-    add_word(shared, &words, redis_of(shared)->lease_us);
-    add_number(shared, &words, (int64_t)token);
-    return words;
+    add_arg(shared, &args, TEXT("EVAL"));
+    add_arg(shared, &args, text_of(script));
+    add_arg(shared, &args, TEXT("2"));
+    add_arg(shared, &args, arena_format(shared->arena, "%s:rows", stem.at));
+    add_arg(shared, &args, arena_format(shared->arena, "%s:keys", stem.at));
+    add_arg(shared, &args, redis_of(shared)->owner);
+    add_arg(shared, &args, redis_of(shared)->lease_us);
+    add_number(shared, &args, (int64_t)token);
+    return args;
 }
 
-static bool fail_on_shape(struct error *error)
+static bool unexpected_reply(struct error *error)
 {
     return error_set(error, "its keys are not the ones that lapse makes: choose another prefix");
 }
 
 /* Gives an array of at least `count_min` elements, or NULL. */
-static const redisReply *call(struct shared *shared, const text_vector *words, size_t count_min,
+static const redisReply *call(struct shared *shared, const text_vector *args, size_t count_min,
                               struct error *error)
 {
-    const redisReply *reply = route_call(&redis_of(shared)->route, words, error);
+    const redisReply *reply = route_call(&redis_of(shared)->route, args, error);
 
     if (reply != NULL && (reply->type != REDIS_REPLY_ARRAY || reply->elements < count_min)) {
-        fail_on_shape(error);
+        unexpected_reply(error);
         return NULL;
     }
     return reply;
@@ -192,7 +193,7 @@ static bool read_found_head(struct shared *shared, const redisReply *reply,
 
     if (!text_to_integer(redis_text(reply->element[1]), &token) ||
         (version_given.at != NULL && !text_to_integer(version_given, &version))) {
-        return fail_on_shape(error);
+        return unexpected_reply(error);
     }
     found->head.token = redis_of(shared)->token = (uint64_t)token;
     if (reply->elements == 4) {
@@ -204,12 +205,12 @@ static bool read_found_head(struct shared *shared, const redisReply *reply,
 static bool redis_read_head(struct shared *shared, bool lock, struct shared_head *found,
                             struct error *error)
 {
-    text_vector words = start_script(shared, lock ? lock_script : peek_script, 0);
+    text_vector args = start_script(shared, lock ? lock_script : peek_script, 0);
     int64_t began_at_us = clock_steady_us();
 
-    for (int64_t waited_us = 0; waited_us < shared->options.timeout_ms * 1000; words.count--) {
-        add_number(shared, &words, waited_us);
-        const redisReply *reply = call(shared, &words, 1, error);
+    for (int64_t waited_us = 0; waited_us < shared->options.timeout_ms * 1000; args.count--) {
+        add_number(shared, &args, waited_us);
+        const redisReply *reply = call(shared, &args, 1, error);
         if (reply == NULL) {
             return false;
         }
@@ -226,9 +227,9 @@ static bool redis_read_head(struct shared *shared, bool lock, struct shared_head
 
 static bool redis_unlock(struct shared *shared, struct error *error)
 {
-    text_vector words = start_script(shared, unlock_script, 0);
+    text_vector args = start_script(shared, unlock_script, 0);
 
-    return call(shared, &words, 0, error) != NULL;
+    return call(shared, &args, 0, error) != NULL;
 }
 
 /* Rows */
@@ -239,12 +240,12 @@ static bool redis_get(struct shared *shared, struct row *rows, size_t *count, si
     size_t done = 0, bytes = 0;
 
     while (done < *count && (done == 0 || bytes < bytes_max)) {
-        text_vector words = start_script(shared, get_script, redis_of(shared)->token);
-        add_size(shared, &words, bytes_max - bytes);
+        text_vector args = start_script(shared, get_script, redis_of(shared)->token);
+        add_size(shared, &args, bytes_max - bytes);
         for (size_t i = done; i < MIN(*count, done + KEYS_PER_GET); i++) {
-            add_field(shared, &words, "", rows[i].key);
+            add_field(shared, &args, "", rows[i].key);
         }
-        const redisReply *reply = call(shared, &words, 1, error);
+        const redisReply *reply = call(shared, &args, 1, error);
         if (reply == NULL) {
             return false;
         }
@@ -260,15 +261,15 @@ static bool redis_get(struct shared *shared, struct row *rows, size_t *count, si
 static bool redis_scan(struct shared *shared, const struct store_range *range,
                        struct store_scan *scan, struct error *error)
 {
-    text_vector words = start_script(shared, scan_script, redis_of(shared)->token);
+    text_vector args = start_script(shared, scan_script, redis_of(shared)->token);
     size_t bytes = 0;
 
-    add_size(shared, &words, range->bytes_max);
-    add_word(shared, &words, range->reverse ? TEXT("ZREVRANGEBYLEX") : TEXT("ZRANGEBYLEX"));
-    add_field(shared, &words, range->reverse ? "(" : "[", range->reverse ? range->to : range->from);
-    add_field(shared, &words, range->reverse ? "[" : "(", range->reverse ? range->from : range->to);
-    add_size(shared, &words, MAX(range->rows_max, 1));
-    const redisReply *reply = call(shared, &words, 0, error);
+    add_size(shared, &args, range->bytes_max);
+    add_arg(shared, &args, range->reverse ? TEXT("ZREVRANGEBYLEX") : TEXT("ZRANGEBYLEX"));
+    add_field(shared, &args, range->reverse ? "(" : "[", range->reverse ? range->to : range->from);
+    add_field(shared, &args, range->reverse ? "[" : "(", range->reverse ? range->from : range->to);
+    add_size(shared, &args, MAX(range->rows_max, 1));
+    const redisReply *reply = call(shared, &args, 0, error);
     for (size_t i = 0; reply != NULL && i + 1 < reply->elements; i += 2) {
         struct row row = {arena_copy(shared->arena, text_after(redis_text(reply->element[i]), 1)),
                           arena_copy(shared->arena, redis_text(reply->element[i + 1]))};
@@ -297,52 +298,52 @@ static bool await_replicas(struct shared *shared, struct error *error)
 static bool redis_commit(struct shared *shared, uint64_t expected_token, struct store_head head,
                          struct row *rows, size_t count, struct error *error)
 {
-    text_vector words = start_script(shared, commit_script, expected_token);
+    text_vector args = start_script(shared, commit_script, expected_token);
     size_t puts = 0;
 
     for (size_t i = 0; i < count; i++) {
         puts += rows[i].value.at != NULL;
     }
-    add_number(shared, &words, (int64_t)head.token);
-    add_word(shared, &words, head.value);
-    add_number(shared, &words, SHARED_LAYOUT_VERSION);
-    add_size(shared, &words, puts);
+    add_number(shared, &args, (int64_t)head.token);
+    add_arg(shared, &args, head.value);
+    add_number(shared, &args, SHARED_LAYOUT_VERSION);
+    add_size(shared, &args, puts);
     for (size_t i = 0; i < count; i++) {
         if (rows[i].value.at != NULL) {
-            add_field(shared, &words, "", rows[i].key);
-            add_word(shared, &words, rows[i].value);
+            add_field(shared, &args, "", rows[i].key);
+            add_arg(shared, &args, rows[i].value);
         }
     }
     for (size_t i = 0; i < count; i++) {
         if (rows[i].value.at == NULL) {
-            add_field(shared, &words, "", rows[i].key);
+            add_field(shared, &args, "", rows[i].key);
         }
     }
-    return call(shared, &words, 0, error) != NULL &&
+    return call(shared, &args, 0, error) != NULL &&
            (shared->options.replicas == 0 || await_replicas(shared, error));
 }
 
 /* Namespaces */
 
-/* Those on the server that the route is at. Only a commit makes the second key. */
+/* The namespaces on the connected server. Only a commit creates the second key. */
 static bool add_spaces_here(struct shared *shared, text_vector *names, struct error *error)
 {
     struct text pattern = arena_format(shared->arena, "%s{*}:keys", shared->options.prefix);
-    struct text words[] = {TEXT("SCAN"), TEXT("0"),     TEXT("MATCH"),
-                           pattern,      TEXT("COUNT"), TEXT("1000")};
+    struct text args[] = {TEXT("SCAN"), TEXT("0"),     TEXT("MATCH"),
+                          pattern,      TEXT("COUNT"), TEXT("1000")};
 
     do {
-        const redisReply *reply = call(shared, &(text_vector){words, COUNT_OF(words), 0}, 2, error);
+        const redisReply *reply = call(shared, &(text_vector){args, COUNT_OF(args), 0}, 2, error);
         if (reply == NULL) {
             return false;
         }
-        words[1] = arena_copy(shared->arena, redis_text(reply->element[0]));
+        args[1] = arena_copy(shared->arena, redis_text(reply->element[0]));
         for (size_t i = 0; i < reply->element[1]->elements; i++) {
             struct text key = redis_text(reply->element[1]->element[i]);
             text_split(&key, '{');
-            add_word(shared, names, arena_copy(shared->arena, text_split(&key, '}')));
+            add_arg(shared, names, arena_copy(shared->arena, text_split(&key, '}')));
         }
-    } while (!text_equal(words[1], TEXT("0")));
+    } while (!text_equal(args[1], TEXT("0")));
     return true;
 }
 

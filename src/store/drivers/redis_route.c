@@ -56,7 +56,7 @@ bool route_configure(struct redis_route *route, struct shared *shared, struct er
            error_set(error, "must have no path: a cluster has only one database");
 }
 
-/* What a server would lose */
+/* Durability checks */
 
 static bool has_line(struct text info, const char *start)
 {
@@ -70,7 +70,7 @@ static bool has_line(struct text info, const char *start)
 }
 
 /* Policies that start with "volatile" evict only keys that expire, and none of ours does. */
-static const char *flaw_in_info(struct text info)
+static const char *risk_in_info(struct text info)
 {
     if (has_line(info, "maxmemory_policy:allkeys")) {
         return "its maxmemory-policy evicts any key, where noeviction is needed";
@@ -78,19 +78,19 @@ static const char *flaw_in_info(struct text info)
     return has_line(info, "aof_enabled:1") ? NULL : "appendonly is off";
 }
 
-static const char *flaw_in_setting(const redisReply *reply, const char *wanted, const char *flaw)
+static const char *risk_in_setting(const redisReply *reply, const char *wanted, const char *risk)
 {
     if (reply->type != REDIS_REPLY_ARRAY || reply->elements != 2) {
         return "its user may not run CONFIG GET (+config|get in its ACL), so lapse cannot see that "
                "appendfsync is always";
     }
-    return text_equal(redis_text(reply->element[1]), text_of(wanted)) ? NULL : flaw;
+    return text_equal(redis_text(reply->element[1]), text_of(wanted)) ? NULL : risk;
 }
 
 static bool check_mode(struct redis_route *route, struct text info, struct error *error)
 {
-    route->shared->store.unfit = has_line(info, "cluster_enabled:1") != route->is_cluster;
-    return !route->shared->store.unfit ||
+    route->shared->store.misconfigured = has_line(info, "cluster_enabled:1") != route->is_cluster;
+    return !route->shared->store.misconfigured ||
            error_set(error, route->is_cluster ? "it is not a cluster: use redis://"
                                               : "it is a cluster: use redis+cluster://");
 }
@@ -98,10 +98,9 @@ static bool check_mode(struct redis_route *route, struct text info, struct error
 /* A command is denied by an ACL, or by being renamed. */
 static bool is_denial(const redisReply *reply)
 {
-    struct text complaint = redis_text(reply);
+    struct text message = redis_text(reply);
 
-    return text_take(&complaint, TEXT("NOPERM")) ||
-           text_take(&complaint, TEXT("ERR unknown command"));
+    return text_take(&message, TEXT("NOPERM")) || text_take(&message, TEXT("ERR unknown command"));
 }
 
 static const redisReply *ask_for_info(struct redis_route *route, struct error *error)
@@ -110,7 +109,7 @@ static const redisReply *ask_for_info(struct redis_route *route, struct error *e
     const redisReply *reply = redis_success(&route->redis, error);
 
     if (reply == NULL && route->redis.reply != NULL && is_denial(route->redis.reply)) {
-        route->shared->store.unfit = true;
+        route->shared->store.misconfigured = true;
         error_set(error, "its user may not run INFO, by which lapse checks that the server keeps "
                          "what it is given: allow that with ACL SETUSER NAME +info +config|get");
     }
@@ -132,16 +131,16 @@ static bool check_server(struct redis_route *route, struct error *error)
     if (has_line(redis_text(reply), "loading:1")) {
         return error_set(error, "it is loading its data");
     }
-    const char *flaw = flaw_in_info(redis_text(reply));
-    for (size_t i = 0; i < COUNT_OF(needs) && flaw == NULL; i++) {
+    const char *risk = risk_in_info(redis_text(reply));
+    for (size_t i = 0; i < COUNT_OF(needs) && risk == NULL; i++) {
         REDIS_QUEUE(&route->redis, TEXT("CONFIG"), TEXT("GET"), text_of(needs[i][0]));
         reply = redis_reply(&route->redis, error);
         if (reply == NULL) {
             return false;
         }
-        flaw = flaw_in_setting(reply, needs[i][1], needs[i][2]);
+        risk = risk_in_setting(reply, needs[i][1], needs[i][2]);
     }
-    return shared_check_flaw(route->shared, flaw, error);
+    return shared_check_durability(route->shared, risk, error);
 }
 
 /* Connecting */
@@ -164,7 +163,7 @@ bool route_move(struct redis_route *route, const struct route_address *to, struc
     url.port = route->at.port;
     bool moved = redis_open(&route->redis, &url, route->shared->options.timeout_ms, error) &&
                  check_server(route, error);
-    route->shared->store.unfit |= route->redis.is_sentinel;
+    route->shared->store.misconfigured |= route->redis.is_sentinel;
     return moved;
 }
 
@@ -217,7 +216,7 @@ bool route_connect(struct redis_route *route, struct error *error)
             (!route->is_cluster || learn_seeds(route, error))) {
             return true;
         }
-        if (route->shared->store.unfit || clock_steady_us() >= give_up_at_us) {
+        if (route->shared->store.misconfigured || clock_steady_us() >= give_up_at_us) {
             break;
         }
     }
@@ -235,13 +234,13 @@ bool route_masters(struct redis_route *route, route_address_vector *masters, str
 
 /* Commands */
 
-static const redisReply *call_here(struct redis_route *route, const text_vector *words,
+static const redisReply *call_here(struct redis_route *route, const text_vector *args,
                                    struct error *error)
 {
     if (route->asking) {
         REDIS_QUEUE(&route->redis, TEXT("ASKING"));
     }
-    redis_queue(&route->redis, words->at, words->count);
+    redis_queue(&route->redis, args->at, args->count);
     if (route->asking && redis_success(&route->redis, error) == NULL) {
         return NULL;
     }
@@ -263,13 +262,13 @@ static bool follow(struct redis_route *route, struct text target, bool asking, s
 }
 
 /* A command that is redirected or put off has not been run, so it is safe to send again. */
-const redisReply *route_call(struct redis_route *route, const text_vector *words,
+const redisReply *route_call(struct redis_route *route, const text_vector *args,
                              struct error *error)
 {
     int64_t give_up_at_us = clock_steady_us() + route->shared->options.timeout_ms * 1000;
 
     for (int redirects = 0;;) {
-        const redisReply *reply = call_here(route, words, error);
+        const redisReply *reply = call_here(route, args, error);
         if (reply == NULL || reply->type != REDIS_REPLY_ERROR) {
             return reply;
         }

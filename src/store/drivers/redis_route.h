@@ -1,5 +1,5 @@
-/* The way to the Redis server that holds some keys: one connection, which in a cluster moves to
- * wherever it is redirected. Each server that it reaches is checked for what it would lose. */
+/* A connection to the Redis server that holds some keys. In a cluster it follows redirections.
+ * Every server is checked for durability before it is used. */
 #ifndef LAPSE_STORE_DRIVERS_REDIS_ROUTE_H
 #define LAPSE_STORE_DRIVERS_REDIS_ROUTE_H
 
@@ -21,14 +21,14 @@ struct redis_route {
     bool is_cluster;
     struct redis redis;
     struct route_address at;
-    bool asking; /* The keys have come here ahead of their slot. */
+    bool asking; /* After an ASK redirection: the slot is being migrated here. */
 
     /* The URL's servers, and then others that the cluster has named. They are tried in turn. */
     struct route_address seeds[ROUTE_SEEDS_MAX];
     size_t given_count, seed_count, next_seed;
 };
 
-/* Read the URL's servers. An error continues a sentence about the URL. */
+/* Read the URL's servers. The error is worded to follow "the URL". */
 bool route_configure(struct redis_route *route, struct shared *shared, struct error *error);
 
 /* To any server that answers. */
@@ -37,7 +37,7 @@ bool route_move(struct redis_route *route, const struct route_address *to, struc
 void route_disconnect(struct redis_route *route);
 
 /* Run a command where its keys are. The reply lasts until the next; NULL if it is an error. */
-const redisReply *route_call(struct redis_route *route, const text_vector *words,
+const redisReply *route_call(struct redis_route *route, const text_vector *args,
                              struct error *error);
 
 /* Every server that holds keys. */
