@@ -28,17 +28,6 @@ static bool take(struct text *text, char byte)
     return true;
 }
 
-static bool take_digits(struct text *text)
-{
-    size_t count = 0;
-
-    while (count < text->size && text->at[count] >= '0' && text->at[count] <= '9') {
-        count++;
-    }
-    *text = text_after(*text, count);
-    return count > 0;
-}
-
 static bool take_code_unit(struct text *text, uint32_t *unit)
 {
     if (!text_take(text, TEXT("\\u")) || text->size < 4) {
@@ -114,15 +103,15 @@ static bool check_string(struct checker *checker)
 static bool take_number(struct text *text)
 {
     take(text, '-');
-    if (!take(text, '0') && !take_digits(text)) {
+    if (!take(text, '0') && text_take_digits(text).size == 0) {
         return false;
     }
-    if (take(text, '.') && !take_digits(text)) {
+    if (take(text, '.') && text_take_digits(text).size == 0) {
         return false;
     }
     if (take(text, 'e') || take(text, 'E')) {
         (void)(take(text, '+') || take(text, '-'));
-        return take_digits(text);
+        return text_take_digits(text).size > 0;
     }
     return true;
 }

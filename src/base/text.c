@@ -62,7 +62,8 @@ struct text text_take_digits(struct text *text)
 {
     struct text digits = {text->at, 0};
 
-    while (digits.size < text->size && isdigit((unsigned char)text->at[digits.size])) {
+    while (digits.size < text->size && text->at[digits.size] >= '0' &&
+           text->at[digits.size] <= '9') {
         digits.size++;
     }
     *text = text_after(*text, digits.size);

@@ -8,7 +8,7 @@
 struct wakeup {
     uv_mutex_t mutex;
     uv_cond_t cond;
-    bool rung;
+    bool is_signalled;
 };
 
 void wakeup_open(struct wakeup *wakeup);

@@ -17,7 +17,8 @@
 static bool check_file(const struct config *config, const char *file, struct error *error)
 {
     if (file == NULL) {
-        return error_set(error, "name the backup's file");
+        error_set(error, "name the backup's file");
+        return false;
     }
     return rocksdb_is_location(config->store) ||
            error_set(error, "the store is a shared database: use that database's own backup and "
