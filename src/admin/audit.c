@@ -61,18 +61,18 @@ static bool read_head(struct walker *walker, struct text space, struct store_hea
 static bool read_row(struct walker *walker, struct row row, struct error *error)
 {
     struct audit *audit = OWNER_OF(walker, struct audit, walker);
-    enum record_kind kind = format_kind_of_key(row.key);
+    const struct kind *kind = kind_of_key(row.key);
 
     audit->records++;
-    if (kind == RECORD_KIND_COUNT) {
+    if (kind == NULL) {
         report_flaw(audit, "the key", row.key, "is of no known kind");
         return true;
     }
     int64_t storage[512];
     struct arena arena = arena_over(storage, sizeof storage);
-    struct record *record = arena_alloc(&arena, kinds[kind].size);
-    *record = (struct record){format_id_of_key(row.key), kind, .loaded = true, .exists = true};
-    report_flaw(audit, format_kind_name(kind), record->id,
+    struct record *record = record_new(&arena, kind, format_id_of_key(row.key));
+    record->loaded = record->exists = true;
+    report_flaw(audit, kind->name, record->id,
                 format_read(row.value, record, &arena, error)
                     ? claims_of_record(&audit->journal, record, &arena)
                     : "cannot be decoded");

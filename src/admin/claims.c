@@ -1,6 +1,7 @@
 #include "admin/claims.h"
 
 #include "core/node.h"
+#include "core/order/lifecycle.h"
 #include "core/order/usage.h"
 #include "core/payment/trade.h"
 #include "core/sale/sale.h"
@@ -11,6 +12,7 @@
 #include "core/txn/limits.h"
 #include "core/txn/sequence.h"
 #include "engine/deadlines.h"
+#include "engine/index_build.h"
 
 #define FACT(claim_, ...) ((struct fact){CLAIM_##claim_, __VA_ARGS__})
 
@@ -48,9 +50,9 @@ static bool require(struct entry *entry, bool holds, const char *flaw)
 
 /* Facts that several kinds share */
 
-static struct text name_of(enum record_kind kind)
+static struct text name_of(const struct kind *kind)
 {
-    return text_of(format_kind_name(kind));
+    return text_of(kind->name);
 }
 
 static struct fact total(const char *name)
@@ -58,12 +60,13 @@ static struct fact total(const char *name)
     return FACT(TOTAL, .a = text_of(name));
 }
 
-static struct fact deadline_of(enum record_kind kind, struct text id, enum lane lane, int64_t at_ms)
+static struct fact deadline_of(const struct kind *kind, struct text id, enum lane lane,
+                               int64_t at_ms)
 {
     return FACT(DEADLINE, name_of(kind), id, .n = at_ms, .m = lane);
 }
 
-static struct fact pruning_of(enum record_kind kind, struct text id)
+static struct fact pruning_of(const struct kind *kind, struct text id)
 {
     return FACT(PRUNING, .a = name_of(kind), .b = id);
 }
@@ -83,7 +86,7 @@ static void need_pruning(struct entry *entry, const struct record *record, int64
 /* While money is unsettled its order needs no pruning deadline: settling will set one. */
 static void keep_order(struct entry *entry, struct text order_id)
 {
-    stored(entry, pruning_of(RECORD_ORDER, order_id), NEVER);
+    stored(entry, pruning_of(&order_kind, order_id), NEVER);
 }
 
 static void need_sequence(struct entry *entry, const struct record *record, int64_t number,
@@ -167,7 +170,6 @@ static void claim_sale(struct entry *entry, const void *record)
     }
     stored(entry, FACT(SALE_ORDERS, .a = id), sale->order_count);
     derived(entry, FACT(DETAILS, id, .n = (int64_t)sale->items.count), 1);
-    derived(entry, FACT(SLOT, id, .n = sale->starts_at_ms, .m = sale->ends_at_ms), 1);
     if (!sale->ended && !sale->started) {
         need_deadline(entry, record, LANE_SALES, sale->starts_at_ms);
     }
@@ -177,7 +179,7 @@ static void claim_sale(struct entry *entry, const void *record)
         need_pruning(entry, record, sale->ended_at_ms); /* Otherwise it goes with the last. */
     }
     if (sale->queue_behind) {
-        derived(entry, FACT(ANY_DEADLINE, .a = name_of(RECORD_SALE), .b = id), 1);
+        derived(entry, FACT(ANY_DEADLINE, .a = name_of(&sale_kind), .b = id), 1);
     }
 }
 
@@ -186,15 +188,6 @@ static void claim_details(struct entry *entry, const void *record)
     const struct sale_details *details = record;
 
     stored(entry, FACT(DETAILS, details->record.id, .n = (int64_t)details->item_data.count), 1);
-}
-
-static void claim_slot(struct entry *entry, const void *record)
-{
-    const struct slot *slot = record;
-    struct text id = slot->record.id, start = {id.at, MIN(id.size, 1 + KEY_NUMBER_BYTES)};
-
-    stored(entry, FACT(SLOT, sale_id_of_slot(id), .n = key_number(start), .m = slot->ends_at_ms),
-           1);
 }
 
 static void claim_usage(struct entry *entry, const void *record)
@@ -339,10 +332,9 @@ static void claim_order(struct entry *entry, const void *record)
     const struct order *order = record;
     struct text id = order->record.id;
 
+    require(entry, order_last_move(order)->state == order->state,
+            "is in a state that its history does not end in");
     need_sequence(entry, record, order->number, entry->journal->head.totals.orders_made);
-    if (order->buyer.at != NULL) {
-        derived(entry, FACT(PURCHASE, order->buyer, id, order->sale_id, .n = order->number), 1);
-    }
     if (order->sale_id.at != NULL) {
         derived(entry, FACT(SALE_ORDERS, .a = order->sale_id), 1);
     }
@@ -354,17 +346,6 @@ static void claim_order(struct entry *entry, const void *record)
     }
     claim_money(entry, order);
     claim_order_time(entry, order);
-}
-
-static void claim_purchase(struct entry *entry, const void *record)
-{
-    const struct purchase *purchase = record;
-    struct text id = purchase->record.id;
-
-    stored(entry,
-           FACT(PURCHASE, before_number(id), purchase->order_id, purchase->sale_id,
-                .n = key_number(id)),
-           1);
 }
 
 /* Money */
@@ -468,13 +449,16 @@ static void claim_task(struct entry *entry, const void *record)
 /* Any sequence index but those of the three kinds is a queue, named by its sale and its SKU. */
 static struct fact sequence_entry(struct text sequence, struct text id, int64_t number)
 {
-    const struct text sequences[RECORD_KIND_COUNT] = {[RECORD_ORDER] = SEQUENCE_ORDERS,
-                                                      [RECORD_TASK] = SEQUENCE_TASKS,
-                                                      [RECORD_REFUND] = SEQUENCE_REFUNDS};
+    const struct {
+        struct text name;
+        const struct kind *kind;
+    } sequences[] = {{SEQUENCE_ORDERS, &order_kind},
+                     {SEQUENCE_TASKS, &task_kind},
+                     {SEQUENCE_REFUNDS, &refund_kind}};
 
-    for (enum record_kind kind = 0; kind < RECORD_KIND_COUNT; kind++) {
-        if (sequences[kind].at != NULL && text_equal(sequence, sequences[kind])) {
-            return FACT(SEQUENCE, name_of(kind), id, .n = number);
+    for (size_t i = 0; i < COUNT_OF(sequences); i++) {
+        if (text_equal(sequence, sequences[i].name)) {
+            return FACT(SEQUENCE, name_of(sequences[i].kind), id, .n = number);
         }
     }
     struct text sale_id = text_split(&sequence, '\0');
@@ -490,9 +474,9 @@ static void claim_page(struct entry *entry, const void *record)
         return;
     }
     for (int64_t i = 0; i < PAGE_ENTRIES; i++) {
-        if (page->entries[i].at != NULL) {
+        if (page_entry(page, i).at != NULL) {
             stored(entry,
-                   sequence_entry(before_number(page->record.id), page->entries[i],
+                   sequence_entry(before_number(page->record.id), page_entry(page, i),
                                   number * PAGE_ENTRIES + i),
                    1);
         }
@@ -541,9 +525,9 @@ static void claim_events(struct entry *entry, const void *record)
     int64_t before = entry->journal->last_event, last = key_number(pack->record.id), count = 0;
 
     entry->journal->last_event = last;
-    format_code_event_origin(&codec, &event);
+    format_read_event(&codec, &event);
     for (; codec.in.size > 0 && !codec.damaged; count++) {
-        format_code_event(&codec, &event);
+        format_read_event(&codec, &event);
         codec.damaged |= format_read_snapshot(event.snapshot, entry->arena) == NULL;
     }
     require(entry, !codec.damaged && event.sequence > 0 && last - count == event.sequence - 1,
@@ -620,36 +604,80 @@ static void claim_node(struct entry *entry, const void *record)
     }
 }
 
-static void (*const posters[])(struct entry *entry, const void *record) = {
-    [RECORD_STOCK] = claim_stock,
-    [RECORD_ADJUSTMENT] = claim_adjustment,
-    [RECORD_ORDER] = claim_order,
-    [RECORD_PURCHASE] = claim_purchase,
-    [RECORD_TRANSACTION] = claim_transaction,
-    [RECORD_REFUND] = claim_refund,
-    [RECORD_TASK] = claim_task,
-    [RECORD_SALE] = claim_sale,
-    [RECORD_SALE_DETAILS] = claim_details,
-    [RECORD_SLOT] = claim_slot,
-    [RECORD_USAGE] = claim_usage,
-    [RECORD_PAGE] = claim_page,
-    [RECORD_DEADLINES] = claim_deadlines,
-    [RECORD_EVENTS] = claim_events,
-    [RECORD_SUBSCRIPTION] = claim_subscription,
-    [RECORD_DEAD_LETTER] = claim_dead_letter,
-    [RECORD_TRADE] = claim_trade,
-    [RECORD_OP_QUEUE_ENTRY] = claim_op_queue_entry,
-    [RECORD_NODE] = claim_node,
-};
+/* Indexes. One that is not built yet may lack entries, or have some that are out of date. */
 
-_Static_assert(COUNT_OF(posters) == RECORD_KIND_COUNT, "every kind of record is audited");
+static struct fact index_fact(const struct index *index, struct text owner_id, struct text entry_id,
+                              struct text label, int64_t until_ms)
+{
+    return FACT(INDEXED, name_of(&index->entries), owner_id, .n = until_ms,
+                .m = (int64_t)text_hash(entry_id, text_hash(label, 0)));
+}
+
+static void claim_index_entry(struct entry *entry, const struct index *index,
+                              const struct index_entry *stored_entry)
+{
+    if (index_is_built(&entry->journal->head, index)) {
+        stored(entry,
+               index_fact(index, index_owner_id(stored_entry), stored_entry->record.id,
+                          stored_entry->label, stored_entry->until_ms),
+               1);
+    }
+}
+
+static void need_index_entry(struct entry *entry, const struct index *index,
+                             const struct record *record)
+{
+    struct index_place place = index->place(record);
+
+    if (place.position != ABSENT && index_is_built(&entry->journal->head, index)) {
+        derived(entry,
+                index_fact(index, record->id, index_entry_id(index, record, entry->arena),
+                           place.label, place.until_ms),
+                1);
+    }
+}
+
+/* A kind that is not here is only decoded, and checked against its indexes. */
+static const struct {
+    const struct kind *kind;
+    void (*claim)(struct entry *entry, const void *record);
+} claimants[] = {
+    {&stock_kind, claim_stock},
+    {&adjustment_kind, claim_adjustment},
+    {&order_kind, claim_order},
+    {&transaction_kind, claim_transaction},
+    {&refund_kind, claim_refund},
+    {&task_kind, claim_task},
+    {&sale_kind, claim_sale},
+    {&sale_details_kind, claim_details},
+    {&usage_kind, claim_usage},
+    {&page_kind, claim_page},
+    {&deadline_pack_kind, claim_deadlines},
+    {&event_pack_kind, claim_events},
+    {&subscription_kind, claim_subscription},
+    {&dead_letter_kind, claim_dead_letter},
+    {&trade_kind, claim_trade},
+    {&op_queue_entry_kind, claim_op_queue_entry},
+    {&node_kind, claim_node},
+};
 
 const char *claims_of_record(struct journal *journal, const struct record *record,
                              struct arena *arena)
 {
     struct entry entry = {journal, arena, NULL};
+    const struct kind *kind = record->kind;
 
-    posters[record->kind](&entry, record);
+    if (index_of_kind(kind) != NULL) {
+        claim_index_entry(&entry, index_of_kind(kind), (const struct index_entry *)record);
+    }
+    for (const struct index *const *index = kind->indexes; index && *index; index++) {
+        need_index_entry(&entry, *index, record);
+    }
+    for (size_t i = 0; i < COUNT_OF(claimants); i++) {
+        if (claimants[i].kind == kind) {
+            claimants[i].claim(&entry, record);
+        }
+    }
     return entry.flaw;
 }
 

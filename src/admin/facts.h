@@ -39,15 +39,14 @@ enum relation {
     X(SHARE,          EQUAL,           "the allowance of $c that buyer $b has used in sale $a") \
     X(OPEN_ORDER,     PAIRED,          "open order $c in the allowance of buyer $b in sale $a") \
     X(DETAILS,        PAIRED,          "the details of sale $a with $n items") \
-    X(SLOT,           PAIRED,          "the timetable's entry at $t for sale $a") \
-    X(SEQUENCE,           PAIRED,          "entry $n, for $b, in the list of every $k") \
-    X(PURCHASE,       PAIRED,          "order $b in the index of buyer $a") \
+    X(INDEXED,        PAIRED,          "the entry for $b in the index of $k") \
+    X(SEQUENCE,       PAIRED,          "entry $n, for $b, in the list of every $k") \
     X(TRANSACTION,    PAIRED,          "the index of transaction $a to order $b") \
     X(TRADE,          PAIRED,          "trade $a of order $b") \
     X(REFUND,         PAIRED,          "refund $a of order $b") \
     X(MONEY_BACK,     PAIRED,          "refund $a of all $n of transaction $b") \
     X(REFUNDABLE,     AT_LEAST,        "what order $a was paid, of which its refunds are part,") \
-    X(OP,         PAIRED,          "the provider op at $t for $k $b in lane $m of provider $c") \
+    X(OP,             PAIRED,          "the provider op at $t for $k $b in lane $m of provider $c") \
     X(DEADLINE,       NEEDED,          "the deadline at $t of $k $b") \
     X(ANY_DEADLINE,   NEEDED,          "the deadline that resumes the queues of $k $b") \
     X(PRUNING,        BOUNDS,          "$k $b has no deadline for its pruning") \

@@ -28,11 +28,11 @@ static bool read_head(struct walker *walker, struct text space, struct store_hea
 static bool count_order(struct walker *walker, struct row row, struct error *error)
 {
     struct census *census = OWNER_OF(walker, struct census, walker);
-    struct order order = {.record = {format_id_of_key(row.key), .kind = RECORD_ORDER}};
+    struct order order = {.record = {format_id_of_key(row.key), .kind = &order_kind}};
     int64_t storage[512];
     struct arena arena = arena_over(storage, sizeof storage);
 
-    if (format_kind_of_key(row.key) == RECORD_ORDER &&
+    if (kind_of_key(row.key) == &order_kind &&
         format_read(row.value, &order.record, &arena, error) && order_state_is_open(order.state) &&
         !order.cancelling) {
         census->open++;

@@ -8,6 +8,7 @@
 #include "admin/walk.h"
 #include "base/clock.h"
 #include "base/random.h"
+#include "core/node.h"
 #include "engine/format.h"
 
 /* Each commit is made under a shared store's lease. */
@@ -188,7 +189,7 @@ static bool read_source(struct migration *migration, struct move *move, struct e
 static bool is_unused(const struct store_scan *scan)
 {
     for (size_t i = 0; i < scan->rows.count; i++) {
-        if (format_kind_of_key(scan->rows.at[i].key) != RECORD_NODE) {
+        if (kind_of_key(scan->rows.at[i].key) != &node_kind) {
             return false;
         }
     }

@@ -22,16 +22,16 @@ struct bundle {
 };
 
 static const struct field part_fields[] = {
-    FIELD("method", struct part, method, FIELD_TEXT, REQUIRED, 0, 16),
-    FIELD("path", struct part, path, FIELD_TEXT, REQUIRED, 0, HTTP_HEAD_BYTES_MAX),
-    FIELD("body", struct part, body, FIELD_JSON, OPTIONAL, 0, INT64_MAX),
+    INPUT(struct part, method, "method", TEXT, REQUIRED, "", .max = 16),
+    INPUT(struct part, path, "path", TEXT, REQUIRED, "", .max = HTTP_HEAD_BYTES_MAX),
+    INPUT(struct part, body, "body", JSON, OPTIONAL, "", .max = INT64_MAX),
 };
 
-static const struct shape part_shape = SHAPE(struct part, part_fields);
+static const struct shape part_shape = {SHAPE(struct part, part_fields)};
 
 static const struct field bundle_fields[] = {
-    FIELD("requests", struct bundle, parts, FIELD_OBJECTS, REQUIRED, 0, CALLS_MAX,
-          .element = &part_shape),
+    INPUT(struct bundle, parts, "requests", OBJECTS, REQUIRED, "", .max = CALLS_MAX,
+          .shape = &part_shape),
 };
 
 enum outcome bundle_check_room(struct bundle *bundle, size_t held_bytes, struct verdict *verdict)
@@ -97,4 +97,4 @@ static void start(struct call *whole)
     bundle_finish_one(bundle, 0);
 }
 
-const struct endpoint api_batch = {SHAPE(struct bundle, bundle_fields), .answer = start};
+const struct endpoint api_batch = {{SHAPE(struct bundle, bundle_fields)}, .answer = start};

@@ -6,7 +6,8 @@
 #include "base/url.h"
 #include "engine/render.h"
 
-const struct field id_fields[1] = {{.name = "id", 0, FIELD_ID, IN_PATH}};
+const struct field id_fields[1] = {
+    {TEXT_INIT("id"), .type = FIELD_ID, .flags = IN_PATH, .size = sizeof(struct text)}};
 
 static struct call *call_of(struct job *job)
 {
@@ -92,7 +93,7 @@ static enum outcome decode(struct call *call, struct raw_fields *raw)
     if (call->endpoint->needs_body && text_trim(raw->body).size == 0) {
         return verdict_invalid(&call->verdict, "body", "is empty: send a JSON object");
     }
-    if (!fields_decode(&call->endpoint->shape, raw, &call->exchange->arena, &decoded)) {
+    if (!request_decode(&call->endpoint->shape, raw, &call->exchange->arena, &decoded)) {
         const char *field = decoded.field ? decoded.field : "body";
         return verdict_invalid(&call->verdict, field, decoded.advice);
     }
@@ -214,7 +215,7 @@ enum outcome call_wait(struct call *call, int64_t wait_ms)
     return OUTCOME_OK;
 }
 
-enum outcome call_read(struct call *call, struct batch *batch, enum record_kind kind)
+enum outcome call_read(struct call *call, struct batch *batch, const struct kind *kind)
 {
     struct record *record = record_open(&batch->txn, kind, *(const struct text *)call->input);
 

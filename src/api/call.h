@@ -7,6 +7,7 @@
 
 #include "api/api.h"
 #include "api/fields.h"
+#include "core/txn/limits.h"
 #include "engine/event_log.h"
 #include "engine/listing.h"
 #include "http/http.h"
@@ -83,7 +84,7 @@ void call_resume(struct job *job);
 enum outcome call_wait(struct call *call, int64_t wait_ms);
 
 /* Decide a read of the record whose id is the whole input. */
-enum outcome call_read(struct call *call, struct batch *batch, enum record_kind kind);
+enum outcome call_read(struct call *call, struct batch *batch, const struct kind *kind);
 
 /* For an input that starts with a struct listing_query. */
 enum outcome call_list(struct call *call, struct batch *batch);
@@ -91,25 +92,29 @@ void call_render_listing(struct call *call, struct batch *batch);
 
 #define LIST_ENDPOINT(fields, function, name)                                                      \
     {                                                                                              \
-        SHAPE(struct listing_query, fields), .decide = call_list, .render = call_render_listing,   \
-                                             .list = (function), .plural = (name)                  \
+        {SHAPE(struct listing_query, fields)}, .decide = call_list, .render = call_render_listing, \
+                                               .list = (function), .plural = (name)                \
     }
 
 #define LIST_LIMIT_DEFAULT 100
 #define LIST_LIMIT_MAX     1000
 
 #define PAGE_FIELDS                                                                                \
-    FIELD("limit", struct listing_query, limit, FIELD_INTEGER, OPTIONAL, 1, LIST_LIMIT_MAX),       \
-        FIELD("after", struct listing_query, after, FIELD_CURSOR, OPTIONAL)
+    INPUT(struct listing_query, limit, "limit", INTEGER, OPTIONAL, "", .min = 1,                   \
+          .max = LIST_LIMIT_MAX),                                                                  \
+        INPUT(struct listing_query, after, "after", CURSOR, OPTIONAL, "")
 
 /* For an endpoint whose input is only the id in its path. */
 extern const struct field id_fields[1];
-#define ID_SHAPE SHAPE(struct text, id_fields)
+#define ID_SHAPE                                                                                   \
+    {                                                                                              \
+        SHAPE(struct text, id_fields)                                                              \
+    }
 
 /* A shape of no fields, so that any which is sent is refused. */
 #define EMPTY_SHAPE                                                                                \
     {                                                                                              \
-        id_fields, 0, 1                                                                            \
+        id_fields, 0, .size = 1                                                                    \
     }
 
 #endif

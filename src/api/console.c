@@ -76,8 +76,8 @@ struct file_read {
 };
 
 static const struct field file_fields[] = {
-    FIELD("folder", struct file_read, folder, FIELD_ID, IN_PATH),
-    FIELD("name", struct file_read, name, FIELD_ID, IN_PATH),
+    INPUT(struct file_read, folder, "folder", ID, IN_PATH, ""),
+    INPUT(struct file_read, name, "name", ID, IN_PATH, ""),
 };
 
 static void answer_file(struct call *call)
@@ -89,5 +89,5 @@ static void answer_file(struct call *call)
 }
 
 const struct endpoint api_console_page = {.answer = answer_page};
-const struct endpoint api_console_file = {SHAPE(struct file_read, file_fields),
-                                          .answer = answer_file, .path_only = true};
+const struct endpoint api_console_file = {
+    {SHAPE(struct file_read, file_fields)}, .answer = answer_file, .path_only = true};

@@ -9,13 +9,14 @@ struct event_read {
 };
 
 static const struct field list_fields[] = {
-    FIELD("after", struct event_read, query.after, FIELD_INTEGER, OPTIONAL, 0, AMOUNT_MAX),
-    FIELD("limit", struct event_read, query.limit, FIELD_INTEGER, OPTIONAL, 1, LIST_LIMIT_MAX),
-    FIELD("wait", struct event_read, wait_ms, FIELD_DURATION, OPTIONAL, 0, WAIT_MS_MAX),
-    FIELD("type", struct event_read, query.filter.types, FIELD_CHOICES, OPTIONAL,
+    INPUT(struct event_read, query.after, "after", INTEGER, OPTIONAL, "", .max = AMOUNT_MAX),
+    INPUT(struct event_read, query.limit, "limit", INTEGER, OPTIONAL, "", .min = 1,
+          .max = LIST_LIMIT_MAX),
+    INPUT(struct event_read, wait_ms, "wait", DURATION, OPTIONAL, "", .max = WAIT_MS_MAX),
+    INPUT(struct event_read, query.filter.types, "type", CHOICES, OPTIONAL, "",
           .choices = event_type_names),
-    FIELD("topic", struct event_read, query.filter.topics, FIELD_IDS, OPTIONAL, 0,
-          FILTER_TOPICS_MAX),
+    INPUT(struct event_read, query.filter.topics, "topic", IDS, OPTIONAL, "",
+          .max = FILTER_TOPICS_MAX),
 };
 
 static enum outcome prepare(struct call *call)
@@ -53,5 +54,5 @@ static void render(struct call *call, struct batch *batch)
     json_close(out, '}');
 }
 
-const struct endpoint api_event_list = {SHAPE(struct event_read, list_fields), .prepare = prepare,
-                                        .decide = list, .render = render};
+const struct endpoint api_event_list = {
+    {SHAPE(struct event_read, list_fields)}, .prepare = prepare, .decide = list, .render = render};

@@ -28,14 +28,24 @@ static bool fail(struct decoded *decoded, const char *field, const char *advice)
     return false;
 }
 
+/* An enum or a bool cannot be ABSENT. */
+static int64_t value_if_left_out(const struct field *field)
+{
+    bool takes_default =
+        field->has_default || !field_is_input(field) || field->size < sizeof(int64_t);
+
+    return takes_default && !(field->flags & NULLABLE) ? field->default_number : ABSENT;
+}
+
 static struct filling start(const struct shape *shape, void *into, struct arena *arena,
                             struct decoded *decoded)
 {
-    INVARIANT(shape->count <= 64);
+    INVARIANT(shape_count(shape) <= 64);
 
-    for (const struct field *field = shape->fields; field < shape->fields + shape->count; field++) {
-        if (field->type >= FIELD_INTEGER && field->type <= FIELD_CHOICES) {
-            memcpy((char *)into + field->offset, &(int64_t){ABSENT}, sizeof(int64_t));
+    for (size_t i = 0; i < shape_count(shape); i++) {
+        const struct field *field = shape_field(shape, i);
+        if (field_is_number(field) && field->size > 0) {
+            field_set_number(field, into, value_if_left_out(field));
         }
     }
     return (struct filling){.shape = shape, .into = into, .arena = arena, .decoded = decoded};
@@ -43,9 +53,9 @@ static struct filling start(const struct shape *shape, void *into, struct arena 
 
 static bool finish(const struct filling *filling)
 {
-    for (size_t i = 0; i < filling->shape->count; i++) {
-        if (filling->shape->fields[i].need == REQUIRED && !(filling->given >> i & 1)) {
-            return fail(filling->decoded, filling->shape->fields[i].name, "is required");
+    for (size_t i = 0; i < shape_count(filling->shape); i++) {
+        if (shape_field(filling->shape, i)->flags & REQUIRED && !(filling->given >> i & 1)) {
+            return fail(filling->decoded, shape_field(filling->shape, i)->name.at, "is required");
         }
     }
     return true;
@@ -55,9 +65,10 @@ static bool fail_unknown(const struct filling *filling, struct text name, bool i
 {
     struct buffer known = {0};
 
-    for (size_t i = 0; i < filling->shape->count; i++) {
-        if (filling->shape->fields[i].need != IN_PATH) {
-            buffer_format(&known, known.size > 0 ? ", %s" : "%s", filling->shape->fields[i].name);
+    for (size_t i = 0; i < shape_count(filling->shape); i++) {
+        if (shape_field(filling->shape, i)->flags & (OPTIONAL | REQUIRED)) {
+            buffer_format(&known, known.size > 0 ? ", %s" : "%s",
+                          shape_field(filling->shape, i)->name.at);
         }
     }
     name.size = MIN(name.size, UNKNOWN_NAME_BYTES_MAX);
@@ -78,7 +89,7 @@ static bool fail_within(const struct filling *filling, const struct field *field
 {
     const char *inner = filling->decoded->field;
 
-    filling->decoded->field = arena_format(filling->arena, "%s[%zu]%s%s", field->name, index,
+    filling->decoded->field = arena_format(filling->arena, "%s[%zu]%s%s", field->name.at, index,
                                            inner ? "." : "", inner ? inner : "")
                                   .at;
     return false;
@@ -91,21 +102,21 @@ static bool fill_objects(struct filling *filling, const struct field *field, str
     struct text element;
 
     if (json_type_of(array) != JSON_ARRAY) {
-        return fail(filling->decoded, field->name, "must be an array");
+        return fail(filling->decoded, field->name.at, "must be an array");
     }
     for (struct text rest = array; json_next_element(&rest, &element);) {
         vector.count++;
     }
     if ((int64_t)vector.count < field->min || (int64_t)vector.count > field->max) {
-        return fail(filling->decoded, field->name,
+        return fail(filling->decoded, field->name.at,
                     arena_format(filling->arena,
                                  "must have from %" PRId64 " to %" PRId64 " entries", field->min,
                                  field->max)
                         .at);
     }
-    vector.at = arena_alloc(filling->arena, vector.count * field->element->size);
+    vector.at = arena_alloc(filling->arena, vector.count * field->shape->size);
     for (size_t i = 0; json_next_element(&array, &element); i++) {
-        struct filling inner = start(field->element, vector.at + i * field->element->size,
+        struct filling inner = start(field->shape, vector.at + i * field->shape->size,
                                      filling->arena, filling->decoded);
         if (!fill_object(&inner, element) || !finish(&inner)) {
             return fail_within(filling, field, i);
@@ -118,17 +129,16 @@ static bool fill_objects(struct filling *filling, const struct field *field, str
 
 static bool fill_field(struct filling *filling, const struct field *field, struct value value)
 {
-    uint64_t hash = text_hash(text_of(field->name), 0);
+    uint64_t hash = text_hash(field->name, 0);
 
     if (field->type == FIELD_OBJECTS) {
         if (!fill_objects(filling, field, value.text, &hash)) {
             return false;
         }
     } else {
-        const char *advice =
-            value_decode(field, value, filling->into + field->offset, &hash, filling->arena);
+        const char *advice = value_decode(field, value, filling->into, &hash, filling->arena);
         if (advice != NULL) {
-            return fail(filling->decoded, field->name, advice);
+            return fail(filling->decoded, field->name.at, advice);
         }
     }
     filling->fingerprint += hash;
@@ -137,14 +147,13 @@ static bool fill_field(struct filling *filling, const struct field *field, struc
 
 static bool fill_named(struct filling *filling, struct text name, struct value value)
 {
-    for (size_t i = 0; i < filling->shape->count; i++) {
-        const struct field *field = &filling->shape->fields[i];
-        if (field->need == IN_PATH || name.size == 0 || name.at[0] != field->name[0] ||
-            !text_equal(name, text_of(field->name))) {
+    for (size_t i = 0; i < shape_count(filling->shape); i++) {
+        const struct field *field = shape_field(filling->shape, i);
+        if (!(field->flags & (OPTIONAL | REQUIRED)) || !text_equal(name, field->name)) {
             continue;
         }
         if (filling->named >> i & 1) {
-            return fail(filling->decoded, field->name, "is given twice");
+            return fail(filling->decoded, field->name.at, "is given twice");
         }
         filling->named |= UINT64_C(1) << i;
         if (value.is_json ? json_type_of(value.text) == JSON_NULL : value.text.size == 0) {
@@ -208,25 +217,27 @@ static bool fill_from_query(struct filling *filling, struct text query)
 
 static bool fill_from_path(struct filling *filling, const struct text *values)
 {
-    const struct field *fields = filling->shape->fields;
-
-    for (size_t i = 0; i < filling->shape->count && fields[i].need == IN_PATH; i++) {
-        struct text value = values[i];
-        if (!url_decode(&value, false, filling->arena)) {
-            return fail(filling->decoded, fields[i].name, URL_ADVICE);
+    for (size_t i = 0; i < shape_count(filling->shape); i++) {
+        const struct field *field = shape_field(filling->shape, i);
+        if (!(field->flags & IN_PATH)) {
+            continue;
         }
-        if (!fill_field(filling, &fields[i], (struct value){value, false})) {
+        struct text value = *values++;
+        if (!url_decode(&value, false, filling->arena)) {
+            return fail(filling->decoded, field->name.at, URL_ADVICE);
+        }
+        if (!fill_field(filling, field, (struct value){value, false})) {
             return false;
         }
     }
     return true;
 }
 
-bool fields_decode(const struct shape *shape, const struct raw_fields *raw, struct arena *arena,
-                   struct decoded *decoded)
+bool request_decode(const struct shape *shape, const struct raw_fields *raw, struct arena *arena,
+                    struct decoded *decoded)
 {
     static const struct field no_fields[1];
-    static const struct shape nothing = {no_fields, 0, 0};
+    static const struct shape nothing = {.fields = no_fields};
 
     *decoded = (struct decoded){.input = arena_alloc(arena, shape->size)};
     struct filling filling = start(shape, decoded->input, arena, decoded);

@@ -3,61 +3,7 @@
 #ifndef LAPSE_API_FIELDS_H
 #define LAPSE_API_FIELDS_H
 
-#include "base/arena.h"
-
-enum field_type {
-    /* Into a struct text, absent if not sent. */
-    FIELD_ID,
-    FIELD_TEXT, /* Of at most `max` bytes. */
-    FIELD_CURRENCY,
-    FIELD_JSON, /* Any value of at most `max` bytes, as it was spelt. */
-    FIELD_CURSOR,
-
-    /* Into an int64_t, ABSENT if not sent. */
-    FIELD_INTEGER,  /* From `min` to `max`. */
-    FIELD_DURATION, /* Likewise, in milliseconds. */
-    FIELD_TIME,
-    FIELD_CHOICE,  /* The index among `choices`. */
-    FIELD_CHOICES, /* A bit for each; an array, or a list with commas. */
-
-    FIELD_BOOLEAN,
-
-    /* Into a vector. */
-    FIELD_IDS,     /* Of struct text, at most `max`; an array, or a list with commas. */
-    FIELD_OBJECTS, /* Of `element`, from `min` to `max` of them. */
-};
-
-enum field_need {
-    OPTIONAL,
-    REQUIRED,
-    IN_PATH
-};
-
-struct field {
-    const char *name;
-    size_t offset;
-    enum field_type type;
-    enum field_need need;
-    int64_t min, max;
-    const char *const *choices;
-    const struct shape *element;
-};
-
-struct shape {
-    const struct field *fields; /* Those IN_PATH come first, in the order of the path. */
-    size_t count, size;
-};
-
-/* The rest are the field's type, its need, and whichever of its other members the type uses. */
-#define FIELD(name_, type, member, ...)                                                            \
-    {                                                                                              \
-        .name = (name_), offsetof(type, member), __VA_ARGS__                                       \
-    }
-
-#define SHAPE(type, fields)                                                                        \
-    {                                                                                              \
-        fields, COUNT_OF(fields), sizeof(type)                                                     \
-    }
+#include "base/field.h"
 
 #define PATH_VALUES_MAX 2
 
@@ -78,7 +24,7 @@ struct decoded {
     const char *field, *advice;
 };
 
-bool fields_decode(const struct shape *shape, const struct raw_fields *raw, struct arena *arena,
-                   struct decoded *decoded);
+bool request_decode(const struct shape *shape, const struct raw_fields *raw, struct arena *arena,
+                    struct decoded *decoded);
 
 #endif

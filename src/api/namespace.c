@@ -4,38 +4,10 @@
 #include "engine/nodes.h"
 #include "engine/render.h"
 
-static void render_subscription(struct buffer *out, const struct subscription_put *put)
-{
-    json_open(out, '{');
-    json_string(json_key(out, "name"), put->name);
-    json_string(json_key(out, "target"), put->target);
-    render_filter(out, &put->filter);
-    json_count(json_key(out, "max_attempts"), put->max_attempts);
-    render_duration(json_key(out, "backoff"), put->backoff_ms);
-    json_close(out, '}');
-}
-
 static void render_retention(struct buffer *out, struct retention retention)
 {
-    render_duration(json_key(out, "retention"), retention.ms);
-    render_duration(json_key(out, "paid_retention"), MAX(retention.paid_ms, retention.ms));
-}
-
-static void render_node(struct buffer *out, const struct node_record *node)
-{
-    json_open(out, '{');
-    json_string(json_key(out, "host"), node->host);
-    json_count(json_key(out, "pid"), node->pid);
-    json_time(json_key(out, "seen_at"), node->seen_at_ms);
-    json_boolean(json_key(out, "stopped"), node->stopped);
-    render_retention(out, node->settings.retention);
-    render_texts(json_key(out, "providers"), &node->settings.providers);
-    json_open(json_key(out, "subscriptions"), '[');
-    for (size_t i = 0; i < node->settings.subscriptions.count; i++) {
-        render_subscription(out, &node->settings.subscriptions.at[i]);
-    }
-    json_close(out, ']');
-    json_close(out, '}');
+    json_duration(json_key(out, "retention"), retention.ms);
+    json_duration(json_key(out, "paid_retention"), MAX(retention.paid_ms, retention.ms));
 }
 
 static void render_nodes(struct buffer *out, struct batch *batch)
@@ -53,7 +25,7 @@ static void render_nodes(struct buffer *out, struct batch *batch)
     json_close(out, ']');
     json_open(json_key(out, "nodes"), '[');
     for (size_t i = 0; i < nodes.count; i++) {
-        render_node(out, nodes.at[i]);
+        render_record(out, &nodes.at[i]->record, batch->space, batch->txn.now_ms);
     }
     json_close(out, ']');
 }

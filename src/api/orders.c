@@ -5,30 +5,10 @@
 #include "core/settlement/payment.h"
 #include "core/txn/limits.h"
 
-static const struct field line_fields[] = {
-    FIELD("sku", struct line, sku, FIELD_ID, REQUIRED),
-    FIELD("quantity", struct line, quantity, FIELD_INTEGER, REQUIRED, 1, QUANTITY_MAX),
-};
-
-const struct shape api_line_shape = SHAPE(struct line, line_fields);
-
 static const struct field place_fields[] = {
-    FIELD("id", struct checkout_place, id, FIELD_ID, OPTIONAL),
-    FIELD("buyer", struct checkout_place, buyer, FIELD_ID, OPTIONAL),
-    FIELD("items", struct checkout_place, lines, FIELD_OBJECTS, OPTIONAL, 0, ORDER_LINES_MAX,
-          .element = &api_line_shape),
-    FIELD("expires_in", struct checkout_place, expires_in_ms, FIELD_DURATION, OPTIONAL, 0,
-          DURATION_MS_MAX),
-    FIELD("expires_at", struct checkout_place, expires_at_ms, FIELD_TIME, OPTIONAL),
-    FIELD("sale", struct checkout_place, sale, FIELD_ID, OPTIONAL),
-    FIELD("queue", struct checkout_place, queue, FIELD_BOOLEAN, OPTIONAL),
-    FIELD("amount", struct checkout_place, amount, FIELD_INTEGER, OPTIONAL, 1, AMOUNT_MAX),
-    FIELD("currency", struct checkout_place, currency, FIELD_CURRENCY, OPTIONAL),
-    FIELD("grace", struct checkout_place, grace_ms, FIELD_DURATION, OPTIONAL, 0, DURATION_MS_MAX),
-    FIELD("late_payment", struct checkout_place, late_payment, FIELD_CHOICE, OPTIONAL,
-          .choices = late_payment_names),
-    FIELD("topic", struct checkout_place, topic, FIELD_ID, OPTIONAL),
-    FIELD("data", struct checkout_place, data, FIELD_JSON, OPTIONAL, 0, DATA_BYTES_MAX),
+    INPUT(struct order_input, expires_in_ms, "expires_in", DURATION, OPTIONAL | NULLABLE, "",
+          .max = DURATION_MS_MAX, DEFAULT(ORDER_EXPIRES_IN_MS_DEFAULT)),
+    INPUT(struct order_input, queue, "queue", BOOLEAN, OPTIONAL, ""),
 };
 
 /* An id of ours starts with the time, so that new orders are stored next to each other. */
@@ -43,10 +23,10 @@ static struct text make_id(struct call *call)
 
 static enum outcome prepare_place(struct call *call)
 {
-    struct checkout_place *place = call->input;
+    struct order *order = call->input;
 
-    place->fingerprint = call->fingerprint;
-    place->id = place->id.at ? place->id : make_id(call);
+    order->fingerprint = call->fingerprint;
+    order->record.id = order->record.id.at ? order->record.id : make_id(call);
     return OUTCOME_OK;
 }
 
@@ -55,9 +35,11 @@ static enum outcome place(struct call *call, struct batch *batch)
     return checkout_place(&batch->txn, call->input, &call->verdict);
 }
 
-const struct endpoint api_order_place = {SHAPE(struct checkout_place, place_fields),
-                                         .prepare = prepare_place, .decide = place,
-                                         .needs_body = true};
+const struct endpoint api_order_place = {
+    {SHAPE(struct order_input, place_fields), .base = &order_shape},
+    .prepare = prepare_place,
+    .decide = place,
+    .needs_body = true};
 
 struct order_read {
     struct text id;
@@ -65,9 +47,9 @@ struct order_read {
 };
 
 static const struct field get_fields[] = {
-    FIELD("id", struct order_read, id, FIELD_ID, IN_PATH),
-    FIELD("wait", struct order_read, wait_ms, FIELD_DURATION, OPTIONAL, 0, WAIT_MS_MAX),
-    FIELD("while", struct order_read, while_state, FIELD_CHOICE, OPTIONAL,
+    INPUT(struct order_read, id, "id", ID, IN_PATH, ""),
+    INPUT(struct order_read, wait_ms, "wait", DURATION, OPTIONAL, "", .max = WAIT_MS_MAX),
+    INPUT(struct order_read, while_state, "while", CHOICE, OPTIONAL, "",
           .choices = order_state_names),
 };
 
@@ -90,30 +72,30 @@ enum outcome api_order_wait(const struct record *order, int64_t *while_state)
 static enum outcome get(struct call *call, struct batch *batch)
 {
     struct order_read *read = call->input;
-    enum outcome outcome = call_read(call, batch, RECORD_ORDER);
+    enum outcome outcome = call_read(call, batch, &order_kind);
 
     return outcome == OUTCOME_OK ? api_order_wait(call->verdict.record, &read->while_state)
                                  : outcome;
 }
 
-const struct endpoint api_order_get = {SHAPE(struct order_read, get_fields), .prepare = prepare_get,
-                                       .decide = get};
+const struct endpoint api_order_get = {
+    {SHAPE(struct order_read, get_fields)}, .prepare = prepare_get, .decide = get};
 
 static const struct field list_fields[] = {
     PAGE_FIELDS,
-    FIELD("state", struct listing_query, state, FIELD_CHOICE, OPTIONAL,
-          .choices = order_state_names),
-    FIELD("buyer", struct listing_query, buyer, FIELD_ID, OPTIONAL),
-    FIELD("sale", struct listing_query, sale, FIELD_ID, OPTIONAL),
-    FIELD("transaction_id", struct listing_query, transaction_id, FIELD_ID, OPTIONAL),
+    INPUT(struct listing_query, state, "state", CHOICE, OPTIONAL, "", .choices = order_state_names),
+    INPUT(struct listing_query, buyer, "buyer", ID, OPTIONAL, ""),
+    INPUT(struct listing_query, sale, "sale", ID, OPTIONAL, ""),
+    INPUT(struct listing_query, transaction_id, "transaction_id", ID, OPTIONAL, ""),
 };
 
 const struct endpoint api_order_list = LIST_ENDPOINT(list_fields, listing_of_orders, "orders");
 
 static const struct field pay_fields[] = {
-    FIELD("id", struct payment_report, order_id, FIELD_ID, IN_PATH),
-    FIELD("transaction_id", struct payment_report, transaction_id, FIELD_ID, REQUIRED),
-    FIELD("amount", struct payment_report, amount, FIELD_INTEGER, OPTIONAL, 1, AMOUNT_MAX),
+    INPUT(struct payment_report, order_id, "id", ID, IN_PATH, ""),
+    INPUT(struct payment_report, transaction_id, "transaction_id", ID, REQUIRED, ""),
+    INPUT(struct payment_report, amount, "amount", MONEY, OPTIONAL, "", .min = 1,
+          .max = AMOUNT_MAX),
 };
 
 static enum outcome pay(struct call *call, struct batch *batch)
@@ -121,16 +103,16 @@ static enum outcome pay(struct call *call, struct batch *batch)
     return payment_report(&batch->txn, call->input, &call->verdict);
 }
 
-const struct endpoint api_order_pay = {SHAPE(struct payment_report, pay_fields), .decide = pay,
-                                       .urgent = true};
+const struct endpoint api_order_pay = {
+    {SHAPE(struct payment_report, pay_fields)}, .decide = pay, .urgent = true};
 
 static const char *const if_paid_names[] = {
     [IF_PAID_KEEP] = "keep", [IF_PAID_REFUND] = "refund", NULL};
 
 static const struct field cancel_fields[] = {
-    FIELD("id", struct checkout_cancel, id, FIELD_ID, IN_PATH),
-    FIELD("reason", struct checkout_cancel, reason, FIELD_TEXT, OPTIONAL, 0, NOTE_BYTES_MAX),
-    FIELD("if_paid", struct checkout_cancel, if_paid, FIELD_CHOICE, OPTIONAL,
+    INPUT(struct checkout_cancel, id, "id", ID, IN_PATH, ""),
+    INPUT(struct checkout_cancel, reason, "reason", TEXT, OPTIONAL, "", .max = NOTE_BYTES_MAX),
+    INPUT(struct checkout_cancel, if_paid, "if_paid", CHOICE, OPTIONAL, "",
           .choices = if_paid_names),
 };
 
@@ -139,12 +121,12 @@ static enum outcome cancel(struct call *call, struct batch *batch)
     return checkout_cancel(&batch->txn, call->input, &call->verdict);
 }
 
-const struct endpoint api_order_cancel = {SHAPE(struct checkout_cancel, cancel_fields),
-                                          .decide = cancel, .urgent = true};
+const struct endpoint api_order_cancel = {
+    {SHAPE(struct checkout_cancel, cancel_fields)}, .decide = cancel, .urgent = true};
 
 static const struct field extend_fields[] = {
-    FIELD("id", struct checkout_extend, id, FIELD_ID, IN_PATH),
-    FIELD("expires_at", struct checkout_extend, expires_at_ms, FIELD_TIME, REQUIRED),
+    INPUT(struct checkout_extend, id, "id", ID, IN_PATH, ""),
+    INPUT(struct checkout_extend, expires_at_ms, "expires_at", TIME, REQUIRED, ""),
 };
 
 static enum outcome extend(struct call *call, struct batch *batch)
@@ -152,5 +134,5 @@ static enum outcome extend(struct call *call, struct batch *batch)
     return checkout_extend(&batch->txn, call->input, &call->verdict);
 }
 
-const struct endpoint api_order_extend = {SHAPE(struct checkout_extend, extend_fields),
+const struct endpoint api_order_extend = {{SHAPE(struct checkout_extend, extend_fields)},
                                           .decide = extend};

@@ -3,6 +3,8 @@
 #include "api/routes.h"
 #include "base/log.h"
 #include "core/payment/trade.h"
+#include "core/settlement/trade_open.h"
+#include "core/settlement/trade_provider.h"
 
 #define NOTICE_BYTES_MAX (64 * KIB)
 #define LOG_GAP_MS       (10 * SECOND_MS)
@@ -39,11 +41,11 @@ struct opening {
 };
 
 static const struct field open_fields[] = {
-    FIELD("id", struct opening, request.order_id, FIELD_ID, IN_PATH),
-    FIELD("provider", struct opening, provider, FIELD_ID, REQUIRED),
-    FIELD("description", struct opening, request.description, FIELD_TEXT, OPTIONAL, 0,
-          DESCRIPTION_BYTES_MAX),
-    FIELD("replaces", struct opening, request.replaces, FIELD_ID, OPTIONAL),
+    INPUT(struct opening, request.order_id, "id", ID, IN_PATH, ""),
+    INPUT(struct opening, provider, "provider", ID, REQUIRED, ""),
+    INPUT(struct opening, request.description, "description", TEXT, OPTIONAL, "",
+          .max = DESCRIPTION_BYTES_MAX),
+    INPUT(struct opening, request.replaces, "replaces", ID, OPTIONAL, ""),
 };
 
 static enum outcome prepare_open(struct call *call)
@@ -74,8 +76,8 @@ static enum outcome open_trade(struct call *call, struct batch *batch)
     return trade_open(&batch->txn, call->input, &call->verdict);
 }
 
-const struct endpoint api_trade_open = {SHAPE(struct opening, open_fields), .prepare = prepare_open,
-                                        .decide = open_trade};
+const struct endpoint api_trade_open = {
+    {SHAPE(struct opening, open_fields)}, .prepare = prepare_open, .decide = open_trade};
 
 struct visit {
     struct text name, trade_id;
@@ -85,7 +87,7 @@ struct visit {
     const struct order *order;
 };
 
-static const struct field notice_fields[] = {FIELD("name", struct visit, name, FIELD_ID, IN_PATH)};
+static const struct field notice_fields[] = {INPUT(struct visit, name, "name", ID, IN_PATH, "")};
 
 static enum outcome verify_notice(struct call *call)
 {
@@ -152,7 +154,7 @@ static void acknowledge(struct call *call, enum outcome outcome)
 }
 
 const struct endpoint api_notice = {
-    SHAPE(struct visit, notice_fields),
+    {SHAPE(struct visit, notice_fields)},
     .prepare = verify_notice,
     .decide = apply_notice,
     .render = render_nothing,
@@ -162,8 +164,8 @@ const struct endpoint api_notice = {
 };
 
 static const struct field page_fields[] = {
-    FIELD("name", struct visit, name, FIELD_ID, IN_PATH),
-    FIELD("trade", struct visit, trade_id, FIELD_ID, IN_PATH),
+    INPUT(struct visit, name, "name", ID, IN_PATH, ""),
+    INPUT(struct visit, trade_id, "trade", ID, IN_PATH, ""),
 };
 
 static enum outcome prepare_page(struct call *call)
@@ -178,10 +180,10 @@ static enum outcome prepare_page(struct call *call)
 static enum outcome find_trade(struct call *call, struct batch *batch)
 {
     struct visit *visit = call->input;
-    struct trade *trade = txn_get(&batch->txn, RECORD_TRADE, visit->trade_id);
+    struct trade *trade = txn_get(&batch->txn, &trade_kind, visit->trade_id);
 
     visit->order =
-        trade->record.exists ? record_open(&batch->txn, RECORD_ORDER, trade->order_id) : NULL;
+        trade->record.exists ? record_open(&batch->txn, &order_kind, trade->order_id) : NULL;
     enum outcome outcome = record_found(&batch->txn, &trade->record, &call->verdict);
     return outcome == OUTCOME_OK && !text_equal(trade->op.provider, visit->name) ? OUTCOME_NOT_FOUND
                                                                                  : outcome;
@@ -207,7 +209,7 @@ static void finalize_page(struct call *call, enum outcome outcome)
 }
 
 const struct endpoint api_sandbox_page = {
-    SHAPE(struct visit, page_fields),
+    {SHAPE(struct visit, page_fields)},
     .prepare = prepare_page,
     .decide = find_trade,
     .render = render_page,

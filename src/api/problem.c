@@ -5,6 +5,23 @@
 #include "core/task/task.h"
 #include "engine/render.h"
 
+static void render_stock_figures(struct buffer *out, const struct stock *stock)
+{
+    json_count(json_key(out, "on_hand"), stock_on_hand(stock));
+    json_count(json_key(out, "available"), stock->available);
+    json_count(json_key(out, "held"), stock->held);
+    json_count(json_key(out, "allotted"), stock->allotted);
+    json_count(json_key(out, "sold"), stock->sold);
+}
+
+static void render_resolution(struct buffer *out, const struct refund *refund)
+{
+    json_string(json_key(out, "state"), text_of(refund_state_names[refund->state]));
+    json_string(json_key(out, "note"), refund->note);
+    json_time(json_key(out, "resolved_at"), refund->resolved_at_ms);
+    json_string(json_key(out, "resolved_by"), refund_resolved_by(refund));
+}
+
 static void render_detail(struct buffer *out, const struct verdict *verdict, enum outcome outcome)
 {
     const char *advice = verdict->advice ? verdict->advice : outcome_facts[outcome].advice;

@@ -4,11 +4,11 @@
 #include "core/txn/limits.h"
 
 static const struct field request_fields[] = {
-    FIELD("id", struct refund_request, order_id, FIELD_ID, IN_PATH),
-    FIELD("id", struct refund_request, id, FIELD_ID, REQUIRED),
-    FIELD("amount", struct refund_request, amount, FIELD_INTEGER, REQUIRED, 0, AMOUNT_MAX),
-    FIELD("restock", struct refund_request, restock, FIELD_OBJECTS, OPTIONAL, 0, ORDER_LINES_MAX,
-          .element = &api_line_shape),
+    INPUT(struct refund_request, order_id, "id", ID, IN_PATH, ""),
+    INPUT(struct refund_request, id, "id", ID, REQUIRED, ""),
+    INPUT(struct refund_request, amount, "amount", MONEY, REQUIRED, "", .max = AMOUNT_MAX),
+    INPUT(struct refund_request, restock, "restock", OBJECTS, OPTIONAL, "", .max = ORDER_LINES_MAX,
+          .shape = &line_shape),
 };
 
 static enum outcome request(struct call *call, struct batch *batch)
@@ -19,17 +19,16 @@ static enum outcome request(struct call *call, struct batch *batch)
     return refund_request(&batch->txn, request, &call->verdict);
 }
 
-const struct endpoint api_refund_request = {SHAPE(struct refund_request, request_fields),
+const struct endpoint api_refund_request = {{SHAPE(struct refund_request, request_fields)},
                                             .decide = request};
 
 static const char *const outcome_names[] = {"succeeded", "failed", "written_off", NULL};
 
 static const struct field resolve_fields[] = {
-    FIELD("id", struct refund_resolve, id, FIELD_ID, IN_PATH),
-    FIELD("outcome", struct refund_resolve, state, FIELD_CHOICE, REQUIRED,
-          .choices = outcome_names),
-    FIELD("note", struct refund_resolve, note, FIELD_TEXT, OPTIONAL, 0, NOTE_BYTES_MAX),
-    FIELD("expected_state", struct refund_resolve, expected_state, FIELD_CHOICE, OPTIONAL,
+    INPUT(struct refund_resolve, id, "id", ID, IN_PATH, ""),
+    INPUT(struct refund_resolve, state, "outcome", CHOICE, REQUIRED, "", .choices = outcome_names),
+    INPUT(struct refund_resolve, note, "note", TEXT, OPTIONAL, "", .max = NOTE_BYTES_MAX),
+    INPUT(struct refund_resolve, expected_state, "expected_state", CHOICE, OPTIONAL, "",
           .choices = refund_state_names),
 };
 
@@ -49,8 +48,8 @@ static enum outcome resolve(struct call *call, struct batch *batch)
     return refund_resolve(&batch->txn, call->input, &call->verdict);
 }
 
-const struct endpoint api_refund_resolve = {SHAPE(struct refund_resolve, resolve_fields),
-                                            .prepare = prepare_resolve, .decide = resolve};
+const struct endpoint api_refund_resolve = {
+    {SHAPE(struct refund_resolve, resolve_fields)}, .prepare = prepare_resolve, .decide = resolve};
 
 static enum outcome retry(struct call *call, struct batch *batch)
 {
@@ -68,7 +67,7 @@ const struct endpoint api_refund_stop = {ID_SHAPE, .decide = stop, .urgent = tru
 
 static enum outcome get(struct call *call, struct batch *batch)
 {
-    return call_read(call, batch, RECORD_REFUND);
+    return call_read(call, batch, &refund_kind);
 }
 
 const struct endpoint api_refund_get = {ID_SHAPE, .decide = get};
@@ -78,11 +77,11 @@ static const char *const truth_names[] = {"false", "true", NULL};
 
 static const struct field list_fields[] = {
     PAGE_FIELDS,
-    FIELD("state", struct listing_query, state, FIELD_CHOICE, OPTIONAL,
+    INPUT(struct listing_query, state, "state", CHOICE, OPTIONAL, "",
           .choices = refund_state_names),
-    FIELD("order", struct listing_query, order, FIELD_ID, OPTIONAL),
-    FIELD("owed", struct listing_query, owed, FIELD_CHOICE, OPTIONAL, .choices = truth_names),
-    FIELD("needs_attention", struct listing_query, needs_attention, FIELD_CHOICE, OPTIONAL,
+    INPUT(struct listing_query, order, "order", ID, OPTIONAL, ""),
+    INPUT(struct listing_query, owed, "owed", CHOICE, OPTIONAL, "", .choices = truth_names),
+    INPUT(struct listing_query, needs_attention, "needs_attention", CHOICE, OPTIONAL, "",
           .choices = truth_names),
 };
 

@@ -37,9 +37,6 @@ extern const struct endpoint api_namespace_get, api_namespace_end_restore;
 extern const struct endpoint api_health, api_readiness, api_metrics, api_openapi;
 extern const struct endpoint api_identity, api_console_page, api_console_file;
 
-/* {sku, quantity}, which orders and refunds share. */
-extern const struct shape api_line_shape;
-
 /* WAITING while the order is in `*while_state`, which if absent becomes the state it is in now. */
 enum outcome api_order_wait(const struct record *order, int64_t *while_state);
 

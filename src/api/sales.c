@@ -7,32 +7,33 @@
 #include "core/txn/limits.h"
 
 static const struct field item_fields[] = {
-    FIELD("sku", struct sale_put_item, sku, FIELD_ID, REQUIRED),
-    FIELD("quantity", struct sale_put_item, quantity, FIELD_INTEGER, REQUIRED, 0, QUANTITY_MAX),
-    FIELD("price", struct sale_put_item, price, FIELD_INTEGER, REQUIRED, 0, AMOUNT_MAX),
-    FIELD("limit_per_buyer", struct sale_put_item, limit_per_buyer, FIELD_INTEGER, OPTIONAL, 1,
-          QUANTITY_MAX),
-    FIELD("data", struct sale_put_item, data, FIELD_JSON, OPTIONAL, 0, DATA_BYTES_MAX),
+    INPUT(struct sale_put_item, sku, "sku", ID, REQUIRED, ""),
+    INPUT(struct sale_put_item, quantity, "quantity", INTEGER, REQUIRED, "", .max = QUANTITY_MAX),
+    INPUT(struct sale_put_item, price, "price", MONEY, REQUIRED, "", .max = AMOUNT_MAX),
+    INPUT(struct sale_put_item, limit_per_buyer, "limit_per_buyer", INTEGER, OPTIONAL, "", .min = 1,
+          .max = QUANTITY_MAX),
+    INPUT(struct sale_put_item, data, "data", JSON, OPTIONAL, "", .max = DATA_BYTES_MAX),
 };
 
-static const struct shape item_shape = SHAPE(struct sale_put_item, item_fields);
+static const struct shape item_shape = {SHAPE(struct sale_put_item, item_fields)};
 
 static const struct field put_fields[] = {
-    FIELD("id", struct sale_put, id, FIELD_ID, IN_PATH),
-    FIELD("starts_at", struct sale_put, starts_at_ms, FIELD_TIME, REQUIRED),
-    FIELD("ends_at", struct sale_put, ends_at_ms, FIELD_TIME, REQUIRED),
-    FIELD("items", struct sale_put, items, FIELD_OBJECTS, REQUIRED, 1, SALE_ITEMS_MAX,
-          .element = &item_shape),
-    FIELD("name", struct sale_put, name, FIELD_TEXT, OPTIONAL, 0, NOTE_BYTES_MAX),
-    FIELD("expires_in", struct sale_put, expires_in_ms, FIELD_DURATION, OPTIONAL, 1,
-          DURATION_MS_MAX),
-    FIELD("limit_per_buyer", struct sale_put, limit_per_buyer, FIELD_INTEGER, OPTIONAL, 1,
-          QUANTITY_MAX),
-    FIELD("max_open_per_buyer", struct sale_put, max_open_per_buyer, FIELD_INTEGER, OPTIONAL, 1,
-          BUYER_OPEN_ORDERS_MAX),
-    FIELD("queue_limit", struct sale_put, queue_limit, FIELD_INTEGER, OPTIONAL, 0, SALE_QUEUE_MAX),
-    FIELD("topic", struct sale_put, topic, FIELD_ID, OPTIONAL),
-    FIELD("data", struct sale_put, data, FIELD_JSON, OPTIONAL, 0, DATA_BYTES_MAX),
+    INPUT(struct sale_put, id, "id", ID, IN_PATH, ""),
+    INPUT(struct sale_put, starts_at_ms, "starts_at", TIME, REQUIRED, ""),
+    INPUT(struct sale_put, ends_at_ms, "ends_at", TIME, REQUIRED, ""),
+    INPUT(struct sale_put, items, "items", OBJECTS, REQUIRED, "", .min = 1, .max = SALE_ITEMS_MAX,
+          .shape = &item_shape),
+    INPUT(struct sale_put, name, "name", TEXT, OPTIONAL, "", .max = NOTE_BYTES_MAX),
+    INPUT(struct sale_put, expires_in_ms, "expires_in", DURATION, OPTIONAL, "", .min = 1,
+          .max = DURATION_MS_MAX),
+    INPUT(struct sale_put, limit_per_buyer, "limit_per_buyer", INTEGER, OPTIONAL, "", .min = 1,
+          .max = QUANTITY_MAX),
+    INPUT(struct sale_put, max_open_per_buyer, "max_open_per_buyer", INTEGER, OPTIONAL, "",
+          .min = 1, .max = BUYER_OPEN_ORDERS_MAX),
+    INPUT(struct sale_put, queue_limit, "queue_limit", INTEGER, OPTIONAL, "",
+          .max = SALE_QUEUE_MAX),
+    INPUT(struct sale_put, topic, "topic", ID, OPTIONAL, ""),
+    INPUT(struct sale_put, data, "data", JSON, OPTIONAL, "", .max = DATA_BYTES_MAX),
 };
 
 static enum outcome put(struct call *call, struct batch *batch)
@@ -43,11 +44,11 @@ static enum outcome put(struct call *call, struct batch *batch)
     return sale_put(&batch->txn, put, &call->verdict);
 }
 
-const struct endpoint api_sale_put = {SHAPE(struct sale_put, put_fields), .decide = put};
+const struct endpoint api_sale_put = {{SHAPE(struct sale_put, put_fields)}, .decide = put};
 
 static enum outcome get(struct call *call, struct batch *batch)
 {
-    return call_read(call, batch, RECORD_SALE);
+    return call_read(call, batch, &sale_kind);
 }
 
 static enum outcome pause_sale(struct call *call, struct batch *batch)
@@ -72,10 +73,9 @@ const struct endpoint api_sale_end = {ID_SHAPE, .decide = end, .urgent = true};
 
 static const struct field list_fields[] = {
     PAGE_FIELDS,
-    FIELD("state", struct listing_query, state, FIELD_CHOICE, OPTIONAL,
-          .choices = sale_state_names),
-    FIELD("from", struct listing_query, from_ms, FIELD_TIME, OPTIONAL),
-    FIELD("to", struct listing_query, to_ms, FIELD_TIME, OPTIONAL),
+    INPUT(struct listing_query, state, "state", CHOICE, OPTIONAL, "", .choices = sale_state_names),
+    INPUT(struct listing_query, from_ms, "from", TIME, OPTIONAL, ""),
+    INPUT(struct listing_query, to_ms, "to", TIME, OPTIONAL, ""),
 };
 
 const struct endpoint api_sale_list = LIST_ENDPOINT(list_fields, listing_of_sales, "sales");
@@ -86,11 +86,11 @@ struct buyer_read {
 };
 
 static const struct field buyer_fields[] = {
-    FIELD("id", struct buyer_read, query.sale, FIELD_ID, IN_PATH),
-    FIELD("buyer", struct buyer_read, query.buyer, FIELD_ID, IN_PATH),
+    INPUT(struct buyer_read, query.sale, "id", ID, IN_PATH, ""),
+    INPUT(struct buyer_read, query.buyer, "buyer", ID, IN_PATH, ""),
     PAGE_FIELDS,
-    FIELD("wait", struct buyer_read, wait_ms, FIELD_DURATION, OPTIONAL, 0, WAIT_MS_MAX),
-    FIELD("while", struct buyer_read, while_state, FIELD_CHOICE, OPTIONAL,
+    INPUT(struct buyer_read, wait_ms, "wait", DURATION, OPTIONAL, "", .max = WAIT_MS_MAX),
+    INPUT(struct buyer_read, while_state, "while", CHOICE, OPTIONAL, "",
           .choices = order_state_names),
 };
 
@@ -120,6 +120,10 @@ static enum outcome get_buyer(struct call *call, struct batch *batch)
 }
 
 const struct endpoint api_sale_buyer = {
-    SHAPE(struct buyer_read, buyer_fields), .prepare = prepare_buyer,  .decide = get_buyer,
-    .render = call_render_listing,          .list = listing_of_orders, .plural = "orders",
+    {SHAPE(struct buyer_read, buyer_fields)},
+    .prepare = prepare_buyer,
+    .decide = get_buyer,
+    .render = call_render_listing,
+    .list = listing_of_orders,
+    .plural = "orders",
 };

@@ -1,21 +1,22 @@
 /* /v1/subscriptions: making and steering them. What workers call is in workers.c. */
 #include "api/routes.h"
+#include "core/subscription/subscription.h"
 #include "core/txn/limits.h"
 #include "engine/delivery_queue.h"
 #include "engine/render.h"
 
 static const struct field put_fields[] = {
-    FIELD("name", struct subscription_put, name, FIELD_ID, IN_PATH),
-    FIELD("types", struct subscription_put, filter.types, FIELD_CHOICES, OPTIONAL,
+    INPUT(struct subscription_put, name, "name", ID, IN_PATH, ""),
+    INPUT(struct subscription_put, filter.types, "types", CHOICES, OPTIONAL, "",
           .choices = event_type_names),
-    FIELD("topics", struct subscription_put, filter.topics, FIELD_IDS, OPTIONAL, 0,
-          FILTER_TOPICS_MAX),
-    FIELD("from", struct subscription_put, from, FIELD_CHOICE, OPTIONAL,
+    INPUT(struct subscription_put, filter.topics, "topics", IDS, OPTIONAL, "",
+          .max = FILTER_TOPICS_MAX),
+    INPUT(struct subscription_put, from, "from", CHOICE, OPTIONAL, "",
           .choices = subscription_from_names),
-    FIELD("max_attempts", struct subscription_put, max_attempts, FIELD_INTEGER, OPTIONAL, 1,
-          ATTEMPTS_MAX),
-    FIELD("backoff", struct subscription_put, backoff_ms, FIELD_DURATION, OPTIONAL, 1,
-          BACKOFF_MS_MAX),
+    INPUT(struct subscription_put, max_attempts, "max_attempts", INTEGER, OPTIONAL, "", .min = 1,
+          .max = ATTEMPTS_MAX),
+    INPUT(struct subscription_put, backoff_ms, "backoff", DURATION, OPTIONAL, "", .min = 1,
+          .max = BACKOFF_MS_MAX),
 };
 
 /* The reply shows a lag, which must first be counted up to the end of the log. */
@@ -32,15 +33,15 @@ static enum outcome put(struct call *call, struct batch *batch)
     return subscription_put(&batch->txn, call->input, &call->verdict);
 }
 
-const struct endpoint api_subscription_put = {SHAPE(struct subscription_put, put_fields),
-                                              .decide = put, .render = render_counted};
+const struct endpoint api_subscription_put = {
+    {SHAPE(struct subscription_put, put_fields)}, .decide = put, .render = render_counted};
 
 struct steering {
     struct text name;
     int64_t sequence;
 };
 
-#define NAME_FIELD FIELD("name", struct steering, name, FIELD_ID, IN_PATH)
+#define NAME_FIELD INPUT(struct steering, name, "name", ID, IN_PATH, "")
 
 static const struct field name_fields[] = {NAME_FIELD};
 
@@ -97,19 +98,21 @@ static enum outcome delete_it(struct call *call, struct batch *batch)
     return OUTCOME_OK;
 }
 
-const struct endpoint api_subscription_get = {SHAPE(struct steering, name_fields), .decide = get,
-                                              .render = render_counted};
-const struct endpoint api_subscription_pause = {SHAPE(struct steering, name_fields),
-                                                .decide = pause_it, .render = render_counted,
+const struct endpoint api_subscription_get = {
+    {SHAPE(struct steering, name_fields)}, .decide = get, .render = render_counted};
+const struct endpoint api_subscription_pause = {{SHAPE(struct steering, name_fields)},
+                                                .decide = pause_it,
+                                                .render = render_counted,
                                                 .urgent = true};
-const struct endpoint api_subscription_resume = {SHAPE(struct steering, name_fields),
-                                                 .decide = resume, .render = render_counted};
-const struct endpoint api_subscription_delete = {SHAPE(struct steering, name_fields),
+const struct endpoint api_subscription_resume = {
+    {SHAPE(struct steering, name_fields)}, .decide = resume, .render = render_counted};
+const struct endpoint api_subscription_delete = {{SHAPE(struct steering, name_fields)},
                                                  .decide = delete_it};
 
 static const struct field replay_fields[] = {
     NAME_FIELD,
-    FIELD("sequence", struct steering, sequence, FIELD_INTEGER, OPTIONAL, 1, AMOUNT_MAX),
+    INPUT(struct steering, sequence, "sequence", INTEGER, OPTIONAL, "", .min = 1,
+          .max = AMOUNT_MAX),
 };
 
 static enum outcome replay(struct call *call, struct batch *batch)
@@ -123,12 +126,13 @@ static enum outcome replay(struct call *call, struct batch *batch)
                : outcome;
 }
 
-const struct endpoint api_subscription_replay = {SHAPE(struct steering, replay_fields),
-                                                 .decide = replay, .render = render_counted};
+const struct endpoint api_subscription_replay = {
+    {SHAPE(struct steering, replay_fields)}, .decide = replay, .render = render_counted};
 
 static const struct field rewind_fields[] = {
     NAME_FIELD,
-    FIELD("sequence", struct steering, sequence, FIELD_INTEGER, REQUIRED, 1, AMOUNT_MAX),
+    INPUT(struct steering, sequence, "sequence", INTEGER, REQUIRED, "", .min = 1,
+          .max = AMOUNT_MAX),
 };
 
 static enum outcome rewind_it(struct call *call, struct batch *batch)
@@ -145,8 +149,8 @@ static enum outcome rewind_it(struct call *call, struct batch *batch)
     return subscription_rewind(&batch->txn, subscription, steering->sequence, &call->verdict);
 }
 
-const struct endpoint api_subscription_rewind = {SHAPE(struct steering, rewind_fields),
-                                                 .decide = rewind_it, .render = render_counted};
+const struct endpoint api_subscription_rewind = {
+    {SHAPE(struct steering, rewind_fields)}, .decide = rewind_it, .render = render_counted};
 
 static const struct field list_fields[] = {PAGE_FIELDS};
 
@@ -156,12 +160,14 @@ static void render_all_counted(struct call *call, struct batch *batch)
     call_render_listing(call, batch);
 }
 
-const struct endpoint api_subscription_list = {
-    SHAPE(struct listing_query, list_fields), .decide = call_list, .render = render_all_counted,
-    .list = listing_of_subscriptions, .plural = "subscriptions"};
+const struct endpoint api_subscription_list = {{SHAPE(struct listing_query, list_fields)},
+                                               .decide = call_list,
+                                               .render = render_all_counted,
+                                               .list = listing_of_subscriptions,
+                                               .plural = "subscriptions"};
 
 static const struct field dead_fields[] = {
-    FIELD("name", struct listing_query, subscription, FIELD_ID, IN_PATH),
+    INPUT(struct listing_query, subscription, "name", ID, IN_PATH, ""),
     PAGE_FIELDS,
 };
 

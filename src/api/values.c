@@ -235,9 +235,10 @@ static const char *decode_boolean(struct value value, bool *flag)
     return *flag || text_equal(value.text, TEXT("false")) ? NULL : "must be true or false";
 }
 
-const char *value_decode(const struct field *field, struct value value, void *into, uint64_t *hash,
-                         struct arena *arena)
+const char *value_decode(const struct field *field, struct value value, void *object,
+                         uint64_t *hash, struct arena *arena)
 {
+    void *into = (char *)object + field->offset;
     const char *advice;
 
     if (field->type == FIELD_IDS) {
@@ -247,9 +248,11 @@ const char *value_decode(const struct field *field, struct value value, void *in
         *hash = text_hash(value.text, *hash);
         return decode_boolean(value, into);
     }
-    if (field->type >= FIELD_INTEGER) {
-        advice = decode_number(field, value, into, arena);
-        *hash = text_hash(TEXT("#"), *hash + *(uint64_t *)into);
+    if (field_is_number(field)) {
+        int64_t number = 0;
+        advice = decode_number(field, value, &number, arena);
+        field_set_number(field, object, number);
+        *hash = text_hash(TEXT("#"), *hash + (uint64_t)number);
         return advice;
     }
     advice = decode_text(field, value, into, arena);

@@ -9,9 +9,9 @@ struct value {
     bool is_json; /* Checked JSON other than null; or else plain UTF-8, from the path or query. */
 };
 
-/* Store the value at `into`, and mix its meaning into `*hash`. Returns NULL, or what is wrong as
+/* Store the value in `object`, and mix its meaning into `*hash`. Returns NULL, or what is wrong as
  * the rest of a sentence about the field. */
-const char *value_decode(const struct field *field, struct value value, void *into, uint64_t *hash,
-                         struct arena *arena);
+const char *value_decode(const struct field *field, struct value value, void *object,
+                         uint64_t *hash, struct arena *arena);
 
 #endif

@@ -17,10 +17,11 @@ struct work {
     delivery_vector deliveries;
 };
 
-#define NAME_FIELD  FIELD("name", struct work, name, FIELD_ID, IN_PATH)
-#define LEASE_FIELD FIELD("lease", struct work, lease_ms, FIELD_DURATION, OPTIONAL, 1, LEASE_MS_MAX)
+#define NAME_FIELD INPUT(struct work, name, "name", ID, IN_PATH, "")
+#define LEASE_FIELD                                                                                \
+    INPUT(struct work, lease_ms, "lease", DURATION, OPTIONAL, "", .min = 1, .max = LEASE_MS_MAX)
 #define RECEIPTS_FIELD                                                                             \
-    FIELD("receipts", struct work, receipts, FIELD_IDS, REQUIRED, 0, LIST_LIMIT_MAX)
+    INPUT(struct work, receipts, "receipts", IDS, REQUIRED, "", .max = LIST_LIMIT_MAX)
 
 static enum outcome open_for_work(struct call *call, struct batch *batch,
                                   struct subscription **subscription)
@@ -34,8 +35,8 @@ static enum outcome open_for_work(struct call *call, struct batch *batch,
 
 static const struct field pull_fields[] = {
     NAME_FIELD,
-    FIELD("limit", struct work, limit, FIELD_INTEGER, OPTIONAL, 1, LIST_LIMIT_MAX),
-    FIELD("wait", struct work, wait_ms, FIELD_DURATION, OPTIONAL, 0, WAIT_MS_MAX),
+    INPUT(struct work, limit, "limit", INTEGER, OPTIONAL, "", .min = 1, .max = LIST_LIMIT_MAX),
+    INPUT(struct work, wait_ms, "wait", DURATION, OPTIONAL, "", .max = WAIT_MS_MAX),
     LEASE_FIELD,
 };
 
@@ -83,8 +84,10 @@ static void render_deliveries(struct call *call, struct batch *batch)
     json_close(out, '}');
 }
 
-const struct endpoint api_worker_pull = {SHAPE(struct work, pull_fields), .prepare = prepare_pull,
-                                         .decide = pull, .render = render_deliveries};
+const struct endpoint api_worker_pull = {{SHAPE(struct work, pull_fields)},
+                                         .prepare = prepare_pull,
+                                         .decide = pull,
+                                         .render = render_deliveries};
 
 /* Anything that is not a receipt of ours is stale, like one whose lease has ended. */
 static enum outcome read_receipts(struct call *call)
@@ -164,14 +167,14 @@ static const struct field extend_fields[] = {NAME_FIELD, RECEIPTS_FIELD, LEASE_F
 static const struct field nack_fields[] = {
     NAME_FIELD,
     RECEIPTS_FIELD,
-    FIELD("delay", struct work, delay_ms, FIELD_DURATION, OPTIONAL, 0, DURATION_MS_MAX),
-    FIELD("error", struct work, error, FIELD_TEXT, OPTIONAL, 0, NOTE_BYTES_MAX),
+    INPUT(struct work, delay_ms, "delay", DURATION, OPTIONAL, "", .max = DURATION_MS_MAX),
+    INPUT(struct work, error, "error", TEXT, OPTIONAL, "", .max = NOTE_BYTES_MAX),
 };
 
 #define RECEIPT_ENDPOINT(fields, rule)                                                             \
     {                                                                                              \
-        SHAPE(struct work, fields), .prepare = read_receipts, .decide = (rule),                    \
-                                    .render = render_stale, .urgent = true                         \
+        {SHAPE(struct work, fields)}, .prepare = read_receipts, .decide = (rule),                  \
+                                      .render = render_stale, .urgent = true                       \
     }
 
 const struct endpoint api_worker_ack = RECEIPT_ENDPOINT(ack_fields, ack);

@@ -1,16 +1,5 @@
 #include "base/codec.h"
 
-static void write_varint(struct buffer *out, uint64_t number)
-{
-    char *start = buffer_reserve(out, 10), *at = start;
-
-    for (; number >= 0x80; number >>= 7) {
-        *at++ = (char)(number | 0x80);
-    }
-    *at++ = (char)number;
-    out->size += (size_t)(at - start);
-}
-
 static uint64_t give_up(struct codec *codec)
 {
     codec->damaged = true;
@@ -18,11 +7,11 @@ static uint64_t give_up(struct codec *codec)
     return 0;
 }
 
-static uint64_t read_varint(struct codec *codec)
+uint64_t codec_read_varint(struct codec *codec)
 {
     uint64_t number = 0;
 
-    for (size_t i = 0; i < codec->in.size && i < 10; i++) {
+    for (size_t i = 0; i < codec->in.size && i < VARINT_BYTES_MAX; i++) {
         unsigned char byte = (unsigned char)codec->in.at[i];
         number |= (uint64_t)(byte & 0x7F) << (7 * i);
         if (byte < 0x80) {
@@ -33,12 +22,17 @@ static uint64_t read_varint(struct codec *codec)
     return give_up(codec);
 }
 
-/* Read a count of things that each take at least a byte of what remains. */
-static size_t read_count(struct codec *codec, size_t bias)
+static struct text take(struct codec *codec, uint64_t size)
 {
-    uint64_t count = read_varint(codec);
+    struct text bytes = {codec->in.at, size <= codec->in.size ? size : give_up(codec)};
 
-    return (size_t)(count <= codec->in.size + bias ? count : give_up(codec));
+    codec->in = text_after(codec->in, bytes.size);
+    return bytes;
+}
+
+struct text codec_read_bytes(struct codec *codec)
+{
+    return take(codec, codec_read_varint(codec));
 }
 
 static void put_big_endian(char *at, uint64_t number)
@@ -61,10 +55,9 @@ static uint64_t get_big_endian(const char *at)
 void codec_integer(struct codec *codec, int64_t *number)
 {
     if (codec->out != NULL) {
-        uint64_t doubled = (uint64_t)*number << 1;
-        write_varint(codec->out, *number < 0 ? ~doubled : doubled);
+        codec_write_integer(codec->out, *number);
     } else {
-        uint64_t zigzag = read_varint(codec);
+        uint64_t zigzag = codec_read_varint(codec);
         *number = (int64_t)(zigzag & 1 ? ~(zigzag >> 1) : zigzag >> 1);
     }
 }
@@ -85,38 +78,22 @@ void codec_fixed(struct codec *codec, uint64_t *number)
 void codec_text(struct codec *codec, struct text *text)
 {
     if (codec->out != NULL) {
-        write_varint(codec->out, text->at ? text->size + 1 : 0);
+        codec_write_varint(codec->out, text->at ? text->size + 1 : 0);
         buffer_add(codec->out, *text);
     } else {
-        size_t size_and_one = read_count(codec, 1);
-        *text = size_and_one > 0 ? (struct text){codec->in.at, size_and_one - 1} : TEXT_ABSENT;
-        codec->in = text_after(codec->in, text->size);
+        uint64_t size_and_one = codec_read_varint(codec);
+        *text = size_and_one > 0 ? take(codec, size_and_one - 1) : TEXT_ABSENT;
     }
-}
-
-void codec_flag(struct codec *codec, bool *flag)
-{
-    *flag = codec_choice(codec, *flag, 2);
 }
 
 unsigned codec_choice(struct codec *codec, unsigned choice, unsigned count)
 {
     if (codec->out != NULL) {
-        write_varint(codec->out, choice);
+        codec_write_varint(codec->out, choice);
         return choice;
     }
-    uint64_t read = read_varint(codec);
+    uint64_t read = codec_read_varint(codec);
     return (unsigned)(read < count ? read : give_up(codec));
-}
-
-void *codec_array(struct codec *codec, void *array, size_t *count, size_t element_size)
-{
-    if (codec->out != NULL) {
-        write_varint(codec->out, *count);
-        return array;
-    }
-    *count = read_count(codec, 0);
-    return *count > 0 ? arena_alloc(codec->arena, *count * element_size) : NULL;
 }
 
 bool codec_finished(const struct codec *codec)

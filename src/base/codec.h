@@ -1,8 +1,5 @@
-/* The stored form of values. One function describes a value for both directions, so what is
- * written and what is read cannot drift apart:
- *
- *     codec_text(codec, &task->topic);
- *     codec_integer(codec, &task->due_at_ms);
+/* Numbers and texts as bytes, and the keys of the store. Most functions serve both directions, so
+ * that what is written and what is read cannot drift apart. Records use field_codec.h on top.
  *
  * Integers are zigzag varints; a text is its size plus one (0 if absent) and its bytes. Reading
  * never passes the end of its input: it yields zeros from there, and sets `damaged`. */
@@ -16,23 +13,40 @@ struct codec {
     struct buffer *out;  /* Set when writing. */
     struct text in;      /* What is still to be read. Texts that are read borrow from it. */
     struct arena *arena; /* Where arrays that are read go. */
-    int64_t version;     /* Of the value's layout, for whoever describes it. */
     bool damaged;
 };
 
 void codec_integer(struct codec *codec, int64_t *number);
 void codec_fixed(struct codec *codec, uint64_t *number); /* Eight bytes, for hashes and tokens. */
 void codec_text(struct codec *codec, struct text *text);
-void codec_flag(struct codec *codec, bool *flag);
 
 /* Write `choice`, or read one below `count`. Returns it either way, to be assigned back. */
 unsigned codec_choice(struct codec *codec, unsigned choice, unsigned count);
 
-/* The length of an array, whose elements the caller then describes. Returns the array. */
-void *codec_array(struct codec *codec, void *array, size_t *count, size_t element_size);
+#define VARINT_BYTES_MAX 10
 
-#define CODEC_VECTOR(codec, vector)                                                                \
-    ((vector).at = codec_array(codec, (vector).at, &(vector).count, sizeof *(vector).at))
+static inline void codec_write_varint(struct buffer *out, uint64_t number)
+{
+    char *start = buffer_reserve(out, VARINT_BYTES_MAX), *at = start;
+
+    for (; number >= 0x80; number >>= 7) {
+        *at++ = (char)(number | 0x80);
+    }
+    *at++ = (char)number;
+    out->size += (size_t)(at - start);
+}
+
+static inline void codec_write_integer(struct buffer *out, int64_t number)
+{
+    uint64_t doubled = (uint64_t)number << 1;
+
+    codec_write_varint(out, number < 0 ? ~doubled : doubled);
+}
+
+uint64_t codec_read_varint(struct codec *codec);
+
+/* A size, and that many bytes. */
+struct text codec_read_bytes(struct codec *codec);
 
 /* Whether all of the input was read, and made sense. */
 bool codec_finished(const struct codec *codec);

@@ -98,3 +98,13 @@ void json_boolean(struct buffer *out, bool value)
 {
     json_raw(out, value ? TEXT("true") : TEXT("false"));
 }
+
+void json_duration(struct buffer *out, int64_t duration_ms)
+{
+    bool whole_seconds = duration_ms % 1000 == 0;
+
+    json_open(out, '"');
+    buffer_add_integer(out, whole_seconds ? duration_ms / 1000 : duration_ms);
+    buffer_add(out, whole_seconds ? TEXT("s") : TEXT("ms"));
+    json_close(out, '"');
+}

@@ -21,13 +21,18 @@ static inline void json_separate(struct buffer *out)
 }
 
 /* `name` is one of ours, and needs no escaping. Returns `out`, for the value to follow. */
-static inline struct buffer *json_key(struct buffer *out, const char *name)
+static inline struct buffer *json_key_text(struct buffer *out, struct text name)
 {
     json_separate(out);
     buffer_add_byte(out, '"');
-    buffer_add(out, (struct text){name, strlen(name)});
+    buffer_add(out, name);
     buffer_add(out, TEXT("\":"));
     return out;
+}
+
+static inline struct buffer *json_key(struct buffer *out, const char *name)
+{
+    return json_key_text(out, text_of(name));
 }
 
 void json_open(struct buffer *out, char bracket);
@@ -40,6 +45,7 @@ void json_count(struct buffer *out, int64_t number);
 void json_time(struct buffer *out, int64_t time_ms);
 
 void json_integer(struct buffer *out, int64_t number);
+void json_duration(struct buffer *out, int64_t duration_ms);
 void json_boolean(struct buffer *out, bool value);
 
 #endif

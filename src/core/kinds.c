@@ -1,55 +1,103 @@
 #include "core/kinds.h"
 
 #include "core/node.h"
-#include "core/order/order.h"
 #include "core/order/usage.h"
 #include "core/payment/refund.h"
 #include "core/payment/trade.h"
+#include "core/payment/transaction.h"
 #include "core/sale/sale.h"
-#include "core/settlement/payment.h"
 #include "core/stock/stock.h"
 #include "core/subscription/dead_letter.h"
 #include "core/task/task.h"
 #include "core/txn/sequence.h"
 
-const struct kind kinds[RECORD_KIND_COUNT] = {
-    [RECORD_STOCK] = {sizeof(struct stock), NULL, NULL},
-    [RECORD_ADJUSTMENT] = {sizeof(struct adjustment), NULL, stock_prune_adjustment},
-    [RECORD_ORDER] = {sizeof(struct order), order_settle, order_prune},
-    [RECORD_PURCHASE] = {sizeof(struct purchase), NULL, NULL},
-    [RECORD_TRANSACTION] = {sizeof(struct transaction), NULL, NULL},
-    [RECORD_REFUND] = {sizeof(struct refund), NULL, refund_prune},
-    [RECORD_TASK] = {sizeof(struct task), task_settle, task_prune},
-    [RECORD_SALE] = {sizeof(struct sale), sale_settle, sale_prune},
-    [RECORD_SALE_DETAILS] = {sizeof(struct sale_details), NULL, NULL},
-    [RECORD_SLOT] = {sizeof(struct slot), NULL, NULL},
-    [RECORD_USAGE] = {sizeof(struct buyer_usage), NULL, NULL},
-    [RECORD_PAGE] = {sizeof(struct page), NULL, NULL},
-    [RECORD_DEADLINES] = {sizeof(struct pack), NULL, NULL},
-    [RECORD_EVENTS] = {sizeof(struct pack), NULL, NULL},
-    [RECORD_SUBSCRIPTION] = {sizeof(struct subscription), subscription_settle, NULL},
-    [RECORD_DEAD_LETTER] = {sizeof(struct dead_letter), NULL, dead_letter_prune},
-    [RECORD_TRADE] = {sizeof(struct trade), NULL, NULL},
-    [RECORD_OP_QUEUE_ENTRY] = {sizeof(struct op_queue_entry), NULL, NULL},
-    [RECORD_NODE] = {sizeof(struct node_record), NULL, NULL},
+static const struct field pack_fields[] = {STORED(struct pack, 2, bytes, TEXT)};
+
+static const struct shape pack_shape = {RECORD_SHAPE(struct pack, pack_fields)};
+
+const struct kind deadline_pack_kind = {'d', "deadlines", .shape = &pack_shape};
+const struct kind event_pack_kind = {'e', "events", .shape = &pack_shape};
+
+static const struct field progress_fields[] = {
+    STORED(struct index_progress, 2, is_swept, BOOLEAN),
+    STORED(struct index_progress, 3, reached, TEXT),
 };
 
-void *record_open(struct txn *txn, enum record_kind kind, struct text id)
-{
-    struct record *record = txn_get(txn, kind, id);
+static const struct shape progress_shape = {RECORD_SHAPE(struct index_progress, progress_fields)};
 
-    if (kinds[kind].settle != NULL) {
-        kinds[kind].settle(txn, record);
+const struct kind index_progress_kind = {'i', "index progress", .shape = &progress_shape};
+
+/* The commonest come first. */
+const struct kind *const kinds[] = {
+    &order_kind,
+    &task_kind,
+    &stock_kind,
+    &sale_kind,
+    &refund_kind,
+    &adjustment_kind,
+    &sale_details_kind,
+    &usage_kind,
+    &transaction_kind,
+    &trade_kind,
+    &op_queue_entry_kind,
+    &subscription_kind,
+    &dead_letter_kind,
+    &node_kind,
+    &page_kind,
+    &deadline_pack_kind,
+    &event_pack_kind,
+    &index_progress_kind,
+    NULL,
+};
+
+const struct kind *kind_of_letter(char letter)
+{
+    const struct kind *const *kind = kinds;
+
+    while (*kind != NULL && (*kind)->letter != letter) {
+        kind++;
     }
-    return record;
+    return *kind;
 }
 
-enum outcome record_found(const struct txn *txn, const struct record *subject,
-                          struct verdict *verdict)
+const struct index *kinds_next_index(const struct index *previous)
 {
-    if (!txn_ready(txn)) {
-        return OUTCOME_UNDECIDED;
+    for (const struct kind *const *kind = kinds; *kind != NULL; kind++) {
+        for (const struct index *const *index = (*kind)->indexes; index && *index; index++) {
+            if (previous == NULL) {
+                return *index;
+            }
+            previous = *index == previous ? NULL : previous;
+        }
     }
-    verdict->record = subject;
-    return subject->exists ? OUTCOME_OK : OUTCOME_NOT_FOUND;
+    return NULL;
+}
+
+int64_t kinds_index_bits(void)
+{
+    int64_t bits = 0;
+
+    for (const struct index *index = NULL; (index = kinds_next_index(index)) != NULL;) {
+        bits |= index_bit(index);
+    }
+    return bits;
+}
+
+/* A buyer's index entries and usages share a letter, so that an order's two writes land side by
+ * side. Their ids cannot collide: after the buyer, one has a number, whose first byte is 0, and the
+ * other a sale's id, which holds no NUL. */
+const struct kind *kind_of_key(struct text key)
+{
+    char letter = key.at[0];
+
+    text_split(&key, '\0');
+    if (letter == usage_kind.letter && !text_take(&key, TEXT("\0"))) {
+        return &usage_kind;
+    }
+    for (const struct index *index = NULL; (index = kinds_next_index(index)) != NULL;) {
+        if (index->entries.letter == letter) {
+            return &index->entries;
+        }
+    }
+    return kind_of_letter(letter);
 }

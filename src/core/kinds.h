@@ -1,32 +1,32 @@
-/* What the passing of time does to each kind of record. */
+/* Every kind of record. */
 #ifndef LAPSE_CORE_KINDS_H
 #define LAPSE_CORE_KINDS_H
 
-#include "core/txn/outcome.h"
-#include "core/txn/txn.h"
+#include "core/txn/index.h"
 
-/* A rule about one record, which need not be loaded or exist. Like any rule, it has done its work
- * only if the txn is ready afterwards. */
-typedef void record_rule(struct txn *txn, struct record *record);
+/* The engine's own, which no rule touches. */
+extern const struct kind deadline_pack_kind, event_pack_kind, index_progress_kind;
 
-struct kind {
-    size_t size;
-
-    /* Make the transitions that are due, and load all that is shown with the record. Deadlines
-     * and reads both come here, which is why no read can see an overdue record. May be NULL. */
-    record_rule *settle;
-
-    /* Delete the record and what belongs to it, if it is finished and past retention. */
-    record_rule *prune;
+/* How far the building of an index has come; see engine/index_build.h. Its id is the letter. */
+struct index_progress {
+    struct record record;
+    bool is_swept;
+    struct text reached;
 };
 
-extern const struct kind kinds[RECORD_KIND_COUNT];
+/* Ends with NULL. The entries of their indexes are kinds as well, and are not listed. */
+extern const struct kind *const kinds[];
 
-/* Ask for a record, and settle it. */
-void *record_open(struct txn *txn, enum record_kind kind, struct text id);
+/* The listed kind with this letter, or NULL. */
+const struct kind *kind_of_letter(char letter);
 
-/* End the asking of a rule whose subject must exist: UNDECIDED, NOT_FOUND, or OK to go on. */
-enum outcome record_found(const struct txn *txn, const struct record *subject,
-                          struct verdict *verdict);
+/* The kind of any stored key; NULL if it is of none. */
+const struct kind *kind_of_key(struct text key);
+
+/* Every index in turn: the first after NULL, and NULL after the last. */
+const struct index *kinds_next_index(const struct index *previous);
+
+/* The index_bit() of them all. */
+int64_t kinds_index_bits(void);
 
 #endif

@@ -126,3 +126,42 @@ disagreement_vector node_disagreements(node_vector nodes, struct arena *arena)
     }
     return found;
 }
+
+static int64_t paid_retention(const struct scope *scope)
+{
+    struct retention retention = ((const struct node_record *)scope->object)->settings.retention;
+
+    return MAX(retention.paid_ms, retention.ms);
+}
+
+/* clang-format off */
+static const struct field declared_fields[] = {
+    FIELD(struct subscription_put, 1, name, "name", ID, SHOWN, "The subscription's name."),
+    FIELD(struct subscription_put, 2, target, "target", TEXT, SHOWN, "The scheme of its URL."),
+    FIELD(struct subscription_put, 3, filter.types, "types", CHOICES, SHOWN | NULLABLE, "The types of its events. Empty for all.", .choices = event_type_names),
+    FIELD(struct subscription_put, 4, filter.topics, "topics", IDS, SHOWN, "The topics of its events. Empty for all."),
+    FIELD(struct subscription_put, 5, max_attempts, "max_attempts", INTEGER, SHOWN, "The failures after which an event is a dead letter."),
+    FIELD(struct subscription_put, 6, backoff_ms, "backoff", DURATION, SHOWN, "The wait before an event's first retry."),
+};
+
+static const struct shape declared_shape = {STORED_SHAPE(struct subscription_put, declared_fields), .name = "NodeSubscription",
+                                            .doc = "A subscription as a node's configuration declares it."};
+
+static const struct field node_fields[] = {
+    FIELD(struct node_record, 2, host, "host", TEXT, SHOWN, "The name of its machine."),
+    FIELD(struct node_record, 3, pid, "pid", INTEGER, SHOWN, "Its process id."),
+    FIELD(struct node_record, 4, seen_at_ms, "seen_at", TIME, SHOWN, "When it last checked in."),
+    FIELD(struct node_record, 5, stopped, "stopped", BOOLEAN, SHOWN, "Whether it said that it was stopping."),
+    FIELD(struct node_record, 6, settings.retention.ms, "retention", DURATION, SHOWN, "How long it would keep finished records."),
+    STORED(struct node_record, 7, settings.retention.paid_ms, DURATION),
+    DERIVED("paid_retention", DURATION, 0, "The same, for paid orders.", .number = paid_retention),
+    FIELD(struct node_record, 8, settings.providers, "providers", IDS, SHOWN, "The names of its payment providers."),
+    FIELD(struct node_record, 9, settings.subscriptions, "subscriptions", OBJECTS, SHOWN, "The subscriptions that it delivers.", .shape = &declared_shape),
+};
+/* clang-format on */
+
+static const struct shape node_shape = {
+    RECORD_SHAPE(struct node_record, node_fields), .name = "Node",
+    .doc = "A server that serves a namespace, and its settings."};
+
+const struct kind node_kind = {'m', "node", .shape = &node_shape};

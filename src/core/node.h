@@ -30,6 +30,8 @@ struct node_record {
     struct node_settings settings;
 };
 
+extern const struct kind node_kind;
+
 typedef VECTOR_OF(const struct node_record *) node_vector;
 
 struct disagreement {

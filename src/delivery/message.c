@@ -13,13 +13,13 @@ struct message *message_new(const struct event *event, struct text space, enum m
 {
     scratch->size = 0;
     size_t data_at = render_cloud_event(scratch, event, space), id_at = scratch->size;
-    render_event_id(scratch, event);
+    event_write_id(scratch, event);
 
     struct message draft = {
         .id = text_after(buffer_text(scratch), id_at),
         .type = text_of(event_type_names[event->type]),
         .subject = event->subject->id,
-        .topic = text_or(event->topic, TOPIC_DEFAULT),
+        .topic = text_or(event->topic, TEXT(TOPIC_DEFAULT)),
         .sequence = event->sequence,
         .at_ms = event->at_ms,
         .event = {scratch->at, id_at},

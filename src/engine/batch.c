@@ -7,6 +7,7 @@
 #include "core/order/queue.h"
 #include "engine/deadlines.h"
 #include "engine/event_log.h"
+#include "engine/index_build.h"
 
 #define TURNS_IN_A_LEASE 8
 
@@ -50,6 +51,9 @@ static void fill(struct batch *batch, struct record *record, struct text value)
         record->loaded =
             !record->exists || format_read(value, record, &batch->txn.arena, &batch->error);
         batch->failed = !record->loaded;
+        if (record->loaded) {
+            index_note_loaded(&batch->txn, record);
+        }
     }
 }
 
@@ -171,8 +175,8 @@ static int descending(const void *a, const void *b)
     return ascending(b, a);
 }
 
-static void add_changed(struct batch *batch, enum record_kind kind, const struct store_range *range,
-                        struct batch_scan *scan)
+static void add_changed(struct batch *batch, const struct kind *kind,
+                        const struct store_range *range, struct batch_scan *scan)
 {
     struct txn *txn = &batch->txn;
     size_t stored = scan->records.count;
@@ -192,7 +196,7 @@ static void add_changed(struct batch *batch, enum record_kind kind, const struct
     }
 }
 
-struct batch_scan batch_scan(struct batch *batch, enum record_kind kind, struct store_range range)
+struct batch_scan batch_scan(struct batch *batch, const struct kind *kind, struct store_range range)
 {
     struct txn *txn = &batch->txn;
     struct batch_scan scan = {0};
@@ -201,6 +205,9 @@ struct batch_scan batch_scan(struct batch *batch, enum record_kind kind, struct 
     range.to = text_or(range.to, TEXT("\xFF")); /* No id starts with it: it is not UTF-8. */
     if (batch->failed || text_compare(range.from, range.to) >= 0) {
         return scan;
+    }
+    if (index_of_kind(kind) != NULL) {
+        index_update(txn);
     }
     struct store_range keys = range;
     keys.from = format_key(&txn->arena, kind, range.from);
@@ -243,6 +250,8 @@ bool batch_commit(struct batch *batch)
     if (batch->failed) {
         return false;
     }
+    index_update(txn);
+    index_build_drop_unknown(batch);
     event_log_seal(batch);
     deadlines_seal(batch);
     if (!batch_has_changes(batch) && batch->token_at_begin != 0) {

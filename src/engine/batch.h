@@ -66,7 +66,8 @@ struct batch_scan {
 
 /* The records of one kind whose ids are in `range`, as this batch has left them so far. An absent
  * `to` means no end. Those that the batch changed may take the count past the range's limit. */
-struct batch_scan batch_scan(struct batch *batch, enum record_kind kind, struct store_range range);
+struct batch_scan batch_scan(struct batch *batch, const struct kind *kind,
+                             struct store_range range);
 
 bool batch_has_changes(const struct batch *batch);
 

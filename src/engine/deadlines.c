@@ -34,7 +34,12 @@ static void code_deadline(struct codec *codec, struct deadline *deadline, int64_
     unsigned offset_ms = codec->out ? (unsigned)(deadline->at_ms - pack_at_ms) : 0;
 
     deadline->at_ms = pack_at_ms + codec_choice(codec, offset_ms, PACK_SPAN_MS_MAX);
-    deadline->kind = codec_choice(codec, deadline->kind, RECORD_KIND_COUNT);
+    if (codec->out != NULL) {
+        buffer_add_byte(codec->out, deadline->kind->letter);
+    } else {
+        deadline->kind = kind_of_letter((char)codec_choice(codec, 0, 128));
+        codec->damaged |= deadline->kind == NULL;
+    }
     codec_text(codec, &deadline->id);
 }
 
@@ -65,6 +70,7 @@ static void unpack(struct batch *batch, enum lane lane, struct pack *pack, int64
 
     if (!deadlines_read(pack, &txn->arena, &unpacked)) {
         batch_damaged(batch, "deadlines");
+        return;
     }
     for (size_t i = 0; i < unpacked.deadlines.count; i++) {
         struct deadline deadline = unpacked.deadlines.at[i];
@@ -81,7 +87,7 @@ static struct lane_bound first_from(struct batch *batch, enum lane lane, struct 
 {
     struct store_range range = {from, pack_id(batch, lane, (struct lane_bound){NEVER, 0}), false, 1,
                                 SIZE_MAX};
-    struct batch_scan scan = batch_scan(batch, RECORD_DEADLINES, range);
+    struct batch_scan scan = batch_scan(batch, &deadline_pack_kind, range);
 
     return scan.records.count > 0 ? place_of(scan.records.at[0]->id)
                                   : (struct lane_bound){NEVER, 0};
@@ -96,7 +102,7 @@ static deadline_vector take_due(struct batch *batch, enum lane lane, int64_t due
         .rows_max = SLICE_PACKS_MAX,
         .bytes_max = SLICE_PACK_BYTES_MAX,
     };
-    struct batch_scan scan = batch_scan(batch, RECORD_DEADLINES, range);
+    struct batch_scan scan = batch_scan(batch, &deadline_pack_kind, range);
     deadline_vector due = {0};
 
     for (size_t i = 0; i < scan.records.count; i++) {
@@ -130,7 +136,7 @@ static void sort(struct deadline *deadlines, size_t count)
 
 static void look_at(struct batch *batch, enum lane lane, const struct deadline *deadline)
 {
-    const struct kind *kind = &kinds[deadline->kind];
+    const struct kind *kind = deadline->kind;
 
     batch_apply(batch, lane_prunes(lane) ? kind->prune : kind->settle,
                 txn_record(&batch->txn, deadline->kind, deadline->id));
@@ -179,7 +185,7 @@ static size_t pack_some(struct batch *batch, enum lane lane, struct deadline *de
            deadlines[packed].at_ms - place.at_ms < PACK_SPAN_MS_MAX) {
         code_deadline(&codec, &deadlines[packed++], place.at_ms);
     }
-    struct pack *pack = txn_record(&batch->txn, RECORD_DEADLINES, pack_id(batch, lane, place));
+    struct pack *pack = txn_record(&batch->txn, &deadline_pack_kind, pack_id(batch, lane, place));
     pack->bytes = arena_copy(&batch->txn.arena, buffer_text(&batch->scratch));
     txn_save(&batch->txn, &pack->record);
     if (place.at_ms < batch->head.lanes[lane].at_ms) {

@@ -8,7 +8,7 @@
 static struct dead_letter *load_letter(struct batch *batch, const struct subscription *subscription,
                                        int64_t sequence)
 {
-    struct record *letter = txn_record(&batch->txn, RECORD_DEAD_LETTER,
+    struct record *letter = txn_record(&batch->txn, &dead_letter_kind,
                                        dead_letter_id(&batch->txn, subscription, sequence));
 
     batch_apply(batch, NULL, letter);
@@ -66,7 +66,7 @@ static void continue_replay(struct batch *batch, struct subscription *subscripti
         .rows_max = REPLAY_WINDOW_MAX - subscription->window.count,
         .bytes_max = REPLAY_BYTES_MAX,
     };
-    struct batch_scan scan = batch_scan(batch, RECORD_DEAD_LETTER, range);
+    struct batch_scan scan = batch_scan(batch, &dead_letter_kind, range);
     for (size_t i = 0; i < scan.records.count; i++) {
         dead_letter_replay(txn, subscription, (struct dead_letter *)scan.records.at[i]);
     }
@@ -79,7 +79,7 @@ static void continue_replay(struct batch *batch, struct subscription *subscripti
 enum outcome delivery_queue_open(struct batch *batch, struct text name,
                                  struct subscription **subscription, struct verdict *verdict)
 {
-    *subscription = record_open(&batch->txn, RECORD_SUBSCRIPTION, name);
+    *subscription = record_open(&batch->txn, &subscription_kind, name);
     enum outcome outcome = record_found(&batch->txn, &(*subscription)->record, verdict);
 
     if (outcome == OUTCOME_OK) {
@@ -136,7 +136,7 @@ record_vector delivery_queue_all(struct batch *batch)
     if (batch->txn.totals.subscriptions == 0) {
         return (record_vector){0};
     }
-    return batch_scan(batch, RECORD_SUBSCRIPTION, all).records;
+    return batch_scan(batch, &subscription_kind, all).records;
 }
 
 static bool count_event(void *context, struct event *event)

@@ -21,18 +21,17 @@ void event_log_append(struct batch *batch, enum event_type type, struct text top
     struct txn *txn = &batch->txn;
     struct event event = {++batch->txn.totals.events_made, txn->token, txn->now_ms, type,
                           .topic = topic};
-    struct codec codec = {.out = &batch->open_pack};
 
     if (batch->open_pack.size == 0) {
-        format_code_event_origin(&codec, &event);
+        format_write_event_origin(&batch->open_pack, &event);
     }
     batch->scratch.size = 0;
     format_write_snapshot(&batch->scratch, subject);
     event.snapshot = buffer_text(&batch->scratch);
-    format_code_event(&codec, &event);
+    format_write_event(&batch->open_pack, &event);
 
     txn_notify(txn, TEXT_ABSENT);
-    if (subject->kind == RECORD_ORDER) {
+    if (subject->kind == &order_kind) {
         txn_notify(txn, subject->id);
         txn_notify(txn, ((const struct order *)subject)->buyer);
     }
@@ -45,8 +44,8 @@ void event_log_append(struct batch *batch, enum event_type type, struct text top
 void event_log_seal(struct batch *batch)
 {
     if (batch->open_pack.size > 0) {
-        struct pack *pack =
-            txn_record(&batch->txn, RECORD_EVENTS, pack_id(batch, batch->txn.totals.events_made));
+        struct pack *pack = txn_record(&batch->txn, &event_pack_kind,
+                                       pack_id(batch, batch->txn.totals.events_made));
         pack->bytes = arena_copy(&batch->txn.arena, buffer_text(&batch->open_pack));
         txn_save(&batch->txn, &pack->record);
         batch->open_pack.size = 0;
@@ -61,7 +60,7 @@ static record_vector packs_after(struct batch *batch, int64_t sequence, size_t r
                                 bytes_max};
 
     event_log_seal(batch);
-    record_vector packs = batch_scan(batch, RECORD_EVENTS, range).records;
+    record_vector packs = batch_scan(batch, &event_pack_kind, range).records;
     if (packs.count == 0 && !batch->failed) {
         batch_damaged(batch, "events");
     }
@@ -73,7 +72,7 @@ static struct event_log_reader open_pack(const struct record *pack)
     struct event_log_reader reader = {{.in = ((const struct pack *)pack)->bytes},
                                       .pack_end = key_number(pack->id)};
 
-    format_code_event_origin(&reader.codec, &reader.event);
+    format_read_event(&reader.codec, &reader.event);
     reader.codec.damaged |= reader.event.sequence < 1;
     reader.event.sequence = MAX(reader.event.sequence, 1) - 1;
     return reader;
@@ -83,7 +82,7 @@ static struct event_log_reader open_pack(const struct record *pack)
 static bool read_to(struct batch *batch, struct event_log_reader *reader, int64_t sequence)
 {
     while (reader->event.sequence < sequence && !reader->codec.damaged) {
-        format_code_event(&reader->codec, &reader->event);
+        format_read_event(&reader->codec, &reader->event);
         reader->event.sequence++;
     }
     if (reader->event.sequence != sequence || reader->codec.damaged) {

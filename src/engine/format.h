@@ -1,13 +1,15 @@
-/* The stored format: the key and the bytes of each kind of record, and of a namespace's head.
+/* The stored format: the key and the bytes of each record, and of a namespace's head.
  *
- * Every value starts with the version that wrote it. A change to any layout raises FORMAT_VERSION,
- * and keeps the old layout readable under the old number. */
+ * A key is its kind's letter and the record's id. A value is the format's version and then one
+ * object, written from its table of fields; see base/field_codec.h. New fields, kinds and indexes
+ * need no new version. Format 1, whose fields had no tags, is read by format1.h and never written:
+ * each value is converted when it next changes. */
 #ifndef LAPSE_ENGINE_FORMAT_H
 #define LAPSE_ENGINE_FORMAT_H
 
 #include "base/codec.h"
 #include "base/error.h"
-#include "core/txn/txn.h"
+#include "core/kinds.h"
 
 #define FORMAT_VERSION 2
 
@@ -26,37 +28,44 @@ struct head {
     /* Of the nodes together; see core/node.h. */
     int64_t nodes, disagreements;
     struct retention retention;
+
+    /* Sets of index_bit(); see index_build.h. */
+    int64_t indexes_built, indexes_building;
+
+    struct text unknown; /* It borrows from the value that the head was read from. */
 };
 
 /* What stands in a head's place while `lapse migrate` fills the namespace. No version is 0. */
 #define FORMAT_HEAD_UNFINISHED TEXT("\0unfinished")
 
-void format_write_head(struct buffer *out, struct head *head);
+extern const struct shape head_shape;
+
+void format_write_head(struct buffer *out, const struct head *head);
 
 /* An absent value gives the head of a new namespace. */
 bool format_read_head(struct text value, struct head *head, struct error *error);
 
-struct text format_key(struct arena *arena, enum record_kind kind, struct text id);
+struct text format_key(struct arena *arena, const struct kind *kind, struct text id);
 struct text format_id_of_key(struct text key);
 
-/* RECORD_KIND_COUNT if the key is of no kind. */
-enum record_kind format_kind_of_key(struct text key);
-const char *format_kind_name(enum record_kind kind);
+void format_write(struct buffer *out, const struct record *record);
 
-void format_write(struct buffer *out, struct record *record);
-
-/* Fill in a zeroed record, which then borrows from `value`. */
+/* Fill in a record that has only its header, which then borrows from `value`. */
 bool format_read(struct text value, struct record *record, struct arena *arena,
                  struct error *error);
 
 /* A snapshot is a record as an event shows it: with its kind, its id and the records gathered for
  * showing with it. Reading gives a record outside any txn, or NULL if the bytes are damaged. */
-void format_write_snapshot(struct buffer *out, struct record *record);
+void format_write_snapshot(struct buffer *out, const struct record *record);
 struct record *format_read_snapshot(struct text bytes, struct arena *arena);
 
-/* An event in two parts: its number and what it shares with the others of its batch, and the rest.
- * The snapshot is left undecoded, so that an event can be filtered cheaply. */
-void format_code_event_origin(struct codec *codec, struct event *event);
-void format_code_event(struct codec *codec, struct event *event);
+/* A pack of events is their origin, which is the first one's sequence number and the token and time
+ * that they share, and then the rest of each event. */
+void format_write_event_origin(struct buffer *pack, const struct event *event);
+void format_write_event(struct buffer *pack, const struct event *event);
+
+/* Read the origin or the next event, keeping the origin that `event` has. The snapshot is left
+ * undecoded, so that an event can be filtered cheaply. */
+void format_read_event(struct codec *pack, struct event *event);
 
 #endif

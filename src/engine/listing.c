@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "core/order/order.h"
 #include "core/payment/refund.h"
+#include "core/payment/transaction.h"
 #include "core/sale/sale.h"
-#include "core/settlement/payment.h"
 #include "core/task/task.h"
 #include "core/txn/sequence.h"
 #include "engine/delivery_queue.h"
@@ -22,7 +22,7 @@ struct walk {
     struct batch *batch;
     const struct listing_query *query;
     struct listing *listing;
-    enum record_kind kind;
+    const struct kind *kind;
     bool reverse;
     bool (*matches)(const struct listing_query *query, const struct record *record);
 
@@ -70,7 +70,7 @@ static struct record *look_at(struct walk *walk, const struct candidate *candida
         return NULL;
     }
     struct record *record = txn_record(&walk->batch->txn, walk->kind, candidate->id);
-    bool listed = batch_apply(walk->batch, kinds[walk->kind].settle, record) && record->exists &&
+    bool listed = batch_apply(walk->batch, walk->kind->settle, record) && record->exists &&
                   (walk->matches == NULL || walk->matches(walk->query, record));
     return listed ? record : NULL;
 }
@@ -108,10 +108,10 @@ static bool sift(struct walk *walk)
     return true;
 }
 
-static enum outcome walk_index(struct walk *walk, enum record_kind index, struct text from,
+static enum outcome walk_index(struct walk *walk, const struct kind *index, struct text from,
                                struct text to)
 {
-    size_t rows_max = index == RECORD_PAGE ? 1 : PAGE_ENTRIES;
+    size_t rows_max = index == &page_kind ? 1 : PAGE_ENTRIES;
     struct store_range range = {from, to, walk->reverse, rows_max, BYTES_MAX};
 
     if (walk->batch->txn.prefetching) {
@@ -136,7 +136,7 @@ static enum outcome walk_index(struct walk *walk, enum record_kind index, struct
 }
 
 /* For an index that is a single record. */
-static enum outcome walk_record(struct walk *walk, enum record_kind index, struct text id)
+static enum outcome walk_record(struct walk *walk, const struct kind *index, struct text id)
 {
     return walk_index(walk, index, id, key_of_texts(arena_of(walk), id, TEXT("")));
 }
@@ -152,8 +152,8 @@ static void expand_page(struct walk *walk, const struct record *entry)
     const struct page *page = (const struct page *)entry;
 
     for (int64_t i = PAGE_ENTRIES - 1; i >= 0; i--) {
-        if (page->entries[i].at != NULL) {
-            propose(walk, page->entries[i],
+        if (page_entry(page, i).at != NULL) {
+            propose(walk, page_entry(page, i),
                     number_cursor(walk, key_number(entry->id) * PAGE_ENTRIES + i));
         }
     }
@@ -164,7 +164,7 @@ static enum outcome walk_sequence(struct walk *walk, struct text sequence, int64
     struct txn *txn = &walk->batch->txn;
 
     walk->expand = expand_page;
-    return walk_index(walk, RECORD_PAGE, sequence_page_id(txn, sequence, 0),
+    return walk_index(walk, &page_kind, sequence_page_id(txn, sequence, 0),
                       sequence_page_id(txn, sequence, number_reached(walk, count) + PAGE_ENTRIES));
 }
 
@@ -176,16 +176,17 @@ static void expand_itself(struct walk *walk, const struct record *entry)
 enum outcome listing_of_stock(struct batch *batch, const struct listing_query *query,
                               struct listing *listing)
 {
-    struct walk walk = {batch, query, listing, RECORD_STOCK, .expand = expand_itself};
+    struct walk walk = {batch, query, listing, &stock_kind, .expand = expand_itself};
 
-    return walk_index(&walk, RECORD_STOCK, text_or(query->after, TEXT("")), TEXT_ABSENT);
+    return walk_index(&walk, &stock_kind, text_or(query->after, TEXT("")), TEXT_ABSENT);
 }
 
-static void expand_slot(struct walk *walk, const struct record *entry)
+static void expand_sale_entry(struct walk *walk, const struct record *record)
 {
-    bool over = ((const struct slot *)entry)->ends_at_ms <= walk->query->from_ms;
+    const struct index_entry *entry = (const struct index_entry *)record;
 
-    propose(walk, over ? TEXT_ABSENT : sale_id_of_slot(entry->id), entry->id);
+    propose(walk, entry->until_ms <= walk->query->from_ms ? TEXT_ABSENT : index_owner_id(entry),
+            record->id);
 }
 
 static bool sale_matches(const struct listing_query *query, const struct record *record)
@@ -200,18 +201,18 @@ enum outcome listing_of_sales(struct batch *batch, const struct listing_query *q
                               struct listing *listing)
 {
     struct walk walk = {
-        batch, query, listing, RECORD_SALE, .matches = sale_matches, .expand = expand_slot};
+        batch, query, listing, &sale_kind, .matches = sale_matches, .expand = expand_sale_entry};
 
-    return walk_index(&walk, RECORD_SLOT, text_or(query->after, TEXT("")),
-                      sale_slot_id(&batch->txn, number_or(query->to_ms, NEVER), TEXT("")));
+    return walk_index(&walk, &sales_by_start.entries, text_or(query->after, TEXT("")),
+                      index_bound(arena_of(&walk), TEXT_ABSENT, number_or(query->to_ms, NEVER)));
 }
 
-static void expand_purchase(struct walk *walk, const struct record *entry)
+static void expand_buyer_entry(struct walk *walk, const struct record *record)
 {
-    const struct purchase *purchase = (const struct purchase *)entry;
+    const struct index_entry *entry = (const struct index_entry *)record;
 
-    propose(walk, allows(walk->query->sale, purchase->sale_id) ? purchase->order_id : TEXT_ABSENT,
-            number_cursor(walk, key_number(entry->id)));
+    propose(walk, allows(walk->query->sale, entry->label) ? index_owner_id(entry) : TEXT_ABSENT,
+            number_cursor(walk, key_number(record->id)));
 }
 
 static void expand_transaction(struct walk *walk, const struct record *entry)
@@ -238,18 +239,18 @@ static bool order_matches(const struct listing_query *query, const struct record
 enum outcome listing_of_orders(struct batch *batch, const struct listing_query *query,
                                struct listing *listing)
 {
-    struct walk walk = {batch, query, listing, RECORD_ORDER, true, .matches = order_matches};
+    struct walk walk = {batch, query, listing, &order_kind, true, .matches = order_matches};
     int64_t count = batch->txn.totals.orders_made;
 
     if (query->transaction_id.at != NULL) {
         walk.expand = expand_transaction;
-        return walk_record(&walk, RECORD_TRANSACTION, query->transaction_id);
+        return walk_record(&walk, &transaction_kind, query->transaction_id);
     }
     if (query->buyer.at != NULL) {
-        walk.expand = expand_purchase;
-        return walk_index(
-            &walk, RECORD_PURCHASE, key_of_number(arena_of(&walk), query->buyer, 0),
-            key_of_number(arena_of(&walk), query->buyer, number_reached(&walk, count)));
+        walk.expand = expand_buyer_entry;
+        return walk_index(&walk, &orders_by_buyer.entries,
+                          index_bound(arena_of(&walk), query->buyer, 0),
+                          index_bound(arena_of(&walk), query->buyer, number_reached(&walk, count)));
     }
     return walk_sequence(&walk, SEQUENCE_ORDERS, count);
 }
@@ -275,11 +276,11 @@ static bool refund_matches(const struct listing_query *query, const struct recor
 enum outcome listing_of_refunds(struct batch *batch, const struct listing_query *query,
                                 struct listing *listing)
 {
-    struct walk walk = {batch, query, listing, RECORD_REFUND, true, .matches = refund_matches};
+    struct walk walk = {batch, query, listing, &refund_kind, true, .matches = refund_matches};
 
     if (query->order.at != NULL) {
         walk.expand = expand_order;
-        return walk_record(&walk, RECORD_ORDER, query->order);
+        return walk_record(&walk, &order_kind, query->order);
     }
     return walk_sequence(&walk, SEQUENCE_REFUNDS, batch->txn.totals.refunds_made);
 }
@@ -289,13 +290,13 @@ static bool task_matches(const struct listing_query *query, const struct record 
     const struct task *task = (const struct task *)record;
 
     return allows_number(query->state, task->state) &&
-           allows(query->topic, text_or(task->topic, TOPIC_DEFAULT));
+           allows(query->topic, text_or(task->topic, TEXT(TOPIC_DEFAULT)));
 }
 
 enum outcome listing_of_tasks(struct batch *batch, const struct listing_query *query,
                               struct listing *listing)
 {
-    struct walk walk = {batch, query, listing, RECORD_TASK, true, .matches = task_matches};
+    struct walk walk = {batch, query, listing, &task_kind, true, .matches = task_matches};
 
     return walk_sequence(&walk, SEQUENCE_TASKS, batch->txn.totals.tasks_made);
 }
@@ -303,9 +304,9 @@ enum outcome listing_of_tasks(struct batch *batch, const struct listing_query *q
 enum outcome listing_of_subscriptions(struct batch *batch, const struct listing_query *query,
                                       struct listing *listing)
 {
-    struct walk walk = {batch, query, listing, RECORD_SUBSCRIPTION, .expand = expand_itself};
+    struct walk walk = {batch, query, listing, &subscription_kind, .expand = expand_itself};
 
-    return walk_index(&walk, RECORD_SUBSCRIPTION, text_or(query->after, TEXT("")), TEXT_ABSENT);
+    return walk_index(&walk, &subscription_kind, text_or(query->after, TEXT("")), TEXT_ABSENT);
 }
 
 static void expand_dead_letter(struct walk *walk, const struct record *entry)
@@ -317,7 +318,7 @@ static void expand_dead_letter(struct walk *walk, const struct record *entry)
 enum outcome listing_of_dead_letters(struct batch *batch, const struct listing_query *query,
                                      struct listing *listing)
 {
-    struct walk walk = {batch, query, listing, RECORD_DEAD_LETTER, .expand = expand_dead_letter};
+    struct walk walk = {batch, query, listing, &dead_letter_kind, .expand = expand_dead_letter};
     struct subscription *subscription;
     enum outcome outcome =
         delivery_queue_open(batch, query->subscription, &subscription, &(struct verdict){0});
@@ -325,7 +326,7 @@ enum outcome listing_of_dead_letters(struct batch *batch, const struct listing_q
     if (outcome != OUTCOME_OK) {
         return outcome;
     }
-    return walk_index(&walk, RECORD_DEAD_LETTER,
+    return walk_index(&walk, &dead_letter_kind,
                       dead_letter_id(&batch->txn, subscription, key_number(query->after)),
                       dead_letter_id(&batch->txn, subscription, INT64_MAX));
 }

@@ -13,7 +13,7 @@ node_vector nodes_all(struct batch *batch)
 {
     struct store_range all = {TEXT(""), TEXT_ABSENT, false, SIZE_MAX, SIZE_MAX};
     bool any = store_is_shared(batch->store) || batch->head.nodes > 0;
-    record_vector records = any ? batch_scan(batch, RECORD_NODE, all).records : (record_vector){0};
+    record_vector records = any ? batch_scan(batch, &node_kind, all).records : (record_vector){0};
     node_vector nodes = {0};
 
     for (size_t i = 0; i < records.count; i++) {
@@ -50,7 +50,7 @@ static node_vector update_records(struct batch *batch, struct check_in check_in)
         *ARENA_PUSH(&txn->arena, alone) = check_in.self;
         return alone;
     }
-    struct node_record *own = txn_record(txn, RECORD_NODE, check_in.self->record.id);
+    struct node_record *own = txn_record(txn, &node_kind, check_in.self->record.id);
     *own = (struct node_record){own->record, check_in.self->host, check_in.self->pid,
                                 txn->now_ms, check_in.stopping,   check_in.self->settings};
     txn_save(txn, &own->record);

@@ -30,7 +30,7 @@ static enum outcome take_turn(struct batch *batch, void *context)
     const struct turn *turn = context;
     void *owner = txn_get(&batch->txn, turn->owner->kind, turn->owner->id);
 
-    if (turn->owner->kind == RECORD_REFUND) {
+    if (turn->owner->kind == &refund_kind) {
         return refund_take_turn(&batch->txn, owner, turn->refund_gap_ms);
     }
     return txn_ready(&batch->txn) ? OUTCOME_OK : OUTCOME_UNDECIDED;
@@ -40,7 +40,7 @@ static void lease(struct batch *batch, const struct op_queue *queue, struct reco
                   record_vector *taken)
 {
     struct provider_op *op =
-        owner->kind == RECORD_TRADE ? &((struct trade *)owner)->op : &((struct refund *)owner)->op;
+        owner->kind == &trade_kind ? &((struct trade *)owner)->op : &((struct refund *)owner)->op;
 
     if (batch_decide(batch, take_turn, &(struct turn){owner, queue->refund_gap_ms}) != OUTCOME_OK) {
         return;
@@ -68,7 +68,7 @@ int64_t op_queue_take(struct batch *batch, struct op_queue *queue, enum op_lane 
     struct store_range range = {op_queue_id(txn, queue->provider, lane, queue->from_ms[lane]),
                                 op_queue_id(txn, queue->provider, lane, next_ms), false, limit + 1,
                                 SIZE_MAX};
-    struct batch_scan scan = batch_scan(batch, RECORD_OP_QUEUE_ENTRY, range);
+    struct batch_scan scan = batch_scan(batch, &op_queue_entry_kind, range);
     if (scan.reached.at != NULL) {
         next_ms = op_queue_read(queue->provider, scan.reached).at_ms;
     }
@@ -100,7 +100,7 @@ static bool fail_refunds_of(struct batch *batch, struct text provider)
     struct store_range range = {op_queue_id(&batch->txn, provider, OP_LANE_REFUNDING, 0),
                                 op_queue_id(&batch->txn, provider, OP_LANE_REFUNDING, NEVER), false,
                                 LOST_REFUNDS_MAX, SIZE_MAX};
-    struct batch_scan scan = batch_scan(batch, RECORD_OP_QUEUE_ENTRY, range);
+    struct batch_scan scan = batch_scan(batch, &op_queue_entry_kind, range);
     size_t count = scan.records.count, done = 0;
 
     while (count > 0 && batch_prefetch(batch)) {
@@ -127,7 +127,7 @@ bool op_queue_fail_lost_refunds(struct batch *batch, const struct node_settings 
     struct store_range rest = {TEXT(""), TEXT_ABSENT, false, 1, SIZE_MAX};
 
     for (;;) {
-        record_vector first = batch_scan(batch, RECORD_OP_QUEUE_ENTRY, rest).records;
+        record_vector first = batch_scan(batch, &op_queue_entry_kind, rest).records;
         if (first.count == 0) {
             return true;
         }

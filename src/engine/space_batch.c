@@ -177,6 +177,7 @@ bool space_batch_run(struct space *space, struct batch_jobs *jobs)
         space->error = batch.error;
     } else {
         space->report.head = batch.head;
+        space->report.head.unknown = TEXT_ABSENT; /* It ends with the batch. */
     }
     batch_end(&batch);
     return !batch.failed;

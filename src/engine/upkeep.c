@@ -7,6 +7,7 @@
 #include "core/payment/refund.h"
 #include "engine/deadlines.h"
 #include "engine/delivery_queue.h"
+#include "engine/index_build.h"
 #include "engine/nodes.h"
 #include "engine/op_queue.h"
 
@@ -151,6 +152,7 @@ int64_t upkeep_next_ms(const struct space *space, struct instant now)
         step_credible_at_ms(space),
         space->check_in_at_ms,
         space->checks_providers ? 0 : NEVER,
+        index_build_next(&space->report.head) ? 0 : NEVER,
     };
     int64_t next_ms = NEVER;
 
@@ -263,6 +265,7 @@ void upkeep_before_jobs(struct space *space, struct batch *batch, struct instant
     keep_restore_time(space, batch);
     check_providers(space, batch);
     fire_deadlines(space, batch, steady_ms);
+    index_build_step(batch);
 }
 
 /* They are all read only to be counted, or when one has come or gone, or may have changed. */
@@ -273,11 +276,11 @@ void upkeep_after_jobs(struct space *space, struct batch *batch, struct instant 
 
     for (size_t i = 0; i < txn->changed.count; i++) {
         const struct record *record = txn->changed.at[i];
-        if (record->kind == RECORD_REFUND) {
+        if (record->kind == &refund_kind) {
             const struct provider_op *op = &((const struct refund *)record)->op;
             space->checks_providers |=
                 op->is_set && !node_has_provider(&space->settings.node.settings, op->provider);
-        } else if (record->kind == RECORD_SUBSCRIPTION) {
+        } else if (record->kind == &subscription_kind) {
             const struct subscription *subscription = (const struct subscription *)record;
             stale |= !record->exists || !report_update(&space->report, &txn->totals, subscription);
             if (record->exists && subscription_needs_counting(&txn->totals, subscription)) {

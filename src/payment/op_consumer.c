@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "core/payment/trade.h"
 #include "core/settlement/refund_provider.h"
+#include "core/settlement/trade_provider.h"
 
 #define NO_ROOM_RECHECK_MS 20
 
@@ -36,7 +37,7 @@ static const struct provider_op *copy_refund(struct leased_op *leased, const str
 {
     leased->request = (struct provider_request){
         .trade_id = arena_copy(&leased->arena, refund->trade_id),
-        .currency = arena_copy(&leased->arena, text_or(refund->currency, CURRENCY_DEFAULT)),
+        .currency = arena_copy(&leased->arena, text_or(refund->currency, TEXT(CURRENCY_DEFAULT))),
         .amount = refund->paid,
         .transaction_id = arena_copy(&leased->arena, refund->transaction_id),
         .refund_amount = refund->amount,
@@ -50,7 +51,7 @@ static const struct provider_op *copy_refund(struct leased_op *leased, const str
 static struct leased_op *leased_op_new(struct op_consumer *consumer, const struct record *owner)
 {
     struct leased_op *leased = memory_new(sizeof *leased);
-    const struct provider_op *op = owner->kind == RECORD_TRADE
+    const struct provider_op *op = owner->kind == &trade_kind
                                        ? copy_trade(leased, (const struct trade *)owner)
                                        : copy_refund(leased, (const struct refund *)owner);
 
@@ -92,7 +93,7 @@ static enum outcome apply_report(struct batch *batch, void *context)
 {
     const struct leased_op *leased = context;
 
-    if (leased->owner == RECORD_TRADE) {
+    if (leased->owner == &trade_kind) {
         return trade_apply_report(&batch->txn, &leased->report, &(struct verdict){0});
     }
     return refund_apply_report(&batch->txn, &leased->report);

@@ -17,7 +17,7 @@
 struct leased_op {
     struct list link;
     struct op_consumer *consumer; /* NULL for a refresh. */
-    enum record_kind owner;
+    const struct kind *owner;
     enum op_lane lane;
     int64_t leased_at_ms; /* On the steady clock. */
     struct provider_request request;

@@ -14,6 +14,7 @@
 
 #include "base/buffer.h"
 #include "base/config/settings.h"
+#include "core/order/order.h"
 #include "core/payment/trade.h"
 
 /* A driver's own struct starts with this. It is zeroed, and lives in the configuration's arena. */

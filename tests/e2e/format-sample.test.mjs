@@ -1,5 +1,6 @@
 // Each sample stands for the stores that were written in its format; see tests/samples/make.mjs.
 import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
 import { it } from 'node:test';
 
 import { NAMESPACES, PROVIDER, readAll } from '../samples/reading.mjs';
@@ -94,7 +95,14 @@ for (const version of times(NEWEST, (index) => index + 1)) {
 }
 
 it('the newest sample has every kind of record that an embedded store can', () => {
-  const layouts = readSource('src/engine/format.c').matchAll(/\[RECORD_(?!NODE)\w+\] = \{'(.)'/g);
+  const passing = 'mi'; // Only a shared store has nodes, and an index's progress lasts a moment.
+  const letters = readdirSync(new URL('../../src/core', import.meta.url), { recursive: true })
+    .filter((name) => name.endsWith('.c'))
+    .flatMap((name) => [
+      ...readSource(`src/core/${name}`).matchAll(/(?:_kind = \{|INDEX\()\s*'(.)'/g),
+    ])
+    .map(([, letter]) => letter)
+    .filter((letter) => !passing.includes(letter));
   const [{ rows }] = parseBackup(readSample(`format-${NEWEST}.backup`));
-  assert.deepEqual(new Set(rows.map(letterOf)), new Set([...layouts].map(([, letter]) => letter)));
+  assert.deepEqual(new Set(rows.map(letterOf)), new Set(letters));
 });

@@ -20,14 +20,14 @@ void fuzz_start(void)
 
 static struct record *decode(struct row row, struct arena *arena)
 {
-    enum record_kind kind = format_kind_of_key(row.key);
+    const struct kind *kind = kind_of_key(row.key);
     struct error error;
 
-    if (kind == RECORD_KIND_COUNT) {
+    if (kind == NULL) {
         return NULL;
     }
-    struct record *record = arena_alloc(arena, kinds[kind].size);
-    *record = (struct record){format_id_of_key(row.key), kind, .loaded = true, .exists = true};
+    struct record *record = record_new(arena, kind, format_id_of_key(row.key));
+    record->loaded = record->exists = true;
     return format_read(row.value, record, arena, &error) ? record : NULL;
 }
 

@@ -146,30 +146,40 @@ static void audit_log(struct audit *audit, const struct totals *totals)
 
 /* Commits */
 
-static const struct {
+static const struct judge {
+    const struct kind *kind;
     void (*event)(struct audit *audit, const struct event *event);
     void (*record)(struct audit *audit, const struct record *record);
-} judges[RECORD_KIND_COUNT] = {
-    [RECORD_STOCK] = {audit_stock_event, audit_stock_record},
-    [RECORD_ADJUSTMENT] = {NULL, audit_adjustment_record},
-    [RECORD_ORDER] = {audit_order_event, audit_order_record},
-    [RECORD_REFUND] = {audit_refund_event, audit_refund_record},
-    [RECORD_TASK] = {audit_task_event, audit_task_record},
-    [RECORD_SALE] = {audit_sale_event, audit_sale_record},
-    [RECORD_SUBSCRIPTION] = {NULL, audit_subscription_record},
-    [RECORD_DEAD_LETTER] = {NULL, audit_dead_letter_record},
-    [RECORD_TRADE] = {NULL, audit_trade_record},
-    [RECORD_NODE] = {NULL, audit_node_record},
+} judges[] = {
+    {&stock_kind, audit_stock_event, audit_stock_record},
+    {&adjustment_kind, NULL, audit_adjustment_record},
+    {&order_kind, audit_order_event, audit_order_record},
+    {&refund_kind, audit_refund_event, audit_refund_record},
+    {&task_kind, audit_task_event, audit_task_record},
+    {&sale_kind, audit_sale_event, audit_sale_record},
+    {&subscription_kind, NULL, audit_subscription_record},
+    {&dead_letter_kind, NULL, audit_dead_letter_record},
+    {&trade_kind, NULL, audit_trade_record},
+    {&node_kind, NULL, audit_node_record},
 };
 
-static struct record *decode(struct audit *audit, enum record_kind kind, struct row row)
+static const struct judge *judge_of(const struct kind *kind)
+{
+    const struct judge *judge = judges;
+
+    while (judge->kind != kind) {
+        judge++;
+    }
+    return judge;
+}
+
+static struct record *decode(struct audit *audit, const struct kind *kind, struct row row)
 {
     struct arena *arena = &audit->sim->arena;
-    struct record *record = arena_alloc(arena, kinds[kind].size);
+    struct record *record = record_new(arena, kind, arena_copy(arena, format_id_of_key(row.key)));
     struct error error;
 
-    *record = (struct record){arena_copy(arena, format_id_of_key(row.key)), kind,
-                              .exists = row.value.at != NULL};
+    record->exists = row.value.at != NULL;
     REQUIRE(!record->exists || format_read(arena_copy(arena, row.value), record, arena, &error),
             "%s", error.message);
     return record;
@@ -181,13 +191,13 @@ static void read_pack(struct audit *audit, const struct commit *commit, const st
     struct codec codec = {.in = ((const struct pack *)pack)->bytes};
     struct event event = {0};
 
-    format_code_event_origin(&codec, &event);
+    format_read_event(&codec, &event);
     REQUIRE(event.sequence == (int64_t)audit->events.count + 1,
             "P6: event %" PRId64 " follows event %zu", event.sequence, audit->events.count);
     REQUIRE(event.token == commit->head.token && event.at_ms == commit->at_ms,
             "P6: event %" PRId64 " has not the token and time of its batch", event.sequence);
     for (; codec.in.size > 0; event.sequence++) {
-        format_code_event(&codec, &event);
+        format_read_event(&codec, &event);
         event.subject = format_read_snapshot(event.snapshot, &sim->arena);
         REQUIRE(!codec.damaged && event.subject != NULL, "P6: an event cannot be read back");
         sim_trace(sim, "event %" PRId64 ": %s %.*s", event.sequence, event_type_names[event.type],
@@ -195,30 +205,25 @@ static void read_pack(struct audit *audit, const struct commit *commit, const st
         sim_saw(sim, SIGHT_EVENT);
         *ARENA_PUSH(&sim->arena, audit->events) =
             (struct told_event){event.token, event.type, event.topic, .at_ms = event.at_ms};
-        judges[event.subject->kind].event(audit, &event);
+        judge_of(event.subject->kind)->event(audit, &event);
     }
 }
 
 /* Either those that are deleted or those that are written. They are in the order of their keys, so
  * packs of events are in theirs. */
-static void read_rows(struct audit *audit, const struct commit *commit, enum record_kind kind,
+static void read_rows(struct audit *audit, const struct commit *commit, const struct kind *kind,
                       bool deleted)
 {
-    uint64_t storage[2];
-    struct arena arena = arena_over(storage, sizeof storage);
-    char letter = format_key(&arena, kind, TEXT("")).at[0];
-
     for (const struct row *row = commit->rows; row < commit->rows + commit->count; row++) {
-        if (row->key.at[0] != letter || (row->value.at == NULL) != deleted) {
+        if (row->key.at[0] != kind->letter || (row->value.at == NULL) != deleted) {
             continue;
         }
-        if (kind == RECORD_EVENTS) {
+        if (kind == &event_pack_kind) {
             read_pack(audit, commit, decode(audit, kind, *row));
         } else {
-            judges[kind].record(audit, decode(audit, kind, *row));
+            judge_of(kind)->record(audit, decode(audit, kind, *row));
         }
     }
-    arena_free(&arena);
 }
 
 static void read_changes(struct audit *audit, const struct commit *commit)
@@ -229,14 +234,12 @@ static void read_changes(struct audit *audit, const struct commit *commit)
     REQUIRE(format_read_head(commit->head.value, &head, &error), "%s", error.message);
     audit->totals_before = audit->totals;
     audit->totals = head.totals;
-    read_rows(audit, commit, RECORD_EVENTS, false);
+    read_rows(audit, commit, &event_pack_kind, false);
     audit_log(audit, &head.totals);
-    for (enum record_kind kind = 0; kind < RECORD_KIND_COUNT; kind++) {
-        if (judges[kind].record != NULL) {
-            /* A batch prunes first, which frees a transaction's id for another order. */
-            read_rows(audit, commit, kind, true);
-            read_rows(audit, commit, kind, false);
-        }
+    for (size_t i = 0; i < COUNT_OF(judges); i++) {
+        /* A batch prunes first, which frees a transaction's id for another order. */
+        read_rows(audit, commit, judges[i].kind, true);
+        read_rows(audit, commit, judges[i].kind, false);
     }
     if (!audit->knows_node_0) {
         audit->narrow_until = (int64_t)audit->events.count;
@@ -297,9 +300,9 @@ void audit_reply(struct audit *audit, const struct call *call)
     sim_saw(audit->sim, SIGHT_REPLY);
     REQUIRE(call->events_seen <= (int64_t)audit->events.count,
             "P1: %s is answered before its events are durable", call->verb->name);
-    if (call->record != NULL && call->record->kind == RECORD_ORDER) {
+    if (call->record != NULL && call->record->kind == &order_kind) {
         audit_order_reply(audit, (const struct order *)call->record, call->decided_at_ms);
-    } else if (call->record != NULL && call->record->kind == RECORD_TASK) {
+    } else if (call->record != NULL && call->record->kind == &task_kind) {
         audit_task_reply(audit, (const struct task *)call->record, call->decided_at_ms);
     }
 }
@@ -323,7 +326,6 @@ const char *audit_unfinished(struct audit *audit)
     struct text key = vault_key_to_prune(audit->sim->vault);
     return key.at == NULL ? NULL
                           : arena_format(&audit->sim->arena, "P8: the %s \"%.*s\" is never pruned",
-                                         format_kind_name(format_kind_of_key(key)),
-                                         TEXT_ARGS(format_id_of_key(key)))
+                                         kind_of_key(key)->name, TEXT_ARGS(format_id_of_key(key)))
                                 .at;
 }

@@ -24,7 +24,7 @@ void consumers_configure(struct sim *sim, bool narrow, struct node_settings *set
                                    {.types = narrow ? NARROW_TYPES : PUSHED_TYPES},
                                    FROM_START,
                                    sim->plan.max_attempts,
-                                   BACKOFF_MS};
+                                   .backoff_ms = BACKOFF_MS};
 
     *ARENA_PUSH(&sim->arena, put.filter.topics) = PUSHED_TOPIC;
     if (sim->plan.subscriptions > 1) {
@@ -233,7 +233,7 @@ static void subscribe(struct sim *sim, int number)
         .then = consume, .endless = true};
     struct subscription_put wanted = {sim_id(sim, 'c', number), TEXT_ABSENT,
                                       {.types = ABSENT},        FROM_START,
-                                      sim->plan.max_attempts,   BACKOFF_MS};
+                                      sim->plan.max_attempts,   .backoff_ms = BACKOFF_MS};
 
     if (number == 0) {
         call_make(sim, &put, wanted.name, &wanted, sizeof wanted);

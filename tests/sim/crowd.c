@@ -13,7 +13,7 @@
 
 struct crowd {
     struct wish wishes[ORDERS_MAX];
-    struct checkout_place places[ORDERS_MAX];
+    struct order_input places[ORDERS_MAX];
     int64_t orders, tasks, others; /* How many ids have been used. */
     int64_t starts_at_ms[SALES];
     int64_t gap_ms_max;
@@ -106,21 +106,21 @@ static void steer_sale(struct sim *sim)
 
 /* Orders */
 
-static void add_line(struct sim *sim, struct checkout_place *place, struct wish *wish, int64_t sku)
+static void add_line(struct sim *sim, struct order_input *place, struct wish *wish, int64_t sku)
 {
     int64_t quantity = sim_one_in(sim, 3) ? 2 : 1;
 
-    *ARENA_PUSH(&sim->arena, place->lines) =
+    *ARENA_PUSH(&sim->arena, place->order.lines) =
         (struct line){sim_id(sim, 'k', sku), .quantity = quantity};
     wish->units[sku] += quantity;
 }
 
-static void choose_in_sale(struct sim *sim, struct checkout_place *place, struct wish *wish)
+static void choose_in_sale(struct sim *sim, struct order_input *place, struct wish *wish)
 {
     int64_t sale = sim_one_in(sim, 4);
 
-    place->sale = sim_id(sim, 's', sale);
-    place->buyer = sim_id(sim, 'u', sim_below(sim, BUYERS));
+    place->order.sale_id = sim_id(sim, 's', sale);
+    place->order.buyer = sim_id(sim, 'u', sim_below(sim, BUYERS));
     place->queue = !sim_one_in(sim, 4);
     wish->hold_ms = sim->plan.hold_ms;
     add_line(sim, place, wish, sale + sim_one_in(sim, 4));
@@ -129,20 +129,20 @@ static void choose_in_sale(struct sim *sim, struct checkout_place *place, struct
     }
 }
 
-static void choose_outside_sale(struct sim *sim, struct checkout_place *place, struct wish *wish)
+static void choose_outside_sale(struct sim *sim, struct order_input *place, struct wish *wish)
 {
     place->expires_in_ms = wish->hold_ms = some_ms(sim, 2 * sim->plan.hold_ms);
     for (int64_t left = sim_below(sim, 4); left > 0; left--) {
         add_line(sim, place, wish, sim_below(sim, SKUS));
     }
     bool has_price = wish->units[UNPRICED_SKU + 1] > 0;
-    place->amount = has_price && sim_one_in(sim, 4) ? ABSENT : AMOUNT;
-    wish->lacks_price = place->amount == ABSENT && wish->units[UNPRICED_SKU] > 0;
+    place->order.amount = has_price && sim_one_in(sim, 4) ? ABSENT : AMOUNT;
+    wish->lacks_price = place->order.amount == ABSENT && wish->units[UNPRICED_SKU] > 0;
 }
 
 static void open_trade_for(struct sim *sim, void *subject)
 {
-    struct text id = ((const struct checkout_place *)subject)->id;
+    struct text id = ((const struct order_input *)subject)->order.record.id;
     const struct order *order = sim->audit->orders[sim_number(id)].stored;
     struct trade_call input = {.provider = (size_t)sim_below(sim, PROVIDERS)};
 
@@ -155,9 +155,9 @@ static void open_trade_for(struct sim *sim, void *subject)
 static void place_again(struct sim *sim)
 {
     if (sim->crowd->orders > 0) {
-        struct checkout_place place = sim->crowd->places[recent(sim, sim->crowd->orders)];
-        place.fingerprint += sim_one_in(sim, 2);
-        SEND(verb_place, place.id, place);
+        struct order_input place = sim->crowd->places[recent(sim, sim->crowd->orders)];
+        place.order.fingerprint += sim_one_in(sim, 2);
+        SEND(verb_place, place.order.record.id, place);
     }
 }
 
@@ -169,18 +169,18 @@ static void place(struct sim *sim)
         return;
     }
     struct wish *wish = &crowd->wishes[crowd->orders];
-    struct checkout_place *place = &crowd->places[crowd->orders];
+    struct order_input *place = &crowd->places[crowd->orders];
     wish->grace_ms = sim_one_in(sim, 4) ? some_ms(sim, SECOND_MS) : 0;
-    *place = (struct checkout_place){
-        .id = sim_id(sim, 'o', crowd->orders++),
+    *place = (struct order_input){
+        .order.record.id = sim_id(sim, 'o', crowd->orders++),
         .expires_in_ms = ABSENT,
-        .expires_at_ms = ABSENT,
-        .grace_ms = wish->grace_ms,
-        .amount = ABSENT,
-        .late_payment = sim_below(sim, LATE_PAYMENT_COUNT),
+        .order.expires_at_ms = ABSENT,
+        .order.grace_ms = wish->grace_ms,
+        .order.amount = ABSENT,
+        .order.late_payment = (enum late_payment)sim_below(sim, LATE_PAYMENT_COUNT),
     };
     (sim_one_in(sim, 2) ? choose_in_sale : choose_outside_sale)(sim, place, wish);
-    SEND(verb_place, place->id, *place);
+    SEND(verb_place, place->order.record.id, *place);
     if (sim_one_in(sim, 3)) {
         sim_after(sim, sim_between(sim, 5, 200), open_trade_for, place);
     }
@@ -293,13 +293,13 @@ static void put_task(struct sim *sim)
 {
     struct crowd *crowd = sim->crowd;
     bool fresh = crowd->tasks < TASKS_MAX && !sim_one_in(sim, 5);
-    struct task_put put = {.id =
+    struct task_put put = {.task.record.id =
                                sim_id(sim, 'd', fresh ? crowd->tasks++ : recent(sim, crowd->tasks)),
-                           .due_at_ms = ABSENT};
+                           .task.due_at_ms = ABSENT};
 
     put.due_in_ms = some_ms(sim, 5 * SECOND_MS);
-    put.fingerprint = (uint64_t)put.due_in_ms;
-    SEND(verb_task, put.id, put);
+    put.task.fingerprint = (uint64_t)put.due_in_ms;
+    SEND(verb_task, put.task.record.id, put);
 }
 
 static void change_task(struct sim *sim)

@@ -13,6 +13,11 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "base/wheel.h"
+#include "core/order/lifecycle.h"
+#include "core/settlement/payment.h"
+#include "core/settlement/trade_open.h"
+#include "core/settlement/trade_provider.h"
+#include "core/stock/stock.h"
 #include "core/txn/record.h"
 
 #define NODES_MAX     3

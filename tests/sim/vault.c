@@ -306,8 +306,8 @@ struct text vault_key_to_prune(const struct vault *vault)
 {
     for (size_t i = 0; i < vault->memory->rows; i++) {
         struct text key = text_after(vault->memory->sorted[i]->key, SPACE_NAME.size + 1);
-        if (key.size > 0 && format_kind_of_key(key) != RECORD_STOCK &&
-            format_kind_of_key(key) != RECORD_SUBSCRIPTION) {
+        if (key.size > 0 && kind_of_key(key) != &stock_kind &&
+            kind_of_key(key) != &subscription_kind) {
             return key;
         }
     }

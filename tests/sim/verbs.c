@@ -111,7 +111,7 @@ static void check_found(struct call *call)
 
 static void check_place(struct call *call)
 {
-    const struct checkout_place *place = call->input;
+    const struct order_input *place = call->input;
     enum outcome outcome = call->job.outcome;
 
     call->sim->tally->sights[SIGHT_PRICE_MISSING] += outcome == OUTCOME_PRICE_MISSING;
@@ -120,7 +120,7 @@ static void check_place(struct call *call)
     if (!existed(call)) {
         REQUIRE(!succeeded(call) && outcome != OUTCOME_ID_CONFLICT, "P1: %.*s is not stored",
                 SUBJECT);
-    } else if (told_of(call)->placed->fingerprint == place->fingerprint) {
+    } else if (told_of(call)->placed->fingerprint == place->order.fingerprint) {
         REQUIRE(succeeded(call), "P5: a repeat of %.*s is refused", SUBJECT);
     } else {
         REQUIRE(outcome == OUTCOME_ID_CONFLICT, "P5: %.*s is taken with other content", SUBJECT);
@@ -150,7 +150,7 @@ static void check_extend(struct call *call)
 
 static enum outcome run_read(struct call *call, struct batch *batch)
 {
-    return record_found(&batch->txn, record_open(&batch->txn, RECORD_ORDER, call->subject),
+    return record_found(&batch->txn, record_open(&batch->txn, &order_kind, call->subject),
                         &call->verdict);
 }
 
@@ -288,7 +288,7 @@ static void check_task(struct call *call)
     const struct task *task = (const struct task *)call->record;
 
     REQUIRE(task->state == TASK_CANCELLED ||
-                succeeded(call) == (task->fingerprint == put->fingerprint),
+                succeeded(call) == (task->fingerprint == put->task.fingerprint),
             "P5: a repeat of %.*s is misjudged", SUBJECT);
     REQUIRE(call->job.outcome != OUTCOME_CREATED ||
                 task->due_at_ms == call->decided_at_ms + put->due_in_ms,

@@ -76,7 +76,8 @@ static int apply_common_flags(struct invocation *invocation)
         .timeout_ms = MINUTE_MS,
     };
 
-    invocation->currency = text_or(invocation_value(invocation, "--currency"), CURRENCY_DEFAULT);
+    invocation->currency =
+        text_or(invocation_value(invocation, "--currency"), TEXT(CURRENCY_DEFAULT));
     if (!decimal_is_currency(invocation->currency)) {
         return FAIL(EXIT_USAGE, &invocation->error, "--currency must be a code such as CNY");
     }

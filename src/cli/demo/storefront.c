@@ -35,8 +35,8 @@ static void show_state(struct storefront *storefront, struct text nothing, struc
     (void)nothing;
     json_open(out, '{');
     json_string(json_key(out, "console"), shop->remote.url);
-    json_string(json_key(out, "currency"), CURRENCY_DEFAULT);
-    json_count(json_key(out, "decimals"), currency_decimals(CURRENCY_DEFAULT));
+    json_string(json_key(out, "currency"), TEXT(CURRENCY_DEFAULT));
+    json_count(json_key(out, "decimals"), currency_decimals(TEXT(CURRENCY_DEFAULT)));
     json_raw(json_key(out, "sale"), shop_call(shop, "GET", TEXT_ABSENT, SHOP_SALE_PATH).body);
     json_raw(json_key(out, "mine"),
              shop_call(shop, "GET", TEXT_ABSENT, SHOP_SALE_PATH "/buyers/" VIEWER).body);

@@ -1,81 +1,26 @@
 #include "core/order/checkout.h"
 
-#include "core/kinds.h"
 #include "core/order/hold.h"
+#include "core/order/lifecycle.h"
+#include "core/order/payments.h"
 #include "core/order/queue.h"
 #include "core/order/usage.h"
-#include "core/payment/trade.h"
 #include "core/sale/sale.h"
-#include "core/settlement/payment.h"
 #include "core/stock/stock.h"
 #include "core/txn/limits.h"
 #include "core/txn/sequence.h"
 
-static enum outcome check_sale_fields(const struct checkout_place *place, struct verdict *verdict)
+static struct order draft_of(struct txn *txn, const struct order_input *input)
 {
-    const struct {
-        const char *field;
-        bool sent;
-    } from_the_sale[] = {
-        {"amount", place->amount != ABSENT},
-        {"expires_in", place->expires_in_ms != ABSENT},
-        {"expires_at", place->expires_at_ms != ABSENT},
-        {"topic", place->topic.at != NULL},
-    };
+    struct order draft = input->order;
 
-    for (size_t i = 0; i < COUNT_OF(from_the_sale); i++) {
-        if (from_the_sale[i].sent) {
-            return verdict_invalid(verdict, from_the_sale[i].field,
-                                   "comes from the sale: leave it out");
-        }
-    }
-    if (place->buyer.at == NULL) {
-        return verdict_invalid(verdict, "buyer", "is required in a sale");
-    }
-    if (place->lines.count == 0) {
-        return verdict_invalid(verdict, "items", "is required in a sale");
-    }
-    for (size_t i = 1; place->queue && i < place->lines.count; i++) {
-        if (!text_equal(place->lines.at[i].sku, place->lines.at[0].sku)) {
-            return verdict_invalid(verdict, "queue", "needs an order of one SKU");
-        }
-    }
-    return OUTCOME_OK;
-}
-
-static enum outcome check_fields(const struct checkout_place *place, struct verdict *verdict)
-{
-    if (place->sale.at != NULL) {
-        return check_sale_fields(place, verdict);
-    }
-    if (place->queue) {
-        return verdict_invalid(verdict, "queue", "is only for an order in a sale");
-    }
-    if (place->expires_in_ms != ABSENT && place->expires_at_ms != ABSENT) {
-        return verdict_invalid(verdict, "expires_at", "cannot be sent with expires_in");
-    }
-    return OUTCOME_OK;
-}
-
-static struct order draft_of(struct txn *txn, const struct checkout_place *place)
-{
-    return (struct order){
-        .state = ORDER_DRAFT,
-        .late_payment = (enum late_payment)number_or(place->late_payment, LATE_PAYMENT_REFUND),
-        .number = txn->totals.orders_made,
-        .fingerprint = place->fingerprint,
-        .buyer = place->buyer,
-        .sale_id = place->sale,
-        .currency = place->currency,
-        .topic = place->topic,
-        .data = place->data,
-        .amount = place->amount,
-        .expires_at_ms =
-            number_or(place->expires_at_ms,
-                      txn->now_ms + number_or(place->expires_in_ms, ORDER_EXPIRES_IN_MS_DEFAULT)),
-        .grace_ms = number_or(place->grace_ms, 0),
-        .lines = order_merge_lines(txn, &place->lines),
-    };
+    draft.state = ORDER_DRAFT;
+    draft.number = txn->totals.orders_made;
+    draft.expires_at_ms =
+        number_or(draft.expires_at_ms,
+                  txn->now_ms + number_or(input->expires_in_ms, ORDER_EXPIRES_IN_MS_DEFAULT));
+    draft.lines = lines_merge(txn, &draft.lines);
+    return draft;
 }
 
 enum outcome checkout_admits(const struct order *order, struct verdict *verdict)
@@ -142,7 +87,6 @@ static void enter(struct txn *txn, struct order *order, struct page *page, bool 
 {
     txn->totals.orders_made++;
     sequence_add(txn, page, order->number, order->record.id);
-    order_index(txn, order, true);
     if (order->sale != NULL) {
         order->sale->order_count++;
         order->topic = order->sale->topic;
@@ -151,19 +95,19 @@ static void enter(struct txn *txn, struct order *order, struct page *page, bool 
     order_move(txn, order, queued ? ORDER_QUEUED : ORDER_PENDING, CAUSE_PLACED);
 }
 
-enum outcome checkout_place(struct txn *txn, const struct checkout_place *place,
+enum outcome checkout_place(struct txn *txn, const struct order_input *input,
                             struct verdict *verdict)
 {
-    enum outcome outcome = check_fields(place, verdict);
+    enum outcome outcome = order_check_input(input, verdict);
     if (outcome != OUTCOME_OK) {
         return outcome;
     }
-    struct order *order = record_open(txn, RECORD_ORDER, place->id);
+    struct order *order = record_open(txn, &order_kind, input->order.record.id);
     struct page *page = sequence_last_page(txn, SEQUENCE_ORDERS, txn->totals.orders_made);
-    struct order draft = draft_of(txn, place);
+    struct order draft = draft_of(txn, input);
     order_gather(txn, &draft);
     usage_settle_others(txn, &draft);
-    if (place->queue) {
+    if (input->queue) {
         queue_gather(txn, &draft);
     }
     if (!txn_ready(txn)) {
@@ -173,15 +117,15 @@ enum outcome checkout_place(struct txn *txn, const struct checkout_place *place,
     /* The id comes before any refusal, so that a winner who asks again is not told "sold out". */
     verdict->record = &order->record;
     if (order->record.exists) {
-        return order->fingerprint == place->fingerprint ? OUTCOME_OK : OUTCOME_ID_CONFLICT;
+        return order->fingerprint == draft.fingerprint ? OUTCOME_OK : OUTCOME_ID_CONFLICT;
     }
-    if (!id_is_addressable(place->id)) {
+    if (!id_is_addressable(input->order.record.id)) {
         return verdict_unaddressable(verdict, "id");
     }
-    if (place->sale.at != NULL && !id_is_addressable(place->buyer)) {
+    if (draft.sale_id.at != NULL && !id_is_addressable(draft.buyer)) {
         return verdict_unaddressable(verdict, "buyer");
     }
-    outcome = judge(&draft, place->queue, verdict);
+    outcome = judge(&draft, input->queue, verdict);
     if (outcome_is_success(outcome)) {
         draft.record = order->record;
         *order = draft;
@@ -215,7 +159,7 @@ enum outcome checkout_cancel(struct txn *txn, const struct checkout_cancel *canc
     bool refunds = cancel->if_paid == IF_PAID_REFUND;
     if (order_state_is_open(order->state) && (!order->cancelling || refunds)) {
         order->cancel_reason = text_or(cancel->reason, order->cancel_reason);
-        cancel_open(txn, order, !refunds && trade_keeps_stock(order));
+        cancel_open(txn, order, !refunds && order_awaits_trade(order));
     } else if (refunds && payment_is_welcome(order)) {
         order->late_payment = LATE_PAYMENT_REFUND; /* It has expired, and must not come back. */
         order->cancel_reason = cancel->reason;
@@ -230,7 +174,7 @@ enum outcome checkout_cancel(struct txn *txn, const struct checkout_cancel *canc
 enum outcome checkout_extend(struct txn *txn, const struct checkout_extend *extend,
                              struct verdict *verdict)
 {
-    struct order *order = record_open(txn, RECORD_ORDER, extend->id);
+    struct order *order = record_open(txn, &order_kind, extend->id);
     enum outcome outcome = record_found(txn, &order->record, verdict);
 
     if (outcome != OUTCOME_OK) {

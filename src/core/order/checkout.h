@@ -5,15 +5,6 @@
 #include "core/order/order.h"
 #include "core/txn/outcome.h"
 
-struct checkout_place {
-    uint64_t fingerprint; /* Of the fields as they were sent: equal for a repeat. */
-    struct text id, buyer, sale, currency, topic, data;
-    line_vector lines;
-    int64_t expires_in_ms, expires_at_ms, grace_ms, amount;
-    int64_t late_payment;
-    bool queue;
-};
-
 /* What a cancellation does with money that the buyer is paying at that moment. */
 enum if_paid {
     IF_PAID_KEEP, /* The order keeps its stock until its trades are closed, and may yet be paid. */
@@ -30,7 +21,7 @@ struct checkout_extend {
     int64_t expires_at_ms;
 };
 
-enum outcome checkout_place(struct txn *txn, const struct checkout_place *place,
+enum outcome checkout_place(struct txn *txn, const struct order_input *input,
                             struct verdict *verdict);
 enum outcome checkout_cancel(struct txn *txn, const struct checkout_cancel *cancel,
                              struct verdict *verdict);

@@ -62,7 +62,7 @@ static void shift(struct txn *txn, const struct order *order, const struct line 
         item->sold += sold;
         INVARIANT(item->available >= 0 && item->held >= 0 && item->sold >= 0);
         txn_save(txn, &order->sale->record);
-        queue_notify(txn, order->sale, item);
+        sale_notify_queue(txn, order->sale, item);
     }
 }
 

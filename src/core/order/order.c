@@ -1,17 +1,11 @@
 #include "core/order/order.h"
 
-#include "base/codec.h"
-#include "base/invariant.h"
-#include "core/kinds.h"
-#include "core/order/hold.h"
-#include "core/order/queue.h"
-#include "core/order/restore.h"
-#include "core/order/usage.h"
-#include "core/payment/refund.h"
-#include "core/payment/trade.h"
-#include "core/sale/sale.h"
-#include "core/settlement/payment.h"
-#include "core/txn/sequence.h"
+#include "base/duration.h"
+#include "base/field_json.h"
+#include "core/order/lifecycle.h"
+#include "core/order/payments.h"
+#include "core/order/prune.h"
+#include "core/txn/index.h"
 
 const char *const order_state_names[ORDER_STATE_COUNT + 1] = {
     "queued", "pending", "closing", "paid", "expired", "cancelled", "failed",
@@ -21,88 +15,6 @@ const char *const order_cause_names[CAUSE_COUNT + 1] = {
     "grace_ended", "cancelled", "sold_out", "sale_ended",   "payment_failed",
 };
 const char *const late_payment_names[LATE_PAYMENT_COUNT + 1] = {"refund", "reserve"};
-
-#define FROM(state) (1U << ORDER_##state)
-
-/* For each state: where an order may come from, and what the event is called. */
-static const struct {
-    unsigned from;
-    enum event_type event;
-} arrivals[ORDER_STATE_COUNT] = {
-    [ORDER_QUEUED] = {FROM(DRAFT), EVENT_ORDER_QUEUED},
-    [ORDER_PENDING] = {FROM(DRAFT) | FROM(QUEUED), EVENT_ORDER_CREATED},
-    [ORDER_CLOSING] = {FROM(PENDING), EVENT_ORDER_CLOSING},
-    [ORDER_PAID] = {FROM(PENDING) | FROM(CLOSING) | FROM(EXPIRED), EVENT_ORDER_PAID},
-    [ORDER_EXPIRED] = {FROM(PENDING) | FROM(CLOSING), EVENT_ORDER_EXPIRED},
-    [ORDER_CANCELLED] = {FROM(QUEUED) | FROM(PENDING) | FROM(CLOSING), EVENT_ORDER_CANCELLED},
-    [ORDER_FAILED] = {FROM(QUEUED), EVENT_ORDER_FAILED},
-};
-
-struct line *order_line(const line_vector *lines, struct text sku)
-{
-    for (size_t i = 0; i < lines->count; i++) {
-        if (text_equal(lines->at[i].sku, sku)) {
-            return &lines->at[i];
-        }
-    }
-    return NULL;
-}
-
-line_vector order_merge_lines(struct txn *txn, const line_vector *lines)
-{
-    line_vector merged = {ARENA_NEW(&txn->arena, struct line, lines->count), 0, lines->count};
-
-    for (size_t i = 0; i < lines->count; i++) {
-        struct line *line = order_line(&merged, lines->at[i].sku);
-        if (line == NULL) {
-            line = &merged.at[merged.count++];
-            line->sku = lines->at[i].sku;
-        }
-        line->quantity += lines->at[i].quantity;
-    }
-    return merged;
-}
-
-static void gather_refunds(struct txn *txn, struct order *order)
-{
-    for (size_t i = 0; i < order->refunds.count; i++) {
-        order->refunds.at[i].refund = txn_get(txn, RECORD_REFUND, order->refunds.at[i].id);
-    }
-}
-
-void order_gather(struct txn *txn, struct order *order)
-{
-    gather_refunds(txn, order);
-    for (size_t i = 0; i < order->payments.count; i++) {
-        struct payment *payment = &order->payments.at[i];
-        if (payment_is_awaited(payment)) {
-            payment->trade = txn_get(txn, RECORD_TRADE, payment->trade_id);
-        }
-    }
-    for (size_t i = 0; i < order->lines.count; i++) {
-        order->lines.at[i].stock = txn_get(txn, RECORD_STOCK, order->lines.at[i].sku);
-    }
-    if (order->sale_id.at != NULL) {
-        order->usage = usage_get(txn, order->buyer, order->sale_id);
-        order->sale = sale_open(txn, order->sale_id);
-        if (order->state == ORDER_QUEUED) {
-            queue_gather(txn, order);
-        }
-    }
-}
-
-struct order *order_open(struct txn *txn, struct text id)
-{
-    struct order *order = record_open(txn, RECORD_ORDER, id);
-
-    order_gather(txn, order);
-    return order;
-}
-
-static bool holds_units(enum order_state state)
-{
-    return state == ORDER_PENDING || state == ORDER_CLOSING;
-}
 
 const struct step *order_last_move(const struct order *order)
 {
@@ -114,232 +26,255 @@ const struct step *order_last_move(const struct order *order)
     return step;
 }
 
-int64_t order_due_at_ms(const struct order *order)
+static enum outcome check_sale_fields(const struct order_input *input, struct verdict *verdict)
 {
-    if (order->state != ORDER_CLOSING) {
-        return order->expires_at_ms;
-    }
-    int64_t grace_end_ms = order->cancelling ? 0 : order->expires_at_ms + order->grace_ms;
-    return MAX(grace_end_ms, trade_keeps_stock(order)
-                                 ? order_last_move(order)->at_ms + order->close_limit_ms
-                                 : 0);
-}
+    const struct {
+        const char *field;
+        bool sent;
+    } from_the_sale[] = {
+        {"amount", input->order.amount != ABSENT},
+        {"expires_in", input->expires_in_ms != ABSENT},
+        {"expires_at", input->order.expires_at_ms != ABSENT},
+        {"topic", input->order.topic.at != NULL},
+    };
 
-static bool is_due(const struct txn *txn, const struct order *order)
-{
-    return holds_units(order->state) && order_due_at_ms(order) <= txn->now_ms &&
-           !(order->awaits_restore && restore_protects(&txn->totals, order));
-}
-
-static void count(struct totals *totals, enum order_state state, int64_t change)
-{
-    totals->orders_queued += state == ORDER_QUEUED ? change : 0;
-    totals->orders_pending += state == ORDER_PENDING ? change : 0;
-    totals->orders_closing += state == ORDER_CLOSING ? change : 0;
-}
-
-static void move_units(struct txn *txn, struct order *order, enum order_state to)
-{
-    if (order->state == ORDER_QUEUED) {
-        queue_leave(txn, order);
-    } else if (to == ORDER_QUEUED) {
-        queue_join(txn, order);
-    }
-    if (!holds_units(order->state) && (to == ORDER_PENDING || to == ORDER_PAID)) {
-        hold_take(txn, order);
-    }
-    if (to == ORDER_PAID) {
-        hold_sell(txn, order);
-    } else if (holds_units(order->state) && !holds_units(to)) {
-        hold_release(txn, order);
-    }
-}
-
-void order_add_step(struct txn *txn, struct order *order, enum order_cause cause)
-{
-    *ARENA_PUSH(&txn->arena, order->history) =
-        (struct step){txn->now_ms, order->state, cause,
-                      cause == CAUSE_CANCELLED ? order->cancel_reason : TEXT_ABSENT};
-    order_touch(txn, order);
-}
-
-void order_move(struct txn *txn, struct order *order, enum order_state state,
-                enum order_cause cause)
-{
-    INVARIANT(arrivals[state].from & (1U << order->state));
-
-    move_units(txn, order, state);
-    if (order->sale != NULL) {
-        usage_update(txn, order, state);
-    }
-    if (order->state == ORDER_PENDING) {
-        trade_close_all(txn, order);
-    }
-    count(&txn->totals, order->state, -1);
-    count(&txn->totals, state, +1);
-    order->state = state;
-    order_add_step(txn, order, cause);
-    txn_emit(txn, arrivals[state].event, order->topic, &order->record);
-    order_keep_time(txn, order);
-}
-
-static void lapse(struct txn *txn, struct order *order)
-{
-    if (order->cancelling) {
-        order_move(txn, order, ORDER_CANCELLED, CAUSE_CANCELLED);
-    } else if (order->state == ORDER_CLOSING) {
-        bool had_grace = order->grace_ms > 0 || order->awaits_restore;
-        order_move(txn, order, ORDER_EXPIRED, had_grace ? CAUSE_GRACE_ENDED : CAUSE_DEADLINE);
-    } else {
-        bool must_wait = order->grace_ms > 0 || trade_keeps_stock(order) ||
-                         restore_protects(&txn->totals, order);
-        order_move(txn, order, must_wait ? ORDER_CLOSING : ORDER_EXPIRED, CAUSE_DEADLINE);
-    }
-}
-
-void order_keep_time(struct txn *txn, struct order *order)
-{
-    if (!holds_units(order->state)) {
-        return;
-    }
-    int64_t due_at_ms = order_due_at_ms(order);
-    bool is_past = due_at_ms <= txn->now_ms;
-    if (is_past && !(order->state == ORDER_CLOSING && restore_protects(&txn->totals, order))) {
-        lapse(txn, order);
-        return;
-    }
-    order->awaits_restore = is_past;
-    txn_save(txn, &order->record);
-    txn_schedule(txn, is_past ? LANE_RESTORED : LANE_ORDERS, due_at_ms, &order->record);
-}
-
-static enum lane pruning_lane(const struct order *order)
-{
-    return order->state == ORDER_PAID ? LANE_PRUNING_PAID : LANE_PRUNING;
-}
-
-void order_touch(struct txn *txn, struct order *order)
-{
-    order->touched_at_ms = txn->now_ms;
-    txn_save(txn, &order->record);
-    if (!order_state_is_open(order->state)) {
-        txn_schedule(txn, pruning_lane(order), txn->now_ms, &order->record);
-    }
-}
-
-void order_settle(struct txn *txn, struct record *record)
-{
-    struct order *order = (struct order *)record;
-
-    if (!record->exists || (order->state != ORDER_QUEUED && !is_due(txn, order))) {
-        gather_refunds(txn, order);
-        return;
-    }
-    order_gather(txn, order);
-    if (!txn_loaded(txn)) {
-        return;
-    }
-    if (order->state == ORDER_QUEUED) {
-        queue_review(txn, order);
-    } else {
-        order_keep_time(txn, order);
-    }
-}
-
-void order_index(struct txn *txn, const struct order *order, bool present)
-{
-    if (order->buyer.at == NULL) {
-        return;
-    }
-    struct purchase *purchase =
-        txn_record(txn, RECORD_PURCHASE, key_of_number(&txn->arena, order->buyer, order->number));
-    if (present) {
-        purchase->order_id = order->record.id;
-        purchase->sale_id = order->sale_id;
-        txn_save(txn, &purchase->record);
-    } else {
-        txn_delete(txn, &purchase->record);
-    }
-}
-
-static void gather_money(struct txn *txn, struct order *order)
-{
-    for (size_t i = 0; i < order->payments.count; i++) {
-        struct payment *payment = &order->payments.at[i];
-        payment->trade =
-            payment->trade_id.at ? txn_get(txn, RECORD_TRADE, payment->trade_id) : NULL;
-        if (payment->transaction_id.at != NULL) {
-            payment->transaction = txn_get(txn, RECORD_TRANSACTION, payment->transaction_id);
+    for (size_t i = 0; i < COUNT_OF(from_the_sale); i++) {
+        if (from_the_sale[i].sent) {
+            return verdict_invalid(verdict, from_the_sale[i].field,
+                                   "comes from the sale: leave it out");
         }
     }
+    if (input->order.buyer.at == NULL) {
+        return verdict_invalid(verdict, "buyer", "is required in a sale");
+    }
+    if (input->order.lines.count == 0) {
+        return verdict_invalid(verdict, "items", "is required in a sale");
+    }
+    for (size_t i = 1; input->queue && i < input->order.lines.count; i++) {
+        if (!text_equal(input->order.lines.at[i].sku, input->order.lines.at[0].sku)) {
+            return verdict_invalid(verdict, "queue", "needs an order of one SKU");
+        }
+    }
+    return OUTCOME_OK;
+}
+
+enum outcome order_check_input(const struct order_input *input, struct verdict *verdict)
+{
+    if (input->order.sale_id.at != NULL) {
+        return check_sale_fields(input, verdict);
+    }
+    if (input->queue) {
+        return verdict_invalid(verdict, "queue", "is only for an order in a sale");
+    }
+    if (input->expires_in_ms != ABSENT && input->order.expires_at_ms != ABSENT) {
+        return verdict_invalid(verdict, "expires_at", "cannot be sent with expires_in");
+    }
+    return OUTCOME_OK;
+}
+
+/* Derived fields. When an order was made, paid and closed is all in its history. */
+
+static struct text payment_id(const struct scope *scope)
+{
+    const struct payment *payment = scope->object;
+
+    return text_or(payment->trade_id, payment->transaction_id);
+}
+
+enum {
+    SHOWN_OPEN,
+    SHOWN_CLOSING,
+    SHOWN_CLOSED,
+    SHOWN_PAID,
+    SHOWN_REFUND_DUE,
+    SHOWN_REFUNDED,
+    SHOWN_WRITTEN_OFF
+};
+
+static const char *const payment_state_names[] = {"open",       "closing",  "closed",      "paid",
+                                                  "refund_due", "refunded", "written_off", NULL};
+
+static int64_t payment_state(const struct scope *scope)
+{
+    const struct order *order = scope->outer->object;
+    const struct payment *payment = scope->object;
+
+    if (payment_is_awaited(payment)) {
+        return order->state == ORDER_PENDING ? SHOWN_OPEN : SHOWN_CLOSING;
+    }
+    if (payment->status == PAYMENT_CLOSED) {
+        return SHOWN_CLOSED;
+    }
+    const struct refund *refund = payment_refund(order, payment);
+    if (refund == NULL) {
+        return SHOWN_PAID;
+    }
+    if (refund_is_owed(refund)) {
+        return SHOWN_REFUND_DUE;
+    }
+    return refund->state == REFUND_SUCCEEDED ? SHOWN_REFUNDED : SHOWN_WRITTEN_OFF;
+}
+
+static int64_t position(const struct scope *scope)
+{
+    const struct order *order = scope->object;
+
+    return order->state == ORDER_QUEUED ? order->position : ABSENT;
+}
+
+static int64_t created_at(const struct scope *scope)
+{
+    return ((const struct order *)scope->object)->history.at[0].at_ms;
+}
+
+static int64_t paid_at(const struct scope *scope)
+{
+    const struct order *order = scope->object;
+
+    return order->state == ORDER_PAID ? order_last_move(order)->at_ms : ABSENT;
+}
+
+static bool is_closed(const struct order *order)
+{
+    return order->state != ORDER_PAID && !order_state_is_open(order->state);
+}
+
+static int64_t closed_at(const struct scope *scope)
+{
+    return is_closed(scope->object) ? order_last_move(scope->object)->at_ms : ABSENT;
+}
+
+static struct text close_reason(const struct scope *scope)
+{
+    const struct order *order = scope->object;
+
+    return is_closed(order) ? text_or(order->cancel_reason,
+                                      text_of(order_cause_names[order_last_move(order)->cause]))
+                            : TEXT_ABSENT;
+}
+
+static int64_t amount_refunded(const struct scope *scope)
+{
+    return refund_amount_refunded(scope->object);
+}
+
+static int64_t amount_refundable(const struct scope *scope)
+{
+    return refund_amount_refundable(scope->object);
+}
+
+static void write_refunds(struct buffer *out, const struct scope *scope)
+{
+    const struct order *order = scope->object;
+
+    json_open(out, '[');
     for (size_t i = 0; i < order->refunds.count; i++) {
-        refund_gather_for_deletion(txn, order->refunds.at[i].refund);
+        fields_write_inner(out, &refund_shape, order->refunds.at[i].refund, scope);
     }
+    json_close(out, ']');
 }
 
-static bool money_is_settled(const struct order *order)
+/* The tables */
+
+/* clang-format off */
+static const struct field payment_fields[] = {
+    DERIVED("id", ID, 0, "The trade's number or, without a provider, the transaction id.", .text = payment_id),
+    STORED(struct payment, 1, status, CHOICE, .max = PAYMENT_STATUS_COUNT - 1),
+    FIELD(struct payment, 2, provider, "provider", TEXT, SHOWN | NULLABLE, "Who took it. Null for a payment that the shop reported."),
+    STORED(struct payment, 3, trade_id, ID),
+    FIELD(struct payment, 4, transaction_id, "transaction_id", ID, SHOWN | NULLABLE, "The gateway's id for it. Null until it is paid."),
+    STORED(struct payment, 5, currency, CURRENCY),
+    FIELD(struct payment, 6, amount, "amount", MONEY, SHOWN | NULLABLE, "Null if neither the order nor the payment named an amount."),
+    DERIVED("state", CHOICE, 0, "Where it stands.", .choices = payment_state_names, .number = payment_state),
+    FIELD(struct payment, 7, at_ms, "at", TIME, SHOWN, "When it arrived or, until then, when its trade was opened."),
+    STORED(struct payment, 8, refund_id, ID),
+};
+
+static const struct shape payment_shape = {STORED_SHAPE(struct payment, payment_fields), .name = "Payment",
+                                           .doc = "Money that came for an order, or a trade through which some may come."};
+
+static const struct field link_fields[] = {
+    STORED(struct refund_link, 1, id, ID),
+    STORED(struct refund_link, 2, refund, POINTER, .flags = SNAPSHOT, .shape = &refund_shape),
+};
+
+static const struct shape link_shape = {STORED_SHAPE(struct refund_link, link_fields)};
+
+static const struct field step_fields[] = {
+    FIELD(struct step, 1, at_ms, "at", TIME, SHOWN, "When it happened."),
+    FIELD(struct step, 2, state, "state", CHOICE, SHOWN, "The state that it left the order in.", .choices = order_state_names),
+    FIELD(struct step, 3, cause, "cause", CHOICE, SHOWN, "What brought it about.", .choices = order_cause_names),
+    FIELD(struct step, 4, reason, "reason", TEXT, SHOWN | SPARSE, "The reason that was given to cancel. Other entries leave it out.", .max = NOTE_BYTES_MAX),
+};
+
+static const struct shape step_shape = {STORED_SHAPE(struct step, step_fields), .name = "Transition", .doc = "One step in an order's history."};
+
+static const struct field order_fields[] = {
+    FIELD(struct order, 1, record.id, "id", ID, SHOWN | OPTIONAL | SNAPSHOT,
+          "The order's id. Giving one makes the call safe to repeat; without it the server makes one."),
+    FIELD(struct order, 23, state, "state", CHOICE, SHOWN, "Where it stands. Pending and closing orders hold stock.", .choices = order_state_names),
+    FIELD(struct order, 4, buyer, "buyer", ID, SHOWN | OPTIONAL | NULLABLE, "Who orders."),
+    FIELD(struct order, 17, lines, "items", OBJECTS, SHOWN | OPTIONAL,
+          "What it holds. Lines of one SKU count together. Without items, an order is only a deadline.", .max = ORDER_LINES_MAX, .shape = &line_shape),
+    FIELD(struct order, 18, amount, "amount", MONEY, SHOWN | OPTIONAL | NULLABLE,
+          "What is owed: by default the sum of the items' prices. If only some have one, it must be given; if none has, payments are not checked.",
+          .min = 1, .max = AMOUNT_MAX),
+    FIELD(struct order, 19, currency, "currency", CURRENCY, SHOWN | OPTIONAL | NULLABLE, "The currency of its amount.", DEFAULT_TEXT(CURRENCY_DEFAULT)),
+    FIELD(struct order, 5, sale_id, "sale", ID, SHOWN | OPTIONAL | NULLABLE,
+          "The sale that it buys from, which needs `buyer` and `items`. The amount, deadline and topic then come from the sale, and may not be sent."),
+    DERIVED("position", INTEGER, NULLABLE, "While queued: an upper bound on its place in line.", .number = position),
+    FIELD(struct order, 6, topic, "topic", ID, SHOWN | OPTIONAL | NULLABLE, "A label that its events carry, for routing.", DEFAULT_TEXT(TOPIC_DEFAULT)),
+    FIELD(struct order, 7, data, "data", JSON, SHOWN | OPTIONAL | NULLABLE, "Kept, and carried by its events.", .max = DATA_BYTES_MAX),
+    DERIVED("created_at", TIME, 0, "When it was placed.", .number = created_at),
+    FIELD(struct order, 10, expires_at_ms, "expires_at", TIME, SHOWN | OPTIONAL | NULLABLE,
+          "Its deadline. One in the past expires the order at once. A queued order has none until its turn comes."),
+    FIELD(struct order, 11, grace_ms, "grace", DURATION, OPTIONAL,
+          "How long past its deadline the order stays `closing`, keeping its stock and accepting payment.", .max = DURATION_MS_MAX, DEFAULT(0)),
+    FIELD(struct order, 9, late_payment, "late_payment", CHOICE, OPTIONAL,
+          "With `reserve`, a payment for an expired order takes the stock again if it can.", .choices = late_payment_names, DEFAULT(LATE_PAYMENT_REFUND)),
+    DERIVED("paid_at", TIME, NULLABLE, "When it was paid.", .number = paid_at),
+    DERIVED("closed_at", TIME, NULLABLE, "When it expired, was cancelled or failed.", .number = closed_at),
+    DERIVED("close_reason", TEXT, NULLABLE, "The reason given to cancel, or else the last cause in the history.", .text = close_reason),
+    FIELD(struct order, 22, history, "history", OBJECTS, SHOWN, "What has happened to it, oldest first.", .min = 1, .shape = &step_shape),
+    DERIVED("amount_refunded", MONEY, 0, "Of the payment that paid it: the requested refunds that have succeeded.", .number = amount_refunded),
+    DERIVED("amount_refundable", MONEY, NULLABLE,
+            "That payment, less the requested refunds that have succeeded, are owed, or may yet be paid by their provider. "
+            "0 until it is paid; null if the payment named no amount.", .number = amount_refundable),
+    FIELD(struct order, 20, payments, "payments", OBJECTS, SHOWN, "Its payments and trades.", .shape = &payment_shape),
+    DERIVED("refunds", OBJECTS, 0, "Its refunds.", .shape = &refund_shape, .write = write_refunds),
+    STORED(struct order, 21, refunds, OBJECTS, .shape = &link_shape),
+    STORED(struct order, 2, number, INTEGER),
+    STORED(struct order, 3, fingerprint, HASH),
+    STORED(struct order, 8, cancel_reason, TEXT),
+    STORED(struct order, 12, close_limit_ms, DURATION),
+    STORED(struct order, 13, cancelling, BOOLEAN),
+    STORED(struct order, 14, touched_at_ms, TIME),
+    STORED(struct order, 15, ticket, INTEGER),
+    STORED(struct order, 16, position, INTEGER),
+    STORED(struct order, 24, awaits_restore, BOOLEAN),
+};
+/* clang-format on */
+
+const struct shape order_shape = {
+    RECORD_SHAPE(struct order, order_fields), .name = "Order",
+    .doc = "Stock that is held until it is paid for or a deadline passes."};
+
+static struct index_place by_buyer(const struct record *record)
 {
-    bool settled = true;
+    const struct order *order = (const struct order *)record;
 
-    for (size_t i = 0; i < order->payments.count; i++) {
-        settled &=
-            order->payments.at[i].trade == NULL || trade_is_finished(order->payments.at[i].trade);
-    }
-    for (size_t i = 0; i < order->refunds.count; i++) {
-        settled &= refund_is_finished(order->refunds.at[i].refund);
-    }
-    return settled;
+    return (struct index_place){order->buyer, order->buyer.at ? order->number : ABSENT,
+                                .label = order->sale_id};
 }
 
-static void delete_money(struct txn *txn, const struct order *order)
-{
-    for (size_t i = 0; i < order->payments.count; i++) {
-        const struct payment *payment = &order->payments.at[i];
-        if (payment->transaction_id.at != NULL) {
-            transaction_remove(txn, payment->transaction,
-                               (struct transaction_use){order->record.id, payment->trade_id});
-        }
-        if (payment->trade != NULL) {
-            txn_delete(txn, &payment->trade->record);
-        }
-    }
-    for (size_t i = 0; i < order->refunds.count; i++) {
-        refund_delete(txn, order->refunds.at[i].refund);
-    }
-}
+/* It shares its letter with usage_kind; see kind_of_key(). */
+const struct index orders_by_buyer = {INDEX('b', "orders by buyer", &order_kind), .place = by_buyer,
+                                      .is_unique = true};
 
-void order_prune(struct txn *txn, struct record *record)
-{
-    struct order *order = (struct order *)record;
-
-    if (!record->exists || order_state_is_open(order->state) ||
-        !txn_is_past_retention(txn, order->touched_at_ms)) {
-        return;
-    }
-    if (order->state == ORDER_PAID && order->touched_at_ms + txn->retention.paid_ms > txn->now_ms) {
-        /* Format 1 has paid orders in the ordinary lane. */
-        if (txn_ready(txn)) {
-            txn_schedule(txn, LANE_PRUNING_PAID, order->touched_at_ms, record);
-        }
-        return;
-    }
-    order_gather(txn, order);
-    struct page *page = sequence_page(txn, SEQUENCE_ORDERS, order->number);
-    gather_money(txn, order);
-    if (!txn_ready(txn) || !money_is_settled(order)) {
-        return; /* The end of a trade or refund touches the order, which brings us back. */
-    }
-    if (order->state == ORDER_PAID && order->sale != NULL && !order->sale->ended) {
-        /* It still counts against its buyer's limit. */
-        txn_schedule(txn, LANE_PRUNING, txn->now_ms, record);
-        return;
-    }
-    if (order->sale != NULL) {
-        usage_update(txn, order, ORDER_EXPIRED);
-        sale_forget_order(txn, order->sale);
-    }
-    delete_money(txn, order);
-    order_index(txn, order, false);
-    sequence_remove(txn, page, order->number);
-    txn_delete(txn, record);
-}
+const struct kind order_kind = {'o',
+                                "order",
+                                &order_shape,
+                                .event_shape = &order_shape,
+                                .indexes = INDEXES(&orders_by_buyer),
+                                .settle = order_settle,
+                                .prune = order_prune};

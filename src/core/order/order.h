@@ -1,10 +1,9 @@
-/* An order's record and its life. Every change of state goes through order_move(), which also
- * moves the units, the buyer's usage and the queue, and emits the event: there is no other
- * place where those could fall out of step. Requests are in checkout.h, payment.h and refund.h. */
+/* An order's record. Its changes of state are in lifecycle.h, and the requests about it in
+ * checkout.h and core/settlement. */
 #ifndef LAPSE_CORE_ORDER_ORDER_H
 #define LAPSE_CORE_ORDER_ORDER_H
 
-#include "core/txn/txn.h"
+#include "core/stock/line.h"
 
 /* The numbers of these enums are stored: add at the end. */
 enum order_state {
@@ -43,20 +42,6 @@ extern const char *const order_state_names[ORDER_STATE_COUNT + 1];
 extern const char *const order_cause_names[CAUSE_COUNT + 1];
 extern const char *const late_payment_names[LATE_PAYMENT_COUNT + 1];
 
-#define ORDER_EXPIRES_IN_MS_DEFAULT INT64_C(1800000)
-#define CURRENCY_DEFAULT            TEXT("CNY")
-
-/* Some units of one SKU. An order has one line per SKU. */
-struct line {
-    struct text sku;
-    int64_t quantity;
-    int64_t restocked;
-
-    struct stock *stock; /* Gathered. */
-};
-
-typedef VECTOR_OF(struct line) line_vector;
-
 enum payment_status {
     PAYMENT_RECEIVED,
     PAYMENT_OPENING, /* A trade that has no code yet. */
@@ -74,13 +59,14 @@ struct payment {
     struct text currency;           /* Absent for the order's. */
     int64_t at_ms;
     struct text refund_id; /* Present if the payment became a refund instead of paying. */
+    struct text unknown;
 
     struct trade *trade;             /* Gathered, while it is awaited. */
     struct transaction *transaction; /* Gathered for pruning. */
 };
 
 struct refund_link {
-    struct text id;
+    struct text id, unknown;
 
     struct refund *refund; /* Gathered. */
 };
@@ -90,6 +76,7 @@ struct step {
     enum order_state state;
     enum order_cause cause;
     struct text reason; /* The shop's, for a cancellation. */
+    struct text unknown;
 };
 
 struct order {
@@ -118,52 +105,26 @@ struct order {
     struct buyer_usage *usage;
 };
 
-/* An entry in the index of a buyer's orders. Its id is the buyer and the order's number. */
-struct purchase {
-    struct record record;
-    struct text order_id, sale_id;
-};
+extern const struct kind order_kind;
+extern const struct shape order_shape;
+extern const struct index orders_by_buyer;
 
 static inline bool order_state_is_open(enum order_state state)
 {
     return state == ORDER_QUEUED || state == ORDER_PENDING || state == ORDER_CLOSING;
 }
 
-struct line *order_line(const line_vector *lines, struct text sku);
-
-/* A copy of `lines` in which lines of one SKU count together. */
-line_vector order_merge_lines(struct txn *txn, const line_vector *lines);
-
-/* Ask for all that a change of state can touch. Harmless on an order that does not exist. */
-void order_gather(struct txn *txn, struct order *order);
-
-/* Ask for an order, settle it, and gather it for a change. */
-struct order *order_open(struct txn *txn, struct text id);
-
-/* The order must be gathered, the move allowed, and any units that it takes checked for. */
-void order_move(struct txn *txn, struct order *order, enum order_state state,
-                enum order_cause cause);
-
-/* Add to the history. Only a cancellation of a closing or expired order can be other than a move.
- */
-void order_add_step(struct txn *txn, struct order *order, enum order_cause cause);
-
 /* The step that brought it to its state. */
 const struct step *order_last_move(const struct order *order);
 
-/* When a pending or closing order next moves by itself, unless a restore protects it. */
-int64_t order_due_at_ms(const struct order *order);
+/* An order as it is asked for. */
+struct order_input {
+    struct order order; /* The fields that the caller gave, and their fingerprint. */
+    int64_t expires_in_ms;
+    bool queue;
+};
 
-/* Make the move of a gathered order that is due now, or else set its next deadline. */
-void order_keep_time(struct txn *txn, struct order *order);
-
-/* Note a change other than of state, which restarts a finished order's retention. */
-void order_touch(struct txn *txn, struct order *order);
-
-/* Enter a new order in, or strike one from, the index of its buyer. */
-void order_index(struct txn *txn, const struct order *order, bool present);
-
-void order_settle(struct txn *txn, struct record *record);
-void order_prune(struct txn *txn, struct record *record);
+/* Whether its fields go together. Each by itself has been checked against its row of the table. */
+enum outcome order_check_input(const struct order_input *input, struct verdict *verdict);
 
 #endif

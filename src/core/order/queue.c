@@ -1,6 +1,7 @@
 #include "core/order/queue.h"
 
 #include "base/codec.h"
+#include "core/order/lifecycle.h"
 #include "core/txn/sequence.h"
 
 static struct text sequence_of(struct txn *txn, struct text sale_id, struct text sku)
@@ -68,7 +69,7 @@ void queue_leave(struct txn *txn, struct order *order)
     /* Everyone else wants at least one, so the bound often falls with no review. */
     queue->quantity_max = MIN(queue->quantity_max, queue->units - MAX(queue->orders - 1, 0));
     txn_save(txn, &order->sale->record);
-    queue_notify(txn, order->sale, item); /* The next in line may want less. */
+    sale_notify_queue(txn, order->sale, item); /* The next in line may want less. */
 }
 
 void queue_review(struct txn *txn, struct order *order)
@@ -80,30 +81,6 @@ void queue_review(struct txn *txn, struct order *order)
                    order->sale->ended ? CAUSE_SALE_ENDED : CAUSE_SOLD_OUT);
     } else {
         order->position = MIN(order->ticket - item->queue.first + 1, item->queue.orders);
-    }
-}
-
-void queue_notify(struct txn *txn, struct sale *sale, const struct sale_item *item)
-{
-    if (item->queue.orders > 0 && !sale->queue_notified) {
-        sale->queue_notified = true;
-        *ARENA_PUSH(&txn->arena, txn->unserved) = sale;
-    }
-}
-
-void queue_notify_all(struct txn *txn, struct sale *sale)
-{
-    for (size_t i = 0; i < sale->items.count; i++) {
-        queue_notify(txn, sale, &sale->items.at[i]);
-    }
-}
-
-void queue_resume(struct txn *txn, struct sale *sale)
-{
-    if (sale->queue_behind && !sale->queue_served) {
-        sale->queue_behind = false;
-        txn_save(txn, &sale->record);
-        queue_notify_all(txn, sale);
     }
 }
 
@@ -128,7 +105,7 @@ static struct order *open_ticket(struct txn *txn, const struct sale *sale,
                                  const struct sale_item *item, int64_t ticket)
 {
     struct page *page = sequence_page(txn, sequence_of(txn, sale->record.id, item->sku), ticket);
-    struct text id = page->entries[ticket % PAGE_ENTRIES];
+    struct text id = page_entry(page, ticket);
 
     if (id.at == NULL) {
         return NULL;
@@ -137,8 +114,8 @@ static struct order *open_ticket(struct txn *txn, const struct sale *sale,
     if (!txn_loaded(txn)) {
         /* Those behind it will be wanted next: let one trip to the store fetch them all. */
         for (int64_t i = ticket % PAGE_ENTRIES + 1; i < PAGE_ENTRIES; i++) {
-            if (page->entries[i].at != NULL) {
-                order_gather(txn, txn_get(txn, RECORD_ORDER, page->entries[i]));
+            if (page_entry(page, i).at != NULL) {
+                order_gather(txn, txn_get(txn, &order_kind, page_entry(page, i)));
             }
         }
     }
@@ -190,7 +167,7 @@ void queue_serve(struct txn *txn)
 {
     while (txn->unserved.count > 0) {
         struct sale *sale = txn->unserved.at[txn->unserved.count - 1];
-        queue_resume(txn, sale);
+        sale_resume_queues(txn, sale);
         sale->queue_served = true;
         for (size_t i = 0; i < sale->items.count; i++) {
             admit(txn, sale, &sale->items.at[i]);

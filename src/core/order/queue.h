@@ -23,12 +23,6 @@ void queue_leave(struct txn *txn, struct order *order);
 /* Fail a gathered, queued order if it can no longer be served; else update its position. */
 void queue_review(struct txn *txn, struct order *order);
 
-void queue_notify(struct txn *txn, struct sale *sale, const struct sale_item *item);
-void queue_notify_all(struct txn *txn, struct sale *sale);
-
-/* Notify the sale if an earlier batch left its queues unfinished. */
-void queue_resume(struct txn *txn, struct sale *sale);
-
 /* The rule that moves every notified queue. It is done when the txn is ready. */
 void queue_serve(struct txn *txn);
 

@@ -2,13 +2,34 @@
 
 #include "base/codec.h"
 #include "base/invariant.h"
-#include "core/kinds.h"
+#include "core/order/lifecycle.h"
 #include "core/sale/sale.h"
 #include "core/txn/limits.h"
 
+static const struct field share_fields[] = {
+    STORED(struct sku_usage, 1, sku, ID),
+    STORED(struct sku_usage, 2, units, INTEGER),
+    STORED(struct sku_usage, 3, paid_order_id, ID),
+};
+
+static const struct shape share_shape = {STORED_SHAPE(struct sku_usage, share_fields)};
+
+static const struct field open_fields[] = {STORED(struct open_order, 1, id, ID)};
+
+static const struct shape open_shape = {STORED_SHAPE(struct open_order, open_fields)};
+
+static const struct field usage_fields[] = {
+    STORED(struct buyer_usage, 2, shares, OBJECTS, .shape = &share_shape),
+    STORED(struct buyer_usage, 3, open_orders, OBJECTS, .shape = &open_shape),
+};
+
+static const struct shape usage_shape = {RECORD_SHAPE(struct buyer_usage, usage_fields)};
+
+const struct kind usage_kind = {'b', "allowance", .shape = &usage_shape};
+
 struct buyer_usage *usage_get(struct txn *txn, struct text buyer, struct text sale_id)
 {
-    return txn_get(txn, RECORD_USAGE, key_of_texts(&txn->arena, buyer, sale_id));
+    return txn_get(txn, &usage_kind, key_of_texts(&txn->arena, buyer, sale_id));
 }
 
 static struct sku_usage *share_of(const struct buyer_usage *usage, struct text sku)
@@ -51,7 +72,7 @@ void usage_settle_others(struct txn *txn, const struct order *order)
     /* Backwards, because an order that lapses leaves the array. */
     for (size_t i = order->usage->open_orders.count; i-- > 0;) {
         struct open_order *open = &order->usage->open_orders.at[i];
-        open->order = txn_get(txn, RECORD_ORDER, open->id);
+        open->order = txn_get(txn, &order_kind, open->id);
         order_settle(txn, &open->order->record);
     }
 }
@@ -60,7 +81,7 @@ void usage_settle_others(struct txn *txn, const struct order *order)
 static struct text order_in_the_way(const struct buyer_usage *usage, struct text sku)
 {
     for (size_t i = usage->open_orders.count; i-- > 0;) {
-        if (order_line(&usage->open_orders.at[i].order->lines, sku) != NULL) {
+        if (line_find(&usage->open_orders.at[i].order->lines, sku) != NULL) {
             return usage->open_orders.at[i].id;
         }
     }

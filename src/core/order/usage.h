@@ -11,10 +11,11 @@ struct sku_usage {
     struct text sku;
     int64_t units;
     struct text paid_order_id; /* The latest, to name in a refusal. */
+    struct text unknown;
 };
 
 struct open_order {
-    struct text id;
+    struct text id, unknown;
 
     struct order *order; /* Gathered, by usage_settle_others(). */
 };
@@ -24,6 +25,8 @@ struct buyer_usage {
     VECTOR_OF(struct sku_usage) shares;
     VECTOR_OF(struct open_order) open_orders;
 };
+
+extern const struct kind usage_kind;
 
 struct buyer_usage *usage_get(struct txn *txn, struct text buyer, struct text sale_id);
 

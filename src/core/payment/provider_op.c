@@ -2,8 +2,27 @@
 
 #include "base/clock.h"
 #include "base/codec.h"
+#include "core/payment/refund.h"
+#include "core/payment/trade.h"
 
 #define BACKOFF_MS_MAX (5 * MINUTE_MS)
+
+static const struct field op_fields[] = {
+    STORED(struct provider_op, 1, provider, ID),
+    STORED(struct provider_op, 2, is_set, BOOLEAN),
+    STORED(struct provider_op, 3, kind, CHOICE, .max = OP_KIND_COUNT - 1),
+    STORED(struct provider_op, 4, lane, CHOICE, .max = OP_LANE_COUNT - 1),
+    STORED(struct provider_op, 5, at_ms, TIME),
+    STORED(struct provider_op, 6, serial, INTEGER),
+    STORED(struct provider_op, 7, tries, INTEGER),
+};
+
+const struct shape provider_op_shape = {STORED_SHAPE(struct provider_op, op_fields)};
+
+static const struct shape entry_shape = {op_fields, 0, sizeof(struct record),
+                                         .unknown_offset = offsetof(struct record, unknown)};
+
+const struct kind op_queue_entry_kind = {'j', "op queue entry", .shape = &entry_shape};
 
 struct text op_queue_id(struct txn *txn, struct text provider, enum op_lane lane, int64_t at_ms)
 {
@@ -18,9 +37,9 @@ static struct record *entry_of(struct txn *txn, const struct record *owner,
                                const struct provider_op *op)
 {
     struct text time = op_queue_id(txn, op->provider, op->lane, op->at_ms);
-    struct text kind = owner->kind == RECORD_TRADE ? TEXT("t") : TEXT("r");
+    struct text kind = owner->kind == &trade_kind ? TEXT("t") : TEXT("r");
 
-    return txn_record(txn, RECORD_OP_QUEUE_ENTRY,
+    return txn_record(txn, &op_queue_entry_kind,
                       key_of_texts(&txn->arena, key_of_texts(&txn->arena, time, kind), owner->id));
 }
 
@@ -34,7 +53,7 @@ struct deadline op_queue_read(struct text provider, struct text id)
         text_take(&owner, TEXT("\0r\0"));
     }
     return (struct deadline){key_number((struct text){id.at, time_size}),
-                             is_trade ? RECORD_TRADE : RECORD_REFUND, owner};
+                             is_trade ? &trade_kind : &refund_kind, owner};
 }
 
 void provider_op_clear(struct txn *txn, struct record *owner, struct provider_op *op)

@@ -38,12 +38,13 @@ struct provider_op {
     int64_t at_ms;
     int64_t serial; /* New whenever it is set or leased, so that an outdated answer is known. */
     int64_t tries;  /* For the backoff. */
+    struct text unknown;
 };
 
-/* An op queue's entry is all in its id. */
-struct op_queue_entry {
-    struct record record;
-};
+extern const struct shape provider_op_shape;
+
+/* An entry of an op queue. It is all in its id; see op_queue_read(). */
+extern const struct kind op_queue_entry_kind;
 
 /* What a provider said, in terms that are the same for all. Only an answer whose signature was
  * verified may be anything but UNKNOWN, BUSY or a doubtful refusal. */

@@ -1,11 +1,6 @@
 #include "core/payment/refund.h"
 
-#include <inttypes.h>
-
-#include "core/kinds.h"
-#include "core/order/hold.h"
-#include "core/settlement/payment.h"
-#include "core/txn/limits.h"
+#include "core/payment/transaction.h"
 #include "core/txn/sequence.h"
 
 const char *const refund_reason_names[REFUND_REASON_COUNT + 1] = {
@@ -14,285 +9,6 @@ const char *const refund_reason_names[REFUND_REASON_COUNT + 1] = {
 const char *const refund_state_names[REFUND_STATE_COUNT + 1] = {
     "succeeded", "failed", "due", "processing", "written_off",
 };
-
-static const enum event_type event_of_state[REFUND_STATE_COUNT] = {
-    [REFUND_SUCCEEDED] = EVENT_REFUND_SUCCEEDED,
-    [REFUND_FAILED] = EVENT_REFUND_FAILED,
-    [REFUND_DUE] = EVENT_REFUND_DUE,
-    [REFUND_PROCESSING] = EVENT_REFUND_DUE,
-    [REFUND_WRITTEN_OFF] = EVENT_REFUND_WRITTEN_OFF,
-};
-
-/* Changes */
-
-static void count(struct totals *totals, const struct refund *refund, int64_t change)
-{
-    if (refund->record.exists) {
-        totals->refunds_due += refund->state == REFUND_DUE ? change : 0;
-        totals->refunds_processing += refund->state == REFUND_PROCESSING ? change : 0;
-        totals->refunds_failed += refund->state == REFUND_FAILED ? change : 0;
-        totals->refunds_stalled += refund_is_stalled(refund) ? change : 0;
-    }
-}
-
-struct order *refund_open_order(struct txn *txn, const struct refund *refund)
-{
-    return refund->order_id.at ? record_open(txn, RECORD_ORDER, refund->order_id) : NULL;
-}
-
-void refund_touch(struct txn *txn, struct order *order, struct refund *refund)
-{
-    txn_save(txn, &refund->record);
-    if (order != NULL) {
-        order_touch(txn, order);
-    } else {
-        txn_schedule(txn, LANE_PRUNING, txn->now_ms, &refund->record);
-    }
-}
-
-static void emit(struct txn *txn, const struct order *order, struct refund *refund,
-                 enum event_type type)
-{
-    txn_emit(txn, type, order ? order->topic : TEXT_ABSENT, &refund->record);
-}
-
-static struct text reference_of(struct txn *txn, uint64_t unique, int64_t number)
-{
-    return arena_format(&txn->arena, "rf_%016" PRIx64 "_%" PRIx64, unique, (uint64_t)number);
-}
-
-void refund_send_now(struct txn *txn, struct refund *refund)
-{
-    if (refund->reference_is_spent) {
-        /* A restored store comes to the same number, so the provider can tell a repeat. */
-        refund->reference = reference_of(txn, text_hash(refund->reference, 0), refund->number);
-        refund->reference_is_spent = false;
-    }
-    refund->op.tries = 0;
-    refund->is_doubted = refund->is_accepted = false;
-    provider_op_set(txn, &refund->record, &refund->op, OP_REFUND, OP_LANE_REFUNDING, txn->now_ms);
-}
-
-void refund_move(struct txn *txn, struct order *order, struct refund *refund,
-                 enum refund_state state, struct text error)
-{
-    bool is_under_way = state == REFUND_DUE || state == REFUND_PROCESSING;
-
-    count(&txn->totals, refund, -1);
-    if (state == REFUND_PROCESSING) {
-        refund_send_now(txn, refund);
-    } else if (state == REFUND_SUCCEEDED || refund->state == REFUND_PROCESSING) {
-        provider_op_clear(txn, &refund->record, &refund->op);
-    }
-    refund->state = state;
-    refund->error = error;
-    refund->setbacks = 0;
-    refund->resolved_at_ms = is_under_way ? ABSENT : txn->now_ms;
-    refund_touch(txn, order, refund);
-    count(&txn->totals, refund, +1);
-    emit(txn, order, refund, event_of_state[state]);
-}
-
-void refund_halt(struct txn *txn, struct order *order, struct refund *refund, struct text error)
-{
-    refund_move(txn, order, refund, REFUND_FAILED, error);
-    if (refund->sent_at_ms != 0) {
-        refund->op.tries = 0;
-        provider_op_set(txn, &refund->record, &refund->op, OP_REFUND_QUERY, OP_LANE_WATCHING,
-                        txn->now_ms);
-    }
-}
-
-void refund_set_setbacks(struct txn *txn, struct order *order, struct refund *refund,
-                         int64_t setbacks)
-{
-    bool was_stalled = refund_is_stalled(refund);
-
-    count(&txn->totals, refund, -1);
-    refund->setbacks = setbacks;
-    count(&txn->totals, refund, +1);
-    txn_save(txn, &refund->record);
-    if (refund_is_stalled(refund) && !was_stalled) {
-        emit(txn, order, refund, EVENT_REFUND_STALLED);
-    }
-}
-
-/* New refunds */
-
-void refund_gather_for_creation(struct txn *txn)
-{
-    sequence_last_page(txn, SEQUENCE_REFUNDS, txn->totals.refunds_made);
-}
-
-/* Nobody can have used it: none knows the token before the batch commits, and no store that is
- * restored or made afresh will draw it again. */
-static struct text new_reference(struct txn *txn, int64_t number)
-{
-    return reference_of(txn, txn->token, number);
-}
-
-/* The caller has set what is particular to this refund. */
-static void enter(struct txn *txn, struct order *order, const struct payment *payment,
-                  struct refund *refund)
-{
-    refund->number = txn->totals.refunds_made++;
-    refund->reference = payment->provider.at ? new_reference(txn, refund->number) : TEXT_ABSENT;
-    refund->resolved_as = ABSENT;
-    refund->transaction_id = payment->transaction_id;
-    refund->currency = payment->currency;
-    refund->op.provider = payment->provider;
-    refund->trade_id = payment->trade_id;
-    refund->paid = payment->amount;
-    refund->created_at_ms = txn->now_ms;
-    sequence_add(txn, sequence_last_page(txn, SEQUENCE_REFUNDS, refund->number), refund->number,
-                 refund->record.id);
-    enum refund_state state = REFUND_DUE;
-    if (order != NULL) {
-        refund->order_id = order->record.id;
-        refund->currency = text_or(payment->currency, order->currency);
-        *ARENA_PUSH(&txn->arena, order->refunds) = (struct refund_link){refund->record.id, refund};
-        state = payment->provider.at ? REFUND_PROCESSING : REFUND_DUE;
-    }
-    refund_move(txn, order, refund, refund->amount == 0 ? REFUND_SUCCEEDED : state, refund->error);
-}
-
-static struct refund *draft_for(struct txn *txn, struct payment *payment, enum refund_reason reason)
-{
-    payment->refund_id = new_reference(txn, txn->totals.refunds_made);
-    struct refund *refund = txn_record(txn, RECORD_REFUND, payment->refund_id);
-
-    refund->reason = reason;
-    refund->amount = payment->amount;
-    return refund;
-}
-
-struct refund *refund_payment(struct txn *txn, struct order *order, struct payment *payment,
-                              enum refund_reason reason)
-{
-    struct refund *refund = draft_for(txn, payment, reason);
-
-    enter(txn, order, payment, refund);
-    return refund;
-}
-
-void refund_stray_payment(struct txn *txn, struct payment *payment, struct transaction *transaction)
-{
-    struct refund *refund = draft_for(txn, payment, REFUND_UNKNOWN_TRADE);
-
-    /* After a restore, the shop may have reported this very payment for its order. */
-    if (transaction->record.exists && transaction->uses.at[0].order_id.at != NULL) {
-        refund->error = arena_format(&txn->arena,
-                                     "Order %.*s has a payment with the same transaction id. If "
-                                     "that is the same money, write this refund off.",
-                                     TEXT_ARGS(transaction->uses.at[0].order_id));
-    }
-    transaction_add(txn, transaction, (struct transaction_use){.trade_id = payment->trade_id});
-    enter(txn, NULL, payment, refund);
-}
-
-/* What the shop asks for */
-
-static bool may_yet_be_paid(const struct refund *refund)
-{
-    return refund_is_owed(refund) || (refund->op.is_set && refund->is_accepted);
-}
-
-static int64_t sum_requested(const struct order *order, bool with_unpaid)
-{
-    int64_t sum = 0;
-
-    for (size_t i = 0; i < order->refunds.count; i++) {
-        const struct refund *refund = order->refunds.at[i].refund;
-        if (refund->reason == REFUND_REQUESTED &&
-            (refund->state == REFUND_SUCCEEDED || (with_unpaid && may_yet_be_paid(refund)))) {
-            sum = MIN(sum + refund->amount, AMOUNT_MAX);
-        }
-    }
-    return sum;
-}
-
-int64_t refund_amount_refunded(const struct order *order)
-{
-    return sum_requested(order, false);
-}
-
-int64_t refund_amount_refundable(const struct order *order)
-{
-    const struct payment *payment = payment_that_paid(order);
-
-    if (payment == NULL) {
-        return 0;
-    }
-    return payment->amount == ABSENT ? ABSENT
-                                     : MAX(payment->amount - sum_requested(order, true), 0);
-}
-
-static enum outcome check_request(const struct order *order, int64_t amount,
-                                  const line_vector *restock, struct verdict *verdict)
-{
-    if (order->state != ORDER_PAID) {
-        return OUTCOME_NOT_PAID;
-    }
-    size_t requested = 0;
-    for (size_t i = 0; i < order->refunds.count; i++) {
-        requested += order->refunds.at[i].refund->reason == REFUND_REQUESTED;
-    }
-    if (requested >= ORDER_REFUNDS_MAX) {
-        return OUTCOME_ORDER_FULL;
-    }
-    for (size_t i = 0; i < restock->count; i++) {
-        const struct line *line = order_line(&order->lines, restock->at[i].sku);
-        if (line == NULL || restock->at[i].quantity > line->quantity - line->restocked) {
-            verdict->sku = restock->at[i].sku;
-            verdict->advice = "With earlier refunds, that restocks more than was bought.";
-            return OUTCOME_REFUND_TOO_LARGE;
-        }
-    }
-    return amount <= number_or(refund_amount_refundable(order), amount) ? OUTCOME_OK
-                                                                        : OUTCOME_REFUND_TOO_LARGE;
-}
-
-enum outcome refund_request(struct txn *txn, const struct refund_request *request,
-                            struct verdict *verdict)
-{
-    if (request->amount == 0 && request->restock.count == 0) {
-        return verdict_invalid(verdict, "amount", "can be 0 only with restock");
-    }
-    struct order *order = order_open(txn, request->order_id);
-    struct refund *refund = txn_get(txn, RECORD_REFUND, request->id);
-    refund_gather_for_creation(txn);
-    enum outcome outcome = record_found(txn, &order->record, verdict);
-    if (outcome != OUTCOME_OK) {
-        return outcome;
-    }
-    if (refund->record.exists) {
-        bool same = refund->reason == REFUND_REQUESTED &&
-                    refund->fingerprint == request->fingerprint &&
-                    text_equal(refund->order_id, request->order_id);
-        return same ? OUTCOME_OK : OUTCOME_ID_CONFLICT;
-    }
-    if (!id_is_addressable(request->id)) {
-        return verdict_unaddressable(verdict, "id");
-    }
-    line_vector restock = order_merge_lines(txn, &request->restock);
-    outcome = check_request(order, request->amount, &restock, verdict);
-    if (outcome != OUTCOME_OK) {
-        return outcome;
-    }
-
-    for (size_t i = 0; i < restock.count; i++) {
-        hold_restock(txn, order, order_line(&order->lines, restock.at[i].sku),
-                     restock.at[i].quantity);
-    }
-    refund->reason = REFUND_REQUESTED;
-    refund->fingerprint = request->fingerprint;
-    refund->amount = request->amount;
-    refund->restock = restock;
-    enter(txn, order, payment_that_paid(order), refund);
-    return OUTCOME_OK;
-}
-
-/* Pruning */
 
 void refund_gather_for_deletion(struct txn *txn, const struct refund *refund)
 {
@@ -307,7 +23,8 @@ void refund_delete(struct txn *txn, struct refund *refund)
     txn_delete(txn, &refund->record);
 }
 
-void refund_prune(struct txn *txn, struct record *record)
+/* Only for a refund without an order; the others go with theirs. */
+static void prune(struct txn *txn, struct record *record)
 {
     struct refund *refund = (struct refund *)record;
 
@@ -315,7 +32,7 @@ void refund_prune(struct txn *txn, struct record *record)
         !txn_is_past_retention(txn, refund->resolved_at_ms)) {
         return;
     }
-    struct transaction *transaction = txn_get(txn, RECORD_TRANSACTION, refund->transaction_id);
+    struct transaction *transaction = txn_get(txn, &transaction_kind, refund->transaction_id);
     refund_gather_for_deletion(txn, refund);
     if (txn_ready(txn)) {
         transaction_remove(txn, transaction,
@@ -323,3 +40,55 @@ void refund_prune(struct txn *txn, struct record *record)
         refund_delete(txn, refund);
     }
 }
+
+static int64_t needs_attention(const struct scope *scope)
+{
+    return refund_needs_attention(scope->object);
+}
+
+static struct text resolved_by(const struct scope *scope)
+{
+    return refund_resolved_by(scope->object);
+}
+
+/* clang-format off */
+static const struct field refund_fields[] = {
+    FIELD(struct refund, 1, record.id, "id", ID, SHOWN | SNAPSHOT, "The refund's id."),
+    FIELD(struct refund, 6, order_id, "order", ID, SHOWN | NULLABLE, "Its order. Null for money whose trade is unknown."),
+    FIELD(struct refund, 0, op.provider, "provider", TEXT, SHOWN | NULLABLE, "Who returns the money. Null if the shop does so itself."),
+    FIELD(struct refund, 15, trade_id, "trade_id", TEXT, SHOWN | NULLABLE, "The merchant's trade number at the provider."),
+    FIELD(struct refund, 7, transaction_id, "transaction_id", ID, SHOWN, "The payment that it returns."),
+    FIELD(struct refund, 16, reference, "reference", TEXT, SHOWN | NULLABLE,
+          "The merchant's refund number at the provider. A retry changes it only if the provider has closed it."),
+    FIELD(struct refund, 10, amount, "amount", MONEY, SHOWN | NULLABLE, "What goes back. Null if neither the order nor the payment named an amount."),
+    FIELD(struct refund, 8, currency, "currency", CURRENCY, SHOWN | NULLABLE, "The payment's currency.", DEFAULT_TEXT(CURRENCY_DEFAULT)),
+    FIELD(struct refund, 3, reason, "reason", CHOICE, SHOWN, "Why the money goes back.", .choices = refund_reason_names),
+    FIELD(struct refund, 2, state, "state", CHOICE, SHOWN, "Where it stands.", .choices = refund_state_names),
+    DERIVED("needs_attention", BOOLEAN, 0,
+            "It is `due` or `failed`, or is `processing` and stalled: eight answers in a row have brought it no further.", .number = needs_attention),
+    FIELD(struct refund, 18, error, "error", TEXT, SHOWN | NULLABLE, "Why it failed, or has not got further."),
+    FIELD(struct refund, 9, note, "note", TEXT, SHOWN | NULLABLE, "What the person who resolved it wrote.", .max = NOTE_BYTES_MAX),
+    FIELD(struct refund, 13, restock, "restock", OBJECTS, SHOWN, "The units that came back.", .shape = &line_shape),
+    FIELD(struct refund, 11, created_at_ms, "created_at", TIME, SHOWN, "When it was recorded."),
+    FIELD(struct refund, 12, resolved_at_ms, "resolved_at", TIME, SHOWN | NULLABLE, "When it succeeded, failed or was written off."),
+    DERIVED("resolved_by", TEXT, NULLABLE,
+            "The name of the key that resolved it. Null if the provider did, or the server has no keys.", .text = resolved_by),
+    STORED(struct refund, 4, number, INTEGER),
+    STORED(struct refund, 5, fingerprint, HASH),
+    STORED(struct refund, 14, op, OBJECT, .shape = &provider_op_shape),
+    STORED(struct refund, 17, paid, MONEY, .flags = NULLABLE),
+    STORED(struct refund, 19, resolved_as, INTEGER, .flags = NULLABLE),
+    STORED(struct refund, 20, resolved_by, TEXT),
+    STORED(struct refund, 21, sent_at_ms, TIME),
+    STORED(struct refund, 22, setbacks, INTEGER),
+    STORED(struct refund, 23, is_accepted, BOOLEAN),
+    STORED(struct refund, 24, is_doubted, BOOLEAN),
+    STORED(struct refund, 25, reference_is_spent, BOOLEAN),
+};
+/* clang-format on */
+
+const struct shape refund_shape = {RECORD_SHAPE(struct refund, refund_fields), .name = "Refund",
+                                   .doc = "Money that has to go back."};
+
+const struct kind refund_kind = {'r', "refund", &refund_shape, .event_shape = &refund_shape,
+                                 .prune = prune};

@@ -12,10 +12,8 @@
 #ifndef LAPSE_CORE_PAYMENT_REFUND_H
 #define LAPSE_CORE_PAYMENT_REFUND_H
 
-#include "core/order/order.h"
 #include "core/payment/provider_op.h"
-#include "core/payment/transaction.h"
-#include "core/txn/outcome.h"
+#include "core/stock/line.h"
 
 /* After this many answers in a row that bring it no further, a refund is stalled. With the default
  * backoff that takes two minutes. */
@@ -71,24 +69,8 @@ struct refund {
     bool reference_is_spent; /* The provider has closed that number, and paid nothing under it. */
 };
 
-struct refund_request {
-    uint64_t fingerprint; /* Of the fields as they were sent: equal for a repeat. */
-    struct text order_id, id;
-    int64_t amount;
-    line_vector restock;
-};
-
-enum outcome refund_request(struct txn *txn, const struct refund_request *request,
-                            struct verdict *verdict);
-
-/* Turn the whole of a payment into a refund. */
-void refund_gather_for_creation(struct txn *txn);
-struct refund *refund_payment(struct txn *txn, struct order *order, struct payment *payment,
-                              enum refund_reason reason);
-
-/* Verified money for a trade that we do not have: a person must decide what it was for. */
-void refund_stray_payment(struct txn *txn, struct payment *payment,
-                          struct transaction *transaction);
+extern const struct kind refund_kind;
+extern const struct shape refund_shape;
 
 static inline bool refund_is_owed(const struct refund *refund)
 {
@@ -106,6 +88,12 @@ static inline bool refund_is_stalled(const struct refund *refund)
     return refund->state == REFUND_PROCESSING && refund->setbacks >= REFUND_SETBACKS_MAX;
 }
 
+/* Absent unless a person left it in the state that it is in. */
+static inline struct text refund_resolved_by(const struct refund *refund)
+{
+    return refund->resolved_as == refund->state ? refund->resolved_by : TEXT_ABSENT;
+}
+
 /* It is owed, and lapse is not getting it done. */
 static inline bool refund_needs_attention(const struct refund *refund)
 {
@@ -113,36 +101,7 @@ static inline bool refund_needs_attention(const struct refund *refund)
            refund_is_stalled(refund);
 }
 
-/* Of the payment that paid an order whose refunds are gathered: what has gone back, and what can
- * still be asked for. The latter is ABSENT if that payment named no amount. */
-int64_t refund_amount_refunded(const struct order *order);
-int64_t refund_amount_refundable(const struct order *order);
-
-/* Ask for the refund's order, and settle it. NULL if it has none, here and in the four below. */
-struct order *refund_open_order(struct txn *txn, const struct refund *refund);
-
-/* Every change of state, with its op and its event. */
-void refund_move(struct txn *txn, struct order *order, struct refund *refund,
-                 enum refund_state state, struct text error);
-
-/* Fail a processing refund that the provider has not refused. If it was ever sent, it is watched.
- */
-void refund_halt(struct txn *txn, struct order *order, struct refund *refund, struct text error);
-
-/* Emits an event if that stalls it. */
-void refund_set_setbacks(struct txn *txn, struct order *order, struct refund *refund,
-                         int64_t setbacks);
-
-/* Note a change, which restarts the retention of the refund and its order. */
-void refund_touch(struct txn *txn, struct order *order, struct refund *refund);
-
-/* Have it sent to its provider, without waiting out its backoff. */
-void refund_send_now(struct txn *txn, struct refund *refund);
-
 void refund_gather_for_deletion(struct txn *txn, const struct refund *refund);
 void refund_delete(struct txn *txn, struct refund *refund);
-
-/* Only for a refund without an order; the others go with theirs. */
-void refund_prune(struct txn *txn, struct record *record);
 
 #endif

@@ -7,9 +7,7 @@
 #ifndef LAPSE_CORE_PAYMENT_TRADE_H
 #define LAPSE_CORE_PAYMENT_TRADE_H
 
-#include "core/order/order.h"
 #include "core/payment/provider_op.h"
-#include "core/txn/outcome.h"
 
 #define DESCRIPTION_BYTES_MAX 127
 
@@ -38,28 +36,13 @@ struct trade {
     bool refused;
 };
 
-struct trade_request {
-    const struct provider_policy *policy;
-    struct text order_id, description;
-    struct text replaces; /* A trade of the order to close, so that another is opened. */
-    struct text new_id;   /* Random, for the trade if one has to be made. */
+extern const struct kind trade_kind;
 
-    /* The rule's own: which trade this request follows, from one run to the next. */
-    char followed[33];
-};
+/* Change its state, which ends its provider op. An unfinished one needs trade_schedule() next. */
+void trade_set_state(struct txn *txn, struct trade *trade, enum trade_state state);
 
-/* Open a trade, or find the one that is open. WAITING until the provider has given its code. */
-enum outcome trade_open(struct txn *txn, struct trade_request *request, struct verdict *verdict);
-
-/* Take in a provider's answer or notice. Repeats, and any order of arrival, are harmless. */
-enum outcome trade_apply_report(struct txn *txn, const struct provider_report *report,
-                                struct verdict *verdict);
-
-/* Whether the gathered order has a trade that the buyer could be paying now. */
-bool trade_keeps_stock(const struct order *order);
-
-/* The gathered order is no longer pending: start closing its trades. */
-void trade_close_all(struct txn *txn, struct order *order);
+/* Set its provider op, in the lane that its state calls for. */
+void trade_schedule(struct txn *txn, struct trade *trade, enum op_kind kind, int64_t at_ms);
 
 static inline bool trade_is_finished(const struct trade *trade)
 {

@@ -1,5 +1,21 @@
 #include "core/payment/transaction.h"
 
+static const struct field use_fields[] = {
+    STORED(struct transaction_use, 1, order_id, ID),
+    STORED(struct transaction_use, 2, trade_id, ID),
+};
+
+static const struct shape use_shape = {STORED_SHAPE(struct transaction_use, use_fields)};
+
+static const struct field transaction_fields[] = {
+    STORED(struct transaction, 2, uses, OBJECTS, .min = 1, .shape = &use_shape),
+};
+
+static const struct shape transaction_shape = {
+    RECORD_SHAPE(struct transaction, transaction_fields)};
+
+const struct kind transaction_kind = {'x', "transaction", .shape = &transaction_shape};
+
 bool transaction_has(const struct transaction *transaction, struct transaction_use use)
 {
     for (size_t i = 0; i < transaction->uses.count; i++) {

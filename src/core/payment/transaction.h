@@ -10,12 +10,15 @@
 struct transaction_use {
     struct text order_id; /* Absent for money that came for a trade which is not known. */
     struct text trade_id; /* Absent if the shop reported it, and in format 1. */
+    struct text unknown;
 };
 
 struct transaction {
     struct record record;
     VECTOR_OF(struct transaction_use) uses; /* Never empty. */
 };
+
+extern const struct kind transaction_kind;
 
 /* Whether this money is recorded. What the shop reported for the same order is the same money. */
 bool transaction_has(const struct transaction *transaction, struct transaction_use use);

@@ -1,9 +1,7 @@
 #include "core/sale/sale.h"
 
-#include "base/codec.h"
-#include "core/kinds.h"
-#include "core/order/queue.h"
 #include "core/stock/stock.h"
+#include "core/txn/index.h"
 
 const char *const sale_state_names[SALE_STATE_COUNT + 1] = {"upcoming", "live", "paused", "ended"};
 
@@ -49,21 +47,35 @@ enum outcome sale_check_live(const struct sale *sale, struct verdict *verdict)
     return outcome_of_state[sale_state(sale)];
 }
 
-struct text sale_slot_id(struct txn *txn, int64_t starts_at_ms, struct text sale_id)
+void sale_notify_queue(struct txn *txn, struct sale *sale, const struct sale_item *item)
 {
-    return key_of_texts(&txn->arena, key_of_number(&txn->arena, TEXT(""), starts_at_ms), sale_id);
+    if (item->queue.orders > 0 && !sale->queue_notified) {
+        sale->queue_notified = true;
+        *ARENA_PUSH(&txn->arena, txn->unserved) = sale;
+    }
 }
 
-struct text sale_id_of_slot(struct text slot_id)
+void sale_notify_queues(struct txn *txn, struct sale *sale)
 {
-    return text_after(slot_id, MIN(slot_id.size, KEY_NUMBER_BYTES + 2));
+    for (size_t i = 0; i < sale->items.count; i++) {
+        sale_notify_queue(txn, sale, &sale->items.at[i]);
+    }
+}
+
+void sale_resume_queues(struct txn *txn, struct sale *sale)
+{
+    if (sale->queue_behind && !sale->queue_served) {
+        sale->queue_behind = false;
+        txn_save(txn, &sale->record);
+        sale_notify_queues(txn, sale);
+    }
 }
 
 void sale_gather(struct txn *txn, struct sale *sale)
 {
-    sale->details = txn_get(txn, RECORD_SALE_DETAILS, sale->record.id);
+    sale->details = txn_get(txn, &sale_details_kind, sale->record.id);
     for (size_t i = 0; i < sale->items.count; i++) {
-        txn_get(txn, RECORD_STOCK, sale->items.at[i].sku);
+        txn_get(txn, &stock_kind, sale->items.at[i].sku);
     }
 }
 
@@ -71,7 +83,7 @@ static void finish(struct txn *txn, struct sale *sale)
 {
     for (size_t i = 0; i < sale->items.count; i++) {
         struct sale_item *item = &sale->items.at[i];
-        struct stock *stock = txn_get(txn, RECORD_STOCK, item->sku);
+        struct stock *stock = txn_get(txn, &stock_kind, item->sku);
         stock_allot(txn, stock, -item->available);
         stock->held_in_sales -= item->held;
         item->available = 0;
@@ -81,7 +93,7 @@ static void finish(struct txn *txn, struct sale *sale)
     txn_save(txn, &sale->record);
     txn_schedule(txn, LANE_PRUNING, txn->now_ms, &sale->record);
     txn_emit(txn, EVENT_SALE_ENDED, sale->topic, &sale->record);
-    queue_notify_all(txn, sale);
+    sale_notify_queues(txn, sale);
 }
 
 static bool is_due(const struct txn *txn, const struct sale *sale)
@@ -109,29 +121,29 @@ static void catch_up(struct txn *txn, struct sale *sale)
     }
     if (txn_loaded(txn)) {
         sale_keep_time(txn, sale);
-        queue_resume(txn, sale);
+        sale_resume_queues(txn, sale);
     }
 }
 
 struct sale *sale_open(struct txn *txn, struct text id)
 {
-    struct sale *sale = txn_get(txn, RECORD_SALE, id);
+    struct sale *sale = txn_get(txn, &sale_kind, id);
 
     catch_up(txn, sale);
     return sale;
 }
 
-void sale_settle(struct txn *txn, struct record *record)
+static void settle(struct txn *txn, struct record *record)
 {
     struct sale *sale = (struct sale *)record;
 
-    sale->details = txn_get(txn, RECORD_SALE_DETAILS, record->id);
+    sale->details = txn_get(txn, &sale_details_kind, record->id);
     catch_up(txn, sale);
 }
 
 enum outcome sale_pause(struct txn *txn, struct text id, bool paused, struct verdict *verdict)
 {
-    struct sale *sale = record_open(txn, RECORD_SALE, id);
+    struct sale *sale = record_open(txn, &sale_kind, id);
     enum outcome outcome = record_found(txn, &sale->record, verdict);
 
     if (outcome != OUTCOME_OK) {
@@ -143,7 +155,7 @@ enum outcome sale_pause(struct txn *txn, struct text id, bool paused, struct ver
     if (sale->paused != paused) {
         sale->paused = paused;
         txn_save(txn, &sale->record);
-        queue_notify_all(txn, sale);
+        sale_notify_queues(txn, sale);
     }
     return OUTCOME_OK;
 }
@@ -160,15 +172,13 @@ enum outcome sale_end(struct txn *txn, struct text id, struct verdict *verdict)
     return outcome;
 }
 
-void sale_prune(struct txn *txn, struct record *record)
+static void prune(struct txn *txn, struct record *record)
 {
     const struct sale *sale = (struct sale *)record;
 
     if (txn_ready(txn) && sale->ended && sale->order_count == 0 &&
         txn_is_past_retention(txn, sale->ended_at_ms)) {
-        struct text slot_id = sale_slot_id(txn, sale->starts_at_ms, record->id);
-        txn_delete(txn, txn_record(txn, RECORD_SLOT, slot_id));
-        txn_delete(txn, txn_record(txn, RECORD_SALE_DETAILS, record->id));
+        txn_delete(txn, txn_record(txn, &sale_details_kind, record->id));
         txn_delete(txn, record);
     }
 }
@@ -177,9 +187,120 @@ void sale_forget_order(struct txn *txn, struct sale *sale)
 {
     sale->order_count--;
     txn_save(txn, &sale->record);
-    sale_prune(txn, &sale->record);
+    prune(txn, &sale->record);
     if (sale->ended && sale->order_count == 0) {
         /* Its own deadline may have been used up, by a clock that was ahead of this one. */
         txn_schedule(txn, LANE_PRUNING, sale->ended_at_ms, &sale->record);
     }
 }
+
+/* The record */
+
+static int64_t item_limit(const struct scope *scope)
+{
+    return sale_limit_per_buyer(scope->outer->object, scope->object);
+}
+
+static struct text item_data(const struct scope *scope)
+{
+    const text_vector *data = &((const struct sale *)scope->outer->object)->details->item_data;
+
+    return scope->index < data->count ? data->at[scope->index] : TEXT_ABSENT;
+}
+
+static struct text name(const struct scope *scope)
+{
+    return ((const struct sale *)scope->object)->details->name;
+}
+
+static struct text data(const struct scope *scope)
+{
+    return ((const struct sale *)scope->object)->details->data;
+}
+
+static int64_t state(const struct scope *scope)
+{
+    return sale_state(scope->object);
+}
+
+static int64_t now(const struct scope *scope)
+{
+    return scope->now_ms;
+}
+
+/* clang-format off */
+static const struct field item_fields[] = {
+    FIELD(struct sale_item, 1, sku, "sku", ID, SHOWN, "The SKU."),
+    FIELD(struct sale_item, 2, quantity, "quantity", INTEGER, SHOWN, "The total over the life of the sale."),
+    FIELD(struct sale_item, 3, price, "price", MONEY, SHOWN, "The price of one unit in the sale."),
+    STORED(struct sale_item, 4, limit_per_buyer, INTEGER, .flags = NULLABLE),
+    DERIVED("limit_per_buyer", INTEGER, 0, "The units that one buyer may have: its own limit, or the sale's.", .number = item_limit),
+    FIELD(struct sale_item, 5, available, "available", INTEGER, SHOWN, "Free for the next order."),
+    FIELD(struct sale_item, 6, held, "held", INTEGER, SHOWN, "Held by unpaid orders."),
+    FIELD(struct sale_item, 7, sold, "sold", INTEGER, SHOWN, "Paid for, less what was restocked to the sale."),
+    STORED(struct sale_item, 8, queue.first, INTEGER),
+    STORED(struct sale_item, 9, queue.next, INTEGER),
+    STORED(struct sale_item, 10, queue.orders, INTEGER),
+    FIELD(struct sale_item, 11, queue.units, "queued", INTEGER, SHOWN, "Units that queued orders wait for."),
+    STORED(struct sale_item, 12, queue.quantity_max, INTEGER),
+    STORED(struct sale_item, 13, queue.review_next, INTEGER),
+    STORED(struct sale_item, 14, queue.review_end, INTEGER),
+    DERIVED("data", JSON, NULLABLE, "Kept for the storefront.", .text = item_data),
+};
+
+static const struct shape item_shape = {STORED_SHAPE(struct sale_item, item_fields), .name = "SaleItem", .doc = "One SKU's part in a sale."};
+
+static const struct field details_fields[] = {
+    STORED(struct sale_details, 2, name, TEXT),
+    STORED(struct sale_details, 3, data, JSON),
+    STORED(struct sale_details, 4, item_data, IDS),
+};
+
+static const struct shape details_shape = {RECORD_SHAPE(struct sale_details, details_fields)};
+
+static const struct field sale_fields[] = {
+    FIELD(struct sale, 1, record.id, "id", ID, SHOWN | SNAPSHOT, "The sale's id."),
+    DERIVED("name", TEXT, NULLABLE, "Its name.", .max = NOTE_BYTES_MAX, .text = name),
+    DERIVED("state", CHOICE, 0, "Where it stands.", .choices = sale_state_names, .number = state),
+    DERIVED("now", TIME, 0, "The server's time, for a countdown.", .number = now),
+    STORED(struct sale, 2, fingerprint, HASH),
+    FIELD(struct sale, 4, starts_at_ms, "starts_at", TIME, SHOWN, "When it starts."),
+    FIELD(struct sale, 5, ends_at_ms, "ends_at", TIME, SHOWN, "When it is to end."),
+    FIELD(struct sale, 14, ended_at_ms, "ended_at", TIME, SHOWN | NULLABLE, "When it did end."),
+    FIELD(struct sale, 6, expires_in_ms, "expires_in", DURATION, SHOWN, "A buyer's time to pay."),
+    FIELD(struct sale, 7, limit_per_buyer, "limit_per_buyer", INTEGER, SHOWN, "The units of each item that one buyer may have."),
+    FIELD(struct sale, 8, max_open_per_buyer, "max_open_per_buyer", INTEGER, SHOWN | NULLABLE, "The unpaid orders that one buyer may have at once."),
+    FIELD(struct sale, 9, queue_limit, "queue_limit", INTEGER, SHOWN, "How many orders may wait for each item."),
+    FIELD(struct sale, 3, topic, "topic", ID, SHOWN | NULLABLE, "A label that its events and its orders' carry, for routing.", DEFAULT_TEXT(TOPIC_DEFAULT)),
+    DERIVED("data", JSON, NULLABLE, "Kept for the storefront.", .text = data),
+    STORED(struct sale, 10, started, BOOLEAN),
+    STORED(struct sale, 11, paused, BOOLEAN),
+    STORED(struct sale, 12, ended, BOOLEAN),
+    STORED(struct sale, 13, queue_behind, BOOLEAN),
+    STORED(struct sale, 15, order_count, INTEGER),
+    FIELD(struct sale, 16, items, "items", OBJECTS, SHOWN, "What it sells.", .shape = &item_shape),
+    STORED(struct sale, 17, details, POINTER, .flags = SNAPSHOT, .shape = &details_shape),
+};
+/* clang-format on */
+
+static const struct shape sale_shape = {
+    RECORD_SHAPE(struct sale, sale_fields), .name = "Sale",
+    .doc = "Units set aside, to sell at their own price between two times."};
+
+static struct index_place by_start(const struct record *record)
+{
+    const struct sale *sale = (const struct sale *)record;
+
+    return (struct index_place){.position = sale->starts_at_ms, .until_ms = sale->ends_at_ms};
+}
+
+const struct index sales_by_start = {INDEX('w', "sales by start", &sale_kind), .place = by_start};
+
+const struct kind sale_kind = {'s',
+                               "sale",
+                               &sale_shape,
+                               .event_shape = &sale_shape,
+                               .indexes = INDEXES(&sales_by_start),
+                               .settle = settle,
+                               .prune = prune};
+const struct kind sale_details_kind = {'v', "sale's details", .shape = &details_shape};

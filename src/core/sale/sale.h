@@ -33,6 +33,7 @@ struct sale_item {
     int64_t available, held;
     int64_t sold; /* Less what was restocked. */
     struct queue queue;
+    struct text unknown;
 };
 
 /* What only a storefront reads. It is kept apart, so that a rush does not rewrite it. */
@@ -40,12 +41,6 @@ struct sale_details {
     struct record record;
     struct text name, data;
     text_vector item_data;
-};
-
-/* An entry in the timetable of sales. Its id is the sale's start, then its id. */
-struct slot {
-    struct record record;
-    int64_t ends_at_ms;
 };
 
 struct sale {
@@ -65,6 +60,9 @@ struct sale {
     bool queue_notified, queue_served;
 };
 
+extern const struct kind sale_kind, sale_details_kind;
+extern const struct index sales_by_start;
+
 enum sale_state sale_state(const struct sale *sale);
 struct sale_item *sale_item(const struct sale *sale, struct text sku);
 int64_t sale_limit_per_buyer(const struct sale *sale, const struct sale_item *item);
@@ -79,16 +77,17 @@ void sale_gather(struct txn *txn, struct sale *sale);
 /* Start or end a gathered sale if its time has come. */
 void sale_keep_time(struct txn *txn, struct sale *sale);
 
-struct text sale_slot_id(struct txn *txn, int64_t starts_at_ms, struct text sale_id);
-struct text sale_id_of_slot(struct text slot_id);
-
 /* One of its orders was pruned. */
 void sale_forget_order(struct txn *txn, struct sale *sale);
 
 enum outcome sale_pause(struct txn *txn, struct text id, bool paused, struct verdict *verdict);
 enum outcome sale_end(struct txn *txn, struct text id, struct verdict *verdict);
 
-void sale_settle(struct txn *txn, struct record *record);
-void sale_prune(struct txn *txn, struct record *record);
+/* Note that an item's queue, or any of the sale's, may be able to move; see order/queue.h. */
+void sale_notify_queue(struct txn *txn, struct sale *sale, const struct sale_item *item);
+void sale_notify_queues(struct txn *txn, struct sale *sale);
+
+/* The same, if an earlier batch left the sale's queues unfinished. */
+void sale_resume_queues(struct txn *txn, struct sale *sale);
 
 #endif

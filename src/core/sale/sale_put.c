@@ -1,13 +1,8 @@
 #include "core/sale/sale_put.h"
 
-#include "core/order/order.h"
-#include "core/order/queue.h"
 #include "core/sale/sale.h"
 #include "core/stock/stock.h"
 #include "core/txn/limits.h"
-
-#define LIMIT_PER_BUYER_DEFAULT 1
-#define QUEUE_LIMIT_DEFAULT     10000
 
 static const struct sale_put_item *put_item(const struct sale_put *put, struct text sku)
 {
@@ -31,7 +26,7 @@ static enum outcome check_item(struct txn *txn, const struct sale *sale,
                                const struct sale_put_item *wanted, struct verdict *verdict)
 {
     const struct sale_item *item = sale_item(sale, wanted->sku);
-    const struct stock *stock = txn_get(txn, RECORD_STOCK, wanted->sku);
+    const struct stock *stock = txn_get(txn, &stock_kind, wanted->sku);
 
     if (item == NULL && wanted->quantity == 0) {
         return verdict_invalid(verdict, "items", "has a new item whose quantity is 0");
@@ -73,7 +68,7 @@ static enum outcome check_items(struct txn *txn, const struct sale *sale,
 
 static void set_quantity(struct txn *txn, struct sale_item *item, int64_t quantity)
 {
-    stock_allot(txn, txn_get(txn, RECORD_STOCK, item->sku), quantity - item->quantity);
+    stock_allot(txn, txn_get(txn, &stock_kind, item->sku), quantity - item->quantity);
     item->available += quantity - item->quantity;
     item->quantity = quantity;
 }
@@ -105,14 +100,6 @@ static void set_items(struct txn *txn, struct sale *sale, const struct sale_put 
 
 static void set_times(struct txn *txn, struct sale *sale, const struct sale_put *put)
 {
-    if (sale->record.exists) {
-        struct text id = sale_slot_id(txn, sale->starts_at_ms, put->id);
-        txn_delete(txn, txn_record(txn, RECORD_SLOT, id));
-    }
-    struct slot *slot = txn_record(txn, RECORD_SLOT, sale_slot_id(txn, put->starts_at_ms, put->id));
-    slot->ends_at_ms = put->ends_at_ms;
-    txn_save(txn, &slot->record);
-
     if (put->starts_at_ms != sale->starts_at_ms && put->starts_at_ms > txn->now_ms) {
         txn_schedule(txn, LANE_SALES, put->starts_at_ms, &sale->record);
     }
@@ -140,7 +127,7 @@ static void apply(struct txn *txn, struct sale *sale, const struct sale_put *put
     txn_save(txn, &sale->details->record);
 
     sale_keep_time(txn, sale);
-    queue_notify_all(txn, sale);
+    sale_notify_queues(txn, sale);
 }
 
 static size_t item_data_bytes(const struct sale_put *put)
@@ -164,7 +151,7 @@ enum outcome sale_put(struct txn *txn, const struct sale_put *put, struct verdic
     struct sale *sale = sale_open(txn, put->id);
     sale_gather(txn, sale);
     for (size_t i = 0; i < put->items.count; i++) {
-        txn_get(txn, RECORD_STOCK, put->items.at[i].sku);
+        txn_get(txn, &stock_kind, put->items.at[i].sku);
     }
     if (!txn_ready(txn)) {
         return OUTCOME_UNDECIDED;

@@ -6,6 +6,9 @@
 #include "core/txn/outcome.h"
 #include "core/txn/txn.h"
 
+#define LIMIT_PER_BUYER_DEFAULT 1
+#define QUEUE_LIMIT_DEFAULT     10000
+
 struct sale_put_item {
     struct text sku, data;
     int64_t quantity, price, limit_per_buyer;

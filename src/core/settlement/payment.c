@@ -1,41 +1,10 @@
 #include "core/settlement/payment.h"
 
-#include "core/kinds.h"
 #include "core/order/checkout.h"
+#include "core/order/lifecycle.h"
 #include "core/order/restore.h"
 #include "core/order/usage.h"
 #include "core/txn/limits.h"
-
-bool payment_any_awaited(const struct order *order)
-{
-    for (size_t i = 0; i < order->payments.count; i++) {
-        if (payment_is_awaited(&order->payments.at[i])) {
-            return true;
-        }
-    }
-    return false;
-}
-
-const struct payment *payment_that_paid(const struct order *order)
-{
-    for (size_t i = 0; i < order->payments.count; i++) {
-        if (order->payments.at[i].status == PAYMENT_RECEIVED &&
-            order->payments.at[i].refund_id.at == NULL) {
-            return &order->payments.at[i];
-        }
-    }
-    return NULL;
-}
-
-struct refund *payment_refund(const struct order *order, const struct payment *payment)
-{
-    for (size_t i = 0; i < order->refunds.count; i++) {
-        if (text_equal(order->refunds.at[i].id, payment->refund_id)) {
-            return order->refunds.at[i].refund;
-        }
-    }
-    return NULL;
-}
 
 struct refund *payment_misreport(const struct order *order, const struct payment *verified)
 {
@@ -75,35 +44,25 @@ static enum outcome repeat_verdict(const struct order *order, const struct trans
     return OUTCOME_ID_CONFLICT;
 }
 
-static bool may_revive(const struct order *order)
-{
-    return order->state == ORDER_EXPIRED && order->late_payment == LATE_PAYMENT_RESERVE;
-}
-
-bool payment_is_welcome(const struct order *order)
-{
-    return order->state == ORDER_PENDING || order->state == ORDER_CLOSING || may_revive(order);
-}
-
 struct transaction *payment_gather(struct txn *txn, struct order *order, struct text transaction_id)
 {
     refund_gather_for_creation(txn);
-    if (order != NULL && may_revive(order)) {
+    if (order != NULL && order_may_revive(order)) {
         usage_settle_others(txn, order);
     }
-    return txn_get(txn, RECORD_TRANSACTION, transaction_id);
+    return txn_get(txn, &transaction_kind, transaction_id);
 }
 
 bool payment_can_honour(const struct order *order, const struct payment *payment,
                         enum refund_reason *reason)
 {
-    struct text currency = text_or(order->currency, CURRENCY_DEFAULT);
+    struct text currency = text_or(order->currency, TEXT(CURRENCY_DEFAULT));
     struct verdict unused;
 
     if (order->state == ORDER_PAID) {
         *reason = REFUND_SECOND_PAYMENT;
     } else if (!payment_is_welcome(order) ||
-               (may_revive(order) && checkout_admits(order, &unused) != OUTCOME_OK)) {
+               (order_may_revive(order) && checkout_admits(order, &unused) != OUTCOME_OK)) {
         *reason = REFUND_LATE;
     } else if (number_or(order->amount, payment->amount) != payment->amount ||
                !text_equal(text_or(payment->currency, currency), currency)) {
@@ -118,8 +77,9 @@ struct refund *payment_record(struct txn *txn, struct order *order, struct payme
                               struct transaction *transaction, bool honoured,
                               enum refund_reason reason)
 {
-    transaction_add(txn, transaction,
-                    (struct transaction_use){order->record.id, payment->trade_id});
+    transaction_add(
+        txn, transaction,
+        (struct transaction_use){.order_id = order->record.id, .trade_id = payment->trade_id});
     if (!honoured) {
         return refund_payment(txn, order, payment, reason);
     }

@@ -3,7 +3,7 @@
 #ifndef LAPSE_CORE_SETTLEMENT_PAYMENT_H
 #define LAPSE_CORE_SETTLEMENT_PAYMENT_H
 
-#include "core/payment/refund.h"
+#include "core/settlement/refunding.h"
 
 struct payment_report {
     struct text order_id, transaction_id;
@@ -21,30 +21,14 @@ struct transaction *payment_gather(struct txn *txn, struct order *order,
 bool payment_can_honour(const struct order *order, const struct payment *payment,
                         enum refund_reason *reason);
 
-/* Whether money that came now, or later, could still pay the order. */
-bool payment_is_welcome(const struct order *order);
-
 /* Act on the verdict for a payment that is among the order's. Returns the refund, if it became one.
  */
 struct refund *payment_record(struct txn *txn, struct order *order, struct payment *payment,
                               struct transaction *transaction, bool honoured,
                               enum refund_reason reason);
 
-static inline bool payment_is_awaited(const struct payment *payment)
-{
-    return payment->status == PAYMENT_OPENING || payment->status == PAYMENT_OPEN;
-}
-
-bool payment_any_awaited(const struct order *order);
-
-/* The payment that paid the order, or NULL. */
-const struct payment *payment_that_paid(const struct order *order);
-
 /* If the shop has reported this verified money with a wrong amount, and nothing else records it:
  * the refund that the report became. Otherwise NULL. */
 struct refund *payment_misreport(const struct order *order, const struct payment *verified);
-
-/* The refund that a gathered order's payment became, or NULL if it paid the order. */
-struct refund *payment_refund(const struct order *order, const struct payment *payment);
 
 #endif

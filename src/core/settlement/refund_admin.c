@@ -1,12 +1,10 @@
 #include "core/settlement/refund_admin.h"
 
-#include "core/kinds.h"
-
 /* OK if the refund exists and is owed. */
 static enum outcome open_owed(struct txn *txn, struct text id, struct refund **refund,
                               struct order **order, struct verdict *verdict)
 {
-    *refund = txn_get(txn, RECORD_REFUND, id);
+    *refund = txn_get(txn, &refund_kind, id);
     *order = refund_open_order(txn, *refund);
     enum outcome outcome = record_found(txn, &(*refund)->record, verdict);
 

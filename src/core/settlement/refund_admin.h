@@ -3,7 +3,7 @@
 #ifndef LAPSE_CORE_SETTLEMENT_REFUND_ADMIN_H
 #define LAPSE_CORE_SETTLEMENT_REFUND_ADMIN_H
 
-#include "core/payment/refund.h"
+#include "core/settlement/refunding.h"
 
 struct refund_resolve {
     struct text id, note, by;

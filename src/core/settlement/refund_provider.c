@@ -136,7 +136,7 @@ static void handle_after_stop(struct txn *txn, struct order *order, struct refun
 
 enum outcome refund_apply_report(struct txn *txn, const struct provider_report *report)
 {
-    struct refund *refund = txn_get(txn, RECORD_REFUND, report->subject);
+    struct refund *refund = txn_get(txn, &refund_kind, report->subject);
     struct order *order = refund_open_order(txn, refund);
     enum result_kind kind = report->result.kind;
 

@@ -7,7 +7,7 @@
 #ifndef LAPSE_CORE_SETTLEMENT_REFUND_PROVIDER_H
 #define LAPSE_CORE_SETTLEMENT_REFUND_PROVIDER_H
 
-#include "core/payment/refund.h"
+#include "core/settlement/refunding.h"
 
 /* The refund's op is due. OK if it may be made now; WAITING if it has been put off, because
  * another refund of its trade was sent less than `gap_ms` ago. */

@@ -2,7 +2,6 @@
 
 #include "base/codec.h"
 #include "base/invariant.h"
-#include "core/kinds.h"
 #include "core/txn/limits.h"
 
 enum outcome stock_supply(int64_t quantity, int64_t available, int64_t held)
@@ -72,7 +71,7 @@ static enum outcome check_put(const struct stock_put *put, const struct stock *s
 
 enum outcome stock_put(struct txn *txn, const struct stock_put *put, struct verdict *verdict)
 {
-    struct stock *stock = txn_get(txn, RECORD_STOCK, put->sku);
+    struct stock *stock = txn_get(txn, &stock_kind, put->sku);
     if (!txn_ready(txn)) {
         return OUTCOME_UNDECIDED;
     }
@@ -107,9 +106,9 @@ enum outcome stock_adjust(struct txn *txn, const struct stock_adjust *adjust,
     if (adjust->delta == 0) {
         return verdict_invalid(verdict, "delta", "must not be zero");
     }
-    struct stock *stock = txn_get(txn, RECORD_STOCK, adjust->sku);
+    struct stock *stock = txn_get(txn, &stock_kind, adjust->sku);
     struct adjustment *adjustment =
-        txn_get(txn, RECORD_ADJUSTMENT, key_of_texts(&txn->arena, adjust->sku, adjust->id));
+        txn_get(txn, &adjustment_kind, key_of_texts(&txn->arena, adjust->sku, adjust->id));
     enum outcome outcome = record_found(txn, &stock->record, verdict);
     if (outcome != OUTCOME_OK) {
         return outcome;
@@ -134,7 +133,7 @@ enum outcome stock_adjust(struct txn *txn, const struct stock_adjust *adjust,
     return OUTCOME_OK;
 }
 
-void stock_prune_adjustment(struct txn *txn, struct record *record)
+static void prune_adjustment(struct txn *txn, struct record *record)
 {
     const struct adjustment *adjustment = (struct adjustment *)record;
 
@@ -142,3 +141,46 @@ void stock_prune_adjustment(struct txn *txn, struct record *record)
         txn_delete(txn, record);
     }
 }
+
+static int64_t on_hand(const struct scope *scope)
+{
+    return stock_on_hand(scope->object);
+}
+
+/* clang-format off */
+static const struct field adjustment_fields[] = {
+    FIELD(struct adjustment, 2, id, "id", ID, SHOWN, "The id that the caller gave it."),
+    FIELD(struct adjustment, 4, delta, "delta", INTEGER, SHOWN, "The units added, or if negative removed.", .min = -QUANTITY_MAX, .max = QUANTITY_MAX),
+    FIELD(struct adjustment, 3, reason, "reason", TEXT, SHOWN | NULLABLE, "Why it was made.", .max = NOTE_BYTES_MAX),
+    STORED(struct adjustment, 5, at_ms, TIME),
+};
+
+static const struct shape adjustment_shape = {RECORD_SHAPE(struct adjustment, adjustment_fields), .name = "Adjustment"};
+
+static const struct field stock_fields[] = {
+    FIELD(struct stock, 1, record.id, "sku", ID, SHOWN | SNAPSHOT, "The shop's code for it."),
+    FIELD(struct stock, 2, name, "name", TEXT, SHOWN | NULLABLE, "Its name.", .max = NOTE_BYTES_MAX),
+    FIELD(struct stock, 3, price, "price", MONEY, SHOWN | NULLABLE, "The price of one unit."),
+    DERIVED("on_hand", INTEGER, 0, "available + held + allotted.", .number = on_hand),
+    FIELD(struct stock, 4, available, "available", INTEGER, SHOWN, "Free for an order outside a sale."),
+    FIELD(struct stock, 5, held, "held", INTEGER, SHOWN, "Held by unpaid orders."),
+    FIELD(struct stock, 6, allotted, "allotted", INTEGER, SHOWN, "Set aside by sales, and held by nobody."),
+    STORED(struct stock, 7, held_in_sales, INTEGER),
+    FIELD(struct stock, 8, sold, "sold", INTEGER, SHOWN, "Paid for, ever. It never falls."),
+    STORED(struct stock, 9, adjustment, POINTER, .flags = SNAPSHOT | NULLABLE, .shape = &adjustment_shape),
+};
+
+static const struct field change_fields[] = {
+    FIELD(struct stock, 0, adjustment, "adjustment", POINTER, SHOWN | SPARSE, "The adjustment that caused it, if one did.", .shape = &adjustment_shape),
+};
+/* clang-format on */
+
+static const struct shape stock_shape = {RECORD_SHAPE(struct stock, stock_fields), .name = "Stock",
+                                         .doc = "The units of one SKU."};
+
+static const struct shape change_shape = {SHAPE(struct stock, change_fields), .base = &stock_shape,
+                                          .name = "StockChange", .doc = "The stock after an edit."};
+
+const struct kind stock_kind = {'k', "stock", &stock_shape, .event_shape = &change_shape};
+const struct kind adjustment_kind = {'a', "adjustment", &adjustment_shape,
+                                     .prune = prune_adjustment};

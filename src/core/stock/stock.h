@@ -25,8 +25,10 @@ struct stock {
     int64_t held_in_sales; /* The part of `held` that would lapse into a sale, not to us. */
     int64_t sold;          /* Never falls. */
 
-    struct adjustment *adjustment; /* Not stored: the cause of the event being emitted. */
+    struct adjustment *adjustment; /* Set only as the cause of the event being emitted. */
 };
+
+extern const struct kind stock_kind, adjustment_kind;
 
 static inline int64_t stock_on_hand(const struct stock *stock)
 {
@@ -55,7 +57,5 @@ struct stock_adjust {
 enum outcome stock_put(struct txn *txn, const struct stock_put *put, struct verdict *verdict);
 enum outcome stock_adjust(struct txn *txn, const struct stock_adjust *adjust,
                           struct verdict *verdict);
-
-void stock_prune_adjustment(struct txn *txn, struct record *record);
 
 #endif

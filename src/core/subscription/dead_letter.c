@@ -40,14 +40,14 @@ void dead_letter_replay(struct txn *txn, struct subscription *subscription,
     }
 }
 
-void dead_letter_prune(struct txn *txn, struct record *record)
+static void prune(struct txn *txn, struct record *record)
 {
     const struct dead_letter *letter = (struct dead_letter *)record;
 
     if (!record->exists || !txn_is_past_retention(txn, letter->dead_at_ms)) {
         return;
     }
-    struct subscription *subscription = txn_get(txn, RECORD_SUBSCRIPTION, letter->subscription);
+    struct subscription *subscription = txn_get(txn, &subscription_kind, letter->subscription);
     if (!txn_ready(txn)) {
         return;
     }
@@ -62,3 +62,22 @@ void dead_letter_prune(struct txn *txn, struct record *record)
     }
     txn_delete(txn, record);
 }
+
+/* clang-format off */
+static const struct field letter_fields[] = {
+    STORED(struct dead_letter, 2, subscription, ID),
+    FIELD(struct dead_letter, 0, event.sequence, "sequence", INTEGER, SHOWN, "The event's sequence number."),
+    FIELD(struct dead_letter, 5, attempts, "attempts", INTEGER, SHOWN, "How often it was tried."),
+    FIELD(struct dead_letter, 3, error, "error", TEXT, SHOWN | NULLABLE, "Why its last attempt failed."),
+    STORED(struct dead_letter, 4, epoch, INTEGER),
+    FIELD(struct dead_letter, 6, dead_at_ms, "dead_at", TIME, SHOWN, "When it was given up on."),
+    STORED(struct dead_letter, 7, replaying, BOOLEAN),
+    FIELD(struct dead_letter, 8, event, "event", OBJECT, SHOWN, "The event.", .shape = &event_shape),
+};
+/* clang-format on */
+
+static const struct shape letter_shape = {RECORD_SHAPE(struct dead_letter, letter_fields),
+                                          .name = "DeadLetter",
+                                          .doc = "An event that a subscription has given up on."};
+
+const struct kind dead_letter_kind = {'l', "dead letter", &letter_shape, .prune = prune};

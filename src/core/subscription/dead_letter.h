@@ -14,6 +14,8 @@ struct dead_letter {
     struct event event;
 };
 
+extern const struct kind dead_letter_kind;
+
 struct text dead_letter_id(struct txn *txn, const struct subscription *subscription,
                            int64_t sequence);
 
@@ -22,7 +24,5 @@ void dead_letter_write(struct txn *txn, struct subscription *subscription, struc
                        struct dead_letter *letter, const struct event *event);
 void dead_letter_replay(struct txn *txn, struct subscription *subscription,
                         struct dead_letter *letter);
-
-void dead_letter_prune(struct txn *txn, struct record *record);
 
 #endif

@@ -20,6 +20,7 @@ struct stream {
     int64_t failures; /* Of first attempts, since its last success. */
     bool failing;
     bool excused; /* It has been taken to have failed only in an outage, which happens once. */
+    struct text unknown;
 };
 
 /* NULL if it is not set aside. */

@@ -1,7 +1,6 @@
 #include "core/subscription/subscription.h"
 
 #include "base/random.h"
-#include "core/kinds.h"
 #include "core/subscription/dead_letter.h"
 #include "core/txn/limits.h"
 
@@ -57,7 +56,7 @@ enum outcome subscription_put(struct txn *txn, const struct subscription_put *pu
     if (!text_is_name(put->name)) {
         return verdict_invalid(verdict, "name", "must be " NAME_RULE);
     }
-    struct subscription *subscription = record_open(txn, RECORD_SUBSCRIPTION, put->name);
+    struct subscription *subscription = record_open(txn, &subscription_kind, put->name);
     if (!txn_ready(txn)) {
         return OUTCOME_UNDECIDED;
     }
@@ -305,7 +304,7 @@ static void succeed(struct txn *txn, struct subscription *subscription, struct u
 {
     if (unacked->replayed) {
         struct text id = dead_letter_id(txn, subscription, unacked->sequence);
-        txn_delete(txn, txn_record(txn, RECORD_DEAD_LETTER, id));
+        txn_delete(txn, txn_record(txn, &dead_letter_kind, id));
     }
     if (!subscription_is_untried(unacked)) {
         subscription->retry_failures = 0;

@@ -29,6 +29,7 @@ struct unacked {
     int64_t failures;       /* The attempts that count against it. */
     int64_t delivered_then; /* The subscription's count when this event last failed. */
     bool replayed;          /* It is read from its dead letter, not from the log. */
+    struct text unknown;
 
     /* Not stored. */
     struct text error;
@@ -58,6 +59,8 @@ struct subscription {
     int64_t lag; /* Not stored: see subscription_lag(). */
 };
 
+extern const struct kind subscription_kind;
+
 enum subscription_from {
     FROM_NOW,
     FROM_START
@@ -69,6 +72,7 @@ struct subscription_put {
     struct text name, target;
     struct event_filter filter;
     int64_t from, max_attempts, backoff_ms;
+    struct text unknown;
 };
 
 /* What became of one leased event. */

@@ -1,6 +1,5 @@
 #include "core/task/task.h"
 
-#include "core/kinds.h"
 #include "core/txn/sequence.h"
 
 const char *const task_state_names[TASK_STATE_COUNT + 1] = {"scheduled", "fired", "cancelled"};
@@ -14,7 +13,7 @@ static void close_as(struct txn *txn, struct task *task, enum task_state state)
     txn_schedule(txn, LANE_PRUNING, txn->now_ms, &task->record);
 }
 
-void task_settle(struct txn *txn, struct record *record)
+static void settle(struct txn *txn, struct record *record)
 {
     struct task *task = (struct task *)record;
 
@@ -32,19 +31,21 @@ static void set_due(struct txn *txn, struct task *task, int64_t due_at_ms)
     if (due_at_ms > txn->now_ms) {
         txn_schedule(txn, LANE_TASKS, due_at_ms, &task->record);
     } else {
-        task_settle(txn, &task->record);
+        settle(txn, &task->record);
     }
 }
 
 enum outcome task_put(struct txn *txn, const struct task_put *put, struct verdict *verdict)
 {
-    if (put->due_in_ms == ABSENT && put->due_at_ms == ABSENT) {
+    struct text id = put->task.record.id;
+
+    if (put->due_in_ms == ABSENT && put->task.due_at_ms == ABSENT) {
         return verdict_invalid(verdict, "due_in", "or due_at is required");
     }
-    if (put->due_in_ms != ABSENT && put->due_at_ms != ABSENT) {
+    if (put->due_in_ms != ABSENT && put->task.due_at_ms != ABSENT) {
         return verdict_invalid(verdict, "due_at", "cannot be sent with due_in");
     }
-    struct task *task = record_open(txn, RECORD_TASK, put->id);
+    struct task *task = record_open(txn, &task_kind, id);
     struct page *page = sequence_last_page(txn, SEQUENCE_TASKS, txn->totals.tasks_made);
     if (!txn_ready(txn)) {
         return OUTCOME_UNDECIDED;
@@ -54,31 +55,28 @@ enum outcome task_put(struct txn *txn, const struct task_put *put, struct verdic
         if (task->state == TASK_CANCELLED) {
             return OUTCOME_TASK_CANCELLED;
         }
-        return task->fingerprint == put->fingerprint ? OUTCOME_OK : OUTCOME_ID_CONFLICT;
+        return task->fingerprint == put->task.fingerprint ? OUTCOME_OK : OUTCOME_ID_CONFLICT;
     }
-    if (!id_is_addressable(put->id)) {
+    if (!id_is_addressable(id)) {
         return verdict_unaddressable(verdict, "id");
     }
 
-    *task = (struct task){
-        .record = task->record,
-        .state = TASK_SCHEDULED,
-        .number = txn->totals.tasks_made++,
-        .fingerprint = put->fingerprint,
-        .topic = put->topic,
-        .data = put->data,
-        .closed_at_ms = ABSENT,
-    };
+    struct record record = task->record;
+    *task = put->task;
+    task->record = record;
+    task->state = TASK_SCHEDULED;
+    task->number = txn->totals.tasks_made++;
+    task->closed_at_ms = ABSENT;
     txn->totals.tasks_scheduled++;
-    sequence_add(txn, page, task->number, put->id);
-    set_due(txn, task, number_or(put->due_at_ms, txn->now_ms + put->due_in_ms));
+    sequence_add(txn, page, task->number, id);
+    set_due(txn, task, number_or(put->task.due_at_ms, txn->now_ms + put->due_in_ms));
     return OUTCOME_CREATED;
 }
 
 enum outcome task_reschedule(struct txn *txn, const struct task_reschedule *reschedule,
                              struct verdict *verdict)
 {
-    struct task *task = record_open(txn, RECORD_TASK, reschedule->id);
+    struct task *task = record_open(txn, &task_kind, reschedule->id);
     enum outcome outcome = record_found(txn, &task->record, verdict);
 
     if (outcome != OUTCOME_OK) {
@@ -99,7 +97,7 @@ enum outcome task_reschedule(struct txn *txn, const struct task_reschedule *resc
 
 enum outcome task_cancel(struct txn *txn, struct text id, struct verdict *verdict)
 {
-    struct task *task = record_open(txn, RECORD_TASK, id);
+    struct task *task = record_open(txn, &task_kind, id);
     enum outcome outcome = record_found(txn, &task->record, verdict);
 
     if (outcome != OUTCOME_OK) {
@@ -111,7 +109,7 @@ enum outcome task_cancel(struct txn *txn, struct text id, struct verdict *verdic
     return task->state == TASK_FIRED ? OUTCOME_ALREADY_FIRED : OUTCOME_OK;
 }
 
-void task_prune(struct txn *txn, struct record *record)
+static void prune(struct txn *txn, struct record *record)
 {
     const struct task *task = (struct task *)record;
 
@@ -125,3 +123,30 @@ void task_prune(struct txn *txn, struct record *record)
         txn_delete(txn, record);
     }
 }
+
+static int64_t fired_at(const struct scope *scope)
+{
+    const struct task *task = scope->object;
+
+    return task->state == TASK_FIRED ? task->closed_at_ms : ABSENT;
+}
+
+/* clang-format off */
+static const struct field task_fields[] = {
+    FIELD(struct task, 1, record.id, "id", ID, SHOWN | IN_PATH | SNAPSHOT, "The task's id."),
+    FIELD(struct task, 2, state, "state", CHOICE, SHOWN, "Where it stands.", .choices = task_state_names),
+    STORED(struct task, 3, number, INTEGER),
+    STORED(struct task, 4, fingerprint, HASH),
+    FIELD(struct task, 5, topic, "topic", ID, SHOWN | OPTIONAL | NULLABLE, "A label that its event carries, for routing.", DEFAULT_TEXT(TOPIC_DEFAULT)),
+    FIELD(struct task, 6, data, "data", JSON, SHOWN | OPTIONAL | NULLABLE, "Kept, and carried by its event.", .max = DATA_BYTES_MAX),
+    FIELD(struct task, 7, due_at_ms, "due_at", TIME, SHOWN | OPTIONAL, "When it is due."),
+    STORED(struct task, 8, closed_at_ms, TIME, .flags = NULLABLE),
+    DERIVED("fired_at", TIME, NULLABLE, "When it fired.", .number = fired_at),
+};
+/* clang-format on */
+
+const struct shape task_shape = {RECORD_SHAPE(struct task, task_fields), .name = "Task",
+                                 .doc = "A deadline with a payload."};
+
+const struct kind task_kind = {
+    't', "task", &task_shape, .event_shape = &task_shape, .settle = settle, .prune = prune};

@@ -25,10 +25,12 @@ struct task {
     int64_t due_at_ms, closed_at_ms;
 };
 
+extern const struct kind task_kind;
+extern const struct shape task_shape;
+
 struct task_put {
-    uint64_t fingerprint; /* Of the fields as they were sent: equal for a repeat. */
-    struct text id, topic, data;
-    int64_t due_in_ms, due_at_ms;
+    struct task task; /* The fields that the caller gave, and their fingerprint. */
+    int64_t due_in_ms;
 };
 
 struct task_reschedule {
@@ -40,8 +42,5 @@ enum outcome task_put(struct txn *txn, const struct task_put *put, struct verdic
 enum outcome task_reschedule(struct txn *txn, const struct task_reschedule *reschedule,
                              struct verdict *verdict);
 enum outcome task_cancel(struct txn *txn, struct text id, struct verdict *verdict);
-
-void task_settle(struct txn *txn, struct record *record);
-void task_prune(struct txn *txn, struct record *record);
 
 #endif

@@ -1,5 +1,6 @@
 #include "core/txn/event.h"
 
+#include "base/field_json.h"
 #include "core/txn/limits.h"
 
 #define STREAM_TYPE_BITS 6
@@ -38,7 +39,7 @@ static bool takes_topic(const struct event_filter *filter, struct text topic)
 bool event_matches(const struct event *event, const struct event_filter *filter)
 {
     return takes_type(filter, event->type) &&
-           takes_topic(filter, text_or(event->topic, TOPIC_DEFAULT));
+           takes_topic(filter, text_or(event->topic, TEXT(TOPIC_DEFAULT)));
 }
 
 /* As a set of types, ABSENT has every bit. */
@@ -77,7 +78,7 @@ struct event_filter event_filter_union(const struct event_filter *a, const struc
 /* Ids are stored with every unacknowledged event, so the usual topic gets the shortest. */
 static int64_t topic_hash(struct text topic)
 {
-    if (text_equal(text_or(topic, TOPIC_DEFAULT), TOPIC_DEFAULT)) {
+    if (text_equal(text_or(topic, TEXT(TOPIC_DEFAULT)), TEXT(TOPIC_DEFAULT))) {
         return 0;
     }
     return (int64_t)(text_hash(topic, 0) >> (STREAM_TYPE_BITS + 2));
@@ -97,3 +98,65 @@ bool event_stream_matches(int64_t stream_id, const struct event_filter *filter)
     }
     return matches && takes_type(filter, stream_id & ((1 << STREAM_TYPE_BITS) - 1));
 }
+
+void event_write_id(struct buffer *out, const struct event *event)
+{
+    buffer_add_hex(out, event->token);
+    buffer_add_byte(out, '-');
+    buffer_add_integer(out, event->sequence);
+}
+
+static void write_version(struct buffer *out, const struct scope *scope)
+{
+    (void)scope;
+    json_string(out, TEXT("1.0"));
+}
+
+static void write_id(struct buffer *out, const struct scope *scope)
+{
+    json_open(out, '"');
+    event_write_id(out, scope->object);
+    json_close(out, '"');
+}
+
+static void write_source(struct buffer *out, const struct scope *scope)
+{
+    json_open(out, '"');
+    buffer_add(out, TEXT("/lapse/"));
+    buffer_add(out, scope->space); /* A namespace's name needs no escaping. */
+    json_close(out, '"');
+}
+
+static struct text subject_id(const struct scope *scope)
+{
+    return ((const struct event *)scope->object)->subject->id;
+}
+
+static void write_subject(struct buffer *out, const struct scope *scope)
+{
+    const struct event *event = scope->object;
+
+    fields_write_json(out, event->subject->kind->event_shape,
+                      &(struct scope){event->subject, scope, 0, scope->space, event->at_ms});
+}
+
+/* clang-format off */
+static const struct field event_fields[] = {
+    DERIVED("specversion", TEXT, 0, "The version of CloudEvents: `1.0`.", .write = write_version),
+    DERIVED("id", TEXT, 0, "Never reused, and the same on every read.", .write = write_id),
+    DERIVED("source", TEXT, 0, "`/lapse/` and the namespace.", .write = write_source),
+    FIELD(struct event, 4, type, "type", CHOICE, SHOWN, "What happened.", .choices = event_type_names),
+    DERIVED("subject", ID, 0, "The id or SKU of what changed.", .text = subject_id),
+    FIELD(struct event, 3, at_ms, "time", TIME, SHOWN, "When it happened."),
+    FIELD(struct event, 1, sequence, "sequence", INTEGER, SHOWN,
+          "1, 2, 3... without gaps, in each namespace. A target gets it as a string of 20 digits, as CloudEvents defines it."),
+    FIELD(struct event, 5, topic, "topic", ID, SHOWN | NULLABLE, "The topic of what changed.", DEFAULT_TEXT(TOPIC_DEFAULT)),
+    /* render_cloud_event() relies on this being the last that is shown. */
+    DERIVED("data", JSON, 0, "The thing as it was then; the first word of `type` says which kind.", .write = write_subject),
+    STORED(struct event, 2, token, HASH),
+    STORED(struct event, 6, snapshot, TEXT),
+};
+/* clang-format on */
+
+const struct shape event_shape = {STORED_SHAPE(struct event, event_fields), .name = "Event",
+                                  .doc = "A CloudEvent."};

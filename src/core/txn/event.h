@@ -3,10 +3,8 @@
 #define LAPSE_CORE_TXN_EVENT_H
 
 #include "base/arena.h"
+#include "core/txn/limits.h"
 #include "core/txn/record.h"
-
-/* The topic of what was given none. */
-#define TOPIC_DEFAULT TEXT("default")
 
 /* The numbers are stored: add at the end. */
 enum event_type {
@@ -40,7 +38,10 @@ struct event {
     struct text topic;
     struct text snapshot;   /* The subject as it was then, in the stored format. */
     struct record *subject; /* The same, decoded. */
+    struct text unknown;
 };
+
+extern const struct shape event_shape;
 
 struct event_filter {
     int64_t types;      /* A bit for each event type; ABSENT for all. */
@@ -60,5 +61,8 @@ struct event_filter event_filter_union(const struct event_filter *a, const struc
 /* A stream is the events of one type and topic. Its id is the type and a hash of the topic. */
 int64_t event_stream(const struct event *event);
 bool event_stream_matches(int64_t stream_id, const struct event_filter *filter);
+
+/* Without quotes. */
+void event_write_id(struct buffer *out, const struct event *event);
 
 #endif

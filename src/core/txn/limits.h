@@ -1,5 +1,5 @@
-/* The bounds of what the rules accept. They keep every record small enough to load in a batch,
- * and every sum inside 64 bits. */
+/* The defaults that several subjects share, and the bounds of what the rules accept. The bounds
+ * keep every record small enough to load in a batch, and every sum inside 64 bits. */
 #ifndef LAPSE_CORE_TXN_LIMITS_H
 #define LAPSE_CORE_TXN_LIMITS_H
 
@@ -8,6 +8,10 @@
 #define ID_BYTES_MAX   128  /* Ids, SKUs, buyers and topics. */
 #define NOTE_BYTES_MAX 1024 /* Names, reasons and notes. */
 #define DATA_BYTES_MAX 65536
+
+#define CURRENCY_DEFAULT            "CNY"
+#define TOPIC_DEFAULT               "default"
+#define ORDER_EXPIRES_IN_MS_DEFAULT INT64_C(1800000)
 
 #define QUANTITY_MAX INT64_C(1000000000000)
 #define AMOUNT_MAX   INT64_C(9007199254740991) /* What a JavaScript number holds exactly. */

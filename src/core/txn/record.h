@@ -1,50 +1,68 @@
-/* What all records have in common. Each kind's struct starts with a `struct record`, so a pointer
- * to one is a pointer to the other. */
+/* What all records have in common, and the descriptor of each kind of record.
+ *
+ * Invariants:
+ * - Each kind's struct starts with a `struct record`, so a pointer to one is a pointer to the
+ * other.
+ * - A record that is not loaded, or does not exist, is zero after that header.
+ * - A kind's letter is part of its stored keys, so it never changes. */
 #ifndef LAPSE_CORE_TXN_RECORD_H
 #define LAPSE_CORE_TXN_RECORD_H
 
-#include "base/text.h"
+#include "base/field.h"
 
-/* A quantity, amount or time that was not given, or does not apply. */
-#define ABSENT INT64_C(-1)
-
-static inline int64_t number_or(int64_t number, int64_t fallback)
-{
-    return number != ABSENT ? number : fallback;
-}
-
-/* The numbers are stored: add at the end. */
-enum record_kind {
-    RECORD_STOCK,
-    RECORD_ADJUSTMENT,
-    RECORD_ORDER,
-    RECORD_PURCHASE,
-    RECORD_TRANSACTION,
-    RECORD_REFUND,
-    RECORD_TASK,
-    RECORD_SALE,
-    RECORD_SALE_DETAILS,
-    RECORD_SLOT,
-    RECORD_USAGE,
-    RECORD_PAGE,
-    RECORD_DEADLINES,
-    RECORD_EVENTS,
-    RECORD_SUBSCRIPTION,
-    RECORD_DEAD_LETTER,
-    RECORD_TRADE,
-    RECORD_OP_QUEUE_ENTRY,
-    RECORD_NODE,
-    RECORD_KIND_COUNT
-};
+struct txn;
 
 struct record {
     struct text id;
-    enum record_kind kind;
-    bool loaded;  /* If not, nothing is known of it yet, and the rest of its struct is zero. */
-    bool wanted;  /* A rule has asked for it, and it is not loaded. */
-    bool exists;  /* If not, the rest of its struct is zero. */
-    bool changed; /* It is to be written or, if it does not exist, deleted. */
+    const struct kind *kind;
+    bool loaded;    /* If not, nothing is known of it yet. */
+    bool wanted;    /* A rule has asked for it, and it is not loaded. */
+    bool exists;    /* In the store, or in this txn. */
+    bool changed;   /* It is to be written or, if it does not exist, deleted. */
+    bool unindexed; /* It has changed since its indexes were last brought up to date. */
+
+    struct index_place *places; /* Where each index of its kind has it; see index.h. */
+    struct text unknown;        /* See base/field_codec.h. */
 };
+
+/* A rule about one record, which need not be loaded or exist. Like any rule, it has done its work
+ * only if the txn is ready afterwards. */
+typedef void record_rule(struct txn *txn, struct record *record);
+
+/* All that the engine knows of a kind of record. Each is listed in core/kinds.c. */
+struct kind {
+    char letter; /* A record's key is this and its id. */
+    const char *name;
+    const struct shape *shape;
+
+    /* The rest are optional. */
+
+    /* How an event shows it. Only a kind that has one can be the subject of an event. */
+    const struct shape *event_shape;
+
+    const struct index *const *indexes; /* Ends with NULL. */
+
+    /* Make the transitions that are due, and load all that is shown with the record. Deadlines and
+     * reads both come here, which is why no read can see an overdue record. */
+    record_rule *settle;
+
+    /* Delete the record and what belongs to it, if it is finished and past retention. */
+    record_rule *prune;
+};
+
+/* The first members of a record's struct shape. */
+#define RECORD_SHAPE(owner, table)                                                                 \
+    SHAPE(owner, table), .unknown_offset = offsetof(struct record, unknown)
+
+/* A record with only its header, outside any txn. */
+static inline void *record_new(struct arena *arena, const struct kind *kind, struct text id)
+{
+    struct record *record = arena_alloc(arena, kind->shape->size);
+
+    record->id = id;
+    record->kind = kind;
+    return record;
+}
 
 /* Clients resolve the ids "." and ".." in a path before they send it, even percent-encoded. */
 static inline bool id_is_addressable(struct text id)

@@ -3,6 +3,24 @@
 #include "base/codec.h"
 #include "base/invariant.h"
 
+static const struct field page_fields[] = {
+    STORED(struct page, 2, entries, IDS, .max = PAGE_ENTRIES),
+};
+
+static const struct shape page_shape = {RECORD_SHAPE(struct page, page_fields)};
+
+const struct kind page_kind = {'p', "page", .shape = &page_shape};
+
+static void set_entry(struct txn *txn, struct page *page, int64_t number, struct text id)
+{
+    size_t at = (size_t)(number % PAGE_ENTRIES);
+
+    while (page->entries.count <= at) {
+        *ARENA_PUSH(&txn->arena, page->entries) = TEXT_ABSENT;
+    }
+    page->entries.at[at] = id;
+}
+
 struct text sequence_page_id(struct txn *txn, struct text sequence, int64_t number)
 {
     return key_of_number(&txn->arena, sequence, number / PAGE_ENTRIES);
@@ -10,13 +28,13 @@ struct text sequence_page_id(struct txn *txn, struct text sequence, int64_t numb
 
 struct page *sequence_page(struct txn *txn, struct text sequence, int64_t number)
 {
-    return txn_get(txn, RECORD_PAGE, sequence_page_id(txn, sequence, number));
+    return txn_get(txn, &page_kind, sequence_page_id(txn, sequence, number));
 }
 
 struct page *sequence_last_page(struct txn *txn, struct text sequence, int64_t number)
 {
     if (number % PAGE_ENTRIES == 0) {
-        return txn_record(txn, RECORD_PAGE, sequence_page_id(txn, sequence, number));
+        return txn_record(txn, &page_kind, sequence_page_id(txn, sequence, number));
     }
     return sequence_page(txn, sequence, number);
 }
@@ -25,7 +43,7 @@ void sequence_add(struct txn *txn, struct page *page, int64_t number, struct tex
 {
     INVARIANT(page->record.loaded || number % PAGE_ENTRIES == 0);
 
-    page->entries[number % PAGE_ENTRIES] = id;
+    set_entry(txn, page, number, id);
     txn_save(txn, &page->record);
 }
 
@@ -33,9 +51,9 @@ void sequence_remove(struct txn *txn, struct page *page, int64_t number)
 {
     INVARIANT(page->record.loaded);
 
-    page->entries[number % PAGE_ENTRIES] = TEXT_ABSENT;
-    for (size_t i = 0; i < PAGE_ENTRIES; i++) {
-        if (page->entries[i].at != NULL) {
+    set_entry(txn, page, number, TEXT_ABSENT);
+    for (size_t i = 0; i < page->entries.count; i++) {
+        if (page->entries.at[i].at != NULL) {
             txn_save(txn, &page->record);
             return;
         }

@@ -14,8 +14,18 @@
 
 struct page {
     struct record record;
-    struct text entries[PAGE_ENTRIES]; /* Absent where struck, or not reached yet. */
+    text_vector entries; /* See page_entry(). */
 };
+
+extern const struct kind page_kind;
+
+/* Absent if it has been removed, or not added yet. */
+static inline struct text page_entry(const struct page *page, int64_t number)
+{
+    size_t at = (size_t)(number % PAGE_ENTRIES);
+
+    return at < page->entries.count ? page->entries.at[at] : TEXT_ABSENT;
+}
 
 struct text sequence_page_id(struct txn *txn, struct text sequence, int64_t number);
 

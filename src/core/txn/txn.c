@@ -1,7 +1,6 @@
 #include "core/txn/txn.h"
 
 #include "base/invariant.h"
-#include "core/kinds.h"
 
 #define ENTRIES_MIN 64
 
@@ -35,19 +34,18 @@ static void grow(struct txn *txn)
     txn->entry_capacity = capacity;
 }
 
-void *txn_record(struct txn *txn, enum record_kind kind, struct text id)
+void *txn_record(struct txn *txn, const struct kind *kind, struct text id)
 {
     if (txn->entry_count * 2 >= txn->entry_capacity) {
         grow(txn);
     }
     /* The seed is random, so that nobody can choose ids that collide. */
-    uint64_t hash = text_hash(id, txn->token + kind);
+    uint64_t hash = text_hash(id, txn->token + (uint64_t)kind->letter);
 
     for (size_t at = hash;; at++) {
         struct txn_entry *entry = &txn->entries[at & (txn->entry_capacity - 1)];
         if (entry->record == NULL) {
-            *entry = (struct txn_entry){hash, arena_alloc(&txn->arena, kinds[kind].size)};
-            *entry->record = (struct record){.id = id, .kind = kind};
+            *entry = (struct txn_entry){hash, record_new(&txn->arena, kind, id)};
             txn->entry_count++;
             return entry->record;
         }
@@ -58,7 +56,7 @@ void *txn_record(struct txn *txn, enum record_kind kind, struct text id)
     }
 }
 
-void *txn_get(struct txn *txn, enum record_kind kind, struct text id)
+void *txn_get(struct txn *txn, const struct kind *kind, struct text id)
 {
     struct record *record = txn_record(txn, kind, id);
 
@@ -79,6 +77,10 @@ void txn_save(struct txn *txn, struct record *record)
     if (!record->changed) {
         *ARENA_PUSH(&txn->arena, txn->changed) = record;
     }
+    if (record->kind->indexes != NULL && !record->unindexed) {
+        record->unindexed = true;
+        *ARENA_PUSH(&txn->arena, txn->unindexed) = record;
+    }
     record->loaded = record->exists = record->changed = true;
 }
 
@@ -86,7 +88,8 @@ void txn_delete(struct txn *txn, struct record *record)
 {
     txn_save(txn, record);
     record->exists = false;
-    memset(record + 1, 0, kinds[record->kind].size - sizeof *record);
+    record->unknown = TEXT_ABSENT;
+    memset(record + 1, 0, record->kind->shape->size - sizeof *record);
 }
 
 void txn_schedule(struct txn *txn, enum lane lane, int64_t at_ms, const struct record *record)
@@ -104,4 +107,24 @@ void txn_emit(struct txn *txn, enum event_type type, struct text topic, struct r
 {
     INVARIANT(subject->changed);
     txn->on_event(txn, type, topic, subject);
+}
+
+void *record_open(struct txn *txn, const struct kind *kind, struct text id)
+{
+    struct record *record = txn_get(txn, kind, id);
+
+    if (kind->settle != NULL) {
+        kind->settle(txn, record);
+    }
+    return record;
+}
+
+enum outcome record_found(const struct txn *txn, const struct record *subject,
+                          struct verdict *verdict)
+{
+    if (!txn_ready(txn)) {
+        return OUTCOME_UNDECIDED;
+    }
+    verdict->record = subject;
+    return subject->exists ? OUTCOME_OK : OUTCOME_NOT_FOUND;
 }

@@ -17,6 +17,7 @@
 
 #include "base/arena.h"
 #include "core/txn/event.h"
+#include "core/txn/outcome.h"
 #include "core/txn/record.h"
 
 /* Once a batch holds this much, it takes no new work. */
@@ -43,7 +44,7 @@ static inline bool lane_prunes(enum lane lane)
  * become pointless is never removed. In a pruning lane the time is when the record closed. */
 struct deadline {
     int64_t at_ms;
-    enum record_kind kind;
+    const struct kind *kind;
     struct text id;
 };
 
@@ -92,7 +93,7 @@ struct txn {
 
     /* Left by the rules. */
     bool missed; /* A record that is not loaded was asked for. Clear it before each rule. */
-    VECTOR_OF(struct record *) wanted, changed;
+    VECTOR_OF(struct record *) wanted, changed, unindexed;
     VECTOR_OF(struct deadline) deadlines[LANE_COUNT];
     VECTOR_OF(struct sale *) unserved; /* Sales whose queues can move; see queue.h. */
     size_t queue_steps;
@@ -108,10 +109,10 @@ void txn_free(struct txn *txn);
 
 /* The record of this kind and id, which is wanted if it is not loaded. `id` must outlive the
  * txn, as must every text that a rule puts in a record. */
-void *txn_get(struct txn *txn, enum record_kind kind, struct text id);
+void *txn_get(struct txn *txn, const struct kind *kind, struct text id);
 
 /* The same without wanting it, for a caller that will load, overwrite or delete it. */
-void *txn_record(struct txn *txn, enum record_kind kind, struct text id);
+void *txn_record(struct txn *txn, const struct kind *kind, struct text id);
 
 /* Whether all that was asked for is here, so that a transition that is due can be made. */
 static inline bool txn_loaded(const struct txn *txn)
@@ -147,5 +148,12 @@ void txn_notify(struct txn *txn, struct text name);
 
 /* `topic` may be absent. */
 void txn_emit(struct txn *txn, enum event_type type, struct text topic, struct record *subject);
+
+/* Ask for a record, and settle it. */
+void *record_open(struct txn *txn, const struct kind *kind, struct text id);
+
+/* End the asking of a rule whose subject must exist: UNDECIDED, NOT_FOUND, or OK to go on. */
+enum outcome record_found(const struct txn *txn, const struct record *subject,
+                          struct verdict *verdict);
 
 #endif

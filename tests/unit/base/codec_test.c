@@ -4,54 +4,44 @@
 
 struct sample {
     uint64_t token;
-    bool flag;
     struct text absent, empty, binary;
-    VECTOR_OF(int64_t) numbers;
+    int64_t numbers[8];
 };
 
 static void code_sample(struct codec *codec, struct sample *sample)
 {
     codec_fixed(codec, &sample->token);
-    codec_flag(codec, &sample->flag);
     codec_text(codec, &sample->absent);
     codec_text(codec, &sample->empty);
-    CODEC_VECTOR(codec, sample->numbers);
-    for (size_t i = 0; i < sample->numbers.count; i++) {
-        codec_integer(codec, &sample->numbers.at[i]);
+    for (size_t i = 0; i < COUNT_OF(sample->numbers); i++) {
+        codec_integer(codec, &sample->numbers[i]);
     }
     codec_text(codec, &sample->binary);
 }
 
 static void value_reads_back_only_when_whole(void **state)
 {
-    int64_t numbers[] = {0, -1, 63, 64, -64, -65, INT64_MAX, INT64_MIN};
-    struct sample written =
-                      {
-                          .token = UINT64_MAX - 1,
-                          .flag = true,
-                          .empty = TEXT(""),
-                          .binary = TEXT("\0\xFF"),
-                          .numbers = {numbers, COUNT_OF(numbers), 0},
-                      },
-                  read = {0};
-    struct arena arena = {0};
+    struct sample written = {UINT64_MAX - 1,
+                             TEXT_ABSENT,
+                             TEXT(""),
+                             TEXT("\0\xFF"),
+                             {0, -1, 63, 64, -64, -65, INT64_MAX, INT64_MIN}};
+    struct sample read = {0};
     struct buffer out = {0};
 
     (void)state;
     code_sample(&(struct codec){.out = &out}, &written);
     for (size_t size = 0; size <= out.size; size++) {
-        struct codec codec = {.in = {out.at, size}, .arena = &arena};
+        struct codec codec = {.in = {out.at, size}};
         code_sample(&codec, &read);
         assert_int_equal(codec_finished(&codec), size == out.size);
     }
     assert_int_equal(read.token, written.token);
-    assert_true(read.flag);
     assert_text_equal(read.absent, TEXT_ABSENT);
     assert_text_equal(read.empty, written.empty);
     assert_text_equal(read.binary, written.binary);
-    assert_memory_equal(read.numbers.at, numbers, sizeof numbers);
+    assert_memory_equal(read.numbers, written.numbers, sizeof read.numbers);
     buffer_free(&out);
-    arena_free(&arena);
 }
 
 static void choice_out_of_range_is_damage(void **state)
@@ -65,16 +55,13 @@ static void choice_out_of_range_is_damage(void **state)
     assert_true(codec.damaged);
 }
 
-static void absurd_count_allocates_nothing(void **state)
+static void size_past_the_end_is_damage(void **state)
 {
-    struct arena arena = {0};
-    struct codec codec = {.in = TEXT("\xFF\xFF\xFF\xFF\x7F"), .arena = &arena};
-    size_t count;
+    struct codec codec = {.in = TEXT("\xFF\xFF\xFF\xFF\x7F")};
 
     (void)state;
-    assert_null(codec_array(&codec, NULL, &count, 8));
+    assert_int_equal(codec_read_bytes(&codec).size, 0);
     assert_true(codec.damaged);
-    assert_int_equal(arena.used_bytes, 0);
 }
 
 static void keys_sort_by_prefix_and_then_by_number(void **state)
@@ -99,7 +86,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(value_reads_back_only_when_whole),
         cmocka_unit_test(choice_out_of_range_is_damage),
-        cmocka_unit_test(absurd_count_allocates_nothing),
+        cmocka_unit_test(size_past_the_end_is_damage),
         cmocka_unit_test(keys_sort_by_prefix_and_then_by_number),
     };
 

@@ -88,7 +88,7 @@ static void a_second_statement_is_refused(void **state)
 
 static void a_targets_sequence_is_a_string_at_any_size(void **state)
 {
-    struct task task = {.record = {TEXT("t"), .kind = RECORD_TASK}};
+    struct task task = {.record = {TEXT("t"), .kind = &task_kind}};
     struct event event = {INT64_C(1) << 31, .type = EVENT_TASK_DUE, .subject = &task.record};
     struct buffer scratch = {0};
     struct message *message = message_new(&event, TEXT("default"), BODY_EVENT, &scratch);

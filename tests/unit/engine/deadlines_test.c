@@ -13,7 +13,7 @@ static void each_deadline_fires_at_its_own_millisecond(void **state)
 
     for (int i = 0; i < 1500; i++) {
         int64_t in_ms = 1 + i * 7 % 1500;
-        struct checkout_place place = order_of(shop, shop_id(shop, "o", i), NULL, 0);
+        struct order_input place = order_of(shop, shop_id(shop, "o", i), NULL, 0);
         place.expires_in_ms = in_ms;
         ask_order(shop, place);
         ask_task(shop, task_of(shop_id(shop, "t", i), in_ms));
@@ -162,7 +162,7 @@ static void backlog_of_tasks_delays_neither_requests_nor_orders(void **state)
 
     shop_advance(shop, HOLD_MS);
     for (int64_t left = backlog; left > 0; left = scheduled(shop)) {
-        struct request *read = ask_read(shop, RECORD_STOCK, "tea");
+        struct request *read = ask_read(shop, &stock_kind, "tea");
         shop_step(shop);
         assert_true(is_answered(read));
         assert_int_equal(((const struct stock *)read->verdict.record)->available, 1);

@@ -5,7 +5,7 @@
 /* Make records of every kind that the rules of stock, orders, sales and tasks store. */
 static void fill(struct shop *shop)
 {
-    struct checkout_place waiting = sale_order_of(shop, "b", "bob", "tea", 1);
+    struct order_input waiting = sale_order_of(shop, "b", "bob", "tea", 1);
     struct refund_request refund = {.order_id = TEXT("c"), .id = TEXT("r"), .amount = 1};
 
     waiting.queue = true;
@@ -23,13 +23,12 @@ static void fill(struct shop *shop)
 }
 
 /* Whether `value` is a record of this kind. If so, it is written again. */
-static bool reads_as(enum record_kind kind, struct text value, struct buffer *rewritten)
+static bool reads_as(const struct kind *kind, struct text value, struct buffer *rewritten)
 {
     struct arena arena = {0};
-    struct record *record = arena_alloc(&arena, kinds[kind].size);
+    struct record *record = record_new(&arena, kind, TEXT("id"));
     struct error error;
 
-    record->kind = kind;
     bool read = format_read(value, record, &arena, &error);
     rewritten->size = 0;
     if (read) {
@@ -41,7 +40,7 @@ static bool reads_as(enum record_kind kind, struct text value, struct buffer *re
     return read;
 }
 
-static void check_value(struct random *random, enum record_kind kind, struct text value)
+static void check_value(struct random *random, const struct kind *kind, struct text value)
 {
     struct buffer once = {0}, twice = {0};
 
@@ -66,24 +65,14 @@ static void stored_value_reads_back_and_a_damaged_one_is_harmless(void **state)
 {
     struct shop *shop = *state;
     struct random random = check_random();
-    struct buffer scratch = {0};
 
     fill(shop);
     for (size_t i = 1; i < shop->store->rows; i++) {
         struct row row = *shop->store->sorted[i];
-        int readings = 0;
         text_split(&row.key, '\0'); /* The namespace. */
-        for (enum record_kind kind = 0; kind < RECORD_KIND_COUNT; kind++) {
-            if (text_equal(format_key(&shop->arena, kind, format_id_of_key(row.key)), row.key) &&
-                reads_as(kind, row.value, &scratch)) {
-                check_value(&random, kind, row.value);
-                readings++;
-            }
-        }
-        assert_true(readings > 0);
+        check_value(&random, kind_of_key(row.key), row.value);
     }
     assert_true(shop->store->rows > 20);
-    buffer_free(&scratch);
 }
 
 static void damaged_snapshot_is_harmless(void **state)
@@ -106,7 +95,7 @@ static void damaged_snapshot_is_harmless(void **state)
         for (int left = 2000; left > 0; left--) {
             struct buffer mutant = check_mutate(&random, buffer_text(&bytes));
             const struct record *record = format_read_snapshot(buffer_text(&mutant), &arena);
-            assert_true(record == NULL || record->kind < RECORD_KIND_COUNT);
+            assert_true(record == NULL || record->kind->event_shape != NULL);
             buffer_free(&mutant);
         }
         arena_free(&arena);
@@ -145,21 +134,18 @@ static void newer_format_is_refused_with_advice(void **state)
     buffer_free(&bytes);
 }
 
-/* The state that a failed refund of format 1 is read in. */
+/* The state that a failed refund of format 1 is read in. Every other field is zero or absent. */
 static enum refund_state state_of_old_refund(struct shop *shop, enum refund_reason reason,
                                              bool unseen)
 {
-    struct refund refund = {{.kind = RECORD_REFUND}, REFUND_FAILED, .reason = reason};
-    struct buffer bytes = {0};
+    char bytes[32] = {2 /* Version 1, as a zigzag varint. */, REFUND_FAILED, (char)reason};
+    struct refund *refund = record_new(&shop->arena, &refund_kind, TEXT("r"));
     struct error error;
 
-    format_write(&bytes, &refund.record);
-    bytes.at[0] = 2; /* Version 1, as a zigzag varint. */
-    bytes.size -= 7; /* The members that format 2 has in place of the flag. */
-    codec_flag(&(struct codec){.out = &bytes}, &unseen);
-    assert_true(format_read(buffer_text(&bytes), &refund.record, &shop->arena, &error));
-    buffer_free(&bytes);
-    return refund.state;
+    bytes[sizeof bytes - 1] = (char)unseen;
+    assert_true(
+        format_read((struct text){bytes, sizeof bytes}, &refund->record, &shop->arena, &error));
+    return refund->state;
 }
 
 static void refund_whose_amount_format_1_freed_is_written_off(void **state)

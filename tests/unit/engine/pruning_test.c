@@ -40,7 +40,7 @@ static void only_the_head_and_the_stock_outlast_retention(void **state)
     ask_sale_put(shop, sale_put_of(shop, "tea", 100));
     for (int i = 0; i < 200; i++) {
         const char *id = shop_id(shop, "o", i);
-        struct checkout_place place = sale_order_of(shop, id, id, "tea", 1);
+        struct order_input place = sale_order_of(shop, id, id, "tea", 1);
         place.queue = true;
         ask_order(shop, place);
         ask_task(shop, task_of(id, HOUR_MS));
@@ -74,10 +74,10 @@ static void sale_is_pruned_though_a_clock_set_back_prunes_its_last_order_first(v
     shop_step_clock(shop, -2 * SHOP_RETENTION_MS);
     assert_outcome(ask_resolve(shop, TEXT("r"), REFUND_SUCCEEDED), OK);
     shop_pass(shop, SHOP_RETENTION_MS + SECOND_MS);
-    assert_outcome(ask_read(shop, RECORD_ORDER, "a"), NOT_FOUND);
-    assert_outcome(ask_read(shop, RECORD_SALE, "sale"), OK);
+    assert_outcome(ask_read(shop, &order_kind, "a"), NOT_FOUND);
+    assert_outcome(ask_read(shop, &sale_kind, "sale"), OK);
     shop_pass(shop, SHOP_RETENTION_MS);
-    assert_outcome(ask_read(shop, RECORD_SALE, "sale"), NOT_FOUND);
+    assert_outcome(ask_read(shop, &sale_kind, "sale"), NOT_FOUND);
 }
 
 static void clock_step_pauses_pruning_for_as_long_as_the_step(void **state)
@@ -88,7 +88,7 @@ static void clock_step_pauses_pruning_for_as_long_as_the_step(void **state)
     shop_pass(shop, SHOP_RETENTION_MS - 2 * MINUTE_MS);
     shop_step_clock(shop, HOUR_MS);
     shop_pass(shop, HOUR_MS - 1);
-    assert_outcome(ask_read(shop, RECORD_TASK, "a"), OK);
+    assert_outcome(ask_read(shop, &task_kind, "a"), OK);
     assert_int_equal(count_events(shop, EVENT_TASK_DUE), 1);
     shop_pass(shop, 1);
     assert_int_equal(shop->store->rows, 1);
@@ -100,10 +100,10 @@ static void clock_that_is_briefly_years_ahead_prunes_nothing(void **state)
 
     assert_outcome(ask_task(shop, task_of("a", 0)), CREATED);
     shop_step_clock(shop, 1000 * DAY_MS);
-    assert_outcome(ask_read(shop, RECORD_TASK, "a"), OK);
+    assert_outcome(ask_read(shop, &task_kind, "a"), OK);
     shop->now_ms -= 1000 * DAY_MS;
     shop_pass(shop, DAY_MS);
-    assert_outcome(ask_read(shop, RECORD_TASK, "a"), OK);
+    assert_outcome(ask_read(shop, &task_kind, "a"), OK);
 }
 
 static void clock_that_stays_years_ahead_leaves_a_paid_order_its_time(void **state)
@@ -114,9 +114,9 @@ static void clock_that_stays_years_ahead_leaves_a_paid_order_its_time(void **sta
     assert_outcome(ask_pay(shop, "a", "t", ABSENT), OK);
     shop_step_clock(shop, 1000 * DAY_MS);
     shop_pass(shop, SHOP_PAID_RETENTION_MS - 1);
-    assert_outcome(ask_read(shop, RECORD_ORDER, "a"), OK);
+    assert_outcome(ask_read(shop, &order_kind, "a"), OK);
     shop_pass(shop, 1);
-    assert_outcome(ask_read(shop, RECORD_ORDER, "a"), NOT_FOUND);
+    assert_outcome(ask_read(shop, &order_kind, "a"), NOT_FOUND);
 }
 
 static void events_stamped_a_year_ahead_do_not_keep_the_log(void **state)
@@ -143,7 +143,7 @@ static void pruning_waits_an_hour_after_a_start(void **state)
     shop->now_ms += 1000 * DAY_MS; /* While it is down, so that it sees no step. */
     shop_restart(shop);
     shop_pass(shop, HOUR_MS - 1);
-    assert_outcome(ask_read(shop, RECORD_TASK, "a"), OK);
+    assert_outcome(ask_read(shop, &task_kind, "a"), OK);
     shop_pass(shop, 1);
     assert_int_equal(shop->store->rows, 1);
 }
@@ -157,7 +157,7 @@ static void pruning_waits_no_longer_than_retention_after_a_start(void **state)
     shop->retention.ms = MINUTE_MS;
     shop_restart(shop);
     shop_pass(shop, MINUTE_MS - 1);
-    assert_outcome(ask_read(shop, RECORD_TASK, "a"), OK);
+    assert_outcome(ask_read(shop, &task_kind, "a"), OK);
     shop_pass(shop, 1);
     assert_int_equal(shop->store->rows, 1);
 }

@@ -41,7 +41,7 @@ static bool fails_odd(const struct event *event)
 static enum outcome subscribe(struct batch *batch, void *filter)
 {
     struct subscription_put put = {TEXT("shop"), TEXT("https"), *(struct event_filter *)filter,
-                                   FROM_START,   MAX_ATTEMPTS,  SECOND_MS};
+                                   FROM_START,   MAX_ATTEMPTS,  .backoff_ms = SECOND_MS};
 
     return subscription_put(&batch->txn, &put, &(struct verdict){0});
 }
@@ -70,7 +70,7 @@ static void make_events(struct shop *shop, const char *topic, int count)
 
     for (int i = 0; i < count; i++) {
         struct task_put put = task_of(shop_id(shop, "t", made + i), 0);
-        put.topic = text_of(topic);
+        put.task.topic = text_of(topic);
         ask_task(shop, put);
     }
     shop_run(shop);

@@ -70,8 +70,8 @@ static void large_data_is_spread_over_batches_in_order(void **state)
 
     ask_stock(shop, stock_of("tea", 600));
     for (int i = 0; i < 620; i++) {
-        struct checkout_place place = order_of(shop, shop_id(shop, "o", i), "tea", 1);
-        place.data = (struct text){data, DATA_BYTES_MAX};
+        struct order_input place = order_of(shop, shop_id(shop, "o", i), "tea", 1);
+        place.order.data = (struct text){data, DATA_BYTES_MAX};
         orders[i] = ask_order(shop, place);
     }
     run_in_bounded_batches(shop);
@@ -121,7 +121,7 @@ static void urgent_job_overtakes_a_flood(void **state)
 static bool survive_failure(int64_t trip, bool applies)
 {
     struct shop *shop = shop_new();
-    struct checkout_place waiting = sale_order_of(shop, "b", "bob", "tea", 1);
+    struct order_input waiting = sale_order_of(shop, "b", "bob", "tea", 1);
 
     waiting.queue = true;
     ask_stock(shop, stock_of("tea", 1));
@@ -182,10 +182,10 @@ static void commit_of_unknown_outcome_is_not_shown_until_another_succeeds(void *
     shop->store->commits_fail = shop->store->failed_commit_applies = true;
     assert_outcome(ask_stock(shop, stock_of("tea", 1)), STORE_UNAVAILABLE);
     shop_advance(shop, SECOND_MS);
-    assert_outcome(ask_read(shop, RECORD_STOCK, "tea"), STORE_UNAVAILABLE);
+    assert_outcome(ask_read(shop, &stock_kind, "tea"), STORE_UNAVAILABLE);
     shop->store->commits_fail = false;
     shop_advance(shop, SECOND_MS);
-    assert_outcome(ask_read(shop, RECORD_STOCK, "tea"), OK);
+    assert_outcome(ask_read(shop, &stock_kind, "tea"), OK);
 }
 
 static void long_poll_is_answered_by_the_batch_that_changes_its_order(void **state)

@@ -4,6 +4,7 @@
 #ifndef LAPSE_SUPPORT_MODEL_H
 #define LAPSE_SUPPORT_MODEL_H
 
+#include "core/order/order.h"
 #include "core/payment/refund.h"
 #include "core/task/task.h"
 

@@ -26,30 +26,28 @@ void add_item(struct shop *shop, struct sale_put *put, const char *sku, int64_t 
         .sku = text_of(sku), .quantity = quantity, .price = PRICE / 2, .limit_per_buyer = ABSENT};
 }
 
-struct checkout_place order_of(struct shop *shop, const char *id, const char *sku, int64_t quantity)
+struct order_input order_of(struct shop *shop, const char *id, const char *sku, int64_t quantity)
 {
-    struct checkout_place place = {
-        .id = text_of(id),
+    struct order_input place = {
+        .order.record.id = text_of(id),
         .expires_in_ms = HOLD_MS,
-        .expires_at_ms = ABSENT,
-        .grace_ms = ABSENT,
-        .amount = ABSENT,
-        .late_payment = ABSENT,
+        .order.expires_at_ms = ABSENT,
+        .order.amount = ABSENT,
     };
 
     if (sku != NULL) {
-        add_line(shop, &place.lines, sku, quantity);
+        add_line(shop, &place.order.lines, sku, quantity);
     }
     return place;
 }
 
-struct checkout_place sale_order_of(struct shop *shop, const char *id, const char *buyer,
-                                    const char *sku, int64_t quantity)
+struct order_input sale_order_of(struct shop *shop, const char *id, const char *buyer,
+                                 const char *sku, int64_t quantity)
 {
-    struct checkout_place place = order_of(shop, id, sku, quantity);
+    struct order_input place = order_of(shop, id, sku, quantity);
 
-    place.sale = TEXT("sale");
-    place.buyer = text_of(buyer);
+    place.order.sale_id = TEXT("sale");
+    place.order.buyer = text_of(buyer);
     place.expires_in_ms = ABSENT;
     return place;
 }
@@ -75,7 +73,7 @@ struct sale_put sale_put_of(struct shop *shop, const char *sku, int64_t quantity
 
 struct task_put task_of(const char *id, int64_t due_in_ms)
 {
-    return (struct task_put){.id = text_of(id), .due_in_ms = due_in_ms, .due_at_ms = ABSENT};
+    return (struct task_put){{.record.id = text_of(id), .due_at_ms = ABSENT}, due_in_ms};
 }
 
 struct listing_query query_of(int64_t limit)
@@ -210,7 +208,7 @@ struct request *ask_adjust(struct shop *shop, const char *sku, const char *id, i
     return ask(shop, run_stock_adjust, &adjust, sizeof adjust);
 }
 
-struct request *ask_order(struct shop *shop, struct checkout_place place)
+struct request *ask_order(struct shop *shop, struct order_input place)
 {
     return ask(shop, run_checkout_place, &place, sizeof place);
 }
@@ -282,7 +280,7 @@ struct request *ask_reschedule(struct shop *shop, const char *id, int64_t due_at
 /* The input of the rules that take little more than an id. */
 struct target {
     struct text id;
-    enum record_kind kind;
+    const struct kind *kind;
     enum order_state while_state;
     bool paused;
 };
@@ -337,7 +335,7 @@ static enum outcome run_read(struct request *request, struct batch *batch)
     return record_found(&batch->txn, record, &request->verdict);
 }
 
-struct request *ask_read(struct shop *shop, enum record_kind kind, const char *id)
+struct request *ask_read(struct shop *shop, const struct kind *kind, const char *id)
 {
     struct target target = {.id = text_of(id), .kind = kind};
 
@@ -356,7 +354,7 @@ static enum outcome run_order_change(struct request *request, struct batch *batc
 struct request *ask_order_change(struct shop *shop, const char *id, enum order_state state,
                                  int64_t wait_ms)
 {
-    struct target target = {.id = text_of(id), .kind = RECORD_ORDER, .while_state = state};
+    struct target target = {.id = text_of(id), .kind = &order_kind, .while_state = state};
     struct request *request = ask(shop, run_order_change, &target, sizeof target);
 
     request->job.watch = target.id;
@@ -430,7 +428,7 @@ const char *code_of(struct request *request)
     return outcome_facts[outcome].code;
 }
 
-static const void *read_record(struct shop *shop, enum record_kind kind, const char *id)
+static const void *read_record(struct shop *shop, const struct kind *kind, const char *id)
 {
     struct request *request = ask_read(shop, kind, id);
 
@@ -440,22 +438,22 @@ static const void *read_record(struct shop *shop, enum record_kind kind, const c
 
 const struct stock *read_stock(struct shop *shop, const char *sku)
 {
-    return read_record(shop, RECORD_STOCK, sku);
+    return read_record(shop, &stock_kind, sku);
 }
 
 const struct order *read_order(struct shop *shop, const char *id)
 {
-    return read_record(shop, RECORD_ORDER, id);
+    return read_record(shop, &order_kind, id);
 }
 
 const struct sale *read_sale(struct shop *shop, const char *id)
 {
-    return read_record(shop, RECORD_SALE, id);
+    return read_record(shop, &sale_kind, id);
 }
 
 const struct task *read_task(struct shop *shop, const char *id)
 {
-    return read_record(shop, RECORD_TASK, id);
+    return read_record(shop, &task_kind, id);
 }
 
 const char *read_figures(struct shop *shop, const char *sku)

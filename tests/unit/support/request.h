@@ -4,6 +4,8 @@
 #define LAPSE_SUPPORT_REQUEST_H
 
 #include "core/order/checkout.h"
+#include "core/order/lifecycle.h"
+#include "core/payment/transaction.h"
 #include "core/sale/sale.h"
 #include "core/sale/sale_put.h"
 #include "core/settlement/payment.h"
@@ -35,10 +37,9 @@ struct request {
 
 /* Inputs, to adjust before asking. A NULL `sku` means no items. */
 struct stock_put stock_of(const char *sku, int64_t on_hand);
-struct checkout_place order_of(struct shop *shop, const char *id, const char *sku,
-                               int64_t quantity);
-struct checkout_place sale_order_of(struct shop *shop, const char *id, const char *buyer,
-                                    const char *sku, int64_t quantity); /* In the sale "sale". */
+struct order_input order_of(struct shop *shop, const char *id, const char *sku, int64_t quantity);
+struct order_input sale_order_of(struct shop *shop, const char *id, const char *buyer,
+                                 const char *sku, int64_t quantity); /* In the sale "sale". */
 struct sale_put sale_put_of(struct shop *shop, const char *sku,
                             int64_t quantity); /* "sale", for a day. */
 struct task_put task_of(const char *id, int64_t due_in_ms);
@@ -48,7 +49,7 @@ void add_item(struct shop *shop, struct sale_put *put, const char *sku, int64_t 
 
 struct request *ask_stock(struct shop *shop, struct stock_put put);
 struct request *ask_adjust(struct shop *shop, const char *sku, const char *id, int64_t delta);
-struct request *ask_order(struct shop *shop, struct checkout_place place);
+struct request *ask_order(struct shop *shop, struct order_input place);
 struct request *ask_pay(struct shop *shop, const char *id, const char *transaction_id,
                         int64_t amount);
 struct request *ask_cancel(struct shop *shop, const char *id);
@@ -63,7 +64,7 @@ struct request *ask_task(struct shop *shop, struct task_put put);
 struct request *ask_reschedule(struct shop *shop, const char *id, int64_t due_at_ms,
                                int64_t expected_due_at_ms);
 struct request *ask_cancel_task(struct shop *shop, const char *id);
-struct request *ask_read(struct shop *shop, enum record_kind kind, const char *id);
+struct request *ask_read(struct shop *shop, const struct kind *kind, const char *id);
 struct request *ask_list(struct shop *shop, listing_function *list, struct listing_query query);
 struct request *ask_events(struct shop *shop, int64_t after, int64_t limit);
 

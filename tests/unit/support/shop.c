@@ -174,7 +174,7 @@ void shop_step_clock(struct shop *shop, int64_t step_ms)
     shop_pass(shop, MINUTE_MS);
 }
 
-const void *shop_stored(struct batch *batch, enum record_kind kind, const char *id)
+const void *shop_stored(struct batch *batch, const struct kind *kind, const char *id)
 {
     struct record *record =
         txn_record(&batch->txn, kind, arena_copy(&batch->txn.arena, text_of(id)));

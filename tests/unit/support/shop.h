@@ -61,7 +61,7 @@ void shop_pass(struct shop *shop, int64_t duration_ms);
 void shop_begin(struct shop *shop, struct batch *batch);
 
 /* A record as it is stored, not settled; zeroed if there is none. It lives as long as `batch`. */
-const void *shop_stored(struct batch *batch, enum record_kind kind, const char *id);
+const void *shop_stored(struct batch *batch, const struct kind *kind, const char *id);
 
 struct head shop_head(struct shop *shop);
 

@@ -10,7 +10,7 @@ static const char *id_of(char *id, char letter, int64_t index)
     return id;
 }
 
-static const void *stored(struct batch *batch, enum record_kind kind, char letter, int64_t index)
+static const void *stored(struct batch *batch, const struct kind *kind, char letter, int64_t index)
 {
     char id[ID_SIZE];
 
@@ -39,7 +39,7 @@ static void check_money(struct batch *batch, const struct order *order,
     assert_int_equal(order->refunds.count, expected->refund_count);
     for (size_t i = 0; i < order->refunds.count; i++) {
         const struct refund *refund = shop_stored(
-            batch, RECORD_REFUND, arena_copy(&batch->txn.arena, order->refunds.at[i].id).at);
+            batch, &refund_kind, arena_copy(&batch->txn.arena, order->refunds.at[i].id).at);
         assert_true(refund->record.exists);
         assert_int_equal(refund->state, expected->refunds[i].state);
         assert_int_equal(refund->reason, expected->refunds[i].reason);
@@ -55,7 +55,7 @@ static void check_money(struct batch *batch, const struct order *order,
 static void check_order(struct trial *trial, struct batch *batch, int64_t index,
                         struct totals *totals)
 {
-    const struct order *order = stored(batch, RECORD_ORDER, 'o', index);
+    const struct order *order = stored(batch, &order_kind, 'o', index);
     struct model_order *expected = &trial->model.orders[index];
 
     if (expected->exists && !order->record.exists) {
@@ -83,7 +83,7 @@ static void check_order(struct trial *trial, struct batch *batch, int64_t index,
 static void check_sale(struct trial *trial, struct batch *batch, int64_t index)
 {
     struct model *model = &trial->model;
-    const struct sale *sale = stored(batch, RECORD_SALE, 's', index);
+    const struct sale *sale = stored(batch, &sale_kind, 's', index);
     struct model_sale *expected = &model->sales[index];
 
     if (expected->ended && !sale->record.exists) {
@@ -108,7 +108,7 @@ static void check_sale(struct trial *trial, struct batch *batch, int64_t index)
 
 static void check_sku(struct trial *trial, struct batch *batch, int64_t index)
 {
-    const struct stock *stock = stored(batch, RECORD_STOCK, 'k', index);
+    const struct stock *stock = stored(batch, &stock_kind, 'k', index);
     struct model_sku *expected = &trial->model.skus[index];
     char id[ID_SIZE];
 
@@ -121,7 +121,7 @@ static void check_sku(struct trial *trial, struct batch *batch, int64_t index)
     for (int64_t i = 0; i < MODEL_ADJUSTMENTS; i++) {
         struct text key =
             key_of_texts(&batch->txn.arena, stock->record.id, text_of(id_of(id, 'a', i)));
-        struct record *adjustment = txn_record(&batch->txn, RECORD_ADJUSTMENT, key);
+        struct record *adjustment = txn_record(&batch->txn, &adjustment_kind, key);
         if (expected->adjustments[i].delta != 0 && batch_apply(batch, NULL, adjustment) &&
             !adjustment->exists) {
             assert_past_retention(trial, expected->adjustments[i].at_ms);
@@ -133,7 +133,7 @@ static void check_sku(struct trial *trial, struct batch *batch, int64_t index)
 static void check_task(struct trial *trial, struct batch *batch, int64_t index,
                        struct totals *totals)
 {
-    const struct task *task = stored(batch, RECORD_TASK, 't', index);
+    const struct task *task = stored(batch, &task_kind, 't', index);
     struct model_task *expected = &trial->model.tasks[index];
 
     if (expected->state != TASK_SCHEDULED && !task->record.exists) {
@@ -149,7 +149,7 @@ static void check_task(struct trial *trial, struct batch *batch, int64_t index,
 /* The events of one subject come in the model's order; those of different subjects in any. */
 static void take_event(struct model *model, const struct event *event)
 {
-    struct text id = event->subject->kind == RECORD_REFUND
+    struct text id = event->subject->kind == &refund_kind
                          ? ((const struct refund *)event->subject)->order_id
                          : event->subject->id;
 

@@ -102,19 +102,19 @@ static struct request *place(struct trial *trial, struct command *command)
     command->at_ms = command->sale == ABSENT ? soon(trial, 15) : ABSENT;
     command->length_ms = trial_one_in(trial, 4) ? 3 * TICK_MS : 0;
 
-    struct checkout_place place = {
-        .fingerprint = (uint64_t)command->content,
-        .id = text_of(name(trial, "o", command->subject)),
-        .buyer = text_of(name(trial, "b", command->buyer)),
-        .sale = text_of(name(trial, "s", command->sale)),
+    struct order_input place = {
+        .order.fingerprint = (uint64_t)command->content,
+        .order.record.id = text_of(name(trial, "o", command->subject)),
+        .order.buyer = text_of(name(trial, "b", command->buyer)),
+        .order.sale_id = text_of(name(trial, "s", command->sale)),
         .expires_in_ms = ABSENT,
-        .expires_at_ms = command->at_ms,
-        .grace_ms = command->length_ms,
-        .amount = ABSENT,
-        .late_payment = command->reserve ? LATE_PAYMENT_RESERVE : ABSENT,
+        .order.expires_at_ms = command->at_ms,
+        .order.grace_ms = command->length_ms,
+        .order.amount = ABSENT,
+        .order.late_payment = command->reserve ? LATE_PAYMENT_RESERVE : LATE_PAYMENT_REFUND,
         .queue = command->queue,
     };
-    draw_lines(trial, command, &place.lines,
+    draw_lines(trial, command, &place.order.lines,
                command->queue ? 1 : trial_between(trial, command->sale != ABSENT, 3));
     return ask_order(trial->shop, place);
 }
@@ -122,7 +122,7 @@ static struct request *place(struct trial *trial, struct command *command)
 static struct request *read_one(struct trial *trial, struct command *command)
 {
     command->subject = any_order(trial, OPEN);
-    return ask_read(trial->shop, RECORD_ORDER, name(trial, "o", command->subject));
+    return ask_read(trial->shop, &order_kind, name(trial, "o", command->subject));
 }
 
 static struct request *pay(struct trial *trial, struct command *command)
@@ -176,7 +176,7 @@ static struct request *resolve(struct trial *trial, struct command *command)
     command->state = states[any_of(trial, COUNT_OF(states))];
     shop_begin(trial->shop, &batch);
     const struct order *order =
-        shop_stored(&batch, RECORD_ORDER, name(trial, "o", command->subject));
+        shop_stored(&batch, &order_kind, name(trial, "o", command->subject));
     if (order->refunds.count > 0) {
         command->id = any_of(trial, (int64_t)order->refunds.count);
         id = arena_copy(&trial->shop->arena, order->refunds.at[command->id].id);
@@ -239,8 +239,8 @@ static struct request *put_task(struct trial *trial, struct command *command)
     command->subject = any_of(trial, MODEL_TASKS);
     struct task_put put = task_of(name(trial, "t", command->subject), ABSENT);
 
-    command->at_ms = put.due_at_ms = soon(trial, 40);
-    put.fingerprint = (uint64_t)command->content;
+    command->at_ms = put.task.due_at_ms = soon(trial, 40);
+    put.task.fingerprint = (uint64_t)command->content;
     return ask_task(trial->shop, put);
 }
 
@@ -301,7 +301,7 @@ static void follow_lapses(struct trial *trial, struct batch *batch,
         if (expected->exists && expected->placed.sale == placed->sale &&
             expected->placed.buyer == placed->buyer) {
             const struct order *order =
-                txn_record(&batch->txn, RECORD_ORDER, text_of(name(trial, "o", i)));
+                txn_record(&batch->txn, &order_kind, text_of(name(trial, "o", i)));
             if (order->record.exists && order->state != expected->state) {
                 model_settle_order(&trial->model, i);
             }
@@ -325,7 +325,7 @@ static void compare_outcome(struct request *request, struct batch *batch)
     trial->outcome_counts[expected]++;
 
     const struct record *record = request->verdict.record;
-    if (record != NULL && record->kind == RECORD_ORDER) {
+    if (record != NULL && record->kind == &order_kind) {
         assert_int_equal(((const struct order *)record)->state,
                          trial->model.orders[turn->command.subject].state);
     }

@@ -19,10 +19,10 @@ static void crowd_gets_exactly_the_stock(void **state)
 static void two_lines_of_one_sku_count_together(void **state)
 {
     struct shop *shop = *state;
-    struct checkout_place cart = order_of(shop, "a", "tea", 2);
+    struct order_input cart = order_of(shop, "a", "tea", 2);
 
     ask_stock(shop, stock_of("tea", 3));
-    add_line(shop, &cart.lines, "tea", 2);
+    add_line(shop, &cart.order.lines, "tea", 2);
     assert_outcome(ask_order(shop, cart), SOLD_OUT);
     assert_string_equal(read_figures(shop, "tea"), "3/0/0/0");
 }
@@ -30,29 +30,29 @@ static void two_lines_of_one_sku_count_together(void **state)
 static void cart_that_fails_never_blocks_one_that_fits(void **state)
 {
     struct shop *shop = *state;
-    struct checkout_place cart = order_of(shop, "a", "tea", 1);
+    struct order_input cart = order_of(shop, "a", "tea", 1);
 
     ask_stock(shop, stock_of("tea", 1));
     ask_stock(shop, stock_of("cup", 0));
-    add_line(shop, &cart.lines, "cup", 1);
+    add_line(shop, &cart.order.lines, "cup", 1);
     struct request *failing = ask_order(shop, cart);
     assert_outcome(ask_order(shop, order_of(shop, "b", "tea", 1)), CREATED);
     assert_outcome(failing, SOLD_OUT);
     assert_text_equal(failing->verdict.sku, TEXT("cup"));
-    assert_outcome(ask_read(shop, RECORD_ORDER, "a"), NOT_FOUND);
+    assert_outcome(ask_read(shop, &order_kind, "a"), NOT_FOUND);
 }
 
 static void buyer_of_the_last_unit_can_repeat_the_request(void **state)
 {
     struct shop *shop = *state;
-    struct checkout_place place = order_of(shop, "a", "tea", 1);
+    struct order_input place = order_of(shop, "a", "tea", 1);
 
     ask_stock(shop, stock_of("tea", 1));
     assert_outcome(ask_order(shop, place), CREATED);
     shop_pass(shop, MINUTE_MS);
     assert_outcome(ask_order(shop, place), OK);
     assert_int_equal(read_order(shop, "a")->expires_at_ms, SHOP_OPENS_AT_MS + HOLD_MS);
-    place.fingerprint++;
+    place.order.fingerprint++;
     assert_outcome(ask_order(shop, place), ID_CONFLICT);
 }
 
@@ -87,12 +87,12 @@ static void unit_can_be_bought_at_the_very_deadline(void **state)
 static void deadline_in_the_past_expires_at_once(void **state)
 {
     struct shop *shop = *state;
-    struct checkout_place place = order_of(shop, "a", "tea", 1);
+    struct order_input place = order_of(shop, "a", "tea", 1);
 
     shop->sweep_held = true;
     ask_stock(shop, stock_of("tea", 1));
     place.expires_in_ms = ABSENT;
-    place.expires_at_ms = 0;
+    place.order.expires_at_ms = 0;
     assert_outcome(ask_order(shop, place), CREATED);
     assert_string_equal(read_figures(shop, "tea"), "1/0/0/0");
     assert_int_equal(count_events(shop, EVENT_ORDER_EXPIRED), 1);
@@ -130,8 +130,8 @@ static void odd_ids_are_kept_exactly(void **state)
     struct shop *shop = *state;
 
     for (size_t i = 0; i < COUNT_OF(ids); i++) {
-        struct checkout_place place = order_of(shop, ids[i], ids[i], 1);
-        place.buyer = place.id;
+        struct order_input place = order_of(shop, ids[i], ids[i], 1);
+        place.order.buyer = place.order.record.id;
         ask_stock(shop, stock_of(ids[i], 1));
         assert_outcome(ask_order(shop, place), CREATED);
     }

@@ -8,7 +8,7 @@
 
 static struct request *join(struct shop *shop, const char *id, int64_t quantity)
 {
-    struct checkout_place place = sale_order_of(shop, id, id, "tea", quantity);
+    struct order_input place = sale_order_of(shop, id, id, "tea", quantity);
 
     place.queue = true;
     return ask_order(shop, place);

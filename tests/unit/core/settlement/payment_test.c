@@ -37,7 +37,7 @@ static int64_t race(struct shop *shop, struct random *random, int first)
     int64_t holds_ms[100], paid = 0;
 
     for (int i = 0; i < 100; i++) {
-        struct checkout_place place = order_of(shop, shop_id(shop, "o", first + i), "tea", 1);
+        struct order_input place = order_of(shop, shop_id(shop, "o", first + i), "tea", 1);
         holds_ms[i] = place.expires_in_ms = HOLD_MS + random_between(random, -1, 2);
         ask_order(shop, place);
     }
@@ -81,8 +81,8 @@ static void late_payment_never_takes_a_unit_from_its_new_holder(void **state)
 
     for (int rule = 0; rule < LATE_PAYMENT_COUNT; rule++) {
         const char *sku = shop_id(shop, "tea", rule), *late = shop_id(shop, "late", rule);
-        struct checkout_place place = order_of(shop, late, sku, 1);
-        place.late_payment = rule;
+        struct order_input place = order_of(shop, late, sku, 1);
+        place.order.late_payment = rule;
         ask_stock(shop, stock_of(sku, 1));
         assert_outcome(ask_order(shop, place), CREATED);
         shop_advance(shop, HOLD_MS);
@@ -98,9 +98,9 @@ static void late_payment_never_takes_a_unit_from_its_new_holder(void **state)
 static void late_payment_reserves_a_free_unit_if_asked_to(void **state)
 {
     struct shop *shop = *state;
-    struct checkout_place place = order_of(shop, "a", "tea", 1);
+    struct order_input place = order_of(shop, "a", "tea", 1);
 
-    place.late_payment = LATE_PAYMENT_RESERVE;
+    place.order.late_payment = LATE_PAYMENT_RESERVE;
     ask_stock(shop, stock_of("tea", 1));
     assert_outcome(ask_order(shop, place), CREATED);
     shop_pass(shop, HOUR_MS);
@@ -111,12 +111,12 @@ static void late_payment_reserves_a_free_unit_if_asked_to(void **state)
 static void grace_keeps_the_stock_for_a_payment_on_its_way(void **state)
 {
     struct shop *shop = *state;
-    struct checkout_place place = order_of(shop, "paid", "tea", 1);
+    struct order_input place = order_of(shop, "paid", "tea", 1);
 
     ask_stock(shop, stock_of("tea", 2));
-    place.grace_ms = MINUTE_MS;
+    place.order.grace_ms = MINUTE_MS;
     ask_order(shop, place);
-    place.id = TEXT("unpaid");
+    place.order.record.id = TEXT("unpaid");
     assert_outcome(ask_order(shop, place), CREATED);
     shop_pass(shop, HOLD_MS);
     assert_int_equal(count_events(shop, EVENT_ORDER_CLOSING), 2);

@@ -95,9 +95,9 @@ static void paid_order_can_be_refunded_for_its_own_retention(void **state)
     assert_outcome(refund(shop, "r", PRICE, 0), OK);
     assert_outcome(ask_resolve(shop, TEXT("r"), REFUND_SUCCEEDED), OK);
     shop_pass(shop, SHOP_PAID_RETENTION_MS - SECOND_MS);
-    assert_outcome(ask_read(shop, RECORD_REFUND, "r"), OK);
+    assert_outcome(ask_read(shop, &refund_kind, "r"), OK);
     shop_pass(shop, 2 * SECOND_MS);
-    assert_outcome(ask_read(shop, RECORD_ORDER, "a"), NOT_FOUND);
+    assert_outcome(ask_read(shop, &order_kind, "a"), NOT_FOUND);
 }
 
 static void money_that_is_owed_outlives_retention(void **state)
@@ -114,8 +114,8 @@ static void money_that_is_owed_outlives_retention(void **state)
     shop_pass(shop, 2 * SHOP_PAID_RETENTION_MS);
     assert_outcome(ask_resolve(shop, id, REFUND_SUCCEEDED), OK);
     shop_pass(shop, SHOP_PAID_RETENTION_MS);
-    assert_outcome(ask_read(shop, RECORD_ORDER, "a"), NOT_FOUND);
-    assert_outcome(ask_read(shop, RECORD_REFUND, id.at), NOT_FOUND);
+    assert_outcome(ask_read(shop, &order_kind, "a"), NOT_FOUND);
+    assert_outcome(ask_read(shop, &refund_kind, id.at), NOT_FOUND);
 }
 
 int main(void)

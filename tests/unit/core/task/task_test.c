@@ -8,7 +8,7 @@ static void repeat_moves_nothing_even_after_firing(void **state)
     assert_outcome(ask_task(shop, put), CREATED);
     shop_pass(shop, MINUTE_MS);
     assert_outcome(ask_task(shop, put), OK);
-    put.fingerprint++;
+    put.task.fingerprint++;
     assert_outcome(ask_task(shop, put), ID_CONFLICT);
     shop_pass(shop, HOUR_MS);
     assert_int_equal(count_events(shop, EVENT_TASK_DUE), 1);

@@ -1,0 +1,197 @@
+#include "core/order/lifecycle.h"
+
+#include "base/invariant.h"
+#include "core/order/hold.h"
+#include "core/order/payments.h"
+#include "core/order/queue.h"
+#include "core/order/restore.h"
+#include "core/order/usage.h"
+
+#define FROM(state) (1U << ORDER_##state)
+
+/* For each state: where an order may come from, and what the event is called. */
+static const struct {
+    unsigned from;
+    enum event_type event;
+} arrivals[ORDER_STATE_COUNT] = {
+    [ORDER_QUEUED] = {FROM(DRAFT), EVENT_ORDER_QUEUED},
+    [ORDER_PENDING] = {FROM(DRAFT) | FROM(QUEUED), EVENT_ORDER_CREATED},
+    [ORDER_CLOSING] = {FROM(PENDING), EVENT_ORDER_CLOSING},
+    [ORDER_PAID] = {FROM(PENDING) | FROM(CLOSING) | FROM(EXPIRED), EVENT_ORDER_PAID},
+    [ORDER_EXPIRED] = {FROM(PENDING) | FROM(CLOSING), EVENT_ORDER_EXPIRED},
+    [ORDER_CANCELLED] = {FROM(QUEUED) | FROM(PENDING) | FROM(CLOSING), EVENT_ORDER_CANCELLED},
+    [ORDER_FAILED] = {FROM(QUEUED), EVENT_ORDER_FAILED},
+};
+
+static void gather_refunds(struct txn *txn, struct order *order)
+{
+    for (size_t i = 0; i < order->refunds.count; i++) {
+        order->refunds.at[i].refund = txn_get(txn, &refund_kind, order->refunds.at[i].id);
+    }
+}
+
+void order_gather(struct txn *txn, struct order *order)
+{
+    gather_refunds(txn, order);
+    for (size_t i = 0; i < order->payments.count; i++) {
+        struct payment *payment = &order->payments.at[i];
+        if (payment_is_awaited(payment)) {
+            payment->trade = txn_get(txn, &trade_kind, payment->trade_id);
+        }
+    }
+    for (size_t i = 0; i < order->lines.count; i++) {
+        order->lines.at[i].stock = txn_get(txn, &stock_kind, order->lines.at[i].sku);
+    }
+    if (order->sale_id.at != NULL) {
+        order->usage = usage_get(txn, order->buyer, order->sale_id);
+        order->sale = sale_open(txn, order->sale_id);
+        if (order->state == ORDER_QUEUED) {
+            queue_gather(txn, order);
+        }
+    }
+}
+
+struct order *order_open(struct txn *txn, struct text id)
+{
+    struct order *order = record_open(txn, &order_kind, id);
+
+    order_gather(txn, order);
+    return order;
+}
+
+static bool holds_units(enum order_state state)
+{
+    return state == ORDER_PENDING || state == ORDER_CLOSING;
+}
+
+int64_t order_due_at_ms(const struct order *order)
+{
+    if (order->state != ORDER_CLOSING) {
+        return order->expires_at_ms;
+    }
+    int64_t grace_end_ms = order->cancelling ? 0 : order->expires_at_ms + order->grace_ms;
+    return MAX(grace_end_ms, order_awaits_trade(order)
+                                 ? order_last_move(order)->at_ms + order->close_limit_ms
+                                 : 0);
+}
+
+static bool is_due(const struct txn *txn, const struct order *order)
+{
+    return holds_units(order->state) && order_due_at_ms(order) <= txn->now_ms &&
+           !(order->awaits_restore && restore_protects(&txn->totals, order));
+}
+
+static void count(struct totals *totals, enum order_state state, int64_t change)
+{
+    totals->orders_queued += state == ORDER_QUEUED ? change : 0;
+    totals->orders_pending += state == ORDER_PENDING ? change : 0;
+    totals->orders_closing += state == ORDER_CLOSING ? change : 0;
+}
+
+static void move_units(struct txn *txn, struct order *order, enum order_state to)
+{
+    if (order->state == ORDER_QUEUED) {
+        queue_leave(txn, order);
+    } else if (to == ORDER_QUEUED) {
+        queue_join(txn, order);
+    }
+    if (!holds_units(order->state) && (to == ORDER_PENDING || to == ORDER_PAID)) {
+        hold_take(txn, order);
+    }
+    if (to == ORDER_PAID) {
+        hold_sell(txn, order);
+    } else if (holds_units(order->state) && !holds_units(to)) {
+        hold_release(txn, order);
+    }
+}
+
+void order_add_step(struct txn *txn, struct order *order, enum order_cause cause)
+{
+    *ARENA_PUSH(&txn->arena, order->history) =
+        (struct step){txn->now_ms, order->state, cause,
+                      .reason = cause == CAUSE_CANCELLED ? order->cancel_reason : TEXT_ABSENT};
+    order_touch(txn, order);
+}
+
+void order_move(struct txn *txn, struct order *order, enum order_state state,
+                enum order_cause cause)
+{
+    INVARIANT(arrivals[state].from & (1U << order->state));
+
+    move_units(txn, order, state);
+    if (order->sale != NULL) {
+        usage_update(txn, order, state);
+    }
+    if (order->state == ORDER_PENDING) {
+        order_close_trades(txn, order);
+    }
+    count(&txn->totals, order->state, -1);
+    count(&txn->totals, state, +1);
+    order->state = state;
+    order_add_step(txn, order, cause);
+    txn_emit(txn, arrivals[state].event, order->topic, &order->record);
+    order_keep_time(txn, order);
+}
+
+static void lapse(struct txn *txn, struct order *order)
+{
+    if (order->cancelling) {
+        order_move(txn, order, ORDER_CANCELLED, CAUSE_CANCELLED);
+    } else if (order->state == ORDER_CLOSING) {
+        bool had_grace = order->grace_ms > 0 || order->awaits_restore;
+        order_move(txn, order, ORDER_EXPIRED, had_grace ? CAUSE_GRACE_ENDED : CAUSE_DEADLINE);
+    } else {
+        bool must_wait = order->grace_ms > 0 || order_awaits_trade(order) ||
+                         restore_protects(&txn->totals, order);
+        order_move(txn, order, must_wait ? ORDER_CLOSING : ORDER_EXPIRED, CAUSE_DEADLINE);
+    }
+}
+
+void order_keep_time(struct txn *txn, struct order *order)
+{
+    if (!holds_units(order->state)) {
+        return;
+    }
+    int64_t due_at_ms = order_due_at_ms(order);
+    bool is_past = due_at_ms <= txn->now_ms;
+    if (is_past && !(order->state == ORDER_CLOSING && restore_protects(&txn->totals, order))) {
+        lapse(txn, order);
+        return;
+    }
+    order->awaits_restore = is_past;
+    txn_save(txn, &order->record);
+    txn_schedule(txn, is_past ? LANE_RESTORED : LANE_ORDERS, due_at_ms, &order->record);
+}
+
+static enum lane pruning_lane(const struct order *order)
+{
+    return order->state == ORDER_PAID ? LANE_PRUNING_PAID : LANE_PRUNING;
+}
+
+void order_touch(struct txn *txn, struct order *order)
+{
+    order->touched_at_ms = txn->now_ms;
+    txn_save(txn, &order->record);
+    if (!order_state_is_open(order->state)) {
+        txn_schedule(txn, pruning_lane(order), txn->now_ms, &order->record);
+    }
+}
+
+void order_settle(struct txn *txn, struct record *record)
+{
+    struct order *order = (struct order *)record;
+
+    if (!record->exists || (order->state != ORDER_QUEUED && !is_due(txn, order))) {
+        gather_refunds(txn, order);
+        return;
+    }
+    order_gather(txn, order);
+    if (!txn_loaded(txn)) {
+        return;
+    }
+    if (order->state == ORDER_QUEUED) {
+        queue_review(txn, order);
+    } else {
+        order_keep_time(txn, order);
+    }
+}

@@ -1,0 +1,132 @@
+#include "core/settlement/trade_open.h"
+
+#include "core/order/lifecycle.h"
+
+/* The trade whose code the request can be given, if there is one. */
+static struct trade *current_trade(const struct txn *txn, const struct order *order,
+                                   struct text provider, const struct payment *replaced)
+{
+    for (size_t i = 0; i < order->payments.count; i++) {
+        const struct payment *payment = &order->payments.at[i];
+        if (payment != replaced && payment_is_live(payment) &&
+            txn->now_ms < payment->trade->expires_at_ms &&
+            text_equal(payment->provider, provider)) {
+            return payment->trade;
+        }
+    }
+    return NULL;
+}
+
+/* The expiry that the shop is told is when the code really dies. */
+static int64_t life_of(int64_t left_ms, const struct provider_policy *policy)
+{
+    int64_t life_ms = MAX(MIN(left_ms, policy->life_ms_max), policy->life_ms_min);
+    int64_t step_ms = policy->life_step_ms;
+
+    if (step_ms > 0 && life_ms > step_ms) {
+        life_ms -= life_ms % step_ms;
+        life_ms += life_ms < policy->life_ms_min ? step_ms : 0;
+    }
+    return life_ms;
+}
+
+static enum outcome check_payable(const struct order *order, const struct provider_policy *policy)
+{
+    if (order->amount <= 0) {
+        return OUTCOME_AMOUNT_REQUIRED;
+    }
+    struct text currency = text_or(order->currency, TEXT(CURRENCY_DEFAULT));
+    if (order->amount > policy->amount_max ||
+        !text_equal(text_or(policy->currency, currency), currency)) {
+        return OUTCOME_AMOUNT_UNSUPPORTED;
+    }
+    return order->payments.count < ORDER_PAYMENTS_MAX ? OUTCOME_OK : OUTCOME_ORDER_FULL;
+}
+
+static struct trade *create(struct txn *txn, struct order *order,
+                            const struct trade_request *request)
+{
+    const struct provider_policy *policy = request->policy;
+    struct trade *trade = txn_record(txn, &trade_kind, request->new_id);
+
+    *trade = (struct trade){
+        .record = trade->record,
+        .state = TRADE_CREATING,
+        .op.provider = policy->provider,
+        .order_id = order->record.id,
+        .topic = text_or(order->topic, TEXT(TOPIC_DEFAULT)),
+        .currency = text_or(order->currency, TEXT(CURRENCY_DEFAULT)),
+        .description = request->description,
+        .scheme = policy->scheme,
+        .amount = order->amount,
+        .created_at_ms = txn->now_ms,
+        .expires_at_ms = txn->now_ms + life_of(order->expires_at_ms - txn->now_ms, policy),
+    };
+    trade_schedule(txn, trade, OP_CREATE, txn->now_ms);
+    *ARENA_PUSH(&txn->arena, order->payments) = (struct payment){
+        .status = PAYMENT_OPENING,
+        .provider = policy->provider,
+        .trade_id = trade->record.id,
+        .amount = trade->amount,
+        .at_ms = txn->now_ms,
+        .trade = trade,
+    };
+    order->close_limit_ms = MAX(order->close_limit_ms, policy->close_limit_ms);
+    order_touch(txn, order);
+    return trade;
+}
+
+static enum outcome find_or_create(struct txn *txn, struct order *order,
+                                   const struct trade_request *request, struct trade **trade,
+                                   struct verdict *verdict)
+{
+    const struct payment *old =
+        request->replaces.at ? order_find_trade(order, request->replaces) : NULL;
+
+    if (request->replaces.at != NULL && old == NULL) {
+        return verdict_invalid(verdict, "replaces", "must be the id of a trade of this order");
+    }
+    *trade = current_trade(txn, order, request->policy->provider, old);
+    enum outcome outcome = *trade ? OUTCOME_OK : check_payable(order, request->policy);
+    if (outcome != OUTCOME_OK) {
+        return outcome;
+    }
+    if (old != NULL && payment_is_live(old)) {
+        order_close_trade(txn, order, old->trade);
+    }
+    *trade = *trade ? *trade : create(txn, order, request);
+    return OUTCOME_OK;
+}
+
+enum outcome trade_open(struct txn *txn, struct trade_request *request, struct verdict *verdict)
+{
+    struct order *order = order_open(txn, request->order_id);
+    struct text followed = text_of(request->followed);
+    struct trade *trade = followed.size > 0 ? txn_get(txn, &trade_kind, followed) : NULL;
+    enum outcome outcome = record_found(txn, &order->record, verdict);
+
+    if (outcome != OUTCOME_OK) {
+        return outcome;
+    }
+    if (order->state != ORDER_PENDING) {
+        verdict->advice = "Only a pending order can be paid through a provider.";
+        return OUTCOME_NOT_PENDING;
+    }
+    if (trade == NULL) {
+        outcome = find_or_create(txn, order, request, &trade, verdict);
+        if (outcome != OUTCOME_OK) {
+            return outcome;
+        }
+        memcpy(request->followed, trade->record.id.at,
+               MIN(trade->record.id.size, sizeof request->followed - 1));
+    }
+    verdict->record = &trade->record;
+    if (trade->state == TRADE_OPEN) {
+        return text_equal(trade->record.id, request->new_id) ? OUTCOME_CREATED : OUTCOME_OK;
+    }
+    verdict->provider_error = trade->error;
+    if (trade->state == TRADE_CREATING) {
+        return OUTCOME_WAITING;
+    }
+    return trade->refused ? OUTCOME_PROVIDER_REFUSED : OUTCOME_PROVIDER_UNAVAILABLE;
+}

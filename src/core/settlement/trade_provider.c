@@ -1,0 +1,246 @@
+#include "core/settlement/trade_provider.h"
+
+#include "base/clock.h"
+#include "core/order/lifecycle.h"
+#include "core/settlement/payment.h"
+#include "core/settlement/refund_provider.h"
+
+/* A create that is repeated later than this could outlive the expiry that we count on. */
+#define CREATING_MS_MAX MINUTE_MS
+
+/* The order need not wait for this trade any longer. */
+static void release(struct txn *txn, struct order *order, const struct trade *trade)
+{
+    struct payment *entry = order_trade_entry(order, trade->record.id);
+
+    if (payment_is_awaited(entry)) {
+        entry->status = PAYMENT_CLOSED;
+    }
+    order_touch(txn, order);
+    if (order->state == ORDER_CLOSING) {
+        order_keep_time(txn, order);
+    }
+}
+
+static void finish_closed(struct txn *txn, struct order *order, struct trade *trade)
+{
+    trade_set_state(txn, trade, TRADE_CLOSED);
+    release(txn, order, trade);
+}
+
+/* Answers to our own calls, by the state that the trade is in */
+
+static void handle_while_creating(struct txn *txn, struct order *order, struct trade *trade,
+                                  const struct provider_report *report)
+{
+    const struct provider_result *result = &report->result;
+
+    trade->error = result->error;
+    trade->refused = result->kind == RESULT_REFUSED;
+    if (result->kind == RESULT_CREATED) {
+        trade_set_state(txn, trade, TRADE_OPEN);
+        trade->code_url = result->code_url;
+        trade->qr = result->qr;
+        order_trade_entry(order, trade->record.id)->status = PAYMENT_OPEN;
+        txn_save(txn, &order->record);
+        trade_schedule(txn, trade, OP_QUERY,
+                       provider_op_backoff(txn, &trade->op, report->policy->query_after_ms));
+        return;
+    }
+    if (result->kind <= RESULT_BUSY) {
+        int64_t retry_at_ms = provider_op_backoff(txn, &trade->op, report->policy->retry_ms);
+        if (retry_at_ms < MIN(trade->created_at_ms + CREATING_MS_MAX, trade->expires_at_ms)) {
+            trade_schedule(txn, trade, OP_CREATE, retry_at_ms);
+            return;
+        }
+    }
+    /* The serial counts its setting and each lease: an earlier call may have made the trade. */
+    if (result->kind == RESULT_REFUSED && report->serial == 2) {
+        finish_closed(txn, order, trade);
+    } else {
+        order_close_trade(txn, order, trade);
+    }
+}
+
+/* A code can expire before its order does. The shop may then open another trade. */
+static void handle_while_open(struct txn *txn, struct order *order, struct trade *trade,
+                              const struct provider_policy *policy)
+{
+    if (txn->now_ms >= trade->expires_at_ms) {
+        order_close_trade(txn, order, trade);
+        return;
+    }
+    int64_t query_at_ms = provider_op_backoff(txn, &trade->op, policy->query_after_ms);
+    trade_schedule(txn, trade, OP_QUERY, MIN(query_at_ms, trade->expires_at_ms));
+}
+
+/* "No such trade" proves nothing while a create could still land, or a code still be scanned. */
+static void handle_absent(struct txn *txn, struct order *order, struct trade *trade,
+                          const struct provider_policy *policy)
+{
+    int64_t believed_at_ms = trade->expires_at_ms + policy->margin_ms;
+
+    if (trade->state == TRADE_CLOSING && policy->exists_from_scan &&
+        txn->now_ms >= believed_at_ms) {
+        trade_set_state(txn, trade, TRADE_UNSCANNED);
+        release(txn, order, trade);
+    }
+    if (trade->state == TRADE_UNSCANNED && !payment_is_welcome(order)) {
+        /* This commits before the reversal is sent, since that may give money back. */
+        trade_set_state(txn, trade, TRADE_REVERSING);
+        trade_schedule(txn, trade, OP_REVERSE, txn->now_ms);
+        return;
+    }
+    if (trade->state != TRADE_CLOSING) {
+        believed_at_ms = trade->created_at_ms + policy->watch_ms;
+    }
+    if (txn->now_ms < believed_at_ms) {
+        int64_t query_at_ms = provider_op_backoff(txn, &trade->op, policy->query_after_ms);
+        trade_schedule(txn, trade, OP_QUERY, MIN(query_at_ms, believed_at_ms));
+    } else {
+        finish_closed(txn, order, trade);
+    }
+}
+
+/* Only a close that succeeds is proof: "unpaid" is out of date by the time it arrives. */
+static void handle_while_closing(struct txn *txn, struct order *order, struct trade *trade,
+                                 const struct provider_report *report)
+{
+    enum result_kind kind = report->result.kind;
+    enum op_kind asked = trade->op.kind;
+
+    if (kind == RESULT_UNPAID && asked == OP_QUERY) {
+        trade_schedule(txn, trade, OP_CLOSE, trade->created_at_ms + report->policy->close_after_ms);
+    } else if (kind == RESULT_ABSENT && asked != OP_CLOSE) {
+        handle_absent(txn, order, trade, report->policy);
+    } else {
+        bool again = asked == OP_REVERSE && kind <= RESULT_BUSY;
+        bool at_once = kind == RESULT_MOVED_ON && trade->op.tries == 0;
+        int64_t at_ms = provider_op_backoff(txn, &trade->op, report->policy->retry_ms);
+        trade_schedule(txn, trade, again ? OP_REVERSE : OP_QUERY, at_once ? txn->now_ms : at_ms);
+    }
+}
+
+static void handle_answer(struct txn *txn, struct order *order, struct trade *trade,
+                          const struct provider_report *report)
+{
+    if (trade->state == TRADE_CREATING) {
+        handle_while_creating(txn, order, trade, report);
+    } else if (report->result.kind == RESULT_CLOSED) {
+        finish_closed(txn, order, trade);
+    } else if (trade->state == TRADE_OPEN) {
+        handle_while_open(txn, order, trade, report->policy);
+    } else {
+        handle_while_closing(txn, order, trade, report);
+    }
+}
+
+/* Notices, and money */
+
+/* The trade may still be payable, so it is closed all the same; but the stock does not wait. */
+static void handle_failure(struct txn *txn, struct order *order, struct trade *trade,
+                           const struct provider_policy *policy)
+{
+    if (trade->state > TRADE_OPEN || policy->on_failure == ON_FAILURE_KEEP) {
+        return;
+    }
+    order_close_trade(txn, order, trade);
+    release(txn, order, trade);
+    if (order->state == ORDER_PENDING && !payment_any_awaited(order)) {
+        order_move(txn, order, ORDER_CANCELLED, CAUSE_PAYMENT_FAILED);
+    }
+}
+
+static struct payment payment_of(const struct txn *txn, const struct provider_report *report)
+{
+    return (struct payment){
+        .status = PAYMENT_RECEIVED,
+        .provider = report->policy->provider,
+        .trade_id = report->subject,
+        .transaction_id = report->result.transaction_id,
+        .amount = report->result.amount,
+        .currency = report->result.currency,
+        .at_ms = txn->now_ms,
+    };
+}
+
+static void receive(struct txn *txn, struct order *order, struct transaction *transaction,
+                    const struct payment *payment, bool may_be_reversed)
+{
+    struct payment *entry = order_trade_entry(order, payment->trade_id);
+    enum refund_reason reason = REFUND_LATE;
+
+    if (entry->status == PAYMENT_RECEIVED) {
+        entry = ARENA_PUSH(&txn->arena, order->payments);
+    }
+    struct text unknown = entry->unknown;
+    *entry = *payment;
+    entry->unknown = unknown;
+    bool honoured = payment_can_honour(order, entry, &reason) && !may_be_reversed;
+    payment_record(txn, order, entry, transaction, honoured, reason);
+}
+
+static void handle_money(struct txn *txn, struct order *order, struct trade *trade,
+                         struct transaction *transaction, bool is_new,
+                         const struct provider_report *report)
+{
+    bool is_reversed = report->result.kind == RESULT_REVERSED;
+    bool may_be_reversed = is_reversed || trade->state == TRADE_REVERSING;
+    struct payment payment = payment_of(txn, report);
+    struct refund *misreport = payment_misreport(order, &payment);
+
+    if (misreport != NULL) {
+        misreport->error = TEXT("The provider has verified this transaction for another amount, "
+                                "which is recorded apart. If that is the same money, write this "
+                                "refund off.");
+        txn_save(txn, &misreport->record);
+        is_new = true;
+    }
+    if (trade->state == TRADE_PAID && !is_new && !is_reversed) {
+        return; /* A repeat. */
+    }
+    trade_set_state(txn, trade, TRADE_PAID);
+    if (is_new) {
+        receive(txn, order, transaction, &payment, may_be_reversed);
+    }
+    if (is_reversed) {
+        refund_reversed(txn, order, trade->record.id);
+    }
+    release(txn, order, trade);
+}
+
+enum outcome trade_apply_report(struct txn *txn, const struct provider_report *report,
+                                struct verdict *verdict)
+{
+    const struct provider_result *result = &report->result;
+    struct trade *trade = txn_get(txn, &trade_kind, report->subject);
+    bool known = trade->record.exists && text_equal(trade->op.provider, report->policy->provider);
+    struct order *order = known ? order_open(txn, trade->order_id) : NULL;
+    struct transaction *transaction = NULL;
+
+    if (result->kind == RESULT_PAID || result->kind == RESULT_REVERSED) {
+        transaction = payment_gather(txn, order, result->transaction_id);
+    }
+    if (!txn_ready(txn)) {
+        return OUTCOME_UNDECIDED;
+    }
+    if (known && !text_equal(text_or(result->scheme, trade->scheme), trade->scheme)) {
+        return verdict_invalid(verdict, NULL,
+                               "it is not signed in the way that its trade was opened with");
+    }
+    bool is_new =
+        transaction != NULL &&
+        !transaction_has(transaction, (struct transaction_use){.order_id = trade->order_id,
+                                                               .trade_id = report->subject});
+    if (!known && is_new && !result->is_echo) {
+        struct payment payment = payment_of(txn, report);
+        refund_stray_payment(txn, &payment, transaction);
+    } else if (known && transaction != NULL) {
+        handle_money(txn, order, trade, transaction, is_new, report);
+    } else if (known && result->kind == RESULT_FAILED) {
+        handle_failure(txn, order, trade, report->policy);
+    } else if (known && provider_op_is_answered_by(&trade->op, report)) {
+        handle_answer(txn, order, trade, report);
+    }
+    return OUTCOME_OK;
+}
