@@ -192,7 +192,8 @@ suite('lapse verify', () => {
       .gives(201);
     const [space] = parseBackup((await succeeds(backUp(lapse, '-'))).stdout);
     const last = space.rows.findLast((row) => letterOf(row) === 'k');
-    last.value = bump(last.value, 'tii');
+    const [version, size, ...entries] = last.value;
+    last.value = Buffer.from([version, size + 2, ...entries, 5 << 2, 2]); // Tag 5, `held`, is 1.
 
     const { stdout } = await fails(restore(copy, writeBackup([space])), /disagrees/);
     assert.match(stdout, /\ndefault: `held` of stock "sku-9999" is 1.*\n.* 1 difference\n$/);
