@@ -43,29 +43,9 @@ func (r *Result[T]) Get() (*T, error) {
 func enqueue[T any](b *Batch, r request) *Result[T] {
 	result := &Result[T]{err: errNotSent}
 	settle := func(reply []byte, err error) { *result = Result[T]{reply, err} }
-	b.calls = append(b.calls, batchCall{r.method, r.path, r.body, settle})
+	b.calls = append(b.calls, batchCall{r.method, r.target(), r.body, settle})
 	b.once = b.once || r.once
 	return result
-}
-
-// PutStock adds a [Client.PutStock].
-func (b *Batch) PutStock(sku string, in StockInput) *Result[Stock] {
-	return enqueue[Stock](b, putStock(sku, in))
-}
-
-// AdjustStock adds a [Client.AdjustStock].
-func (b *Batch) AdjustStock(sku string, in Adjustment) *Result[Stock] {
-	return enqueue[Stock](b, adjustStock(sku, in))
-}
-
-// PlaceOrder adds a [Client.PlaceOrder].
-func (b *Batch) PlaceOrder(in OrderInput) *Result[Order] {
-	return enqueue[Order](b, placeOrder(in))
-}
-
-// PayOrder adds a [Client.PayOrder].
-func (b *Batch) PayOrder(id string, in PaymentInput) *Result[Order] {
-	return enqueue[Order](b, payOrder(id, in))
 }
 
 // CancelOrder adds a [Client.CancelOrder].
@@ -73,34 +53,9 @@ func (b *Batch) CancelOrder(id, reason string) *Result[Order] {
 	return b.CancelOrderWith(id, CancelInput{Reason: reason})
 }
 
-// CancelOrderWith adds a [Client.CancelOrderWith].
-func (b *Batch) CancelOrderWith(id string, in CancelInput) *Result[Order] {
-	return enqueue[Order](b, cancelOrder(id, in))
-}
-
 // ExtendOrder adds a [Client.ExtendOrder].
 func (b *Batch) ExtendOrder(id string, expiresAt time.Time) *Result[Order] {
-	return enqueue[Order](b, extendOrder(id, expiresAt))
-}
-
-// RefundOrder adds a [Client.RefundOrder].
-func (b *Batch) RefundOrder(id string, in RefundInput) *Result[Order] {
-	return enqueue[Order](b, refundOrder(id, in))
-}
-
-// ScheduleTask adds a [Client.ScheduleTask].
-func (b *Batch) ScheduleTask(id string, in TaskInput) *Result[Task] {
-	return enqueue[Task](b, scheduleTask(id, in))
-}
-
-// RescheduleTask adds a [Client.RescheduleTask].
-func (b *Batch) RescheduleTask(id string, in RescheduleInput) *Result[Task] {
-	return enqueue[Task](b, rescheduleTask(id, in))
-}
-
-// CancelTask adds a [Client.CancelTask].
-func (b *Batch) CancelTask(id string) *Result[Task] {
-	return enqueue[Task](b, cancelTask(id))
+	return b.ExtendOrderWith(id, ExtendInput{ExpiresAt: expiresAt})
 }
 
 // Call adds any other call, by its escaped path. Unless it is a GET, the batch is then not sent

@@ -1,8 +1,11 @@
 // Package lapse is the client of a lapse server.
 //
-// Each operation of the server's OpenAPI file is a method of [Client] with the same name. A refusal
-// is a [*Problem], which errors.Is matches against its [Code]. When the server cannot be reached, a
-// call is sent again if that is safe, and ends in an [*UnavailableError] if it never gets through.
+// Each operation of the server's OpenAPI file is a method of [Client] with the same name. One whose
+// name ends in With takes all of the operation's options, and returns its whole reply.
+//
+// A refusal is a [*Problem], which errors.Is matches against its [Code]. When the server cannot be
+// reached, a call is sent again if that is safe, and ends in an [*UnavailableError] if it never gets
+// through.
 package lapse
 
 import (

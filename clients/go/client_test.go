@@ -134,7 +134,7 @@ func TestRefusalsRedirectsAndHealthChecksAreNotRepeated(t *testing.T) {
 	c, sent := s.faulty(answer(301, ""), overloaded)
 	equal(t, strings.Contains(failure(c.CancelOrder(ctx, "a", "")).Error(), "HTTP 301"), true)
 	as[*UnavailableError](t, c.GetReadiness(ctx))
-	problem := refused(t, failure(c.PlaceOrder(ctx, OrderInput{ID: "a", Items: []Line{{"tea", 0}}})), ErrInvalidRequest)
+	problem := refused(t, failure(c.PlaceOrder(ctx, OrderInput{ID: "a", Items: []Line{{SKU: "tea"}}})), ErrInvalidRequest)
 	equal(t, problem.Field, "items[0].quantity")
 	equal(t, *sent, 3)
 }
@@ -153,7 +153,7 @@ func TestTheTimeoutEndsAStallButNotAWait(t *testing.T) {
 	must(s.client().PlaceOrder(ctx, OrderInput{ID: "a"}))
 	c = must(New(s.url(), Options{Timeout: time.Millisecond, Attempts: 1}))
 	go func() { time.Sleep(100 * time.Millisecond); s.client().CancelOrder(ctx, "a", "") }()
-	equal(t, must(c.AwaitOrder(ctx, "a", WaitOptions{patience, OrderPending})).State, OrderCancelled)
+	equal(t, must(c.AwaitOrder(ctx, "a", WaitOptions{Wait: patience, While: OrderPending})).State, OrderCancelled)
 }
 
 func TestTheContextEndsTheRetries(t *testing.T) {

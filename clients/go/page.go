@@ -36,25 +36,13 @@ func (p *Page[T]) Each(ctx context.Context, visit func(T) error) (err error) {
 	}
 }
 
-// A listing is a route that gives pages, with its filters.
-type listing struct {
-	path   string
-	member string // The name of the items in a reply.
-	filter query
-	wait   WaitOptions // For the first page only.
-}
-
-func list[T any](ctx context.Context, c *Client, l listing, paging Paging) (*Page[T], error) {
-	q := query{"limit": paging.Limit, "after": paging.After, "wait": l.wait.Wait, "while": l.wait.While}
-	for name, value := range l.filter {
-		q[name] = value
-	}
-	reply, err := send[map[string]json.RawMessage](ctx, c,
-		request{method: "GET", path: l.path + q.String(), wait: l.wait.Wait})
+// list fetches a page, whose items are the reply's member of that name.
+func list[T any](ctx context.Context, c *Client, r request, member string) (*Page[T], error) {
+	reply, err := send[map[string]json.RawMessage](ctx, c, r)
 	if err != nil {
 		return nil, err
 	}
-	items, err := decode[[]T]((*reply)[l.member])
+	items, err := decode[[]T]((*reply)[member])
 	if err != nil {
 		return nil, err
 	}
@@ -62,8 +50,18 @@ func list[T any](ctx context.Context, c *Client, l listing, paging Paging) (*Pag
 	if err != nil {
 		return nil, err
 	}
-	l.wait = WaitOptions{}
 	return &Page[T]{*items, *next, func(ctx context.Context, after string) (*Page[T], error) {
-		return list[T](ctx, c, l, Paging{paging.Limit, after})
+		return list[T](ctx, c, r.pageAfter(after), member)
 	}}, nil
+}
+
+// pageAfter returns the request for a later page. Only the first page waits.
+func (r request) pageAfter(cursor string) request {
+	q := query{}
+	for name, value := range r.query {
+		q[name] = value
+	}
+	q["after"], q["wait"], q["while"] = cursor, "", ""
+	r.query, r.wait = q, 0
+	return r
 }

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -23,7 +24,8 @@ const (
 // A request is one call of the API.
 type request struct {
 	method string
-	path   string // Escaped, with its query.
+	path   string // Escaped.
+	query  query
 	body   any
 	wait   time.Duration // How long the server may hold back its reply.
 
@@ -31,6 +33,8 @@ type request struct {
 	// only when that attempt is known to have done nothing.
 	once bool
 }
+
+func (r request) target() string { return r.path + r.query.String() }
 
 // path puts each id, escaped, in the place of a %s.
 func path(format string, ids ...string) string {
@@ -59,7 +63,7 @@ func (q query) String() string {
 
 func queryText(value any) string {
 	switch value {
-	case 0, int64(0), time.Duration(0):
+	case 0, int64(0), 0.0, false, time.Duration(0):
 		return ""
 	}
 	switch value := value.(type) {
@@ -71,13 +75,48 @@ func queryText(value any) string {
 		}
 		return value.Format(time.RFC3339Nano)
 	case *bool:
-		if value == nil {
-			return ""
-		}
-		return strconv.FormatBool(*value)
+		return pointerText(value)
+	case *int64:
+		return pointerText(value)
+	case *float64:
+		return pointerText(value)
 	default:
 		return fmt.Sprint(value)
 	}
+}
+
+func pointerText[T any](value *T) string {
+	if value == nil {
+		return ""
+	}
+	return fmt.Sprint(*value)
+}
+
+func join[T any](values []T) string {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = fmt.Sprint(value)
+	}
+	return strings.Join(texts, ",")
+}
+
+// A sendable returns a copy of itself without the fields that only a reply has. The method is
+// generated for each type that needs it.
+type sendable[T any] interface{ sendable() T }
+
+func sendableEach[T sendable[T]](values []T) []T {
+	copies := append(values[:0:0], values...)
+	for i, value := range values {
+		copies[i] = value.sendable()
+	}
+	return copies
+}
+
+func sendableOrNil[T sendable[T]](value *T) *T {
+	if value == nil {
+		return nil
+	}
+	return Ptr((*value).sendable())
 }
 
 // send makes a call and decodes its reply.
@@ -118,7 +157,7 @@ func (c *Client) attempt(ctx context.Context, r request, body []byte) ([]byte, e
 	ctx, cancel := context.WithTimeout(ctx, c.options.Timeout+r.wait)
 	defer cancel()
 
-	req, err := http.NewRequestWithContext(ctx, r.method, c.baseURL+r.path, bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, r.method, c.baseURL+r.target(), bytes.NewReader(body))
 	if err != nil {
 		return nil, fmt.Errorf("lapse: %w", err)
 	}

@@ -2,19 +2,6 @@ package lapse
 
 import "context"
 
-// Identity is what the caller may do.
-type Identity struct {
-	Role        string   `json:"role"` // "read", "write" or "admin".
-	KeyRequired bool     `json:"key_required"`
-	Namespaces  []string `json:"namespaces"`
-	Providers   []string `json:"providers"`
-}
-
-// GetIdentity reads the key's role and namespaces, and the payment providers.
-func (c *Client) GetIdentity(ctx context.Context) (*Identity, error) {
-	return send[Identity](ctx, c, request{method: "GET", path: "/v1/me"})
-}
-
 // GetHealth returns nil if the server runs. It makes one attempt.
 func (c *Client) GetHealth(ctx context.Context) error {
 	_, err := c.withOneAttempt().exchange(ctx, request{method: "GET", path: "/healthz"})

@@ -173,6 +173,6 @@ func receive[T any](t *testing.T, channel <-chan T) (value T) {
 	return value
 }
 
-func one(sku string) []Line { return []Line{{sku, 1}} }
+func one(sku string) []Line { return []Line{{SKU: sku, Quantity: 1}} }
 
 func onHand(count int64) StockInput { return StockInput{OnHand: &count} }

@@ -2,7 +2,7 @@
 import { parse, stringify } from './json.js';
 import { settings } from './settings.js';
 
-/** @import { Page } from './types.js' */
+/** @import { Page } from './view.js' */
 /** @typedef {Record<string, string | number | null | undefined>} Query */
 
 const TIMEOUT_MS = 15_000;

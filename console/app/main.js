@@ -18,7 +18,7 @@ const root = /** @type {HTMLElement} */ (document.getElementById('app'));
 /** Null until the server has let us in. @type {Visit | null} */
 let visit = null;
 
-/** What is shown in its place. @type {() => import('./types.js').Content} */
+/** What is shown in its place. @type {() => import('./view.js').Content} */
 let drawEntrance = () => null;
 
 /** @type {import('../ui/frame.js').Controls} */

@@ -13,7 +13,7 @@ import {
 import { tasksScreen } from '../screens/tasks.js';
 
 /** @import { Pulse } from './pulse.js' */
-/** @typedef {(route: import('./route.js').Route, pulse: Pulse) => import('./types.js').Screen<any>} Opener */
+/** @typedef {(route: import('./route.js').Route, pulse: Pulse) => import('./view.js').Screen<any>} Opener */
 
 /**
  * @typedef {object} Section

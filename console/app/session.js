@@ -8,7 +8,7 @@ import { settings } from './settings.js';
 const ROLES = ['read', 'write', 'admin'];
 
 /** @type {Identity} */
-export let identity = { role: 'read', key_required: true, namespaces: [] };
+export let identity = { role: 'read', key_required: true, namespaces: [], providers: [] };
 
 /** Asks the server what the key may do, and settles on a namespace that it may use. */
 export async function identify() {

@@ -1,7 +1,7 @@
 // Keeps one screen up to date for as long as the viewer stays on it.
 import { SECOND } from './format.js';
 
-/** @import { Screen } from './types.js' */
+/** @import { Screen } from './view.js' */
 /** @import { Pulse } from './pulse.js' */
 
 const REFRESH_MS = 2 * SECOND;

@@ -7,7 +7,8 @@ import { ORDER_STATES, REFUND_STATES } from '../ui/states.js';
 import { refundReason, refundRemarks, standingOf } from './refunds.js';
 
 /** @import { Phrase } from '../app/language.js' */
-/** @import { Content, Order, Payment, Refund } from '../app/types.js' */
+/** @import { Order, Payment, Refund } from '../app/types.js' */
+/** @import { Content } from '../app/view.js' */
 /** @typedef {{ at: string, tone: import('../ui/states.js').Tone, title: string, detail?: Content }} Moment */
 
 /** @type {Record<string, Phrase>} */

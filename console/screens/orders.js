@@ -21,7 +21,8 @@ import {
 import { ORDER_STATES, badge, choicesOf } from '../ui/states.js';
 import { paged, sheet, table } from '../ui/table.js';
 
-/** @import { Order, Page } from '../app/types.js' */
+/** @import { Order } from '../app/types.js' */
+/** @import { Page } from '../app/view.js' */
 /** @typedef {import('../app/route.js').Route['query']} Query */
 
 /**

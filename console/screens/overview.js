@@ -27,7 +27,8 @@ import { saleLink, saleProgress } from './sales.js';
 
 /** @import { Phrase } from '../app/language.js' */
 /** @import { Pulse } from '../app/pulse.js' */
-/** @import { Content, LogEvent, Namespace, Sale } from '../app/types.js' */
+/** @import { LogEvent, Namespace, Sale } from '../app/types.js' */
+/** @import { Content } from '../app/view.js' */
 /** @import { Tone } from '../ui/states.js' */
 
 const POINTS = 60;

@@ -23,7 +23,8 @@ import {
 import { SUBSCRIPTION_STATES, badge } from '../ui/states.js';
 import { paged, sheet, table } from '../ui/table.js';
 
-/** @import { DeadLetter, Page, Subscription } from '../app/types.js' */
+/** @import { DeadLetter, Subscription } from '../app/types.js' */
+/** @import { Page } from '../app/view.js' */
 
 /** @param {import('../app/pulse.js').Pulse} pulse */
 export function subscriptionsAiling(pulse) {

@@ -22,7 +22,8 @@ import {
 import { TASK_STATES, badge, choicesOf } from '../ui/states.js';
 import { paged, sheet, table } from '../ui/table.js';
 
-/** @import { Page, Task } from '../app/types.js' */
+/** @import { Task } from '../app/types.js' */
+/** @import { Page } from '../app/view.js' */
 
 /** @param {Task} task */
 function reschedule({ id, due_at }) {

@@ -7,7 +7,7 @@ import { FieldMistake } from './fields.js';
 import { icon } from './icons.js';
 import { button, notice } from './parts.js';
 
-/** @import { Content } from '../app/types.js' */
+/** @import { Content } from '../app/view.js' */
 
 const TOAST_MS = 5000;
 

@@ -1,7 +1,7 @@
 // Making elements, and bringing the page up to date with them. Strings only ever become text
 // nodes and attribute values, so nothing that a buyer wrote can become markup.
 
-/** @import { Content } from '../app/types.js' */
+/** @import { Content } from '../app/view.js' */
 /** @typedef {Record<string, string | number | boolean | null | undefined | ((event: any) => unknown)>} Attributes */
 
 /** The handlers that `patch` carries over. */

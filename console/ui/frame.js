@@ -12,7 +12,8 @@ import { field } from './fields.js';
 import { icon } from './icons.js';
 import { button, failure, notice, picker } from './parts.js';
 
-/** @import { Content, Role } from '../app/types.js' */
+/** @import { Role } from '../app/types.js' */
+/** @import { Content } from '../app/view.js' */
 /** @import { Visit } from '../app/visit.js' */
 
 /**

@@ -8,7 +8,7 @@ import { addressOf, addressWith, currentRoute } from '../app/route.js';
 import { h } from './dom.js';
 import { icon } from './icons.js';
 
-/** @import { Content } from '../app/types.js' */
+/** @import { Content } from '../app/view.js' */
 /** @import { IconName } from './icons.js' */
 /** @import { Tone } from './states.js' */
 

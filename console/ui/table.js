@@ -4,7 +4,7 @@ import { addressWith, currentRoute } from '../app/route.js';
 import { h } from './dom.js';
 import { empty } from './parts.js';
 
-/** @import { Content, Page } from '../app/types.js' */
+/** @import { Content, Page } from '../app/view.js' */
 
 /**
  * @template Row

@@ -9,7 +9,7 @@ import java.util.List;
  * Up to 1,000 calls for {@link Lapse#batch}. They apply in order, and each succeeds or fails by
  * itself. Each method adds the call that {@link Lapse} has under the same name.
  */
-public final class Batch {
+public final class Batch extends BatchOperations {
     private final List<Result<?>> results = new ArrayList<>();
 
     private record Response(int status, Data body) {}
@@ -40,20 +40,8 @@ public final class Batch {
         }
     }
 
-    public Result<Stock> putStock(String sku, StockInput stock) {
-        return add(Call.putStock(sku, stock), Stock.class);
-    }
-
-    public Result<Stock> adjustStock(String sku, Adjustment adjustment) {
-        return add(Call.adjustStock(sku, adjustment), Stock.class);
-    }
-
-    public Result<Order> placeOrder(OrderInput order) {
-        return add(Call.placeOrder(order), Order.class);
-    }
-
     public Result<Order> payOrder(String id, String transactionId, Long amount) {
-        return add(Call.payOrder(id, transactionId, amount), Order.class);
+        return payOrderWith(id, new PaymentInput(transactionId).set("amount", amount));
     }
 
     public Result<Order> cancelOrder(String id, String reason) {
@@ -61,27 +49,19 @@ public final class Batch {
     }
 
     public Result<Order> cancelOrder(String id, String reason, Order.IfPaid ifPaid) {
-        return add(Call.cancelOrder(id, reason, ifPaid), Order.class);
+        return cancelOrderWith(id, new CancelInput().reason(reason).ifPaid(ifPaid));
     }
 
     public Result<Order> extendOrder(String id, Instant expiresAt) {
-        return add(Call.extendOrder(id, expiresAt), Order.class);
+        return extendOrderWith(id, new ExtendInput(expiresAt));
     }
 
     public Result<Order> refundOrder(String id, String refundId, long amount, List<Line> restock) {
-        return add(Call.refundOrder(id, refundId, amount, restock), Order.class);
-    }
-
-    public Result<Task> scheduleTask(String id, TaskInput task) {
-        return add(Call.scheduleTask(id, task), Task.class);
+        return refundOrderWith(id, new RefundInput(refundId, amount).restock(restock));
     }
 
     public Result<Task> rescheduleTask(String id, Instant dueAt, Instant expectedDueAt) {
-        return add(Call.rescheduleTask(id, dueAt, expectedDueAt), Task.class);
-    }
-
-    public Result<Task> cancelTask(String id) {
-        return add(Call.cancelTask(id), Task.class);
+        return rescheduleTaskWith(id, new RescheduleInput(dueAt).expectedDueAt(expectedDueAt));
     }
 
     /**
@@ -89,10 +69,11 @@ public final class Batch {
      * is then not sent again after a lost reply.
      */
     public <T> Result<T> call(String method, String path, Data body, Class<T> type) {
-        return add(new Call(method, path, body, Duration.ZERO, !method.equals("GET")), type);
+        return add(new Call(method, path, new Fields(), body, !method.equals("GET")), type);
     }
 
-    private <T> Result<T> add(Call call, Class<T> type) {
+    @Override
+    <T> Result<T> add(Call call, Class<T> type) {
         var result = new Result<>(call, type);
         results.add(result);
         return result;
@@ -101,7 +82,7 @@ public final class Batch {
     void send(Transport transport) {
         List<Fields> requests = results.stream().map(result -> result.call)
                 .map(call -> Fields.of("method", call.method())
-                        .with("path", call.path()).with("body", call.body()))
+                        .with("path", call.target()).with("body", call.body()))
                 .toList();
         Call whole = Call.of("POST", "/v1/batch").withBody(Fields.of("requests", requests))
                 .onceIf(results.stream().anyMatch(result -> result.call.once()));

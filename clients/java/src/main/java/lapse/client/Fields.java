@@ -9,6 +9,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /** Named values, to be sent as a JSON body or as a query. */
@@ -18,6 +20,26 @@ final class Fields {
 
     static Fields of(String name, Object value) {
         return new Fields().with(name, value);
+    }
+
+    /** Converts a value that may be null. */
+    static <T> Object one(T value, Function<T, Object> convert) {
+        return value == null ? null : convert.apply(value);
+    }
+
+    /** Converts the items of a list that may be null. */
+    static <T> Object each(List<T> items, Function<T, Object> convert) {
+        return items == null ? null : items.stream().map(convert).toList();
+    }
+
+    /** Converts the values of a map that may be null. Its keys are sorted, so a repeat is spelt alike. */
+    static <T> Object each(Map<String, T> items, Function<T, Object> convert) {
+        if (items == null) {
+            return null;
+        }
+        Map<String, Object> converted = new TreeMap<>();
+        items.forEach((key, value) -> converted.put(key, convert.apply(value)));
+        return converted;
     }
 
     /** Null leaves the field out. */
@@ -30,6 +52,10 @@ final class Fields {
         var copy = new Fields();
         copy.values.putAll(values);
         return copy;
+    }
+
+    Object get(String name) {
+        return values.get(name);
     }
 
     boolean has(String name) {

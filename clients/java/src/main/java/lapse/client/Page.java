@@ -1,6 +1,5 @@
 package lapse.client;
 
-import com.fasterxml.jackson.annotation.JsonAlias;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
@@ -12,26 +11,23 @@ import java.util.stream.Stream;
  * @param <T> the kind of item
  */
 public final class Page<T> {
-    private final Slice<T> slice;
+    private final List<T> items;
+    private final String next;
     private final Function<String, Page<T>> fetch;
 
-    record Slice<T>(
-            @JsonAlias({"stock", "orders", "refunds", "sales", "tasks", "subscriptions", "dead"})
-            List<T> items,
-            String next) {}
-
-    Page(Slice<T> slice, Function<String, Page<T>> fetch) {
-        this.slice = slice;
+    Page(List<T> items, String next, Function<String, Page<T>> fetch) {
+        this.items = items;
+        this.next = next;
         this.fetch = fetch;
     }
 
     public List<T> items() {
-        return slice.items();
+        return items;
     }
 
     /** The cursor of the next page, or null on the last. A short or empty page may have one. */
     public String next() {
-        return slice.next();
+        return next;
     }
 
     /** The items of this page and of all that follow, which are fetched as they are needed. */

@@ -54,7 +54,7 @@ record Transport(
     }
 
     private HttpRequest request(Call call) {
-        var request = HttpRequest.newBuilder(URI.create(baseUrl + call.path()))
+        var request = HttpRequest.newBuilder(URI.create(baseUrl + call.target()))
                 .method(call.method(), call.body() == null
                         ? BodyPublishers.noBody()
                         : BodyPublishers.ofByteArray(Json.write(call.body())))

@@ -44,19 +44,6 @@ class ValuesTest extends WithServer {
     }
 
     @Test
-    void theConstructorsOfTheFirstReleaseMakeWhatItsRepliesDid() {
-        var step = new Order.Transition(null, Order.State.PAID, null);
-        var refund = new Refund("r", null, null, null, null, null, null, Refund.State.SUCCEEDED,
-                null, null, null, null, null);
-        assertEquals(new Order("a", null, null, null, null, null, null, null, null, null, null, null,
-                null, null, null, List.of(step), null, List.of(refund)), Json.read("""
-                {"id": "a", "history": [{"state": "paid"}], "refunds": [{"id": "r", "state": "succeeded"}]}
-                """, Order.class));
-        assertEquals(new Problem(409, null, null, null, "tea", null, null, null, null, null, null, null,
-                null, null, null, null), Json.read("{\"status\": 409, \"sku\": \"tea\"}", Problem.class));
-    }
-
-    @Test
     void numbersInDataStayExact() throws IOException {
         Lapse lapse = serve("");
         String json = "{\"id\":9223372036854775807,\"price\":19.90,\"odd\":[-0,1e99999999999,"

@@ -10,26 +10,26 @@ import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.function.Function;
+import org.junit.jupiter.api.Test;
 
-/** Uses every operation, parameter and field on a real server, and checks each one's effect. */
-final class Tour {
+/** Uses the operations on a real server, and checks each one's effect. */
+class TourTest extends WithServer {
     private static final Duration HOUR = Duration.ofHours(1);
     private static final Instant TOMORROW =
             Instant.now().plus(Duration.ofDays(1)).truncatedTo(ChronoUnit.SECONDS);
     private static final List<Line> TEA = List.of(new Line("tea", 1));
 
-    private final Lapse lapse;
+    private Lapse lapse;
 
-    Tour(Lapse lapse) {
-        this.lapse = lapse;
-    }
-
-    void run() throws InterruptedException {
+    @Test
+    void eachCallHasItsEffect() throws IOException, InterruptedException {
+        lapse = serve("");
         stock();
         orders();
         money();
@@ -55,7 +55,9 @@ final class Tour {
 
     private void stock() {
         Stock tea = lapse.putStock("tea", new StockInput().onHand(50).name("龙井").price(1200));
-        assertEquals(new Stock("tea", "龙井", 1200L, 50, 50, 0, 0, 0), tea);
+        assertEquals(List.of("tea", "龙井", 1200L), List.of(tea.sku(), tea.name(), tea.price()));
+        assertEquals(List.of(50L, 50L, 0L, 0L, 0L),
+                List.of(tea.onHand(), tea.available(), tea.held(), tea.allotted(), tea.sold()));
         assertEquals(50, refused(ProblemCode.STOCK_CHANGED,
                 () -> lapse.putStock("tea", new StockInput().onHand(9).expectedOnHand(0))).onHand());
         assertNull(lapse.putStock("cup", new StockInput().onHand(0).asOfSold(0)).price());
@@ -249,8 +251,10 @@ final class Tour {
     private void server() {
         lapse.getHealth();
         lapse.getReadiness();
-        assertEquals(new Identity("admin", false, List.of("default"), List.of("sandbox")),
-                lapse.getIdentity());
+        Identity me = lapse.getIdentity();
+        assertEquals(List.of("admin", false, List.of("default"), List.of("sandbox")),
+                List.of(me.role(), me.keyRequired(), me.namespaces(), me.providers()));
+        assertTrue(lapse.getOpenApi().toString().contains("placeOrder"));
         assertTrue(lapse.getMetrics().contains("# TYPE lapse_"));
         assertFalse(lapse.createCheckpoint().isEmpty());
         assertEquals(Duration.ofDays(30), lapse.getNamespace().retention());

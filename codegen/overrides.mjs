@@ -1,0 +1,155 @@
+// Where the clients differ from what the generator's rules would give, mostly to keep released
+// names and types. A new field, value, record or route needs no entry.
+//
+// A place is `Type.field`, an operation's id for its reply, or that id and `?` for its query.
+
+/** @typedef {Record<string, string | undefined>} Names */
+
+/** The name of the type at a place, or in place of a schema's own. @type {Names} */
+export const names = {
+  'CancelInput.if_paid': 'IfPaid',
+  'Identity.role': 'Role',
+  'Namespace.disagreements': 'Disagreement',
+  'Node.subscriptions': 'NodeSubscription',
+  'Order.history': 'Transition',
+  'OrderInput.late_payment': 'LatePayment',
+  'Payment.state': 'PaymentState',
+  'ResolveInput.outcome': 'RefundState',
+  'StockChange.adjustment': 'Adjustment',
+  'SubscriptionInput.from': 'Start',
+  getIdentity: 'Identity',
+  'listBuyerOrders?': 'BuyerFilter',
+};
+
+/** The record that a kind of event carries, if it has another name. @type {Names} */
+export const eventRecords = { stock: 'StockChange' };
+
+export const operations = {
+  /** For browsers and providers, or written by hand in each client. */
+  skipped: [
+    ...['takeNotification', 'getSandboxPage', 'getConsole', 'getConsoleFile'],
+    ...['batch', 'getHealth', 'getReadiness', 'getMetrics', 'getOpenApi', 'createCheckpoint'],
+  ],
+
+  /** Their plain method takes the input, although all of it is optional. */
+  takeInput: [
+    ...['placeOrder', 'putStock', 'scheduleTask', 'putSubscription', 'replayDeadLetters'],
+    'listEvents',
+  ],
+
+  /** They have the role `write`, and yet no method on a batch. */
+  unbatched: ['openTrade', 'pullEvents', 'ackEvents', 'nackEvents', 'extendLeases'],
+
+  /** A repeat after a lost reply is harmless, although the request has no `id`. */
+  repeatable: [
+    ...['payOrder', 'cancelOrder', 'extendOrder', 'openTrade', 'stopRefund', 'endRestore'],
+    ...['pauseSale', 'resumeSale', 'endSale', 'rescheduleTask', 'cancelTask'],
+    ...['pauseSubscription', 'resumeSubscription'],
+    ...['pullEvents', 'ackEvents', 'nackEvents', 'extendLeases'],
+  ],
+
+  /**
+   * A repeat is unsafe only when these fields are set (true) or left out (false).
+   * @type {Record<string, Record<string, boolean> | undefined>}
+   */
+  onceIf: {
+    putStock: { on_hand: true, as_of_sold: false },
+    resolveRefund: { expected_state: true },
+  },
+};
+
+/** For Go and Java alike. */
+export const clients = {
+  /** One type serves a request and a reply. @type {Names} */
+  names: { ...names, AdjustmentInput: 'Adjustment', LineInput: 'Line' },
+
+  omitted: ['Event.specversion', 'Problem.type', 'Problem.title'],
+
+  /** Strings in place of enums. */
+  strings: ['Identity.role', 'Transition.cause'],
+
+  /** `int` in place of a 64-bit integer. */
+  ints: [
+    ...['DeadLetter.attempts', 'Delivery.attempt', 'EventFilter.limit', 'Problem.status'],
+    ...['NodeSubscription.max_attempts', 'Subscription.max_attempts'],
+    ...['PullInput.limit', 'SubscriptionInput.max_attempts'],
+  ],
+
+  /** @type {Names} */
+  fieldNames: { 'EventFilter.type': 'types', 'EventFilter.topic': 'topics' },
+
+  /** Their plain method is written by hand, over the generated one that ends in `With`. */
+  byHand: [
+    ...['cancelOrder', 'extendOrder', 'rewindSubscription'],
+    ...['listStock', 'listSubscriptions', 'listDeadLetters'],
+    ...['pullEvents', 'ackEvents', 'nackEvents', 'extendLeases'],
+  ],
+};
+
+export const go = {
+  /** @type {Names} */
+  typeNames: { ProblemCode: 'Code', GetOrderOptions: 'WaitOptions' },
+
+  /** What an enum's constants start with. @type {Names} */
+  prefixes: {
+    EventType: 'Event',
+    LatePayment: 'Late',
+    ProblemCode: 'Err',
+    RefundReason: 'Reason',
+    Start: 'From',
+  },
+
+  /** @type {Names} */
+  embeds: { StockChange: 'Stock', BuyerFilter: 'GetOrderOptions' },
+
+  ints: [...clients.ints, 'Node.pid'],
+
+  /** Whether the field at a place is a pointer. @type {Record<string, boolean | undefined>} */
+  pointers: {
+    'EventFilter.after': false,
+    'NackInput.delay': true,
+    'Order.position': false,
+    'OrderInput.queue': false,
+    'Sale.max_open_per_buyer': false,
+    'StockInput.name': true,
+  },
+};
+
+export const java = {
+  /** @type {Names} */
+  typeNames: {
+    Disagreement: 'Namespace.Disagreement',
+    EventType: 'EventType',
+    IfPaid: 'Order.IfPaid',
+    LatePayment: 'OrderInput.LatePayment',
+    Node: 'Namespace.Node',
+    NodeSubscription: 'Namespace.NodeSubscription',
+    ProblemCode: 'ProblemCode',
+    SaleItem: 'Sale.Item',
+    Start: 'SubscriptionInput.From',
+    Transition: 'Order.Transition',
+  },
+
+  /** The parameters of a constructor that callers use. @type {Record<string, string[] | undefined>} */
+  constructors: {
+    Adjustment: ['id', 'delta', 'reason'],
+    Line: ['sku', 'quantity'],
+    RefundInput: ['id', 'amount'],
+    SaleInput: ['starts_at', 'ends_at', 'items'],
+    SaleItemInput: ['sku', 'quantity', 'price'],
+  },
+
+  /** Static methods that make the input, in place of setters. */
+  factories: ['TaskInput.due_in', 'TaskInput.due_at'],
+
+  byHand: [
+    ...clients.byHand,
+    ...['payOrder', 'openTrade', 'refundOrder', 'resolveRefund', 'rescheduleTask'],
+    'replayDeadLetters',
+  ],
+};
+
+export const typescript = {
+  /** The DOM has the name. @type {Names} */
+  typeNames: { Event: 'LogEvent', Node: 'ServerNode' },
+};
