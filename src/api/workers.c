@@ -49,7 +49,7 @@ static enum outcome pull(struct call *call, struct batch *batch)
 {
     struct work *work = call->input;
     struct pull pull = {number_or(work->limit, LIST_LIMIT_DEFAULT),
-                        number_or(work->lease_ms, LEASE_MS_DEFAULT), .suspects_max = WINDOW_MAX};
+                        number_or(work->lease_ms, LEASE_MS_DEFAULT), .risky_max = WINDOW_MAX};
     struct subscription *subscription;
     enum outcome outcome = open_for_work(call, batch, &subscription);
 

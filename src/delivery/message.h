@@ -34,7 +34,7 @@ struct message {
     /* Private to the delivery worker. */
     struct list link;
     int64_t lease, leased_at_ms;
-    bool is_suspect;
+    bool is_risky;
 };
 
 /* One allocation, released with free(). */

@@ -42,8 +42,8 @@ struct delivery_worker {
     struct pull pull;
     delivery_vector deliveries;
     struct list arrived, finished, reported;
-    struct message_queue waiting, suspects; /* Messages that are likely to fail queue separately. */
-    bool sent_suspect;                      /* The last message sent was one of those. */
+    struct message_queue waiting, risky; /* Messages that are likely to fail queue separately. */
+    bool sent_risky;                     /* The last message sent was one of those. */
     struct message **in_flight;
     size_t in_flight_count;
 
@@ -100,7 +100,7 @@ static void make_messages(struct job *job, struct batch *batch)
             message_new(&delivery->event, worker->config->space_name,
                         (enum message_body)worker->config->body, &batch->scratch);
         message->lease = delivery->lease;
-        message->is_suspect = delivery->is_suspect;
+        message->is_risky = delivery->is_risky;
         list_append(&worker->arrived, &message->link);
     }
 }
@@ -154,14 +154,14 @@ static struct message *take_first(struct message_queue *queue)
 
 static bool has_waiting(const struct delivery_worker *worker)
 {
-    return worker->waiting.count > 0 || worker->suspects.count > 0;
+    return worker->waiting.count > 0 || worker->risky.count > 0;
 }
 
 /* Give up the leases of the waiting messages that were leased before `before_ms`. They are reported
  * as PENDING, which does not count as an attempt. */
 static void release_waiting(struct delivery_worker *worker, int64_t before_ms)
 {
-    struct message_queue *queues[] = {&worker->waiting, &worker->suspects};
+    struct message_queue *queues[] = {&worker->waiting, &worker->risky};
 
     for (size_t i = 0; i < COUNT_OF(queues); i++) {
         while (queues[i]->count > 0 &&
@@ -196,7 +196,7 @@ static void end_pull(struct delivery_worker *worker)
     }
     for (struct list *link; (link = list_take(&worker->arrived)) != NULL;) {
         struct message *message = message_of(link);
-        struct message_queue *queue = message->is_suspect ? &worker->suspects : &worker->waiting;
+        struct message_queue *queue = message->is_risky ? &worker->risky : &worker->waiting;
         message->leased_at_ms = leased_at_ms;
         list_append(&queue->messages, link);
         queue->count++;
@@ -279,9 +279,8 @@ static void submit(struct delivery_worker *worker, int64_t pull_limit)
             .limit = pull_limit,
             /* Time to wait in the queue, to connect, and to be sent. */
             .lease_ms = 5 * worker->target->timeout_ms + 5 * SECOND_MS,
-            .suspects_max = worker->suspects.bytes < WAITING_BYTES_MAX / 2
-                                ? lookahead(worker) / 2 + 1
-                                : worker->suspects.count,
+            .risky_max = worker->risky.bytes < WAITING_BYTES_MAX / 2 ? lookahead(worker) / 2 + 1
+                                                                     : worker->risky.count,
             .probing = worker->failed_rounds > 0,
             .wanted = &worker->config->put.filter,
         };
@@ -296,17 +295,17 @@ static void submit(struct delivery_worker *worker, int64_t pull_limit)
     }
 }
 
-/* Suspects get every other turn, and at most half of the concurrency, since they may be slow to
- * fail. NULL if no message may be sent now. */
-static struct message *take_next(struct delivery_worker *worker, int64_t *suspects_in_flight)
+/* Risky messages get every other turn, and at most half of the concurrency, since they may be slow
+ * to fail. NULL if no message may be sent now. */
+static struct message *take_next(struct delivery_worker *worker, int64_t *risky_in_flight)
 {
-    bool suspect_may_go =
-        worker->suspects.count > 0 && *suspects_in_flight < (worker->target->concurrency + 1) / 2;
+    bool risky_may_go =
+        worker->risky.count > 0 && *risky_in_flight < (worker->target->concurrency + 1) / 2;
 
-    worker->sent_suspect = suspect_may_go && (!worker->sent_suspect || worker->waiting.count == 0);
-    if (worker->sent_suspect) {
-        ++*suspects_in_flight;
-        return take_first(&worker->suspects);
+    worker->sent_risky = risky_may_go && (!worker->sent_risky || worker->waiting.count == 0);
+    if (worker->sent_risky) {
+        ++*risky_in_flight;
+        return take_first(&worker->risky);
     }
     return worker->waiting.count > 0 ? take_first(&worker->waiting) : NULL;
 }
@@ -314,18 +313,18 @@ static struct message *take_next(struct delivery_worker *worker, int64_t *suspec
 static void fill_in_flight(struct delivery_worker *worker)
 {
     size_t in_flight_max = worker->failed_rounds > 0 ? 1 : (size_t)worker->target->concurrency;
-    int64_t now_us = clock_steady_us(), rate = worker->config->rate, suspects_in_flight = 0;
+    int64_t now_us = clock_steady_us(), rate = worker->config->rate, risky_in_flight = 0;
 
     if (worker->in_flight_count == 0 && now_us - worker->next_send_us > BURST_US) {
         worker->next_send_us = now_us;
     }
     worker->next_send_us = MAX(worker->next_send_us, now_us - BURST_US);
     for (size_t i = 0; i < worker->in_flight_count; i++) {
-        suspects_in_flight += worker->in_flight[i]->is_suspect;
+        risky_in_flight += worker->in_flight[i]->is_risky;
     }
     for (struct message *message; worker->in_flight_count < in_flight_max &&
                                   worker->next_send_us <= now_us &&
-                                  (message = take_next(worker, &suspects_in_flight)) != NULL;) {
+                                  (message = take_next(worker, &risky_in_flight)) != NULL;) {
         worker->in_flight[worker->in_flight_count++] = message;
         worker->next_send_us += rate > 0 ? (1000000 + rate - 1) / rate : 0;
     }
@@ -490,7 +489,7 @@ worker_start(struct engine *engine, const struct delivery_config *config, struct
     mailbox_init(&worker->mailbox, wake);
     list_init(&worker->arrived);
     list_init(&worker->waiting.messages);
-    list_init(&worker->suspects.messages);
+    list_init(&worker->risky.messages);
     list_init(&worker->finished);
     list_init(&worker->reported);
 

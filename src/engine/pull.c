@@ -53,7 +53,7 @@ static void lease(struct picker *picker, struct unacked *unacked, const struct e
     subscription_lease(txn, picker->subscription, unacked, picker->pull.lease_ms);
     *ARENA_PUSH(&txn->arena, *picker->deliveries) =
         (struct delivery){*event, unacked->lease, unacked->attempts,
-                          subscription_is_suspect(picker->subscription, unacked)};
+                          subscription_is_risky(picker->subscription, unacked)};
     picker->bytes += event->snapshot.size;
 }
 
@@ -62,15 +62,15 @@ static void lease(struct picker *picker, struct unacked *unacked, const struct e
 enum event_class {
     HEALTHY_UNTRIED = 1,
     HEALTHY_RETRY = 2,
-    SUSPECT_UNTRIED = 4,
-    SUSPECT_RETRY = 8,
+    RISKY_UNTRIED = 4,
+    RISKY_RETRY = 8,
 };
 
 static enum event_class class_of(const struct subscription *subscription,
                                  const struct unacked *unacked)
 {
-    if (subscription_is_suspect(subscription, unacked)) {
-        return subscription_is_untried(unacked) ? SUSPECT_UNTRIED : SUSPECT_RETRY;
+    if (subscription_is_risky(subscription, unacked)) {
+        return subscription_is_untried(unacked) ? RISKY_UNTRIED : RISKY_RETRY;
     }
     return subscription_is_untried(unacked) ? HEALTHY_UNTRIED : HEALTHY_RETRY;
 }
@@ -105,18 +105,18 @@ static int64_t take_from_window(struct picker *picker, unsigned classes, int64_t
     return taken;
 }
 
-static void take_suspects(struct picker *picker, int64_t limit)
+static void take_risky(struct picker *picker, int64_t limit)
 {
     const struct subscription *subscription = picker->subscription;
-    int64_t allowed = picker->pull.suspects_max;
+    int64_t allowed = picker->pull.risky_max;
 
     for (size_t i = 0; i < subscription->window.count; i++) {
         const struct unacked *unacked = &subscription->window.at[i];
-        allowed -= unacked->lease != 0 && subscription_is_suspect(subscription, unacked);
+        allowed -= unacked->lease != 0 && subscription_is_risky(subscription, unacked);
     }
     limit = MIN(limit, allowed);
-    limit -= take_from_window(picker, SUSPECT_UNTRIED, limit, INT64_MAX);
-    take_from_window(picker, SUSPECT_RETRY, limit, INT64_MAX);
+    limit -= take_from_window(picker, RISKY_UNTRIED, limit, INT64_MAX);
+    take_from_window(picker, RISKY_RETRY, limit, INT64_MAX);
 }
 
 /* A higher rank is likelier to succeed. Transient failures come first; then untried events, newest
@@ -200,7 +200,7 @@ static bool visit(void *context, struct event *event)
     struct unacked *unacked =
         event_matches(event, &subscription->filter) ? admit(scan, event) : NULL;
     if (unacked != NULL && scan->covers_main && may_lease(picker, unacked) &&
-        !subscription_is_suspect(subscription, unacked)) {
+        !subscription_is_risky(subscription, unacked)) {
         event_log_decode(picker->batch, event);
         lease(picker, unacked, event);
     }
@@ -308,9 +308,9 @@ static void take_all(struct picker *picker)
         take_healthy(picker, HEALTHY_UNTRIED);
         take_probe(picker);
     } else {
-        take_suspects(picker, (limit + 1) / 2);
+        take_risky(picker, (limit + 1) / 2);
         take_healthy(picker, HEALTHY_UNTRIED | HEALTHY_RETRY);
-        take_suspects(picker, limit);
+        take_risky(picker, limit);
     }
 }
 

@@ -1,8 +1,8 @@
 /* Chooses which of a subscription's events to lease next.
  *
- * Events go out in the order of the log, but suspects, which are events that are likely to fail,
- * get only a share of a pull, and a failing stream only a share of the window. So neither delays an
- * event that would succeed. */
+ * Events go out in the order of the log, but those that are likely to fail (risky ones) get only a
+ * share of a pull, and a failing stream only a share of the window. So neither delays an event that
+ * would succeed. */
 #ifndef LAPSE_ENGINE_PULL_H
 #define LAPSE_ENGINE_PULL_H
 
@@ -10,7 +10,7 @@
 
 struct pull {
     int64_t limit, lease_ms;
-    int64_t suspects_max; /* How many may be under lease at once. */
+    int64_t risky_max; /* How many risky events may be under lease at once. */
 
     /* The target seems to be down, so take the event that is likeliest to succeed. */
     bool probing;
@@ -22,7 +22,7 @@ struct pull {
 struct delivery {
     struct event event;
     int64_t lease, attempt;
-    bool is_suspect;
+    bool is_risky;
 };
 
 typedef VECTOR_OF(struct delivery) delivery_vector;

@@ -1,7 +1,8 @@
 /* Chooses the connections to close, so that idle or slow clients cannot keep others out. */
 #include "http/connection.h"
 
-/* Replaces `idle_ms` for a closing connection, and for an unfinished request during an overload. */
+/* Replaces `idle_ms` for a connection that is closing or over the limit, and during an overload for
+ * one that is in the middle of a request. */
 #define SHORT_TIMEOUT_MS 2000
 
 /* Connections over the limit. Each takes one more file descriptor. */

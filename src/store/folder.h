@@ -6,8 +6,7 @@
 #include "base/error.h"
 
 /* Make `path` and its parents durably if they are missing, and lock it against other processes.
- * Returns a descriptor that holds the lock until it is closed or the process dies; -1 on failure.
- */
+ * Returns a descriptor that holds the lock until it is closed, or -1 on failure. */
 int folder_claim(const char *path, struct error *error);
 
 /* The same for a folder that must exist, with a lock that other readers may share. */

@@ -242,7 +242,7 @@ static void subscribe(struct sim *sim, int number)
     for (int i = 0; i < WORKERS; i++) {
         struct worker worker = {number, .pull.limit = sim_between(sim, 2, LIMIT_MAX)};
         worker.pull.lease_ms = sim_between(sim, 200, 2000);
-        worker.pull.suspects_max = sim_between(sim, 1, LIMIT_MAX);
+        worker.pull.risky_max = sim_between(sim, 1, LIMIT_MAX);
         call_make(sim, &pull, wanted.name, &worker, sizeof worker)->wait_ms = POLL_MS;
     }
 }

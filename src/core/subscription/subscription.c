@@ -203,7 +203,7 @@ void subscription_make_room(struct subscription *subscription)
     }
 }
 
-bool subscription_is_suspect(const struct subscription *subscription, const struct unacked *unacked)
+bool subscription_is_risky(const struct subscription *subscription, const struct unacked *unacked)
 {
     return unacked->failures > 0 ||
            stream_is_failing(stream_find(subscription, unacked->stream_id));

@@ -140,8 +140,7 @@ static inline bool subscription_is_untried(const struct unacked *unacked)
 }
 
 /* Whether it is likely to fail: it has been blamed for a failure, or its stream is failing. */
-bool subscription_is_suspect(const struct subscription *subscription,
-                             const struct unacked *unacked);
+bool subscription_is_risky(const struct subscription *subscription, const struct unacked *unacked);
 
 bool subscription_is_ready(const struct txn *txn, const struct subscription *subscription,
                            const struct unacked *unacked);

@@ -39,8 +39,7 @@ void remoting_write(struct buffer *out, const struct remoting_request *request,
 /* Take a frame off `*bytes`. False, leaving them alone, until one is there whole. */
 bool remoting_take_reply(struct text *bytes, struct remoting_reply *reply, struct arena *arena);
 
-/* The queues in a name server's answer, at most `per_broker_max` of each broker. It is all copied.
- */
+/* A copy of the queues in a name server's answer, at most `per_broker_max` of each broker. */
 remoting_route remoting_read_route(struct text body, int64_t per_broker_max, struct arena *arena);
 
 #endif

@@ -20,10 +20,10 @@ static void deliver_new(struct subscriber *shop, const char *topic)
     subscriber_try(shop, subscriber_take(shop, topic), ATTEMPT_DELIVERED);
 }
 
-static bool new_event_is_suspect(struct subscriber *shop, const char *topic)
+static bool new_event_is_risky(struct subscriber *shop, const char *topic)
 {
-    return subscription_is_suspect(shop->subscription,
-                                   subscriber_unacked(shop, subscriber_take(shop, topic)));
+    return subscription_is_risky(shop->subscription,
+                                 subscriber_unacked(shop, subscriber_take(shop, topic)));
 }
 
 /* Add an event that the subscription's own cursor passes over. */
@@ -38,11 +38,11 @@ static void stream_is_failing_after_three_of_its_events_fail(void **state)
 
     reject_new(shop, "a", 2);
     assert_non_null(stream_of(shop, "a"));
-    assert_false(new_event_is_suspect(shop, "a"));
+    assert_false(new_event_is_risky(shop, "a"));
     reject_new(shop, "a", 1);
     assert_int_equal(stream_count_failing(shop->subscription), 1);
-    assert_true(new_event_is_suspect(shop, "a"));
-    assert_false(new_event_is_suspect(shop, "b"));
+    assert_true(new_event_is_risky(shop, "a"));
+    assert_false(new_event_is_risky(shop, "b"));
 }
 
 static void retries_of_one_event_do_not_fail_its_stream(void **state)
@@ -52,7 +52,7 @@ static void retries_of_one_event_do_not_fail_its_stream(void **state)
     reject_new(shop, "a", 1);
     subscriber_try(shop, 1, ATTEMPT_REJECTED);
     subscriber_try(shop, 1, ATTEMPT_REJECTED);
-    assert_false(new_event_is_suspect(shop, "a"));
+    assert_false(new_event_is_risky(shop, "a"));
 }
 
 static void stream_that_has_caught_up_rejoins_with_its_first_success(void **state)
@@ -62,7 +62,7 @@ static void stream_that_has_caught_up_rejoins_with_its_first_success(void **stat
     reject_new(shop, "a", 3);
     subscriber_try(shop, 2, ATTEMPT_DELIVERED);
     assert_null(stream_of(shop, "a"));
-    assert_false(new_event_is_suspect(shop, "a"));
+    assert_false(new_event_is_risky(shop, "a"));
 }
 
 static void backlog_of_a_stream_stays_in_the_log_until_it_catches_up(void **state)
