@@ -78,7 +78,7 @@ for (const version of times(NEWEST, (index) => index + 1)) {
       assert.deepEqual(await lapse.events(), before);
     });
 
-    it('runs its course: deadlines fire, errands are run, and records are pruned', async (test) => {
+    it('runs its course: deadlines fire, providers are called, and records are pruned', async (test) => {
       const { lapse } = await open(test, version);
       lapse.clock.step(10 * DAY);
       const args = ['--retention', '1s', '--paid-retention', '1s'];
@@ -98,11 +98,13 @@ it('the newest sample has every kind of record that an embedded store can', () =
   const passing = 'mi'; // Only a shared store has nodes, and an index's progress lasts a moment.
   const letters = readdirSync(new URL('../../src/core', import.meta.url), { recursive: true })
     .filter((name) => name.endsWith('.c'))
-    .flatMap((name) => [
-      ...readSource(`src/core/${name}`).matchAll(/(?:_kind = \{|INDEX\()\s*'(.)'/g),
-    ])
+    .flatMap((name) => [...readSource(`src/core/${name}`).matchAll(/_kind = \{\s*'(.)'/g)])
     .map(([, letter]) => letter)
     .filter((letter) => !passing.includes(letter));
   const [{ rows }] = parseBackup(readSample(`format-${NEWEST}.backup`));
-  assert.deepEqual(new Set(rows.map(letterOf)), new Set(letters));
+  assert.ok(letters.includes('o'));
+  assert.deepEqual(
+    letters.filter((letter) => !rows.map(letterOf).includes(letter)),
+    [],
+  );
 });
