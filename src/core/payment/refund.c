@@ -1,6 +1,7 @@
 #include "core/payment/refund.h"
 
 #include "core/payment/transaction.h"
+#include "core/txn/index.h"
 #include "core/txn/sequence.h"
 
 const char *const refund_reason_names[REFUND_REASON_COUNT + 1] = {
@@ -90,5 +91,17 @@ static const struct field refund_fields[] = {
 const struct shape refund_shape = {RECORD_SHAPE(struct refund, refund_fields), .name = "Refund",
                                    .doc = "Money that has to go back."};
 
-const struct kind refund_kind = {'r', "refund", &refund_shape, .event_shape = &refund_shape,
+static struct index_place by_time(const struct record *record)
+{
+    return (struct index_place){.position = ((const struct refund *)record)->created_at_ms};
+}
+
+const struct index refunds_by_time = {INDEX('q', "refunds by time", &refund_kind),
+                                      .place = by_time};
+
+const struct kind refund_kind = {'r',
+                                 "refund",
+                                 &refund_shape,
+                                 .event_shape = &refund_shape,
+                                 .indexes = INDEXES(&refunds_by_time),
                                  .prune = prune};

@@ -71,6 +71,7 @@ struct refund {
 
 extern const struct kind refund_kind;
 extern const struct shape refund_shape;
+extern const struct index refunds_by_time;
 
 static inline bool refund_is_owed(const struct refund *refund)
 {
