@@ -8,6 +8,7 @@
 #include "core/task/task.h"
 #include "core/txn/sequence.h"
 #include "engine/delivery_queue.h"
+#include "engine/index_build.h"
 
 /* One call's budget. */
 #define CANDIDATES_MAX 2048
@@ -168,6 +169,26 @@ static enum outcome walk_sequence(struct walk *walk, struct text sequence, int64
                       sequence_page_id(txn, sequence, number_reached(walk, count) + PAGE_ENTRIES));
 }
 
+static void expand_entry(struct walk *walk, const struct record *entry)
+{
+    propose(walk, index_owner_id((const struct index_entry *)entry), entry->id);
+}
+
+/* Newest first, from `from_ms` up to but not including `to_ms`. */
+static enum outcome walk_by_time(struct walk *walk, const struct index *index)
+{
+    const struct listing_query *query = walk->query;
+    struct text to = index_bound(arena_of(walk), TEXT_ABSENT, number_or(query->to_ms, NEVER));
+
+    if (!index_is_built(&walk->batch->head, index)) {
+        return OUTCOME_INDEX_BUILDING;
+    }
+    walk->expand = expand_entry;
+    return walk_index(walk, &index->entries,
+                      index_bound(arena_of(walk), TEXT_ABSENT, number_or(query->from_ms, 0)),
+                      query->after.at && text_compare(query->after, to) < 0 ? query->after : to);
+}
+
 static void expand_itself(struct walk *walk, const struct record *entry)
 {
     propose(walk, entry->id, entry->id);
@@ -268,7 +289,8 @@ static bool refund_matches(const struct listing_query *query, const struct recor
 {
     const struct refund *refund = (const struct refund *)record;
 
-    return allows_number(query->state, refund->state) &&
+    return allows_number(query->state, refund->state) && refund->created_at_ms >= query->from_ms &&
+           refund->created_at_ms < number_or(query->to_ms, NEVER) &&
            allows_number(query->owed, refund_is_owed(refund)) &&
            allows_number(query->needs_attention, refund_needs_attention(refund));
 }
@@ -281,6 +303,9 @@ enum outcome listing_of_refunds(struct batch *batch, const struct listing_query 
     if (query->order.at != NULL) {
         walk.expand = expand_order;
         return walk_record(&walk, &order_kind, query->order);
+    }
+    if (query->from_ms != ABSENT || query->to_ms != ABSENT) {
+        return walk_by_time(&walk, &refunds_by_time);
     }
     return walk_sequence(&walk, SEQUENCE_REFUNDS, batch->txn.totals.refunds_made);
 }

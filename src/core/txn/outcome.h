@@ -53,6 +53,7 @@
     X(PROVIDER_REFUSED,   "provider_refused",   502, "The provider refused to open the trade, for the reason given here. Check its settings.") \
     X(PROVIDER_UNAVAILABLE, "provider_unavailable", 503, "The provider has not given a code yet. Repeat the request.") \
     X(OVERLOADED,         "overloaded",         503, "The server is at its limit, and did nothing. Repeat the request shortly.") \
+    X(INDEX_BUILDING,     "index_building",     503, "This list needs an index that is still being built, as after an upgrade. Repeat the request shortly.") \
     X(STORE_UNAVAILABLE,  "store_unavailable",  503, "The store did not answer, so the request may or may not have taken effect. Repeat it with the same id.")
 /* clang-format on */
 
