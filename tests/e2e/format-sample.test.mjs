@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { it } from 'node:test';
 
-import { NAMESPACES, PROVIDER, readAll } from '../samples/reading.mjs';
+import { NAMESPACES, PROVIDER, readAll, shapedLike } from '../samples/reading.mjs';
 import { readSource } from './support/contract.mjs';
 import { DAY, HOUR, ids, times, until } from './support/helpers.mjs';
 import { suite } from './support/scenario.mjs';
@@ -11,19 +11,6 @@ import { Server } from './support/server.mjs';
 import { letterOf, parseBackup, readSample, restore, succeeds, verify } from './support/stores.mjs';
 
 const NEWEST = Number(/FORMAT_VERSION (\d+)/.exec(readSource('src/engine/format.h'))[1]);
-
-/** `actual` without the fields that the API has gained since `model` was written. */
-function shapedLike(model, actual) {
-  if (Array.isArray(model) && Array.isArray(actual)) {
-    return actual.map((element, index) => shapedLike(model[index], element));
-  }
-  if (model instanceof Object && actual instanceof Object) {
-    return Object.fromEntries(
-      Object.keys(model).map((name) => [name, shapedLike(model[name], actual[name])]),
-    );
-  }
-  return actual;
-}
 
 /** A server with the sample for its store, and the time at which that was made on its clock. */
 async function open(test, version) {

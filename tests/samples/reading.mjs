@@ -17,3 +17,16 @@ export async function readAll(lapse) {
     outlet: await snapshot(lapse.inNamespace('outlet')),
   };
 }
+
+/** `actual` without the fields that the API has gained since `model` was written. */
+export function shapedLike(model, actual) {
+  if (Array.isArray(model) && Array.isArray(actual)) {
+    return actual.map((element, index) => shapedLike(model[index], element));
+  }
+  if (model instanceof Object && actual instanceof Object) {
+    return Object.fromEntries(
+      Object.keys(model).map((name) => [name, shapedLike(model[name], actual[name])]),
+    );
+  }
+  return actual;
+}

@@ -6,6 +6,7 @@ file(GLOB SUPPORT_SOURCES CONFIGURE_DEPENDS support/*.c)
 
 add_library(test_support STATIC ${SUPPORT_SOURCES})
 target_include_directories(test_support PUBLIC .)
+target_compile_definitions(test_support PUBLIC SAMPLES_FOLDER="${PROJECT_SOURCE_DIR}/tests/samples")
 target_link_libraries(test_support PUBLIC lapse_parts PkgConfig::CMOCKA)
 
 foreach(source IN LISTS TEST_SOURCES)

@@ -1,5 +1,6 @@
 #include "engine/format.h"
 
+#include "core/txn/sequence.h"
 #include "support/request.h"
 
 /* Make records of every kind that the rules of stock, orders, sales and tasks store. */
@@ -134,25 +135,68 @@ static void newer_format_is_refused_with_advice(void **state)
     buffer_free(&bytes);
 }
 
-/* The state that a failed refund of format 1 is read in. Every other field is zero or absent. */
-static enum refund_state state_of_old_refund(struct shop *shop, enum refund_reason reason,
-                                             bool unseen)
+/* Visit a stored struct and all those inside it. With `adding`, give each a tag that no table has.
+ * Returns how many have that tag. */
+static int marks_in(const struct shape *shape, char *object, bool adding)
 {
-    char bytes[32] = {2 /* Version 1, as a zigzag varint. */, REFUND_FAILED, (char)reason};
-    struct refund *refund = record_new(&shop->arena, &refund_kind, TEXT("r"));
-    struct error error;
+    static const struct text mark = TEXT_INIT("\xFC\x7F\x02"); /* Tag 4095 is 1. */
+    struct text *unknown = (struct text *)(void *)(object + shape->unknown_offset);
 
-    bytes[sizeof bytes - 1] = (char)unseen;
-    assert_true(
-        format_read((struct text){bytes, sizeof bytes}, &refund->record, &shop->arena, &error));
-    return refund->state;
+    *unknown = adding ? mark : *unknown;
+    int count =
+        unknown->at != NULL && memmem(unknown->at, unknown->size, mark.at, mark.size) != NULL;
+    for (const struct field *field = shape->fields; field < shape->fields + shape->count; field++) {
+        if (field->tag != 0 && field->type == FIELD_OBJECT) {
+            count += marks_in(field->shape, object + field->offset, adding);
+        } else if (field->tag != 0 && field->type == FIELD_OBJECTS) {
+            field_vector vector = field_elements(field, object);
+            for (size_t i = 0; i < vector.count; i++) {
+                count += marks_in(field->shape, vector.at + i * field->shape->size, adding);
+            }
+        }
+    }
+    return count;
 }
 
-static void refund_whose_amount_format_1_freed_is_written_off(void **state)
+static int marks_in_store(struct shop *shop, bool adding)
 {
-    assert_int_equal(state_of_old_refund(*state, REFUND_REQUESTED, false), REFUND_WRITTEN_OFF);
-    assert_int_equal(state_of_old_refund(*state, REFUND_REQUESTED, true), REFUND_FAILED);
-    assert_int_equal(state_of_old_refund(*state, REFUND_LATE, false), REFUND_FAILED);
+    static const struct kind *const marked[] = {&order_kind,        &stock_kind,      &sale_kind,
+                                                &sale_details_kind, &refund_kind,     &task_kind,
+                                                &page_kind,         &transaction_kind};
+    struct store_range all = {TEXT(""), TEXT_ABSENT, false, 1000, SIZE_MAX};
+    struct batch batch;
+
+    shop_begin(shop, &batch);
+    int count = marks_in(&head_shape, (char *)&batch.head, adding);
+    for (size_t k = 0; k < COUNT_OF(marked); k++) {
+        record_vector records = batch_scan(&batch, marked[k], all).records;
+        for (size_t i = 0; i < records.count; i++) {
+            count += marks_in(marked[k]->shape, (char *)records.at[i], adding);
+            txn_save(&batch.txn, records.at[i]);
+        }
+    }
+    assert_true(!adding || batch_commit(&batch));
+    batch_end(&batch);
+    return count;
+}
+
+static void rules_keep_the_tags_of_a_newer_release(void **state)
+{
+    struct shop *shop = *state;
+    struct sale_put larger = sale_put_of(shop, "tea", 2);
+
+    fill(shop);
+    int marks = marks_in_store(shop, true);
+    assert_true(marks > 25);
+    larger.fingerprint++;
+    assert_outcome(ask_pay(shop, "a", "t3", ABSENT), OK);
+    assert_outcome(ask_stock(shop, stock_of("tea", 9)), OK);
+    assert_outcome(ask_sale_put(shop, larger), OK);
+    assert_outcome(ask_retry(shop, TEXT("r")), OK);
+    assert_outcome(ask_order(shop, order_of(shop, "d", "tea", 1)), CREATED);
+    shop_pass(shop, DAY_MS);
+    assert_int_equal(read_task(shop, "a")->state, TASK_FIRED);
+    assert_int_equal(marks_in_store(shop, false), marks);
 }
 
 int main(void)
@@ -160,7 +204,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SHOP_TEST(stored_value_reads_back_and_a_damaged_one_is_harmless),
         SHOP_TEST(damaged_snapshot_is_harmless),
-        SHOP_TEST(refund_whose_amount_format_1_freed_is_written_off),
+        SHOP_TEST(rules_keep_the_tags_of_a_newer_release),
         SHOP_TEST(head_reads_back_only_when_whole),
         SHOP_TEST(newer_format_is_refused_with_advice),
     };

@@ -1,6 +1,5 @@
 #include "engine/index_build.h"
 
-#include "admin/audit.h"
 #include "support/request.h"
 
 #define ORDERS       6
@@ -85,15 +84,6 @@ static int64_t count_listed(struct shop *shop, struct listing_query query)
     return count;
 }
 
-static bool verifies(struct shop *shop)
-{
-    FILE *report = fopen("/dev/null", "we");
-    bool sound = audit_store(&shop->store->store, report, &(struct error){""});
-
-    fclose(report);
-    return sound;
-}
-
 static void range_includes_its_start_and_not_its_end(void **state)
 {
     struct shop *shop = *state;
@@ -127,13 +117,13 @@ static void list_is_refused_until_its_index_is_whole(void **state)
     shop_step(shop);
     assert_true(is_answered(early) && is_answered(meanwhile));
     assert_outcome(early, INDEX_BUILDING);
-    assert_true(verifies(shop));
+    assert_true(shop_verifies(shop));
 
     shop_step(shop);
     ask_one_refund(shop, "spare", "b"); /* Behind where the build has reached. */
     shop_run(shop);
     assert_int_equal(count_listed(shop, between(0, ABSENT)), REFUNDS + 2);
-    assert_true(verifies(shop));
+    assert_true(shop_verifies(shop));
 }
 
 /* Returns whether the build got as far as the trip that fails. */
@@ -154,7 +144,7 @@ static bool build_with_a_crash(int64_t failing_trip, bool commit_applies)
     struct head head = shop_head(shop);
     assert_null(index_build_next(&head));
     assert_int_equal(head.indexes_building, 0);
-    assert_true(verifies(shop));
+    assert_true(shop_verifies(shop));
     assert_int_equal(count_listed(shop, between(0, ABSENT)), REFUNDS);
     shop_free(shop);
     return crashed;
@@ -183,7 +173,7 @@ static void verify_finds_an_index_that_is_wrongly_said_to_be_built(void **state)
     batch.head_changed = true;
     assert_true(batch_commit(&batch));
     batch_end(&batch);
-    assert_false(verifies(shop));
+    assert_false(shop_verifies(shop));
 }
 
 static void index_of_a_newer_release_leaves_the_head_when_a_record_changes(void **state)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "admin/audit.h"
 #include "base/log.h"
 #include "base/memory.h"
 
@@ -197,4 +198,13 @@ struct head shop_head(struct shop *shop)
 const char *shop_id(struct shop *shop, const char *prefix, int64_t number)
 {
     return arena_format(&shop->arena, "%s%" PRId64, prefix, number).at;
+}
+
+bool shop_verifies(struct shop *shop)
+{
+    FILE *report = fopen("/dev/null", "we");
+    bool sound = audit_store(&shop->store->store, report, &(struct error){""});
+
+    fclose(report);
+    return sound;
 }

@@ -65,6 +65,9 @@ const void *shop_stored(struct batch *batch, const struct kind *kind, const char
 
 struct head shop_head(struct shop *shop);
 
+/* Whether `lapse verify` finds the store sound. */
+bool shop_verifies(struct shop *shop);
+
 /* `prefix` followed by `number`. */
 const char *shop_id(struct shop *shop, const char *prefix, int64_t number);
 
