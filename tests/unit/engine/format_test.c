@@ -1,6 +1,5 @@
 #include "engine/format.h"
 
-#include "core/txn/sequence.h"
 #include "support/request.h"
 
 /* Make records of every kind that the rules of stock, orders, sales and tasks store. */
@@ -160,9 +159,9 @@ static int marks_in(const struct shape *shape, char *object, bool adding)
 
 static int marks_in_store(struct shop *shop, bool adding)
 {
-    static const struct kind *const marked[] = {&order_kind,        &stock_kind,      &sale_kind,
-                                                &sale_details_kind, &refund_kind,     &task_kind,
-                                                &page_kind,         &transaction_kind};
+    static const struct kind *const marked[] = {&order_kind,        &stock_kind,  &sale_kind,
+                                                &sale_details_kind, &refund_kind, &task_kind,
+                                                &transaction_kind};
     struct store_range all = {TEXT(""), TEXT_ABSENT, false, 1000, SIZE_MAX};
     struct batch batch;
 
