@@ -188,7 +188,9 @@ class Writer {
 
   /** @param {Shape} shape @param {string} name @param {string} indent */
   record(shape, name, indent) {
-    const given = constructorFields(shape).map((field) => field.name);
+    const given =
+      java.components[shape.name]?.split(/\s+/) ??
+      constructorFields(shape).map((field) => field.name);
     const all = fieldsOf(shape);
     const fields = [
       ...given.flatMap((key) => find(all, key) ?? []),

@@ -139,6 +139,25 @@ export const java = {
     SaleItemInput: ['sku', 'quantity', 'price'],
   },
 
+  /** The first components of a record, whatever their order in the file. @type {Names} */
+  components: {
+    DeadLetter: 'sequence attempts error dead_at event',
+    Delivery: 'receipt attempt event',
+    Event: 'id source type subject time sequence topic data',
+    EventPage: 'events next',
+    Identity: 'role key_required namespaces providers',
+    Payment: 'id provider transaction_id amount state at',
+    Sale: `id name state now starts_at ends_at ended_at expires_in limit_per_buyer
+      max_open_per_buyer queue_limit topic data items`,
+    SaleItem: 'sku quantity price limit_per_buyer available held sold queued data',
+    Stock: 'sku name price on_hand available held allotted sold',
+    StockChange: 'sku name price on_hand available held allotted sold adjustment',
+    Subscription: `name target types topics max_attempts backoff paused cursor lag in_flight
+      delivered dead failing last_error last_error_at`,
+    Task: 'id state topic data due_at fired_at',
+    Trade: 'id provider order amount currency expires_at code_url qr_svg',
+  },
+
   /** Static methods that make the input, in place of setters. */
   factories: ['TaskInput.due_in', 'TaskInput.due_at'],
 

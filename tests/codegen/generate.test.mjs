@@ -99,6 +99,23 @@ test('the spelling of the OpenAPI file does not change any declaration', (t) => 
   assert.deepEqual(declarations(scratch(t, restyle)), declarations(scratch(t)));
 });
 
+test("the order of a schema's properties does not change a released constructor", (t) => {
+  const constructors = ({ generate, read }) => {
+    generate();
+    return ['Stock', 'Line', 'Adjustment', 'SaleInput', 'SaleItemInput'].map((name) => {
+      const pattern = new RegExp(`public (?:record )?${name}\\(([^)]*)`);
+      const parameters = read(`${JAVA}/${name}.java`).match(pattern)[1].split(',');
+      return parameters.slice(0, { Stock: 8, Line: 2 }[name] ?? 3).map((text) => text.trim());
+    });
+  };
+  const reversed = scratch(t, (api) => {
+    for (const schema of Object.values(api.components.schemas)) {
+      schema.properties &&= Object.fromEntries(Object.entries(schema.properties).reverse());
+    }
+  });
+  assert.deepEqual(constructors(reversed), constructors(scratch(t)));
+});
+
 test('--check names the stale files and writes nothing', (t) => {
   const { read, refusal } = scratch(t, (api) => {
     api.components.schemas.Task.properties.trial_count = { type: 'integer' };
