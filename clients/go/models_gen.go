@@ -129,6 +129,7 @@ const (
 	ErrProviderRefused      Code = "provider_refused"
 	ErrProviderUnavailable  Code = "provider_unavailable"
 	ErrOverloaded           Code = "overloaded"
+	ErrIndexBuilding        Code = "index_building"
 	ErrStoreUnavailable     Code = "store_unavailable"
 )
 
@@ -601,6 +602,10 @@ type RefundFilter struct {
 	Owed *bool
 	// Only those that have, or have not, `needs_attention`.
 	NeedsAttention *bool
+	// Only those made at this time or later.
+	From time.Time
+	// Only those made before this time.
+	To time.Time
 }
 
 func (f RefundFilter) query() query {
@@ -611,6 +616,8 @@ func (f RefundFilter) query() query {
 		"order":           f.Order,
 		"owed":            f.Owed,
 		"needs_attention": f.NeedsAttention,
+		"from":            f.From,
+		"to":              f.To,
 	}
 }
 

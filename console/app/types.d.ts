@@ -82,6 +82,7 @@ export type ProblemCode =
   | 'provider_refused'
   | 'provider_unavailable'
   | 'overloaded'
+  | 'index_building'
   | 'store_unavailable';
 
 export type ProblemType = 'about:blank';
@@ -491,6 +492,10 @@ export interface RefundFilter {
   owed?: boolean;
   /** Only those that have, or have not, `needs_attention`. */
   needs_attention?: boolean;
+  /** Only those made at this time or later. */
+  from?: string;
+  /** Only those made before this time. */
+  to?: string;
 }
 
 export interface RefundInput {

@@ -49,6 +49,7 @@ public enum ProblemCode implements Named {
     PROVIDER_REFUSED,
     PROVIDER_UNAVAILABLE,
     OVERLOADED,
+    INDEX_BUILDING,
     STORE_UNAVAILABLE,
     @JsonEnumDefaultValue UNKNOWN,
 }

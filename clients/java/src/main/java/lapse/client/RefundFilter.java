@@ -2,6 +2,8 @@
 
 package lapse.client;
 
+import java.time.Instant;
+
 /** The input of {@link Lapse#listRefunds}. */
 public final class RefundFilter extends Filter<RefundFilter> {
     /** Only those in this state. */
@@ -22,5 +24,15 @@ public final class RefundFilter extends Filter<RefundFilter> {
     /** Only those that have, or have not, {@code needs_attention}. */
     public RefundFilter needsAttention(boolean needsAttention) {
         return set("needs_attention", needsAttention);
+    }
+
+    /** Only those made at this time or later. */
+    public RefundFilter from(Instant from) {
+        return set("from", from);
+    }
+
+    /** Only those made before this time. */
+    public RefundFilter to(Instant to) {
+        return set("to", to);
     }
 }
