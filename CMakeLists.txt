@@ -35,12 +35,6 @@ pkg_check_modules(XXHASH REQUIRED libxxhash>=0.8) # Used as a header; its hashes
 include(cmake/rocksdb.cmake)
 include(cmake/llhttp.cmake)
 
-add_custom_command(
-  OUTPUT openapi.c
-  COMMAND ${CMAKE_COMMAND} -DINPUT=${PROJECT_SOURCE_DIR}/src/api/openapi.json -DOUTPUT=openapi.c
-          -DNAME=embedded_openapi -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-  DEPENDS ${PROJECT_SOURCE_DIR}/src/api/openapi.json cmake/embed.cmake)
-
 file(GLOB CONSOLE_FILES CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/console
      console/index.html console/*/*.js console/*/*.css console/*/*.svg)
 list(TRANSFORM CONSOLE_FILES PREPEND ${PROJECT_SOURCE_DIR}/console/ OUTPUT_VARIABLE CONSOLE_PATHS)
@@ -55,7 +49,7 @@ add_custom_command(
 file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS src/*.c)
 list(REMOVE_ITEM SOURCES ${PROJECT_SOURCE_DIR}/src/cli/main.c)
 list(FILTER SOURCES EXCLUDE REGEX "/src/(cli/(client/|import/|demo/)|net/|store/drivers/|delivery/targets/|payment/(providers/|worker|op_consumer))")
-add_library(lapse_parts STATIC ${SOURCES} src/net/http_client.c openapi.c console_files.c)
+add_library(lapse_parts STATIC ${SOURCES} src/net/http_client.c console_files.c)
 target_include_directories(lapse_parts PUBLIC src)
 target_include_directories(lapse_parts SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
 target_compile_definitions(lapse_parts PUBLIC _GNU_SOURCE LAPSE_VERSION="${PROJECT_VERSION}")

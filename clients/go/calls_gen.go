@@ -314,7 +314,7 @@ func pauseSubscriptionRequest(name string) request {
 
 // PayOrder calls POST /v1/orders/{id}/pay, to report a payment. Money that cannot pay the order is
 // recorded as a refund and answered `refund_due`, with the `reason`. A transaction's first verdict
-// is final.
+// is final. `not_pending` is for an order that a restore has put back in a queue.
 func (c *Client) PayOrder(ctx context.Context, id string, in PaymentInput) (*Order, error) {
 	return send[Order](ctx, c, payOrderRequest(id, in))
 }

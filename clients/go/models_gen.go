@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// EventType is one of the constants below.
+// EventType is one of the constants below. What happened.
 type EventType string
 
 // The values of EventType. A newer server may send others.
@@ -51,8 +51,8 @@ const (
 	LateReserve LatePayment = "reserve"
 )
 
-// OrderState is one of the constants below. `pending` and `closing` hold stock. `queued` and
-// `failed` occur only in a sale.
+// OrderState is one of the constants below. Where it stands. `pending` and `closing` hold stock.
+// `queued` and `failed` occur only in a sale.
 type OrderState string
 
 // The values of OrderState. A newer server may send others.
@@ -66,7 +66,7 @@ const (
 	OrderFailed    OrderState = "failed"
 )
 
-// PaymentState is one of the constants below.
+// PaymentState is one of the constants below. Where it stands.
 type PaymentState string
 
 // The values of PaymentState. A newer server may send others.
@@ -80,7 +80,7 @@ const (
 	PaymentWrittenOff PaymentState = "written_off"
 )
 
-// Code is one of the constants below.
+// Code is one of the constants below. Stable: branch on this.
 type Code string
 
 // The values of Code. A newer server may send others.
@@ -133,7 +133,7 @@ const (
 	ErrStoreUnavailable     Code = "store_unavailable"
 )
 
-// RefundReason is one of the constants below.
+// RefundReason is one of the constants below. Why the money goes back.
 type RefundReason string
 
 // The values of RefundReason. A newer server may send others.
@@ -145,8 +145,8 @@ const (
 	ReasonUnknownTrade   RefundReason = "unknown_trade"
 )
 
-// RefundState is one of the constants below. A refund is owed until it is `succeeded` or
-// `written_off`.
+// RefundState is one of the constants below. Where it stands. A refund is owed until it is
+// `succeeded` or `written_off`.
 type RefundState string
 
 // The values of RefundState. A newer server may send others.
@@ -158,7 +158,7 @@ const (
 	RefundWrittenOff RefundState = "written_off"
 )
 
-// SaleState is one of the constants below.
+// SaleState is one of the constants below. Where it stands.
 type SaleState string
 
 // The values of SaleState. A newer server may send others.
@@ -178,7 +178,7 @@ const (
 	FromStart Start = "start"
 )
 
-// TaskState is one of the constants below.
+// TaskState is one of the constants below. Where it stands.
 type TaskState string
 
 // The values of TaskState. A newer server may send others.
@@ -190,13 +190,17 @@ const (
 
 // AckInput is the input of [Client.AckEventsWith].
 type AckInput struct {
+	// The receipts of the deliveries.
 	Receipts []string `json:"receipts"`
 }
 
 // Adjustment is the input of [Client.AdjustStock].
 type Adjustment struct {
-	ID     string `json:"id"`
-	Delta  int64  `json:"delta"`
+	// The id that the caller gave it.
+	ID string `json:"id"`
+	// The units added, or if negative removed.
+	Delta int64 `json:"delta"`
+	// Why it was made.
 	Reason string `json:"reason,omitempty"`
 }
 
@@ -217,6 +221,7 @@ func (f BuyerFilter) query() query {
 
 // CancelInput is the input of [Client.CancelOrderWith].
 type CancelInput struct {
+	// Why it is cancelled.
 	Reason string `json:"reason,omitempty"`
 	// For money that the buyer is paying now. `keep` waits for the trade to close, and the order is
 	// paid if the money comes first. `refund` cancels at once, and refunds whatever comes. The default
@@ -224,14 +229,18 @@ type CancelInput struct {
 	IfPaid IfPaid `json:"if_paid,omitempty"`
 }
 
-// DeadLetter is the API's dead letter.
+// DeadLetter is the API's dead letter. An event that a subscription has given up on.
 type DeadLetter struct {
-	// The event's.
-	Sequence int64     `json:"sequence"`
-	Attempts int       `json:"attempts"`
-	Error    string    `json:"error"`
-	DeadAt   time.Time `json:"dead_at"`
-	Event    Event     `json:"event"`
+	// The event's sequence number.
+	Sequence int64 `json:"sequence"`
+	// How often it was tried.
+	Attempts int `json:"attempts"`
+	// Why its last attempt failed.
+	Error string `json:"error"`
+	// When it was given up on.
+	DeadAt time.Time `json:"dead_at"`
+	// The event.
+	Event Event `json:"event"`
 }
 
 // DeadLetterFilter is the input of [Client.ListDeadLettersWith].
@@ -248,6 +257,7 @@ func (f DeadLetterFilter) query() query {
 
 // Deliveries is the API's deliveries.
 type Deliveries struct {
+	// The leased events.
 	Deliveries []Delivery `json:"deliveries"`
 }
 
@@ -255,15 +265,18 @@ type Deliveries struct {
 type Delivery struct {
 	// Good for this lease only.
 	Receipt string `json:"receipt"`
-	Attempt int    `json:"attempt"`
-	Event   Event  `json:"event"`
+	// Which attempt this is, from 1.
+	Attempt int `json:"attempt"`
+	// The event.
+	Event Event `json:"event"`
 }
 
 // Disagreement is the API's disagreement.
 type Disagreement struct {
 	// Its name in the configuration. `url` means that a node lacks the subscription, or sends it to
 	// another kind of target.
-	Setting      string `json:"setting"`
+	Setting string `json:"setting"`
+	// The subscription that has it. Null for a setting of the namespace.
 	Subscription string `json:"subscription"`
 }
 
@@ -272,15 +285,18 @@ type Event struct {
 	// Never reused, and the same on every read.
 	ID string `json:"id"`
 	// `/lapse/` and the namespace.
-	Source string    `json:"source"`
-	Type   EventType `json:"type"`
+	Source string `json:"source"`
+	// What happened.
+	Type EventType `json:"type"`
 	// The id or SKU of what changed.
-	Subject string    `json:"subject"`
-	Time    time.Time `json:"time"`
+	Subject string `json:"subject"`
+	// When it happened.
+	Time time.Time `json:"time"`
 	// 1, 2, 3... without gaps, in each namespace. A target gets it as a string of 20 digits, as
 	// CloudEvents defines it.
-	Sequence int64  `json:"sequence"`
-	Topic    string `json:"topic"`
+	Sequence int64 `json:"sequence"`
+	// The topic of what changed.
+	Topic string `json:"topic"`
 	// The thing as it was then; the first word of `type` says which kind.
 	Data Data `json:"data"`
 }
@@ -311,6 +327,7 @@ func (f EventFilter) query() query {
 
 // EventPage is the API's event page.
 type EventPage struct {
+	// In the order of the log.
 	Events []Event `json:"events"`
 	// Pass it as `after`. It moves past events that the filters left out.
 	Next int64 `json:"next"`
@@ -318,6 +335,7 @@ type EventPage struct {
 
 // ExtendInput is the input of [Client.ExtendOrderWith].
 type ExtendInput struct {
+	// The new deadline.
 	ExpiresAt time.Time `json:"expires_at"`
 }
 
@@ -338,38 +356,47 @@ func (f WaitOptions) query() query {
 
 // Identity is the API's identity.
 type Identity struct {
+	// The role of the caller's key.
 	Role string `json:"role"`
 	// False on a server without keys, where the role is `admin`.
-	KeyRequired bool     `json:"key_required"`
-	Namespaces  []string `json:"namespaces"`
-	Providers   []string `json:"providers"`
+	KeyRequired bool `json:"key_required"`
+	// Those that the caller may use.
+	Namespaces []string `json:"namespaces"`
+	// The names of the payment providers.
+	Providers []string `json:"providers"`
 }
 
 // LeaseInput is the input of [Client.ExtendLeasesWith].
 type LeaseInput struct {
+	// The receipts of the deliveries.
 	Receipts []string `json:"receipts"`
-	// How long the events are yours from now: 30s by default, at most 12h.
+	// How long the events are yours from now; at most 12h. The default is `30s`.
 	Lease Duration `json:"lease,omitempty"`
 }
 
 // Line is the API's line.
 type Line struct {
-	SKU      string `json:"sku"`
-	Quantity int64  `json:"quantity"`
+	// The SKU.
+	SKU string `json:"sku"`
+	// How many units.
+	Quantity int64 `json:"quantity"`
 }
 
 // NackInput is the input of [Client.NackEventsWith].
 type NackInput struct {
+	// The receipts of the deliveries.
 	Receipts []string `json:"receipts"`
 	// Before the next attempt, in place of the backoff.
 	Delay *Duration `json:"delay,omitempty"`
-	Error string    `json:"error,omitempty"`
+	// Why the events failed.
+	Error string `json:"error,omitempty"`
 }
 
 // Namespace is the API's namespace.
 type Namespace struct {
+	// The namespace's name.
 	Name string `json:"name"`
-	// The longest of its nodes'.
+	// How long finished records are kept: the longest of its nodes'.
 	Retention Duration `json:"retention"`
 	// The same, for paid orders.
 	PaidRetention Duration `json:"paid_retention"`
@@ -383,61 +410,90 @@ type Namespace struct {
 	Nodes []Node `json:"nodes"`
 }
 
-// Node is the API's node.
+// Node is the API's node. A server that serves a namespace, and its settings.
 type Node struct {
-	Host   string    `json:"host"`
-	PID    int       `json:"pid"`
+	// The name of its machine.
+	Host string `json:"host"`
+	// Its process id.
+	PID int `json:"pid"`
+	// When it last checked in.
 	SeenAt time.Time `json:"seen_at"`
 	// Whether it said that it was stopping.
-	Stopped       bool     `json:"stopped"`
-	Retention     Duration `json:"retention"`
+	Stopped bool `json:"stopped"`
+	// How long it would keep finished records.
+	Retention Duration `json:"retention"`
+	// The same, for paid orders.
 	PaidRetention Duration `json:"paid_retention"`
 	// The names of its payment providers.
-	Providers     []string           `json:"providers"`
+	Providers []string `json:"providers"`
+	// The subscriptions that it delivers.
 	Subscriptions []NodeSubscription `json:"subscriptions"`
 }
 
-// NodeSubscription is the API's node subscription.
+// NodeSubscription is the API's node subscription. A subscription as a node's configuration
+// declares it.
 type NodeSubscription struct {
-	Name        string      `json:"name"`
-	Target      string      `json:"target"`
-	Types       []EventType `json:"types"`
-	Topics      []string    `json:"topics"`
-	MaxAttempts int         `json:"max_attempts"`
-	Backoff     Duration    `json:"backoff"`
+	// The subscription's name.
+	Name string `json:"name"`
+	// The scheme of its URL.
+	Target string `json:"target"`
+	// The types of its events. Empty for all.
+	Types []EventType `json:"types"`
+	// The topics of its events. Empty for all.
+	Topics []string `json:"topics"`
+	// The failures after which an event is a dead letter.
+	MaxAttempts int `json:"max_attempts"`
+	// The wait before an event's first retry.
+	Backoff Duration `json:"backoff"`
 }
 
-// Order is the API's order.
+// Order is the API's order. Stock that is held until it is paid for or a deadline passes.
 type Order struct {
-	ID    string     `json:"id"`
+	// The order's id. Giving one makes the call safe to repeat; without it the server makes one.
+	ID string `json:"id"`
+	// Where it stands. `pending` and `closing` hold stock. `queued` and `failed` occur only in a sale.
 	State OrderState `json:"state"`
-	Buyer string     `json:"buyer"`
-	// One line per SKU.
+	// Who orders.
+	Buyer string `json:"buyer"`
+	// What it holds. Lines of one SKU count together, and are shown as one. Without items, an order is
+	// only a deadline.
 	Items []Line `json:"items"`
-	// If null, payments are not checked against it.
-	Amount   *int64 `json:"amount"`
+	// What is owed: by default the sum of the items' prices. If only some have one, it must be given;
+	// if none has, payments are not checked.
+	Amount *int64 `json:"amount"`
+	// The currency of its amount.
 	Currency string `json:"currency"`
-	Sale     string `json:"sale"`
+	// The sale that it buys from, which needs `buyer` and `items`. The amount, deadline and topic then
+	// come from the sale, and may not be sent.
+	Sale string `json:"sale"`
 	// While queued: an upper bound on its place in line.
-	Position  int64     `json:"position"`
-	Topic     string    `json:"topic"`
-	Data      Data      `json:"data"`
+	Position int64 `json:"position"`
+	// A label that its events carry, for routing.
+	Topic string `json:"topic"`
+	// Kept, and carried by its events.
+	Data Data `json:"data"`
+	// When it was placed.
 	CreatedAt time.Time `json:"created_at"`
-	// Null until a queued order gets its turn.
+	// Its deadline. One in the past expires the order at once. A queued order has none until its turn
+	// comes.
 	ExpiresAt *time.Time `json:"expires_at"`
-	PaidAt    *time.Time `json:"paid_at"`
-	// Set if expired, cancelled or failed.
+	// When it was paid.
+	PaidAt *time.Time `json:"paid_at"`
+	// When it expired, was cancelled or failed.
 	ClosedAt *time.Time `json:"closed_at"`
 	// The reason given to cancel, or else the last cause in the history.
-	CloseReason string       `json:"close_reason"`
-	History     []Transition `json:"history"`
+	CloseReason string `json:"close_reason"`
+	// What has happened to it, oldest first.
+	History []Transition `json:"history"`
 	// Of the payment that paid it: the requested refunds that have succeeded.
 	AmountRefunded int64 `json:"amount_refunded"`
 	// That payment, less the requested refunds that have succeeded, are owed, or may yet be paid by
 	// their provider. 0 until it is paid; null if the payment named no amount.
-	AmountRefundable *int64    `json:"amount_refundable"`
-	Payments         []Payment `json:"payments"`
-	Refunds          []Refund  `json:"refunds"`
+	AmountRefundable *int64 `json:"amount_refundable"`
+	// Its payments and trades.
+	Payments []Payment `json:"payments"`
+	// Its refunds.
+	Refunds []Refund `json:"refunds"`
 }
 
 // OrderFilter is the input of [Client.ListOrders].
@@ -466,59 +522,68 @@ func (f OrderFilter) query() query {
 
 // OrderInput is the input of [Client.PlaceOrder].
 type OrderInput struct {
-	// Makes the call safe to repeat. Without it the server makes one.
-	ID    string `json:"id,omitempty"`
+	// The order's id. Giving one makes the call safe to repeat; without it the server makes one.
+	ID string `json:"id,omitempty"`
+	// Who orders.
 	Buyer string `json:"buyer,omitempty"`
-	// Lines of one SKU count together. Without items, an order is only a deadline.
+	// What it holds. Lines of one SKU count together, and are shown as one. Without items, an order is
+	// only a deadline.
 	Items []Line `json:"items,omitempty"`
-	// Not with `expires_at`. The default is `30m`.
-	ExpiresIn Duration `json:"expires_in,omitempty"`
-	// A time in the past expires the order at once.
-	ExpiresAt *time.Time `json:"expires_at,omitempty"`
-	// Needs `buyer` and `items`. The amount, deadline and topic come from the sale, and may not be
-	// sent.
-	Sale string `json:"sale,omitempty"`
-	// In a sale, for one SKU: wait in line if all units are held. The default is `false`.
-	Queue bool `json:"queue,omitempty"`
-	// Defaults to the sum of the items' prices. If only some have one, it is required; if none has,
-	// payments are not checked.
+	// What is owed: by default the sum of the items' prices. If only some have one, it must be given;
+	// if none has, payments are not checked.
 	Amount int64 `json:"amount,omitempty"`
-	// The default is `CNY`.
+	// The currency of its amount. The default is `CNY`.
 	Currency string `json:"currency,omitempty"`
+	// The sale that it buys from, which needs `buyer` and `items`. The amount, deadline and topic then
+	// come from the sale, and may not be sent.
+	Sale string `json:"sale,omitempty"`
+	// A label that its events carry, for routing. The default is `default`.
+	Topic string `json:"topic,omitempty"`
+	// Kept, and carried by its events.
+	Data any `json:"data,omitempty"`
+	// Its deadline. One in the past expires the order at once. A queued order has none until its turn
+	// comes.
+	ExpiresAt *time.Time `json:"expires_at,omitempty"`
 	// How long past its deadline the order stays `closing`, keeping its stock and accepting payment.
+	// The default is `0s`.
 	Grace Duration `json:"grace,omitempty"`
 	// With `reserve`, a payment for an expired order takes the stock again if it can. The default is
 	// `refund`.
 	LatePayment LatePayment `json:"late_payment,omitempty"`
-	// A label that the events carry, for routing. The default is `default`.
-	Topic string `json:"topic,omitempty"`
-	Data  any    `json:"data,omitempty"`
+	// The time to pay. Not with `expires_at`. The default is `30m`.
+	ExpiresIn Duration `json:"expires_in,omitempty"`
+	// In a sale, for one SKU: wait in line if all units are held. The default is `false`.
+	Queue bool `json:"queue,omitempty"`
 }
 
-// Payment is the API's payment.
+// Payment is the API's payment. Money that came for an order, or a trade through which some may
+// come.
 type Payment struct {
 	// The trade's number or, without a provider, the transaction id.
 	ID string `json:"id"`
-	// Null for a payment that the shop reported.
+	// Who took it. Null for a payment that the shop reported.
 	Provider string `json:"provider"`
-	// Null until it is paid.
+	// The gateway's id for it. Null until it is paid.
 	TransactionID string `json:"transaction_id"`
-	// In minor units, such as fen or cents.
-	Amount *int64       `json:"amount"`
-	State  PaymentState `json:"state"`
-	At     time.Time    `json:"at"`
+	// Null if neither the order nor the payment named an amount.
+	Amount *int64 `json:"amount"`
+	// Where it stands.
+	State PaymentState `json:"state"`
+	// When it arrived or, until then, when its trade was opened.
+	At time.Time `json:"at"`
 }
 
 // PaymentInput is the input of [Client.PayOrder].
 type PaymentInput struct {
 	// The gateway's id of the payment.
 	TransactionID string `json:"transaction_id"`
-	// Defaults to the order's amount.
+	// What was paid. Defaults to the order's amount.
 	Amount int64 `json:"amount,omitempty"`
 }
 
 // Problem is the API's problem. An RFC 9457 problem. The optional members appear where they apply.
 type Problem struct {
+	// The HTTP status.
 	Status int `json:"status"`
 	// Stable: branch on this.
 	Code Code `json:"code"`
@@ -526,66 +591,86 @@ type Problem struct {
 	Detail string `json:"detail"`
 	// The invalid field, such as `items[0].quantity`.
 	Field string `json:"field"`
-	SKU   string `json:"sku"`
+	// The SKU that it is about.
+	SKU string `json:"sku"`
+	// The order that it is about.
 	Order string `json:"order"`
 	// With `refund_due`: the refund that was recorded.
-	Refund string       `json:"refund"`
+	Refund string `json:"refund"`
+	// With `refund`: why the money goes back.
 	Reason RefundReason `json:"reason"`
 	// With `already_resolved` and `refund_changed`: the refund's state now. Its `note`, `resolved_at`
 	// and `resolved_by` come too.
-	State      RefundState `json:"state"`
-	Note       string      `json:"note"`
-	ResolvedAt *time.Time  `json:"resolved_at"`
-	ResolvedBy string      `json:"resolved_by"`
-	OnHand     int64       `json:"on_hand"`
-	Available  int64       `json:"available"`
-	Held       int64       `json:"held"`
-	Allotted   int64       `json:"allotted"`
-	Sold       int64       `json:"sold"`
+	State RefundState `json:"state"`
+	// With `state`: the refund's note.
+	Note string `json:"note"`
+	// With `state`: when it was resolved.
+	ResolvedAt *time.Time `json:"resolved_at"`
+	// With `state`: the key that resolved it.
+	ResolvedBy string `json:"resolved_by"`
+	// The SKU's units on hand now.
+	OnHand int64 `json:"on_hand"`
+	// The SKU's available units now.
+	Available int64 `json:"available"`
+	// The held units now, of the SKU or of the sale's item.
+	Held int64 `json:"held"`
+	// The SKU's allotted units now.
+	Allotted int64 `json:"allotted"`
+	// The sold units now, of the SKU or of the sale's item.
+	Sold int64 `json:"sold"`
 	// With `task_changed`: the deadline now.
 	DueAt time.Time `json:"due_at"`
 	// With `cursor_too_old`: the oldest cursor that works. With `cursor_ahead`: the end of the log.
 	After int64 `json:"after"`
-	// The provider's own words.
+	// With `provider_refused`: the provider's own words.
 	ProviderError string `json:"provider_error"`
 }
 
 // PullInput is the input of [Client.PullEventsWith].
 type PullInput struct {
-	// The default is `100`.
+	// The most entries to return. The default is `100`.
 	Limit int `json:"limit,omitempty"`
-	// How long to wait for an event; at most 300s.
+	// How long to wait for something new; at most 300s. Not in a batch.
 	Wait Duration `json:"wait,omitempty"`
-	// How long the events are yours from now: 30s by default, at most 12h.
+	// How long the events are yours from now; at most 12h. The default is `30s`.
 	Lease Duration `json:"lease,omitempty"`
 }
 
-// Refund is the API's refund.
+// Refund is the API's refund. Money that has to go back.
 type Refund struct {
+	// The refund's id.
 	ID string `json:"id"`
-	// Null for money whose trade is unknown.
+	// Its order. Null for money whose trade is unknown.
 	Order string `json:"order"`
-	// Null if the shop returns the money itself.
+	// Who returns the money. Null if the shop does so itself.
 	Provider string `json:"provider"`
 	// The merchant's trade number at the provider.
-	TradeID       string `json:"trade_id"`
+	TradeID string `json:"trade_id"`
+	// The payment that it returns.
 	TransactionID string `json:"transaction_id"`
 	// The merchant's refund number at the provider. A retry changes it only if the provider has closed
 	// it.
 	Reference string `json:"reference"`
-	// Null if neither the order nor the payment named one.
-	Amount   *int64       `json:"amount"`
-	Currency string       `json:"currency"`
-	Reason   RefundReason `json:"reason"`
-	State    RefundState  `json:"state"`
+	// What goes back. Null if neither the order nor the payment named an amount.
+	Amount *int64 `json:"amount"`
+	// The payment's currency.
+	Currency string `json:"currency"`
+	// Why the money goes back.
+	Reason RefundReason `json:"reason"`
+	// Where it stands. A refund is owed until it is `succeeded` or `written_off`.
+	State RefundState `json:"state"`
 	// It is `due` or `failed`, or is `processing` and stalled: eight answers in a row have brought it
 	// no further.
 	NeedsAttention bool `json:"needs_attention"`
 	// Why it failed, or has not got further.
-	Error      string     `json:"error"`
-	Note       string     `json:"note"`
-	Restock    []Line     `json:"restock"`
-	CreatedAt  time.Time  `json:"created_at"`
+	Error string `json:"error"`
+	// What the person who resolved it wrote.
+	Note string `json:"note"`
+	// The units that came back.
+	Restock []Line `json:"restock"`
+	// When it was recorded.
+	CreatedAt time.Time `json:"created_at"`
+	// When it succeeded, failed or was written off.
 	ResolvedAt *time.Time `json:"resolved_at"`
 	// The name of the key that resolved it. Null if the provider did, or the server has no keys.
 	ResolvedBy string `json:"resolved_by"`
@@ -623,8 +708,9 @@ func (f RefundFilter) query() query {
 
 // RefundInput is the input of [Client.RefundOrder].
 type RefundInput struct {
+	// The refund's id, which makes the call safe to repeat.
 	ID string `json:"id"`
-	// 0 only restocks.
+	// What goes back, in the order's currency. 0 only restocks.
 	Amount int64 `json:"amount"`
 	// Units go back to the order's sale until it ends, and to the SKU after.
 	Restock []Line `json:"restock,omitempty"`
@@ -638,6 +724,7 @@ type ReplayInput struct {
 
 // RescheduleInput is the input of [Client.RescheduleTask].
 type RescheduleInput struct {
+	// When it is now due.
 	DueAt time.Time `json:"due_at"`
 	// Refuse with `task_changed` unless this is the deadline now.
 	ExpectedDueAt *time.Time `json:"expected_due_at,omitempty"`
@@ -645,9 +732,10 @@ type RescheduleInput struct {
 
 // ResolveInput is the input of [Client.ResolveRefund].
 type ResolveInput struct {
-	// `written_off` means that the buyer will not get this money, and frees its amount.
+	// How it ended. `written_off` means that the buyer will not get this money, and frees its amount.
 	Outcome RefundState `json:"outcome"`
-	Note    string      `json:"note,omitempty"`
+	// Kept with the refund.
+	Note string `json:"note,omitempty"`
 	// Refuse unless the refund is still in this state. It tells apart two people who share a key, and
 	// so refuses a repeat too.
 	ExpectedState RefundState `json:"expected_state,omitempty"`
@@ -659,23 +747,36 @@ type RewindInput struct {
 	Sequence int64 `json:"sequence"`
 }
 
-// Sale is the API's sale.
+// Sale is the API's sale. Units set aside, to sell at their own price between two times.
 type Sale struct {
-	ID    string    `json:"id"`
-	Name  string    `json:"name"`
+	// The sale's id.
+	ID string `json:"id"`
+	// Its name.
+	Name string `json:"name"`
+	// Where it stands.
 	State SaleState `json:"state"`
 	// The server's time, for a countdown.
-	Now             time.Time  `json:"now"`
-	StartsAt        time.Time  `json:"starts_at"`
-	EndsAt          time.Time  `json:"ends_at"`
-	EndedAt         *time.Time `json:"ended_at"`
-	ExpiresIn       Duration   `json:"expires_in"`
-	LimitPerBuyer   int64      `json:"limit_per_buyer"`
-	MaxOpenPerBuyer int64      `json:"max_open_per_buyer"`
-	QueueLimit      int64      `json:"queue_limit"`
-	Topic           string     `json:"topic"`
-	Data            Data       `json:"data"`
-	Items           []SaleItem `json:"items"`
+	Now time.Time `json:"now"`
+	// When it starts.
+	StartsAt time.Time `json:"starts_at"`
+	// When it is to end.
+	EndsAt time.Time `json:"ends_at"`
+	// When it did end.
+	EndedAt *time.Time `json:"ended_at"`
+	// A buyer's time to pay.
+	ExpiresIn Duration `json:"expires_in"`
+	// The units of each item that one buyer may have.
+	LimitPerBuyer int64 `json:"limit_per_buyer"`
+	// The unpaid orders that one buyer may have at once.
+	MaxOpenPerBuyer int64 `json:"max_open_per_buyer"`
+	// How many orders may wait for each item.
+	QueueLimit int64 `json:"queue_limit"`
+	// A label that its events and its orders' carry, for routing.
+	Topic string `json:"topic"`
+	// Kept for the storefront.
+	Data Data `json:"data"`
+	// What it sells.
+	Items []SaleItem `json:"items"`
 }
 
 // SaleFilter is the input of [Client.ListSales].
@@ -701,12 +802,14 @@ func (f SaleFilter) query() query {
 
 // SaleInput is the input of [Client.PutSale].
 type SaleInput struct {
+	// When it starts.
 	StartsAt time.Time `json:"starts_at"`
-	// Exclusive.
+	// When it ends. Exclusive.
 	EndsAt time.Time `json:"ends_at"`
-	// Each SKU once.
+	// What it sets aside. Each SKU once.
 	Items []SaleItemInput `json:"items"`
-	Name  string          `json:"name,omitempty"`
+	// Its name.
+	Name string `json:"name,omitempty"`
 	// How long a buyer has to pay. The default is `30m`.
 	ExpiresIn Duration `json:"expires_in,omitempty"`
 	// Queued, held and paid units of each item. The default is `1`.
@@ -717,36 +820,44 @@ type SaleInput struct {
 	QueueLimit *int64 `json:"queue_limit,omitempty"`
 	// A label that the events carry, for routing. The default is `default`.
 	Topic string `json:"topic,omitempty"`
-	Data  any    `json:"data,omitempty"`
+	// Kept for the storefront.
+	Data any `json:"data,omitempty"`
 }
 
-// SaleItem is the API's sale item.
+// SaleItem is the API's sale item. One SKU's part in a sale.
 type SaleItem struct {
+	// The SKU.
 	SKU string `json:"sku"`
 	// The total over the life of the sale.
 	Quantity int64 `json:"quantity"`
-	// In minor units, such as fen or cents.
-	Price         int64 `json:"price"`
+	// The price of one unit in the sale.
+	Price int64 `json:"price"`
+	// The units that one buyer may have: its own limit, or the sale's.
 	LimitPerBuyer int64 `json:"limit_per_buyer"`
-	Available     int64 `json:"available"`
-	Held          int64 `json:"held"`
-	// Less what was restocked to the sale.
+	// Free for the next order.
+	Available int64 `json:"available"`
+	// Held by unpaid orders.
+	Held int64 `json:"held"`
+	// Paid for, less what was restocked to the sale.
 	Sold int64 `json:"sold"`
 	// Units that queued orders wait for.
 	Queued int64 `json:"queued"`
-	Data   Data  `json:"data"`
+	// Kept for the storefront.
+	Data Data `json:"data"`
 }
 
 // SaleItemInput is part of a request.
 type SaleItemInput struct {
+	// The SKU.
 	SKU string `json:"sku"`
 	// The total over the life of the sale. At least 1 for a new item.
 	Quantity int64 `json:"quantity"`
-	// In minor units, such as fen or cents.
+	// The price of one unit in the sale.
 	Price int64 `json:"price"`
-	// Defaults to the sale's.
+	// The units that one buyer may have. Defaults to the sale's.
 	LimitPerBuyer int64 `json:"limit_per_buyer,omitempty"`
-	Data          any   `json:"data,omitempty"`
+	// Kept for the storefront.
+	Data any `json:"data,omitempty"`
 }
 
 // StaleReceipts is the API's stale receipts.
@@ -755,11 +866,13 @@ type StaleReceipts struct {
 	Stale []string `json:"stale"`
 }
 
-// Stock is the API's stock.
+// Stock is the API's stock. The units of one SKU.
 type Stock struct {
-	SKU  string `json:"sku"`
+	// The shop's code for it.
+	SKU string `json:"sku"`
+	// Its name.
 	Name string `json:"name"`
-	// In minor units, such as fen or cents.
+	// The price of one unit.
 	Price *int64 `json:"price"`
 	// available + held + allotted.
 	OnHand int64 `json:"on_hand"`
@@ -777,6 +890,7 @@ type Stock struct {
 // it.
 type StockChange struct {
 	Stock
+	// The adjustment that caused it, if one did.
 	Adjustment *Adjustment `json:"adjustment"`
 }
 
@@ -794,42 +908,52 @@ func (f StockFilter) query() query {
 
 // StockInput is the input of [Client.PutStock].
 type StockInput struct {
-	// Required for a new SKU, and with `as_of_sold`.
+	// The units on hand, including those that are held. Required for a new SKU, and with `as_of_sold`.
 	OnHand *int64 `json:"on_hand,omitempty"`
 	// Refuse with `stock_changed` unless this is the count now.
 	ExpectedOnHand *int64 `json:"expected_on_hand,omitempty"`
 	// The `sold` figure when the count was taken: what has sold since is subtracted. Not with
 	// `expected_on_hand`.
-	AsOfSold *int64  `json:"as_of_sold,omitempty"`
-	Name     *string `json:"name,omitempty"`
-	// In minor units, such as fen or cents.
+	AsOfSold *int64 `json:"as_of_sold,omitempty"`
+	// Its name.
+	Name *string `json:"name,omitempty"`
+	// The price of one unit.
 	Price *int64 `json:"price,omitempty"`
 }
 
-// Subscription is the API's subscription.
+// Subscription is the API's subscription. A filter on the event log, and how far its events have
+// been delivered.
 type Subscription struct {
+	// The subscription's name.
 	Name string `json:"name"`
 	// `pull`, or the scheme of the configured URL.
 	Target string `json:"target"`
-	// Empty for all.
+	// The types of its events. Empty for all.
 	Types []EventType `json:"types"`
-	// Empty for all.
-	Topics      []string `json:"topics"`
-	MaxAttempts int      `json:"max_attempts"`
-	Backoff     Duration `json:"backoff"`
-	Paused      bool     `json:"paused"`
+	// The topics of its events. Empty for all.
+	Topics []string `json:"topics"`
+	// The failures after which an event is a dead letter.
+	MaxAttempts int `json:"max_attempts"`
+	// The wait before an event's first retry.
+	Backoff Duration `json:"backoff"`
+	// Whether it is paused.
+	Paused bool `json:"paused"`
 	// Every event up to this one has been taken from the log.
 	Cursor int64 `json:"cursor"`
 	// Its events that are neither confirmed nor dead. While a long backlog is being counted, others are
 	// included.
 	Lag int64 `json:"lag"`
 	// Taken from the log and not yet confirmed.
-	InFlight  int64 `json:"in_flight"`
+	InFlight int64 `json:"in_flight"`
+	// The events that have been confirmed.
 	Delivered int64 `json:"delivered"`
-	Dead      int64 `json:"dead"`
+	// Its dead letters.
+	Dead int64 `json:"dead"`
 	// Whether the last attempt failed.
-	Failing     bool       `json:"failing"`
-	LastError   string     `json:"last_error"`
+	Failing bool `json:"failing"`
+	// Why an attempt last failed.
+	LastError string `json:"last_error"`
+	// When that was.
 	LastErrorAt *time.Time `json:"last_error_at"`
 }
 
@@ -847,25 +971,31 @@ func (f SubscriptionFilter) query() query {
 
 // SubscriptionInput is the input of [Client.PutSubscription].
 type SubscriptionInput struct {
-	// Empty for all.
+	// The types of its events. Without it, all.
 	Types []EventType `json:"types,omitempty"`
-	// Empty for all.
+	// The topics of its events. Empty for all.
 	Topics []string `json:"topics,omitempty"`
 	// Where a new subscription begins. The default is `now`.
 	From Start `json:"from,omitempty"`
-	// The default is `16`.
+	// The failures after which an event is a dead letter. The default is `16`.
 	MaxAttempts int `json:"max_attempts,omitempty"`
-	// Before the first retry: 1s by default. It doubles, up to 1h.
+	// The wait before the first retry. It doubles, up to 1h. The default is `1s`.
 	Backoff Duration `json:"backoff,omitempty"`
 }
 
-// Task is the API's task.
+// Task is the API's task. A deadline with a payload.
 type Task struct {
-	ID      string     `json:"id"`
-	State   TaskState  `json:"state"`
-	Topic   string     `json:"topic"`
-	Data    Data       `json:"data"`
-	DueAt   time.Time  `json:"due_at"`
+	// The task's id.
+	ID string `json:"id"`
+	// Where it stands.
+	State TaskState `json:"state"`
+	// A label that its event carries, for routing.
+	Topic string `json:"topic"`
+	// Kept, and carried by its event.
+	Data Data `json:"data"`
+	// When it is due.
+	DueAt time.Time `json:"due_at"`
+	// When it fired.
 	FiredAt *time.Time `json:"fired_at"`
 }
 
@@ -890,21 +1020,27 @@ func (f TaskFilter) query() query {
 // TaskInput is the input of [Client.ScheduleTask]. Exactly one of `due_in` and `due_at` is
 // required.
 type TaskInput struct {
-	DueIn Duration   `json:"due_in,omitempty"`
-	DueAt *time.Time `json:"due_at,omitempty"`
-	// A label that the events carry, for routing. The default is `default`.
+	// A label that its event carries, for routing. The default is `default`.
 	Topic string `json:"topic,omitempty"`
-	Data  any    `json:"data,omitempty"`
+	// Kept, and carried by its event.
+	Data any `json:"data,omitempty"`
+	// When it is due.
+	DueAt *time.Time `json:"due_at,omitempty"`
+	// How long from now it is due.
+	DueIn Duration `json:"due_in,omitempty"`
 }
 
-// Trade is the API's trade.
+// Trade is the API's trade. One chance to pay an order at a provider.
 type Trade struct {
 	// The merchant's trade number (`out_trade_no`).
-	ID       string `json:"id"`
+	ID string `json:"id"`
+	// The provider's name.
 	Provider string `json:"provider"`
-	Order    string `json:"order"`
-	// In minor units, such as fen or cents.
-	Amount   int64  `json:"amount"`
+	// The order that it pays.
+	Order string `json:"order"`
+	// What the buyer is asked for.
+	Amount int64 `json:"amount"`
+	// The order's currency.
 	Currency string `json:"currency"`
 	// When the provider stops taking payment.
 	ExpiresAt time.Time `json:"expires_at"`
@@ -925,11 +1061,14 @@ type TradeInput struct {
 	Replaces string `json:"replaces,omitempty"`
 }
 
-// Transition is the API's transition.
+// Transition is the API's transition. One step in an order's history.
 type Transition struct {
-	At    time.Time  `json:"at"`
+	// When it happened.
+	At time.Time `json:"at"`
+	// The state that it left the order in.
 	State OrderState `json:"state"`
-	Cause string     `json:"cause"`
+	// What brought it about.
+	Cause string `json:"cause"`
 	// The reason that was given to cancel. Other entries leave it out.
 	Reason string `json:"reason"`
 }

@@ -4,6 +4,8 @@
 
 #include "base/address.h"
 
+const char *const access_role_names[] = {"none", "read", "write", "admin", NULL};
+
 /* Listening on loopback keeps other machines out, but not a web page in a browser on this one. It
  * would give itself away by its Origin or, after pointing its own name at us, by its Host. */
 static enum outcome check_local(const struct credentials *credentials, struct verdict *verdict)

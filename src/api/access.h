@@ -16,6 +16,8 @@ enum role {
     ROLE_ADMIN
 };
 
+extern const char *const access_role_names[];
+
 struct key {
     char secret[SECRET_BYTES_MAX]; /* Padded with NULs, so that comparing takes constant time. */
     char name[NAME_BYTES_MAX + 1];

@@ -1,6 +1,6 @@
 #include "api/api.h"
 
-#include "api/call.h"
+#include "api/routes.h"
 
 /* A proxy and this server could each believe a different copy of a header, so one that is given
  * twice is returned, to be refused. */
@@ -60,7 +60,7 @@ enum outcome api_identify(struct call *call)
     }
     enum outcome outcome =
         access_identify(&call->api->access, &credentials, &call->key, &call->verdict);
-    if (outcome != OUTCOME_OK || (call->endpoint != NULL && call->endpoint->spans_spaces)) {
+    if (outcome != OUTCOME_OK || (call->route != NULL && call->route->spans_spaces)) {
         return outcome;
     }
     return enter_space(call, credentials.space);
@@ -111,14 +111,14 @@ static void on_hurry(void *context, struct exchange *exchange)
     }
 }
 
-/* The call is the engine's for now, so the question is put to a stand-in. */
+/* The engine's thread may be using the call, so access is checked on a copy. */
 static void hurry_if_barred(void *context, struct exchange *exchange)
 {
     const struct call *call = exchange->context;
-    struct call stand_in = {.api = context, .exchange = exchange, .endpoint = call->endpoint};
+    struct call copy = {.api = context, .exchange = exchange, .route = call->route};
 
     if (call->is_long_poll &&
-        (api_identify(&stand_in) != OUTCOME_OK || !access_allows_role(stand_in.key, call->role))) {
+        (api_identify(&copy) != OUTCOME_OK || !access_allows_role(copy.key, call->route->role))) {
         on_hurry(context, exchange);
     }
 }
@@ -140,7 +140,10 @@ static void on_drained(void *context)
 
 static void on_stopped(void *context)
 {
-    uv_close((uv_handle_t *)&((struct api *)context)->jobs_done, NULL);
+    struct api *api = context;
+
+    buffer_free(&api->openapi);
+    uv_close((uv_handle_t *)&api->jobs_done, NULL);
 }
 
 static void wake(struct mailbox *mailbox)

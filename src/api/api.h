@@ -16,7 +16,7 @@ struct api_settings {
     size_t space_count;
     struct provider *const *providers;
     size_t provider_count;
-    struct store *embedded_store; /* If there is one, for checkpoints: all else is the engine's. */
+    struct store *embedded_store; /* If there is one, and only for checkpoints. */
 };
 
 struct api {
@@ -29,6 +29,7 @@ struct api {
     struct list jobs;             /* Decoded in this turn of the loop, and not yet submitted. */
     atomic_size_t rendered_bytes; /* Of long replies that the HTTP server has yet to be given. */
     struct random random;
+    struct buffer openapi; /* Empty until it is first asked for. */
     int64_t outcome_counts[OUTCOME_COUNT];
 };
 
@@ -36,8 +37,8 @@ struct api {
 bool api_start(struct api *api, uv_loop_t *loop, const struct api_settings *settings,
                struct engine *engine, struct error *error);
 
-/* Use these keys from now on, and let go of the earlier ones. A long poll that they would not
- * let in ends at once; every other call in progress runs its course. */
+/* Use these keys from now on, and stop using the earlier ones. A long poll that they would not
+ * allow ends at once; every other call in progress completes. */
 void api_set_access(struct api *api, struct access access);
 
 /* Answer the requests in progress, then leave the loop. */

@@ -4,7 +4,6 @@
 
 #include "api/routes.h"
 #include "base/invariant.h"
-#include "base/json_writer.h"
 #include "base/log.h"
 #include "store/rocksdb.h"
 
@@ -51,11 +50,9 @@ static void reply(uv_work_t *work, int status)
         return;
     }
     log_info("made %s for a backup", checkpoint->name.at);
-    json_open(call->out, '{');
-    json_string(json_key(call->out, "name"), checkpoint->name);
-    json_close(call->out, '}');
+    checkpoint->name = arena_copy(&call->exchange->arena, checkpoint->name);
     arena_free(&checkpoint->arena);
-    call_finish(call, OUTCOME_CREATED);
+    call_reply(call, OUTCOME_CREATED, checkpoint);
 }
 
 static enum outcome check(struct call *call)
@@ -79,5 +76,17 @@ static void answer(struct call *call)
     INVARIANT(uv_queue_work(call->api->jobs_done.loop, &checkpoint->work, make, reply) == 0);
 }
 
-const struct endpoint api_checkpoint = {EMPTY_SHAPE, .prepare = check, .answer = answer,
-                                        .spans_spaces = true};
+/* clang-format off */
+static const struct field checkpoint_fields[] = {OUTPUT(struct checkpoint, name, "name", TEXT, 0, "Its folder, inside the store's.")};
+static const struct shape checkpoint_shape = {SHAPE(struct checkpoint, checkpoint_fields)};
+
+static const struct route routes[] = {
+    {"POST", "/v1/checkpoints", ROLE_ADMIN, "createCheckpoint", "Freeze the embedded store, for a backup",
+     .doc = "`lapse backup` calls this, and then copies the checkpoint. It is a folder inside the store's, named by the server, and it lasts "
+            "until the next checkpoint or start. The key must be for every namespace. A shared database is refused: use its own backup.",
+     .reply = &checkpoint_shape, .created = "It holds all that was acknowledged before the call.", REFUSALS(OUTCOME_STORE_UNAVAILABLE),
+     .prepare = check, .answer = answer, .spans_spaces = true},
+};
+/* clang-format on */
+
+const struct route_table backup_routes = {ROUTES(routes), .tag = "Server"};

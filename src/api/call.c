@@ -3,18 +3,17 @@
 #include "api/bundle.h"
 #include "api/problem.h"
 #include "api/routes.h"
+#include "base/field_json.h"
+#include "base/invariant.h"
 #include "base/url.h"
-#include "engine/render.h"
-
-const struct field id_fields[1] = {
-    {TEXT_INIT("id"), .type = FIELD_ID, .flags = IN_PATH, .size = sizeof(struct text)}};
+#include "core/order/order.h"
 
 static struct call *call_of(struct job *job)
 {
     return OWNER_OF(job, struct call, job);
 }
 
-/* From either thread: the pool, and the replies that are still on their way to it. */
+/* The HTTP server's memory, and the replies that it has yet to be given. For either thread. */
 static size_t held_bytes(const struct api *api)
 {
     return http_pool_bytes(api->server) +
@@ -23,12 +22,29 @@ static size_t held_bytes(const struct api *api)
 
 static enum outcome check_room(const struct call *call)
 {
-    size_t bytes_max = call->endpoint->urgent ? HTTP_POOL_BYTES_URGENT : HTTP_POOL_BYTES_ORDINARY;
+    size_t bytes_max = call->route->urgent ? HTTP_POOL_BYTES_URGENT : HTTP_POOL_BYTES_ORDINARY;
 
     return held_bytes(call->api) <= bytes_max ? OUTCOME_OK : OUTCOME_OVERLOADED;
 }
 
-/* Short requests can have long replies, so room at the door proves nothing here. */
+static enum outcome run_rule(struct call *call, struct batch *batch)
+{
+    const struct route *route = call->route;
+    const struct text *id = call->input;
+
+    if (route->decide != NULL) {
+        return route->decide(call, batch);
+    }
+    if (route->list != NULL) {
+        return route->list(batch, call->input, &call->listing);
+    }
+    if (route->decide_by_id != NULL) {
+        return route->decide_by_id(&batch->txn, *id, &call->verdict);
+    }
+    return record_found(&batch->txn, record_open(&batch->txn, route->kind, *id), &call->verdict);
+}
+
+/* A short request can have a long reply, so memory is checked again before each decision. */
 static enum outcome decide(struct job *job, struct batch *batch)
 {
     struct call *call = call_of(job);
@@ -38,7 +54,13 @@ static enum outcome decide(struct job *job, struct batch *batch)
         call->bundle != NULL
             ? bundle_check_room(call->bundle, held_bytes(call->api), &call->verdict)
             : check_room(call);
-    return outcome == OUTCOME_OK ? call->endpoint->decide(call, batch) : outcome;
+    return outcome == OUTCOME_OK ? run_rule(call, batch) : outcome;
+}
+
+void call_render(struct call *call, struct batch *batch, const void *reply)
+{
+    fields_write_json(call->out, route_reply_shape(call->route, &batch->txn.arena),
+                      &(struct scope){reply, .space = batch->space, .now_ms = batch->txn.now_ms});
 }
 
 static void describe(struct job *job, struct batch *batch)
@@ -47,10 +69,13 @@ static void describe(struct job *job, struct batch *batch)
 
     if (!outcome_is_success(job->outcome)) {
         problem_render(call, job->outcome);
-    } else if (call->endpoint->render != NULL) {
-        call->endpoint->render(call, batch);
-    } else {
-        render_record(call->out, call->verdict.record, batch->space, batch->txn.now_ms);
+    } else if (call->route->render != NULL) {
+        call->route->render(call, batch);
+    } else if (call->route->list != NULL) {
+        call_render(call, batch, &call->listing);
+    } else if (call->route->kind != NULL) {
+        INVARIANT(call->verdict.record->kind == call->route->kind);
+        call_render(call, batch, call->verdict.record);
     }
     if (call->bundle != NULL) {
         bundle_count_reply(call->bundle, call->out->size);
@@ -61,57 +86,52 @@ static void describe(struct job *job, struct batch *batch)
     }
 }
 
-static enum outcome admit(struct call *call, const struct route *route)
+static enum outcome admit(struct call *call)
 {
-    call->role = route->role;
+    const struct route *route = call->route;
+
     if (!access_allows_role(call->key, route->role)) {
         call->verdict.advice = route->role == ROLE_ADMIN
                                    ? "This call needs a key with the role admin."
                                    : "This call needs a key with the role write.";
         return OUTCOME_FORBIDDEN;
     }
-    if (call->bundle != NULL && route->endpoint->answer != NULL) {
+    if (call->bundle != NULL && route->answer != NULL) {
         return verdict_invalid(&call->verdict, "path", "cannot be called within a batch");
     }
     if (call->bundle != NULL) {
-        return OUTCOME_OK; /* The whole was let in. */
+        return OUTCOME_OK; /* The batch as a whole was admitted. */
     }
-    return call->exchange->over_limit && !route->endpoint->urgent ? OUTCOME_OVERLOADED
-                                                                  : check_room(call);
+    return call->exchange->over_limit && !route->urgent ? OUTCOME_OVERLOADED : check_room(call);
 }
 
-static enum outcome decode(struct call *call, struct raw_fields *raw)
+static enum outcome decode(struct call *call, struct raw_request *raw)
 {
     struct decoded decoded;
 
-    if (call->endpoint->shape.fields == NULL) {
-        return OUTCOME_OK; /* Probes and scrapers add what parameters they like. */
-    }
-    if (call->endpoint->path_only) {
+    if (call->route->path_only) {
         raw->query = raw->body = TEXT_ABSENT;
     }
-    if (call->endpoint->needs_body && text_trim(raw->body).size == 0) {
+    if (call->route->needs_body && text_trim(raw->body).size == 0) {
         return verdict_invalid(&call->verdict, "body", "is empty: send a JSON object");
     }
-    if (!request_decode(&call->endpoint->shape, raw, &call->exchange->arena, &decoded)) {
+    if (!request_decode(&call->route->request, raw, &call->exchange->arena, &decoded)) {
         const char *field = decoded.field ? decoded.field : "body";
         return verdict_invalid(&call->verdict, field, decoded.advice);
     }
     call->input = decoded.input;
-    call->fingerprint = decoded.fingerprint;
-    return call->endpoint->prepare ? call->endpoint->prepare(call) : OUTCOME_OK;
+    return call->route->prepare ? call->route->prepare(call) : OUTCOME_OK;
 }
 
 static enum outcome find_route(struct call *call, struct text method, struct text path,
-                               const struct route **route, struct raw_fields *raw)
+                               struct raw_request *raw)
 {
-    *route = routes_find(method, path, raw->path_values);
-    call->endpoint = *route ? (*route)->endpoint : NULL;
-    if (*route != NULL && (*route)->role == ROLE_NONE) {
+    call->route = routes_find(method, path, raw->path_values);
+    if (call->route != NULL && call->route->role == ROLE_NONE) {
         return OUTCOME_OK;
     }
     enum outcome outcome = call->bundle ? OUTCOME_OK : api_identify(call);
-    if (outcome != OUTCOME_OK || *route != NULL) {
+    if (outcome != OUTCOME_OK || call->route != NULL) {
         return outcome;
     }
     struct text allowed = routes_methods(path, &call->exchange->arena);
@@ -129,27 +149,26 @@ static enum outcome find_route(struct call *call, struct text method, struct tex
 
 void call_start(struct call *call, struct text method, struct text target, struct text body)
 {
-    struct raw_fields raw = {.body = body};
-    const struct route *route;
+    struct raw_request raw = {.body = body};
     struct text path;
 
     method = text_equal(method, TEXT("HEAD")) ? TEXT("GET") : method;
     raw.in_query = text_equal(method, TEXT("GET"));
     url_split(target, &path, &raw.query);
-    enum outcome outcome = find_route(call, method, path, &route, &raw);
+    enum outcome outcome = find_route(call, method, path, &raw);
     if (outcome == OUTCOME_OK) {
-        outcome = admit(call, route);
+        outcome = admit(call);
     }
     if (outcome == OUTCOME_OK) {
         outcome = decode(call, &raw);
     }
     if (outcome != OUTCOME_OK) {
         call_refuse(call, outcome);
-    } else if (call->endpoint->answer != NULL) {
-        call->endpoint->answer(call);
+    } else if (call->route->answer != NULL) {
+        call->route->answer(call);
     } else {
-        /* Calls that came in an order must be decided in it. */
-        call->job.urgent = call->endpoint->urgent && !call->bundle && !call->exchange->pipelined;
+        /* Batched and pipelined calls must be decided in the order that they came. */
+        call->job.urgent = call->route->urgent && !call->bundle && !call->exchange->pipelined;
         call->job.mailbox = &call->api->mailbox;
         call->job.decide = decide;
         call->job.describe = describe;
@@ -163,7 +182,7 @@ void call_finish(struct call *call, enum outcome outcome)
     struct exchange *exchange = call->exchange;
 
     call->job.outcome = outcome;
-    if (call->endpoint == NULL || call->endpoint->answer == NULL || !outcome_is_success(outcome)) {
+    if (call->route == NULL || call->route->answer == NULL || !outcome_is_success(outcome)) {
         call->api->outcome_counts[outcome]++;
     }
     if (call->bundle != NULL) {
@@ -171,11 +190,12 @@ void call_finish(struct call *call, enum outcome outcome)
         return;
     }
     if (call->rendered_bytes > 0) {
-        atomic_fetch_sub(&call->api->rendered_bytes, call->rendered_bytes); /* The pool's now. */
+        atomic_fetch_sub(&call->api->rendered_bytes,
+                         call->rendered_bytes); /* The server counts it now. */
     }
     exchange->status = outcome_facts[outcome].status;
-    if (call->endpoint != NULL && call->endpoint->finalize != NULL) {
-        call->endpoint->finalize(call, outcome);
+    if (call->route != NULL && call->route->finalize != NULL) {
+        call->route->finalize(call, outcome);
     }
     if (exchange->content_type == NULL) {
         exchange->content_type =
@@ -184,6 +204,12 @@ void call_finish(struct call *call, enum outcome outcome)
     }
     problem_add_headers(exchange);
     http_reply(exchange);
+}
+
+void call_reply(struct call *call, enum outcome outcome, const void *reply)
+{
+    fields_write_json(call->out, call->route->reply, &(struct scope){.object = reply});
+    call_finish(call, outcome);
 }
 
 void call_refuse(struct call *call, enum outcome outcome)
@@ -215,45 +241,10 @@ enum outcome call_wait(struct call *call, int64_t wait_ms)
     return OUTCOME_OK;
 }
 
-enum outcome call_read(struct call *call, struct batch *batch, const struct kind *kind)
+enum outcome call_wait_while(const struct record *order, int64_t *state)
 {
-    struct record *record = record_open(&batch->txn, kind, *(const struct text *)call->input);
+    int64_t state_now = ((const struct order *)order)->state;
 
-    return record_found(&batch->txn, record, &call->verdict);
-}
-
-enum outcome call_list(struct call *call, struct batch *batch)
-{
-    struct listing_query *query = call->input;
-
-    query->limit = number_or(query->limit, LIST_LIMIT_DEFAULT);
-    return call->endpoint->list(batch, query, &call->listing);
-}
-
-static void render_cursor(struct buffer *out, struct text cursor)
-{
-    if (cursor.at == NULL) {
-        json_raw(out, TEXT_ABSENT);
-        return;
-    }
-    json_open(out, '"');
-    for (size_t i = 0; i < cursor.size; i++) {
-        buffer_format(out, "%02x", (unsigned char)cursor.at[i]);
-    }
-    json_close(out, '"');
-}
-
-void call_render_listing(struct call *call, struct batch *batch)
-{
-    const struct listing *listing = &call->listing;
-    struct buffer *out = call->out;
-
-    json_open(out, '{');
-    json_open(json_key(out, call->endpoint->plural), '[');
-    for (size_t i = 0; i < listing->records.count; i++) {
-        render_record(out, listing->records.at[i], batch->space, batch->txn.now_ms);
-    }
-    json_close(out, ']');
-    render_cursor(json_key(out, "next"), listing->next);
-    json_close(out, '}');
+    *state = number_or(*state, state_now);
+    return *state == state_now ? OUTCOME_WAITING : OUTCOME_OK;
 }

@@ -75,11 +75,6 @@ struct file_read {
     struct text folder, name;
 };
 
-static const struct field file_fields[] = {
-    INPUT(struct file_read, folder, "folder", ID, IN_PATH, ""),
-    INPUT(struct file_read, name, "name", ID, IN_PATH, ""),
-};
-
 static void answer_file(struct call *call)
 {
     const struct file_read *read = call->input;
@@ -88,6 +83,19 @@ static void answer_file(struct call *call)
                                    TEXT_ARGS(read->name)));
 }
 
-const struct endpoint api_console_page = {.answer = answer_page};
-const struct endpoint api_console_file = {
-    {SHAPE(struct file_read, file_fields)}, .answer = answer_file, .path_only = true};
+/* clang-format off */
+static const struct field file_fields[] = {
+    INPUT(struct file_read, folder, "folder", ID, IN_PATH, "Its folder."),
+    INPUT(struct file_read, name, "name", ID, IN_PATH, "Its name."),
+};
+
+static const struct route routes[] = {
+    {"GET", "/", ROLE_NONE, "getConsole", "Open the console", MEDIA("text/html"), .ok = "The console's page.", .answer = answer_page, .path_only = true},
+
+    {"GET", "/console/{folder}/{name}", ROLE_NONE, "getConsoleFile", "Read a file of the console",
+     .request = {SHAPE(struct file_read, file_fields)}, MEDIA("text/javascript", "text/css", "image/svg+xml"), .ok = "The file.",
+     REFUSALS(OUTCOME_NOT_FOUND), .answer = answer_file, .path_only = true},
+};
+/* clang-format on */
+
+const struct route_table console_routes = {ROUTES(routes), .tag = "Server"};

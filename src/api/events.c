@@ -1,30 +1,14 @@
 /* /v1/events */
 #include "api/routes.h"
-#include "core/txn/limits.h"
-#include "engine/render.h"
 
 struct event_read {
     struct event_log_query query;
     int64_t wait_ms;
 };
 
-static const struct field list_fields[] = {
-    INPUT(struct event_read, query.after, "after", INTEGER, OPTIONAL, "", .max = AMOUNT_MAX),
-    INPUT(struct event_read, query.limit, "limit", INTEGER, OPTIONAL, "", .min = 1,
-          .max = LIST_LIMIT_MAX),
-    INPUT(struct event_read, wait_ms, "wait", DURATION, OPTIONAL, "", .max = WAIT_MS_MAX),
-    INPUT(struct event_read, query.filter.types, "type", CHOICES, OPTIONAL, "",
-          .choices = event_type_names),
-    INPUT(struct event_read, query.filter.topics, "topic", IDS, OPTIONAL, "",
-          .max = FILTER_TOPICS_MAX),
-};
-
 static enum outcome prepare(struct call *call)
 {
-    struct event_read *read = call->input;
-
-    read->query.limit = number_or(read->query.limit, LIST_LIMIT_DEFAULT);
-    return call_wait(call, read->wait_ms);
+    return call_wait(call, ((const struct event_read *)call->input)->wait_ms);
 }
 
 static enum outcome list(struct call *call, struct batch *batch)
@@ -42,17 +26,32 @@ static enum outcome list(struct call *call, struct batch *batch)
 
 static void render(struct call *call, struct batch *batch)
 {
-    struct buffer *out = call->out;
-
-    json_open(out, '{');
-    json_open(json_key(out, "events"), '[');
-    for (size_t i = 0; i < call->page.events.count; i++) {
-        render_event(out, &call->page.events.at[i], batch->space);
-    }
-    json_close(out, ']');
-    json_count(json_key(out, "next"), call->page.next);
-    json_close(out, '}');
+    call_render(call, batch, &call->page);
 }
 
-const struct endpoint api_event_list = {
-    {SHAPE(struct event_read, list_fields)}, .prepare = prepare, .decide = list, .render = render};
+/* clang-format off */
+static const struct field list_fields[] = {
+    INPUT(struct event_read, query.after, "after", INTEGER, OPTIONAL,
+          "The last sequence number seen. Without it, reading starts at the oldest event that is kept.", .max = AMOUNT_MAX),
+    LIMIT_FIELD(struct event_read, query.limit),
+    WAIT_FIELD(struct event_read),
+    INPUT(struct event_read, query.filter.types, "type", CHOICES, OPTIONAL, "Only these types, joined by commas.", .choices = event_type_names),
+    INPUT(struct event_read, query.filter.topics, "topic", IDS, OPTIONAL, "Only these topics, joined by commas.", .max = FILTER_TOPICS_MAX),
+};
+
+static const struct field page_fields[] = {
+    OUTPUT(struct event_log_page, events, "events", OBJECTS, 0, "In the order of the log.", .shape = &event_shape),
+    OUTPUT(struct event_log_page, next, "next", INTEGER, 0, "Pass it as `after`. It moves past events that the filters left out."),
+};
+
+static const struct shape page_shape = {SHAPE(struct event_log_page, page_fields), .name = "EventPage"};
+
+static const struct route routes[] = {
+    {"GET", "/v1/events", ROLE_READ, "listEvents", "Read or wait on the event log", .command = "events",
+     .request = {SHAPE(struct event_read, list_fields)}, .reply = &page_shape, .ok = "Events in order; none if the wait ran out.",
+     REFUSALS(OUTCOME_CURSOR_AHEAD, OUTCOME_CURSOR_TOO_OLD), .prepare = prepare, .decide = list, .render = render},
+};
+/* clang-format on */
+
+const struct route_table event_routes = {ROUTES(routes), .tag = "Events",
+                                         .doc = "One ordered log of changes."};

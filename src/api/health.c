@@ -1,14 +1,14 @@
 /* /healthz, /readyz and /openapi.json: what anyone may ask of the server itself. */
+#include "api/openapi.h"
 #include "api/routes.h"
 
-/* Made by the build, from openapi.json. */
-extern const unsigned char embedded_openapi[];
-extern const size_t embedded_openapi_size;
+struct health {
+    int64_t status;
+};
 
 static void answer_health(struct call *call)
 {
-    buffer_add(call->out, TEXT("{\"status\":\"ok\"}"));
-    call_finish(call, OUTCOME_OK);
+    call_reply(call, OUTCOME_OK, &(struct health){0});
 }
 
 static bool names_a_space(const struct exchange *exchange)
@@ -46,11 +46,35 @@ static void answer_readiness(struct call *call)
 
 static void answer_openapi(struct call *call)
 {
-    buffer_add(call->out, (struct text){(const char *)embedded_openapi, embedded_openapi_size});
+    if (call->api->openapi.size == 0) {
+        openapi_write(&call->api->openapi);
+    }
+    buffer_add(call->out, buffer_text(&call->api->openapi));
     call->exchange->content_type = "application/json";
     call_finish(call, OUTCOME_OK);
 }
 
-const struct endpoint api_health = {.answer = answer_health, .urgent = true};
-const struct endpoint api_readiness = {.answer = answer_readiness, .urgent = true};
-const struct endpoint api_openapi = {.answer = answer_openapi};
+static const char *const status_names[] = {"ok", NULL};
+
+/* clang-format off */
+static const struct field health_fields[] = {OUTPUT(struct health, status, "status", CHOICE, 0, "Always `ok`.", .choices = status_names)};
+static const struct shape health_shape = {SHAPE(struct health, health_fields), .name = "Health"};
+
+/* These are `path_only`, because probes add parameters of their own. */
+static const struct route routes[] = {
+    {"GET", "/healthz", ROLE_NONE, "getHealth", "Check that the server runs",
+     .reply = &health_shape, .ok = "It runs.", .answer = answer_health, .urgent = true, .path_only = true},
+
+    {"GET", "/readyz", ROLE_NONE, "getReadiness", "Check that the store works",
+     .doc = "For every namespace, with no key. With `Lapse-Namespace` it is for that one alone, and takes a key like any other call. "
+            "On a shared database, a node whose clock is off is not ready either.",
+     .reply = &health_shape, .ok = "It works.", REFUSALS(OUTCOME_UNAUTHORIZED, OUTCOME_FORBIDDEN, OUTCOME_NOT_FOUND, OUTCOME_STORE_UNAVAILABLE),
+     .answer = answer_readiness, .urgent = true, .path_only = true},
+
+    {"GET", "/openapi.json", ROLE_NONE, "getOpenApi", "Read this file",
+     MEDIA("application/json"), .ok = "The OpenAPI description.", .answer = answer_openapi, .path_only = true},
+};
+/* clang-format on */
+
+const struct route_table health_routes = {ROUTES(routes), .tag = "Server",
+                                          .doc = "Health, metrics and this file."};

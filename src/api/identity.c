@@ -1,33 +1,44 @@
 /* /v1/me: what the caller may do, so that a client need not find out by being refused. */
 #include "api/routes.h"
-#include "base/json_writer.h"
 
-static const char *const role_names[] = {
-    [ROLE_READ] = "read", [ROLE_WRITE] = "write", [ROLE_ADMIN] = "admin"};
+struct identity {
+    int64_t role; /* Counted from ROLE_READ. */
+    bool key_required;
+    text_vector spaces, providers;
+};
 
 static void answer(struct call *call)
 {
     const struct api_settings *settings = call->api->settings;
-    struct buffer *out = call->out;
+    struct arena *arena = &call->exchange->arena;
+    struct identity identity = {(call->key ? call->key->role : ROLE_ADMIN) - ROLE_READ,
+                                .key_required = call->key != NULL};
 
-    json_open(out, '{');
-    json_string(json_key(out, "role"),
-                text_of(role_names[call->key ? call->key->role : ROLE_ADMIN]));
-    json_boolean(json_key(out, "key_required"), call->key != NULL);
-    json_open(json_key(out, "namespaces"), '[');
     for (size_t space = 0; space < settings->space_count; space++) {
         if (access_allows_space(call->key, space)) {
-            json_string(out, settings->spaces[space].name);
+            *ARENA_PUSH(arena, identity.spaces) = settings->spaces[space].name;
         }
     }
-    json_close(out, ']');
-    json_open(json_key(out, "providers"), '[');
     for (size_t i = 0; i < settings->provider_count; i++) {
-        json_string(out, text_of(settings->providers[i]->name));
+        *ARENA_PUSH(arena, identity.providers) = text_of(settings->providers[i]->name);
     }
-    json_close(out, ']');
-    json_close(out, '}');
-    call_finish(call, OUTCOME_OK);
+    call_reply(call, OUTCOME_OK, &identity);
 }
 
-const struct endpoint api_identity = {.answer = answer, .urgent = true, .spans_spaces = true};
+/* clang-format off */
+static const struct field identity_fields[] = {
+    OUTPUT(struct identity, role, "role", CHOICE, 0, "The role of the caller's key.", .choices = &access_role_names[ROLE_READ]),
+    OUTPUT(struct identity, key_required, "key_required", BOOLEAN, 0, "False on a server without keys, where the role is `admin`."),
+    OUTPUT(struct identity, spaces, "namespaces", IDS, 0, "Those that the caller may use."),
+    OUTPUT(struct identity, providers, "providers", IDS, 0, "The names of the payment providers."),
+};
+static const struct shape identity_shape = {SHAPE(struct identity, identity_fields), .name = "Identity"};
+
+static const struct route routes[] = {
+    {"GET", "/v1/me", ROLE_READ, "getIdentity", "Read what the caller may do",
+     .reply = &identity_shape, .ok = "The caller's role and namespaces, and the payment providers.",
+     .answer = answer, .urgent = true, .path_only = true, .spans_spaces = true},
+};
+/* clang-format on */
+
+const struct route_table identity_routes = {ROUTES(routes), .tag = "Server"};

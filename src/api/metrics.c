@@ -241,4 +241,11 @@ static void answer(struct call *call)
     call_finish(call, OUTCOME_OK);
 }
 
-const struct endpoint api_metrics = {.answer = answer, .urgent = true, .spans_spaces = true};
+/* clang-format off */
+static const struct route routes[] = {
+    {"GET", "/metrics", ROLE_READ, "getMetrics", "Read the metrics", MEDIA("text/plain"), .ok = "Prometheus's text format, for the key's namespaces.",
+     .answer = answer, .urgent = true, .path_only = true, .spans_spaces = true},
+};
+/* clang-format on */
+
+const struct route_table metrics_routes = {ROUTES(routes), .tag = "Server"};

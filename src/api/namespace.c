@@ -2,47 +2,29 @@
 #include "api/routes.h"
 #include "core/order/restore.h"
 #include "engine/nodes.h"
-#include "engine/render.h"
 
-static void render_retention(struct buffer *out, struct retention retention)
-{
-    json_duration(json_key(out, "retention"), retention.ms);
-    json_duration(json_key(out, "paid_retention"), MAX(retention.paid_ms, retention.ms));
-}
-
-static void render_nodes(struct buffer *out, struct batch *batch)
-{
-    node_vector nodes = nodes_all(batch);
-    disagreement_vector disagreements = node_disagreements(nodes, &batch->txn.arena);
-
-    json_open(json_key(out, "disagreements"), '[');
-    for (size_t i = 0; i < disagreements.count; i++) {
-        json_open(out, '{');
-        json_string(json_key(out, "setting"), text_of(disagreements.at[i].setting));
-        json_string(json_key(out, "subscription"), disagreements.at[i].subscription);
-        json_close(out, '}');
-    }
-    json_close(out, ']');
-    json_open(json_key(out, "nodes"), '[');
-    for (size_t i = 0; i < nodes.count; i++) {
-        render_record(out, &nodes.at[i]->record, batch->space, batch->txn.now_ms);
-    }
-    json_close(out, ']');
-}
+struct namespace_state {
+    struct text name;
+    int64_t retention_ms, paid_retention_ms, last_sequence, restore_ends_at_ms;
+    node_vector nodes;
+    disagreement_vector disagreements;
+};
 
 static void render(struct call *call, struct batch *batch)
 {
-    const struct totals *totals = &batch->txn.totals;
-    struct buffer *out = call->out;
+    struct txn *txn = &batch->txn;
+    struct namespace_state state = {
+        .name = batch->space,
+        .retention_ms = txn->retention.ms,
+        .paid_retention_ms = MAX(txn->retention.paid_ms, txn->retention.ms),
+        .last_sequence = txn->totals.events_made,
+        .restore_ends_at_ms =
+            restore_in_grace(&txn->totals) ? txn->totals.restore_ends_at_ms : ABSENT,
+        .nodes = nodes_all(batch),
+    };
 
-    json_open(out, '{');
-    json_string(json_key(out, "name"), batch->space);
-    render_retention(out, batch->txn.retention);
-    json_count(json_key(out, "last_sequence"), totals->events_made);
-    json_time(json_key(out, "restore_grace_ends_at"),
-              restore_in_grace(totals) ? totals->restore_ends_at_ms : ABSENT);
-    render_nodes(out, batch);
-    json_close(out, '}');
+    state.disagreements = node_disagreements(state.nodes, &txn->arena);
+    call_render(call, batch, &state);
 }
 
 static enum outcome get(struct call *call, struct batch *batch)
@@ -61,6 +43,40 @@ static enum outcome end_restore(struct call *call, struct batch *batch)
     return outcome;
 }
 
-const struct endpoint api_namespace_get = {EMPTY_SHAPE, .decide = get, .render = render};
-const struct endpoint api_namespace_end_restore = {EMPTY_SHAPE, .decide = end_restore,
-                                                   .render = render};
+static struct text setting(const struct scope *scope)
+{
+    return text_of(((const struct disagreement *)scope->object)->setting);
+}
+
+/* clang-format off */
+static const struct field disagreement_fields[] = {
+    DERIVED("setting", TEXT, 0, "Its name in the configuration. `url` means that a node lacks the subscription, or sends it to another kind of target.",
+            .text = setting),
+    OUTPUT(struct disagreement, subscription, "subscription", ID, NULLABLE, "The subscription that has it. Null for a setting of the namespace."),
+};
+static const struct shape disagreement_shape = {SHAPE(struct disagreement, disagreement_fields), .name = "Disagreement"};
+
+static const struct field state_fields[] = {
+    OUTPUT(struct namespace_state, name, "name", ID, 0, "The namespace's name."),
+    OUTPUT(struct namespace_state, retention_ms, "retention", DURATION, 0, "How long finished records are kept: the longest of its nodes'."),
+    OUTPUT(struct namespace_state, paid_retention_ms, "paid_retention", DURATION, 0, "The same, for paid orders."),
+    OUTPUT(struct namespace_state, last_sequence, "last_sequence", INTEGER, 0, "The end of the event log."),
+    OUTPUT(struct namespace_state, restore_ends_at_ms, "restore_grace_ends_at", TIME, NULLABLE, "Until then, no order from the restored backup expires."),
+    OUTPUT(struct namespace_state, disagreements, "disagreements", OBJECTS, 0, "The settings that differ among the nodes that have not stopped.",
+           .shape = &disagreement_shape),
+    OUTPUT(struct namespace_state, nodes, "nodes", OBJECTS, INDIRECT, "Those whose settings count. Empty on the embedded store, which has only one.",
+           .shape = &node_shape),
+};
+static const struct shape state_shape = {SHAPE(struct namespace_state, state_fields), .name = "Namespace"};
+
+static const struct route routes[] = {
+    {"GET", "/v1/namespace", ROLE_READ, "getNamespace", "Read the namespace's state, and its nodes' settings", .command = "namespace show",
+     .reply = &state_shape, .ok = "The namespace.", .decide = get, .render = render},
+
+    {"POST", "/v1/namespace/end-restore", ROLE_ADMIN, "endRestore", "End the grace after a restore", .command = "namespace end-restore",
+     .doc = "The orders from the backup that are past their deadline then expire. With no grace under way, nothing changes.",
+     .reply = &state_shape, .ok = "The namespace.", .decide = end_restore, .render = render},
+};
+/* clang-format on */
+
+const struct route_table namespace_routes = {ROUTES(routes), .tag = "Server"};

@@ -1,57 +1,26 @@
 /* /v1/orders */
 #include "api/routes.h"
-#include "base/duration.h"
 #include "core/order/checkout.h"
 #include "core/settlement/payment.h"
-#include "core/txn/limits.h"
-
-static const struct field place_fields[] = {
-    INPUT(struct order_input, expires_in_ms, "expires_in", DURATION, OPTIONAL | NULLABLE, "",
-          .max = DURATION_MS_MAX, DEFAULT(ORDER_EXPIRES_IN_MS_DEFAULT)),
-    INPUT(struct order_input, queue, "queue", BOOLEAN, OPTIONAL, ""),
-};
-
-/* An id of ours starts with the time, so that new orders are stored next to each other. */
-static struct text make_id(struct call *call)
-{
-    struct buffer id = buffer_over(arena_alloc(&call->exchange->arena, 33), 33);
-
-    buffer_add_hex(&id, (uint64_t)clock_wall_us() << 8);
-    buffer_add_hex(&id, random_next(&call->api->random));
-    return buffer_text(&id);
-}
-
-static enum outcome prepare_place(struct call *call)
-{
-    struct order *order = call->input;
-
-    order->fingerprint = call->fingerprint;
-    order->record.id = order->record.id.at ? order->record.id : make_id(call);
-    return OUTCOME_OK;
-}
-
-static enum outcome place(struct call *call, struct batch *batch)
-{
-    return checkout_place(&batch->txn, call->input, &call->verdict);
-}
-
-const struct endpoint api_order_place = {
-    {SHAPE(struct order_input, place_fields), .base = &order_shape},
-    .prepare = prepare_place,
-    .decide = place,
-    .needs_body = true};
 
 struct order_read {
     struct text id;
     int64_t wait_ms, while_state;
 };
 
-static const struct field get_fields[] = {
-    INPUT(struct order_read, id, "id", ID, IN_PATH, ""),
-    INPUT(struct order_read, wait_ms, "wait", DURATION, OPTIONAL, "", .max = WAIT_MS_MAX),
-    INPUT(struct order_read, while_state, "while", CHOICE, OPTIONAL, "",
-          .choices = order_state_names),
-};
+/* A generated id starts with the time, so that new orders are stored next to each other. */
+static enum outcome prepare_place(struct call *call)
+{
+    struct order *order = call->input;
+
+    if (order->record.id.at == NULL) {
+        struct buffer id = buffer_over(arena_alloc(&call->exchange->arena, 33), 33);
+        buffer_add_hex(&id, (uint64_t)clock_wall_us() << 8);
+        buffer_add_hex(&id, random_next(&call->api->random));
+        order->record.id = buffer_text(&id);
+    }
+    return OUTCOME_OK;
+}
 
 static enum outcome prepare_get(struct call *call)
 {
@@ -61,78 +30,105 @@ static enum outcome prepare_get(struct call *call)
     return call_wait(call, read->wait_ms);
 }
 
-enum outcome api_order_wait(const struct record *order, int64_t *while_state)
-{
-    int64_t state = ((const struct order *)order)->state;
-
-    *while_state = number_or(*while_state, state);
-    return state == *while_state ? OUTCOME_WAITING : OUTCOME_OK;
-}
-
 static enum outcome get(struct call *call, struct batch *batch)
 {
     struct order_read *read = call->input;
-    enum outcome outcome = call_read(call, batch, &order_kind);
+    struct record *order = record_open(&batch->txn, &order_kind, read->id);
+    enum outcome outcome = record_found(&batch->txn, order, &call->verdict);
 
-    return outcome == OUTCOME_OK ? api_order_wait(call->verdict.record, &read->while_state)
-                                 : outcome;
+    return outcome == OUTCOME_OK ? call_wait_while(order, &read->while_state) : outcome;
 }
-
-const struct endpoint api_order_get = {
-    {SHAPE(struct order_read, get_fields)}, .prepare = prepare_get, .decide = get};
-
-static const struct field list_fields[] = {
-    PAGE_FIELDS,
-    INPUT(struct listing_query, state, "state", CHOICE, OPTIONAL, "", .choices = order_state_names),
-    INPUT(struct listing_query, buyer, "buyer", ID, OPTIONAL, ""),
-    INPUT(struct listing_query, sale, "sale", ID, OPTIONAL, ""),
-    INPUT(struct listing_query, transaction_id, "transaction_id", ID, OPTIONAL, ""),
-};
-
-const struct endpoint api_order_list = LIST_ENDPOINT(list_fields, listing_of_orders, "orders");
-
-static const struct field pay_fields[] = {
-    INPUT(struct payment_report, order_id, "id", ID, IN_PATH, ""),
-    INPUT(struct payment_report, transaction_id, "transaction_id", ID, REQUIRED, ""),
-    INPUT(struct payment_report, amount, "amount", MONEY, OPTIONAL, "", .min = 1,
-          .max = AMOUNT_MAX),
-};
-
-static enum outcome pay(struct call *call, struct batch *batch)
-{
-    return payment_report(&batch->txn, call->input, &call->verdict);
-}
-
-const struct endpoint api_order_pay = {
-    {SHAPE(struct payment_report, pay_fields)}, .decide = pay, .urgent = true};
 
 static const char *const if_paid_names[] = {
     [IF_PAID_KEEP] = "keep", [IF_PAID_REFUND] = "refund", NULL};
 
-static const struct field cancel_fields[] = {
-    INPUT(struct checkout_cancel, id, "id", ID, IN_PATH, ""),
-    INPUT(struct checkout_cancel, reason, "reason", TEXT, OPTIONAL, "", .max = NOTE_BYTES_MAX),
-    INPUT(struct checkout_cancel, if_paid, "if_paid", CHOICE, OPTIONAL, "",
-          .choices = if_paid_names),
+/* clang-format off */
+DECIDE_WITH(checkout_place)
+DECIDE_WITH(payment_report)
+DECIDE_WITH(checkout_cancel)
+DECIDE_WITH(checkout_extend)
+
+/* Besides the inputs of order_shape. */
+static const struct field place_fields[] = {
+    INPUT(struct order_input, expires_in_ms, "expires_in", DURATION, OPTIONAL | NULLABLE, "The time to pay. Not with `expires_at`.",
+          .max = DURATION_MS_MAX, DEFAULT(ORDER_EXPIRES_IN_MS_DEFAULT)),
+    INPUT(struct order_input, queue, "queue", BOOLEAN, OPTIONAL, "In a sale, for one SKU: wait in line if all units are held.", DEFAULT(false)),
 };
 
-static enum outcome cancel(struct call *call, struct batch *batch)
-{
-    return checkout_cancel(&batch->txn, call->input, &call->verdict);
-}
+static const struct field get_fields[] = {
+    INPUT(struct order_read, id, "id", ID, IN_PATH, "The order's id."),
+    WAIT_FIELD(struct order_read),
+    WHILE_FIELD(struct order_read),
+};
 
-const struct endpoint api_order_cancel = {
-    {SHAPE(struct checkout_cancel, cancel_fields)}, .decide = cancel, .urgent = true};
+static const struct field list_fields[] = {
+    PAGE_FIELDS,
+    STATE_FILTER(order_state_names),
+    INPUT(struct listing_query, buyer, "buyer", ID, OPTIONAL, "Only this buyer's."),
+    INPUT(struct listing_query, sale, "sale", ID, OPTIONAL, "Only those in this sale."),
+    INPUT(struct listing_query, transaction_id, "transaction_id", ID, OPTIONAL,
+          "Only the order that this payment was reported for, even if it was refunded."),
+};
+
+static const struct field pay_fields[] = {
+    INPUT(struct payment_report, order_id, "id", ID, IN_PATH, "The order's id."),
+    INPUT(struct payment_report, transaction_id, "transaction_id", ID, REQUIRED, "The gateway's id of the payment."),
+    INPUT(struct payment_report, amount, "amount", MONEY, OPTIONAL, "What was paid. Defaults to the order's amount.", .min = 1, .max = AMOUNT_MAX),
+};
+
+static const struct field cancel_fields[] = {
+    INPUT(struct checkout_cancel, id, "id", ID, IN_PATH, "The order's id."),
+    INPUT(struct checkout_cancel, reason, "reason", TEXT, OPTIONAL, "Why it is cancelled.", .max = NOTE_BYTES_MAX),
+    INPUT(struct checkout_cancel, if_paid, "if_paid", CHOICE, OPTIONAL,
+          "For money that the buyer is paying now. `keep` waits for the trade to close, and the order is paid if the money comes first. "
+          "`refund` cancels at once, and refunds whatever comes.", .choices = if_paid_names, DEFAULT(IF_PAID_KEEP)),
+};
 
 static const struct field extend_fields[] = {
-    INPUT(struct checkout_extend, id, "id", ID, IN_PATH, ""),
-    INPUT(struct checkout_extend, expires_at_ms, "expires_at", TIME, REQUIRED, ""),
+    INPUT(struct checkout_extend, id, "id", ID, IN_PATH, "The order's id."),
+    INPUT(struct checkout_extend, expires_at_ms, "expires_at", TIME, REQUIRED, "The new deadline."),
 };
 
-static enum outcome extend(struct call *call, struct batch *batch)
-{
-    return checkout_extend(&batch->txn, call->input, &call->verdict);
-}
+static const struct route routes[] = {
+    {"POST", "/v1/orders", ROLE_WRITE, "placeOrder", "Place an order", .command = "orders place",
+     .doc = "Holds all of its items or none, until it is paid or its deadline passes. A refusal stores nothing.",
+     .request = {SHAPE(struct order_input, place_fields), .base = &order_shape, .name = "OrderInput",
+                 .example = JSON_TEXT({"id": "order-1", "buyer": "ann", "items": [{"sku": "tea", "quantity": 2}], "expires_in": "15m"})},
+     .kind = &order_kind, .ok = "A repeat: the order as it is now.", .created = "Placed.", .accepted = "Waiting in the sale's queue.",
+     REFUSALS(OUTCOME_ID_CONFLICT, OUTCOME_UNKNOWN_SKU, OUTCOME_PRICE_MISSING, OUTCOME_ALL_HELD, OUTCOME_SOLD_OUT,
+              OUTCOME_SALE_NOT_STARTED, OUTCOME_SALE_PAUSED, OUTCOME_SALE_ENDED, OUTCOME_LIMIT_REACHED, OUTCOME_QUEUE_FULL),
+     .prepare = prepare_place, .decide = decide_checkout_place, .needs_body = true},
 
-const struct endpoint api_order_extend = {{SHAPE(struct checkout_extend, extend_fields)},
-                                          .decide = extend};
+    {"POST", "/v1/orders/{id}/pay", ROLE_WRITE, "payOrder", "Report a payment", .command = "orders pay",
+     .doc = "Money that cannot pay the order is recorded as a refund and answered `refund_due`, with the `reason`. "
+            "A transaction's first verdict is final. `not_pending` is for an order that a restore has put back in a queue.",
+     .request = {SHAPE(struct payment_report, pay_fields), .name = "PaymentInput",
+                 .example = JSON_TEXT({"transaction_id": "4200001234", "amount": 2400})},
+     .kind = &order_kind, .ok = "Paid, now or earlier, by this transaction.",
+     REFUSALS(OUTCOME_REFUND_DUE, OUTCOME_ID_CONFLICT, OUTCOME_ORDER_FULL, OUTCOME_NOT_PENDING),
+     .decide = decide_payment_report, .urgent = true},
+
+    {"GET", "/v1/orders/{id}", ROLE_READ, "getOrder", "Read or wait on an order", .command = "orders show",
+     .request = {SHAPE(struct order_read, get_fields)}, .kind = &order_kind, .ok = "The order.",
+     .prepare = prepare_get, .decide = get},
+
+    {"GET", "/v1/orders", ROLE_READ, "listOrders", "List orders", "Newest first. Filters combine.", .command = "orders list",
+     .request = {SHAPE(struct listing_query, list_fields)}, .kind = &order_kind, .ok = "A page.",
+     .list = listing_of_orders, .plural = "orders"},
+
+    {"POST", "/v1/orders/{id}/cancel", ROLE_WRITE, "cancelOrder", "Cancel an order", .command = "orders cancel",
+     .doc = "Returns its stock. An order that has closed already stays as it is.",
+     .request = {SHAPE(struct checkout_cancel, cancel_fields), .name = "CancelInput", .example = JSON_TEXT({"reason": "Changed my mind"})},
+     .kind = &order_kind, .ok = "The order, closed.", .accepted = "Closing: its trade is being closed first.",
+     REFUSALS(OUTCOME_ALREADY_PAID), .decide = decide_checkout_cancel, .urgent = true},
+
+    {"POST", "/v1/orders/{id}/extend", ROLE_WRITE, "extendOrder", "Move the deadline later", .command = "orders extend",
+     .doc = "An earlier time changes nothing.",
+     .request = {SHAPE(struct checkout_extend, extend_fields), .name = "ExtendInput",
+                 .example = JSON_TEXT({"expires_at": "2030-11-11T10:00:00.000Z"})},
+     .kind = &order_kind, .ok = "The order.", REFUSALS(OUTCOME_NOT_PENDING, OUTCOME_TRADE_OPEN), .decide = decide_checkout_extend},
+};
+/* clang-format on */
+
+const struct route_table order_routes = {ROUTES(routes), .tag = "Orders",
+                                         .doc = "Holds on stock, until payment or a deadline."};

@@ -21,8 +21,8 @@ static struct provider *provider_named(const struct call *call, struct text name
     return NULL;
 }
 
-/* A trade that bears no namespace's tag is not ours, and is dealt with in the default one. */
-static void go_to_space_of(struct call *call, struct text trade_id)
+/* A trade whose id has no namespace's tag is unknown, and is handled in the default one. */
+static void enter_space_of(struct call *call, struct text trade_id)
 {
     const struct api_settings *settings = call->api->settings;
 
@@ -35,24 +35,16 @@ static void go_to_space_of(struct call *call, struct text trade_id)
     }
 }
 
-struct opening {
+struct trade_input {
     struct trade_request request;
     struct text provider;
 };
 
-static const struct field open_fields[] = {
-    INPUT(struct opening, request.order_id, "id", ID, IN_PATH, ""),
-    INPUT(struct opening, provider, "provider", ID, REQUIRED, ""),
-    INPUT(struct opening, request.description, "description", TEXT, OPTIONAL, "",
-          .max = DESCRIPTION_BYTES_MAX),
-    INPUT(struct opening, request.replaces, "replaces", ID, OPTIONAL, ""),
-};
-
 static enum outcome prepare_open(struct call *call)
 {
-    struct opening *opening = call->input;
-    struct trade_request *request = &opening->request;
-    const struct provider *provider = provider_named(call, opening->provider);
+    struct trade_input *input = call->input;
+    struct trade_request *request = &input->request;
+    const struct provider *provider = provider_named(call, input->provider);
 
     if (provider == NULL) {
         return verdict_invalid(&call->verdict, "provider",
@@ -71,15 +63,7 @@ static enum outcome prepare_open(struct call *call)
     return call_wait(call, provider->timeout_ms + SECOND_MS);
 }
 
-static enum outcome open_trade(struct call *call, struct batch *batch)
-{
-    return trade_open(&batch->txn, call->input, &call->verdict);
-}
-
-const struct endpoint api_trade_open = {
-    {SHAPE(struct opening, open_fields)}, .prepare = prepare_open, .decide = open_trade};
-
-struct visit {
+struct keyless_input {
     struct text name, trade_id;
 
     struct provider *provider;
@@ -87,16 +71,14 @@ struct visit {
     const struct order *order;
 };
 
-static const struct field notice_fields[] = {INPUT(struct visit, name, "name", ID, IN_PATH, "")};
-
 static enum outcome verify_notice(struct call *call)
 {
-    struct visit *visit = call->input;
+    struct keyless_input *input = call->input;
     struct exchange *exchange = call->exchange;
     struct provider_message notice = {0, exchange->headers, exchange->body, clock_wall_us() / 1000};
 
-    visit->provider = call->bundle ? NULL : provider_named(call, visit->name);
-    if (visit->provider == NULL) {
+    input->provider = call->bundle ? NULL : provider_named(call, input->name);
+    if (input->provider == NULL) {
         call->verdict.advice = "No provider has this name.";
         return OUTCOME_NOT_FOUND;
     }
@@ -105,36 +87,32 @@ static enum outcome verify_notice(struct call *call)
         return OUTCOME_TOO_LARGE;
     }
     struct provider_result result =
-        visit->provider->driver->verify(visit->provider, &notice, &exchange->arena);
+        input->provider->driver->verify(input->provider, &notice, &exchange->arena);
     if (result.kind == RESULT_UNKNOWN ||
         (result.kind != RESULT_NOTHING && !text_is_name(result.trade_id))) {
         call->verdict.advice = result.error.at ? result.error.at : "it names no trade";
         return OUTCOME_INVALID_REQUEST;
     }
-    visit->report =
-        (struct provider_report){&visit->provider->policy, result.trade_id, .result = result};
-    go_to_space_of(call, result.trade_id);
+    input->report =
+        (struct provider_report){&input->provider->policy, result.trade_id, .result = result};
+    enter_space_of(call, result.trade_id);
     return OUTCOME_OK;
 }
 
 static enum outcome apply_notice(struct call *call, struct batch *batch)
 {
-    const struct provider_report *report = &((const struct visit *)call->input)->report;
+    const struct provider_report *report = &((const struct keyless_input *)call->input)->report;
 
     return report->result.kind == RESULT_NOTHING
                ? OUTCOME_OK
                : trade_apply_report(&batch->txn, report, &call->verdict);
 }
 
-static void render_nothing(struct call *call, struct batch *batch)
-{
-    (void)call, (void)batch;
-}
-
-/* Only here, with the commit behind us, is the provider told that it may stop repeating itself. */
+/* The provider is told to stop resending only here, after the commit. */
 static void acknowledge(struct call *call, enum outcome outcome)
 {
-    struct provider *provider = call->input ? ((const struct visit *)call->input)->provider : NULL;
+    struct provider *provider =
+        call->input ? ((const struct keyless_input *)call->input)->provider : NULL;
     int64_t now_ms = clock_steady_us() / 1000;
 
     if (provider == NULL) {
@@ -153,48 +131,33 @@ static void acknowledge(struct call *call, enum outcome outcome)
     }
 }
 
-const struct endpoint api_notice = {
-    {SHAPE(struct visit, notice_fields)},
-    .prepare = verify_notice,
-    .decide = apply_notice,
-    .render = render_nothing,
-    .finalize = acknowledge,
-    .urgent = true,
-    .path_only = true,
-};
-
-static const struct field page_fields[] = {
-    INPUT(struct visit, name, "name", ID, IN_PATH, ""),
-    INPUT(struct visit, trade_id, "trade", ID, IN_PATH, ""),
-};
-
 static enum outcome prepare_page(struct call *call)
 {
-    struct visit *visit = call->input;
+    struct keyless_input *input = call->input;
 
-    visit->provider = call->bundle ? NULL : provider_named(call, visit->name);
-    go_to_space_of(call, visit->trade_id);
-    return visit->provider && visit->provider->driver->write_page ? OUTCOME_OK : OUTCOME_NOT_FOUND;
+    input->provider = call->bundle ? NULL : provider_named(call, input->name);
+    enter_space_of(call, input->trade_id);
+    return input->provider && input->provider->driver->write_page ? OUTCOME_OK : OUTCOME_NOT_FOUND;
 }
 
 static enum outcome find_trade(struct call *call, struct batch *batch)
 {
-    struct visit *visit = call->input;
-    struct trade *trade = txn_get(&batch->txn, &trade_kind, visit->trade_id);
+    struct keyless_input *input = call->input;
+    struct trade *trade = txn_get(&batch->txn, &trade_kind, input->trade_id);
 
-    visit->order =
+    input->order =
         trade->record.exists ? record_open(&batch->txn, &order_kind, trade->order_id) : NULL;
     enum outcome outcome = record_found(&batch->txn, &trade->record, &call->verdict);
-    return outcome == OUTCOME_OK && !text_equal(trade->op.provider, visit->name) ? OUTCOME_NOT_FOUND
+    return outcome == OUTCOME_OK && !text_equal(trade->op.provider, input->name) ? OUTCOME_NOT_FOUND
                                                                                  : outcome;
 }
 
 static void render_page(struct call *call, struct batch *batch)
 {
-    const struct visit *visit = call->input;
+    const struct keyless_input *input = call->input;
 
-    visit->provider->driver->write_page(visit->provider, (const struct trade *)call->verdict.record,
-                                        visit->order, batch->txn.now_ms, call->out);
+    input->provider->driver->write_page(input->provider, (const struct trade *)call->verdict.record,
+                                        input->order, batch->txn.now_ms, call->out);
 }
 
 static void finalize_page(struct call *call, enum outcome outcome)
@@ -208,11 +171,44 @@ static void finalize_page(struct call *call, enum outcome outcome)
     }
 }
 
-const struct endpoint api_sandbox_page = {
-    {SHAPE(struct visit, page_fields)},
-    .prepare = prepare_page,
-    .decide = find_trade,
-    .render = render_page,
-    .finalize = finalize_page,
-    .path_only = true,
+/* clang-format off */
+DECIDE_WITH(trade_open)
+
+static const struct field open_fields[] = {
+    INPUT(struct trade_input, request.order_id, "id", ID, IN_PATH, "The order's id."),
+    INPUT(struct trade_input, provider, "provider", ID, REQUIRED, "The name of a configured provider."),
+    INPUT(struct trade_input, request.description, "description", TEXT, OPTIONAL, "What the buyer sees; at most 127 bytes.", .max = DESCRIPTION_BYTES_MAX),
+    INPUT(struct trade_input, request.replaces, "replaces", ID, OPTIONAL,
+          "A trade of this order to close, so that a new code is made, as when another person is to pay. If both are paid, the second is refunded."),
 };
+
+static const struct field notice_fields[] = {INPUT(struct keyless_input, name, "name", ID, IN_PATH, "The provider's name.")};
+
+static const struct field page_fields[] = {
+    INPUT(struct keyless_input, name, "name", ID, IN_PATH, "The provider's name."),
+    INPUT(struct keyless_input, trade_id, "trade", ID, IN_PATH, "The trade's number."),
+};
+
+static const struct route routes[] = {
+    {"POST", "/v1/orders/{id}/payments", ROLE_WRITE, "openTrade", "Open a trade at a provider",
+     .doc = "A repeat gives the same trade while its code can be paid. Not in a batch.",
+     .request = {SHAPE(struct trade_input, open_fields), .name = "TradeInput"}, .kind = &trade_kind, .ok = "It was open already.", .created = "Opened.",
+     REFUSALS(OUTCOME_AMOUNT_REQUIRED, OUTCOME_AMOUNT_UNSUPPORTED, OUTCOME_NOT_PENDING, OUTCOME_ORDER_FULL,
+              OUTCOME_PROVIDER_REFUSED, OUTCOME_PROVIDER_UNAVAILABLE),
+     .prepare = prepare_open, .decide = decide_trade_open},
+
+    {"POST", "/notify/{name}", ROLE_NONE, "takeNotification", "Take a provider's notification",
+     .doc = "For providers only. The request is signed, and both it and the reply are in the provider's format. "
+            "It may have at most 64 KiB. A refusal changes nothing, and after a 503 it is to be sent again.",
+     .request = {SHAPE(struct keyless_input, notice_fields)}, MEDIA("text/plain", "text/xml", "application/json"), .ok = "Verified and committed.",
+     REFUSALS(OUTCOME_NOT_FOUND, OUTCOME_ORDER_FULL, OUTCOME_TOO_LARGE), .refuses_in_media = true,
+     .prepare = verify_notice, .decide = apply_notice, .finalize = acknowledge, .urgent = true, .path_only = true},
+
+    {"GET", "/sandbox/{name}/{trade}", ROLE_NONE, "getSandboxPage", "Show a sandbox trade's pay page",
+     .request = {SHAPE(struct keyless_input, page_fields)}, MEDIA("text/html"), .ok = "The page.", REFUSALS(OUTCOME_NOT_FOUND),
+     .prepare = prepare_page, .decide = find_trade, .render = render_page, .finalize = finalize_page, .path_only = true},
+};
+/* clang-format on */
+
+const struct route_table payment_routes = {ROUTES(routes), .tag = "Payments",
+                                           .doc = "Trades at WeChat Pay, Alipay or the sandbox."};

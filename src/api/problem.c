@@ -1,87 +1,126 @@
 #include "api/problem.h"
 
+#include "base/field_json.h"
 #include "core/payment/refund.h"
 #include "core/sale/sale.h"
 #include "core/task/task.h"
-#include "engine/render.h"
+#include "core/txn/limits.h"
 
-static void render_stock_figures(struct buffer *out, const struct stock *stock)
+struct problem {
+    int64_t type, status, code;
+    struct text title, detail, field, sku, order, provider_error, refund, note, resolved_by;
+    int64_t reason, state, resolved_at_ms, due_at_ms, after;
+    int64_t on_hand, available, held, allotted, sold;
+};
+
+static const char *const type_names[] = {"about:blank", NULL};
+
+static const char *const outcome_codes[OUTCOME_COUNT + 1] = {
+#define X(name, code, status, advice) code,
+    OUTCOMES(X)
+#undef X
+};
+
+static bool has_resolution(const struct scope *scope)
 {
-    json_count(json_key(out, "on_hand"), stock_on_hand(stock));
-    json_count(json_key(out, "available"), stock->available);
-    json_count(json_key(out, "held"), stock->held);
-    json_count(json_key(out, "allotted"), stock->allotted);
-    json_count(json_key(out, "sold"), stock->sold);
+    return ((const struct problem *)scope->object)->state != ABSENT;
 }
 
-static void render_resolution(struct buffer *out, const struct refund *refund)
-{
-    json_string(json_key(out, "state"), text_of(refund_state_names[refund->state]));
-    json_string(json_key(out, "note"), refund->note);
-    json_time(json_key(out, "resolved_at"), refund->resolved_at_ms);
-    json_string(json_key(out, "resolved_by"), refund_resolved_by(refund));
-}
+/* clang-format off */
+static const struct field problem_fields[] = {
+    OUTPUT(struct problem, type, "type", CHOICE, 0, "Always the same: `code` tells problems apart.", .choices = type_names),
+    OUTPUT(struct problem, title, "title", TEXT, 0, "The phrase of the HTTP status."),
+    OUTPUT(struct problem, status, "status", INTEGER, 0, "The HTTP status.", .keywords = JSON_TEXT("minimum": 400, "maximum": 599)),
+    OUTPUT(struct problem, code, "code", CHOICE, 0, "Stable: branch on this.",
+           .choices = &outcome_codes[OUTCOME_INVALID_REQUEST], .choices_name = "ProblemCode"),
+    OUTPUT(struct problem, detail, "detail", TEXT, 0, "What happened and what to do, for a person.", .keywords = JSON_TEXT("minLength": 1)),
+    OUTPUT(struct problem, field, "field", TEXT, SPARSE, "The invalid field, such as `items[0].quantity`."),
+    OUTPUT(struct problem, sku, "sku", ID, SPARSE, "The SKU that it is about."),
+    OUTPUT(struct problem, order, "order", ID, SPARSE, "The order that it is about."),
+    OUTPUT(struct problem, refund, "refund", ID, SPARSE, "With `refund_due`: the refund that was recorded."),
+    OUTPUT(struct problem, reason, "reason", CHOICE, SPARSE, "With `refund`: why the money goes back.", .choices = refund_reason_names),
+    OUTPUT(struct problem, state, "state", CHOICE, SPARSE,
+           "With `already_resolved` and `refund_changed`: the refund's state now. Its `note`, `resolved_at` and `resolved_by` come too.",
+           .choices = refund_state_names),
+    OUTPUT(struct problem, note, "note", TEXT, SPARSE | NULLABLE, "With `state`: the refund's note.", .max = NOTE_BYTES_MAX, .applies = has_resolution),
+    OUTPUT(struct problem, resolved_at_ms, "resolved_at", TIME, SPARSE | NULLABLE, "With `state`: when it was resolved.", .applies = has_resolution),
+    OUTPUT(struct problem, resolved_by, "resolved_by", TEXT, SPARSE | NULLABLE, "With `state`: the key that resolved it.", .applies = has_resolution),
+    OUTPUT(struct problem, on_hand, "on_hand", INTEGER, SPARSE, "The SKU's units on hand now."),
+    OUTPUT(struct problem, available, "available", INTEGER, SPARSE, "The SKU's available units now."),
+    OUTPUT(struct problem, held, "held", INTEGER, SPARSE, "The held units now, of the SKU or of the sale's item."),
+    OUTPUT(struct problem, allotted, "allotted", INTEGER, SPARSE, "The SKU's allotted units now."),
+    OUTPUT(struct problem, sold, "sold", INTEGER, SPARSE, "The sold units now, of the SKU or of the sale's item."),
+    OUTPUT(struct problem, due_at_ms, "due_at", TIME, SPARSE, "With `task_changed`: the deadline now."),
+    OUTPUT(struct problem, after, "after", INTEGER, SPARSE,
+           "With `cursor_too_old`: the oldest cursor that works. With `cursor_ahead`: the end of the log."),
+    OUTPUT(struct problem, provider_error, "provider_error", TEXT, SPARSE, "With `provider_refused`: the provider's own words."),
+};
 
-static void render_detail(struct buffer *out, const struct verdict *verdict, enum outcome outcome)
-{
-    const char *advice = verdict->advice ? verdict->advice : outcome_facts[outcome].advice;
+const struct shape problem_shape = {
+    SHAPE(struct problem, problem_fields), .name = "Problem", .doc = "An RFC 9457 problem. The optional members appear where they apply.",
+    .example = JSON_TEXT({"title": "Conflict", "status": 409, "code": "all_held", "sku": "tea",
+                          "detail": "The units are held by unpaid orders. Try again later: a hold may lapse."})};
+/* clang-format on */
 
-    if (verdict->field == NULL) {
-        json_string(out, text_of(advice));
-        return;
-    }
-    struct buffer sentence = {0};
-    buffer_format(&sentence, "`%s` %s.", verdict->field, advice);
-    json_string(out, buffer_text(&sentence));
-    buffer_free(&sentence);
-}
-
-static void render_if_present(struct buffer *out, const char *name, struct text text)
+static void add_figures(struct problem *problem, const struct verdict *verdict)
 {
-    if (text.at != NULL) {
-        json_string(json_key(out, name), text);
-    }
-}
+    const struct stock *stock = verdict->stock;
 
-static void render_particulars(struct buffer *out, const struct verdict *verdict)
-{
-    render_if_present(out, "field", text_of(verdict->field));
-    render_if_present(out, "sku", verdict->sku);
-    render_if_present(out, "order", verdict->order);
-    render_if_present(out, "provider_error", verdict->provider_error);
-    if (verdict->refund != NULL) {
-        render_if_present(out, "refund", verdict->refund->record.id);
-        render_if_present(out, "reason", text_of(refund_reason_names[verdict->refund->reason]));
-    }
-    if (verdict->stock != NULL) {
-        render_stock_figures(out, verdict->stock);
-    }
+    problem->on_hand = stock ? stock_on_hand(stock) : ABSENT;
+    problem->available = stock ? stock->available : ABSENT;
+    problem->held = stock ? stock->held : ABSENT;
+    problem->allotted = stock ? stock->allotted : ABSENT;
+    problem->sold = stock ? stock->sold : ABSENT;
     if (verdict->item != NULL) {
-        json_count(json_key(out, "held"), verdict->item->held);
-        json_count(json_key(out, "sold"), verdict->item->sold);
+        problem->held = verdict->item->held;
+        problem->sold = verdict->item->sold;
+    }
+}
+
+/* What the caller needs in order to decide again. */
+static void add_current_state(struct problem *problem, const struct call *call,
+                              enum outcome outcome)
+{
+    problem->state = problem->due_at_ms = problem->after = ABSENT;
+    if (outcome == OUTCOME_TASK_CHANGED) {
+        problem->due_at_ms = ((const struct task *)call->verdict.record)->due_at_ms;
+    } else if (outcome == OUTCOME_ALREADY_RESOLVED || outcome == OUTCOME_REFUND_CHANGED) {
+        const struct refund *refund = (const struct refund *)call->verdict.record;
+        problem->state = refund->state;
+        problem->note = refund->note;
+        problem->resolved_at_ms = refund->resolved_at_ms;
+        problem->resolved_by = refund_resolved_by(refund);
+    } else if (outcome == OUTCOME_CURSOR_TOO_OLD || outcome == OUTCOME_CURSOR_AHEAD) {
+        problem->after = call->page.next;
     }
 }
 
 void problem_render(const struct call *call, enum outcome outcome)
 {
     const struct outcome_facts *facts = &outcome_facts[outcome];
-    struct buffer *out = call->out;
+    const struct verdict *verdict = &call->verdict;
+    struct buffer sentence = {0};
+    struct problem problem = {
+        .status = facts->status,
+        .code = outcome - OUTCOME_INVALID_REQUEST,
+        .title = text_of(http_status_phrase(facts->status)),
+        .detail = text_of(verdict->advice ? verdict->advice : facts->advice),
+        .field = text_of(verdict->field),
+        .sku = verdict->sku,
+        .order = verdict->order,
+        .provider_error = verdict->provider_error,
+        .refund = verdict->refund ? verdict->refund->record.id : TEXT_ABSENT,
+        .reason = verdict->refund ? (int64_t)verdict->refund->reason : ABSENT,
+    };
 
-    json_open(out, '{');
-    json_raw(json_key(out, "type"), TEXT("\"about:blank\""));
-    json_string(json_key(out, "title"), text_of(http_status_phrase(facts->status)));
-    json_count(json_key(out, "status"), facts->status);
-    json_string(json_key(out, "code"), text_of(facts->code));
-    render_detail(json_key(out, "detail"), &call->verdict, outcome);
-    render_particulars(out, &call->verdict);
-    if (outcome == OUTCOME_TASK_CHANGED) {
-        json_time(json_key(out, "due_at"), ((const struct task *)call->verdict.record)->due_at_ms);
-    } else if (outcome == OUTCOME_ALREADY_RESOLVED || outcome == OUTCOME_REFUND_CHANGED) {
-        render_resolution(out, (const struct refund *)call->verdict.record);
-    } else if (outcome == OUTCOME_CURSOR_TOO_OLD || outcome == OUTCOME_CURSOR_AHEAD) {
-        json_count(json_key(out, "after"), call->page.next);
+    if (verdict->field != NULL) {
+        buffer_format(&sentence, "`%s` %s.", verdict->field, problem.detail.at);
+        problem.detail = buffer_text(&sentence);
     }
-    json_close(out, '}');
+    add_figures(&problem, verdict);
+    add_current_state(&problem, call, outcome);
+    fields_write_json(call->out, &problem_shape, &(struct scope){.object = &problem});
+    buffer_free(&sentence);
 }
 
 void problem_add_headers(struct exchange *exchange)

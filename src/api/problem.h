@@ -3,6 +3,9 @@
 #define LAPSE_API_PROBLEM_H
 
 #include "api/call.h"
+#include "base/field.h"
+
+extern const struct shape problem_shape;
 
 /* Write the outcome, with the particulars in the call's verdict, to the call's `out`. */
 void problem_render(const struct call *call, enum outcome outcome);

@@ -1,66 +1,42 @@
 #include "api/routes.h"
 
-/* The busiest come first. */
-/* clang-format off */
-static const struct route routes[] = {
-    {"POST",   "/v1/orders",                       ROLE_WRITE, &api_order_place},
-    {"POST",   "/v1/orders/{id}/pay",              ROLE_WRITE, &api_order_pay},
-    {"GET",    "/v1/orders/{id}",                  ROLE_READ,  &api_order_get},
-    {"GET",    "/v1/orders",                       ROLE_READ,  &api_order_list},
-    {"POST",   "/v1/orders/{id}/cancel",           ROLE_WRITE, &api_order_cancel},
-    {"POST",   "/v1/orders/{id}/extend",           ROLE_WRITE, &api_order_extend},
-    {"POST",   "/v1/orders/{id}/refunds",          ROLE_WRITE, &api_refund_request},
-    {"POST",   "/v1/orders/{id}/payments",         ROLE_WRITE, &api_trade_open},
-    {"POST",   "/notify/{name}",                   ROLE_NONE,  &api_notice},
-    {"GET",    "/v1/refunds",                      ROLE_READ,  &api_refund_list},
-    {"GET",    "/v1/refunds/{id}",                 ROLE_READ,  &api_refund_get},
-    {"POST",   "/v1/refunds/{id}/resolve",         ROLE_ADMIN, &api_refund_resolve},
-    {"POST",   "/v1/refunds/{id}/retry",           ROLE_ADMIN, &api_refund_retry},
-    {"POST",   "/v1/refunds/{id}/stop",            ROLE_ADMIN, &api_refund_stop},
-    {"PUT",    "/v1/tasks/{id}",                   ROLE_WRITE, &api_task_put},
-    {"GET",    "/v1/tasks/{id}",                   ROLE_READ,  &api_task_get},
-    {"DELETE", "/v1/tasks/{id}",                   ROLE_WRITE, &api_task_cancel},
-    {"POST",   "/v1/tasks/{id}/reschedule",        ROLE_WRITE, &api_task_reschedule},
-    {"GET",    "/v1/tasks",                        ROLE_READ,  &api_task_list},
-    {"GET",    "/v1/events",                       ROLE_READ,  &api_event_list},
-    {"PUT",    "/v1/stock/{sku}",                  ROLE_WRITE, &api_stock_put},
-    {"GET",    "/v1/stock/{sku}",                  ROLE_READ,  &api_stock_get},
-    {"POST",   "/v1/stock/{sku}/adjustments",      ROLE_WRITE, &api_stock_adjust},
-    {"GET",    "/v1/stock",                        ROLE_READ,  &api_stock_list},
-    {"PUT",    "/v1/sales/{id}",                   ROLE_ADMIN, &api_sale_put},
-    {"GET",    "/v1/sales/{id}",                   ROLE_READ,  &api_sale_get},
-    {"GET",    "/v1/sales",                        ROLE_READ,  &api_sale_list},
-    {"GET",    "/v1/sales/{id}/buyers/{buyer}",    ROLE_READ,  &api_sale_buyer},
-    {"POST",   "/v1/sales/{id}/pause",             ROLE_ADMIN, &api_sale_pause},
-    {"POST",   "/v1/sales/{id}/resume",            ROLE_ADMIN, &api_sale_resume},
-    {"POST",   "/v1/sales/{id}/end",               ROLE_ADMIN, &api_sale_end},
-    {"POST",   "/v1/subscriptions/{name}/pull",    ROLE_WRITE, &api_worker_pull},
-    {"POST",   "/v1/subscriptions/{name}/ack",     ROLE_WRITE, &api_worker_ack},
-    {"POST",   "/v1/subscriptions/{name}/nack",    ROLE_WRITE, &api_worker_nack},
-    {"POST",   "/v1/subscriptions/{name}/extend",  ROLE_WRITE, &api_worker_extend},
-    {"PUT",    "/v1/subscriptions/{name}",         ROLE_ADMIN, &api_subscription_put},
-    {"GET",    "/v1/subscriptions/{name}",         ROLE_READ,  &api_subscription_get},
-    {"DELETE", "/v1/subscriptions/{name}",         ROLE_ADMIN, &api_subscription_delete},
-    {"GET",    "/v1/subscriptions",                ROLE_READ,  &api_subscription_list},
-    {"GET",    "/v1/subscriptions/{name}/dead",    ROLE_READ,  &api_subscription_dead},
-    {"POST",   "/v1/subscriptions/{name}/replay",  ROLE_ADMIN, &api_subscription_replay},
-    {"POST",   "/v1/subscriptions/{name}/rewind",  ROLE_ADMIN, &api_subscription_rewind},
-    {"POST",   "/v1/subscriptions/{name}/pause",   ROLE_ADMIN, &api_subscription_pause},
-    {"POST",   "/v1/subscriptions/{name}/resume",  ROLE_ADMIN, &api_subscription_resume},
-    {"POST",   "/v1/batch",                        ROLE_READ,  &api_batch},
-    {"GET",    "/v1/namespace",                    ROLE_READ,  &api_namespace_get},
-    {"POST",   "/v1/namespace/end-restore",        ROLE_ADMIN, &api_namespace_end_restore},
-    {"POST",   "/v1/checkpoints",                  ROLE_ADMIN, &api_checkpoint},
-    {"GET",    "/v1/me",                           ROLE_READ,  &api_identity},
-    {"GET",    "/metrics",                         ROLE_READ,  &api_metrics},
-    {"GET",    "/sandbox/{name}/{trade}",          ROLE_NONE,  &api_sandbox_page},
-    {"GET",    "/healthz",                         ROLE_NONE,  &api_health},
-    {"GET",    "/readyz",                          ROLE_NONE,  &api_readiness},
-    {"GET",    "/openapi.json",                    ROLE_NONE,  &api_openapi},
-    {"GET",    "/",                                ROLE_NONE,  &api_console_page},
-    {"GET",    "/console/{folder}/{name}",         ROLE_NONE,  &api_console_file},
+extern const struct route_table order_routes, refund_routes, payment_routes, task_routes,
+    event_routes, stock_routes, sale_routes, worker_routes, subscription_routes, bundle_routes,
+    health_routes, namespace_routes, backup_routes, identity_routes, metrics_routes, console_routes;
+
+/* They are searched in order, so the busiest come first. */
+const struct route_table *const route_tables[] = {
+    &order_routes,
+    &refund_routes,
+    &payment_routes,
+    &task_routes,
+    &event_routes,
+    &stock_routes,
+    &sale_routes,
+    &worker_routes,
+    &subscription_routes,
+    &bundle_routes,
+    &health_routes,
+    &namespace_routes,
+    &backup_routes,
+    &identity_routes,
+    &metrics_routes,
+    &console_routes,
+    NULL,
 };
-/* clang-format on */
+
+const struct route *routes_next(const struct route *previous)
+{
+    for (const struct route_table *const *table = route_tables; *table != NULL; table++) {
+        if (previous == NULL) {
+            return (*table)->routes;
+        }
+        if (previous == &(*table)->routes[(*table)->count - 1]) {
+            previous = NULL;
+        }
+    }
+    return previous ? previous + 1 : NULL;
+}
 
 static bool matches(const char *pattern, struct text path, struct text *values)
 {
@@ -82,9 +58,12 @@ static bool matches(const char *pattern, struct text path, struct text *values)
 const struct route *routes_find(struct text method, struct text path,
                                 struct text values[PATH_VALUES_MAX])
 {
-    for (const struct route *route = routes; route < routes + COUNT_OF(routes); route++) {
-        if (text_equal(method, text_of(route->method)) && matches(route->pattern, path, values)) {
-            return route;
+    for (const struct route_table *const *table = route_tables; *table != NULL; table++) {
+        for (size_t i = 0; i < (*table)->count; i++) {
+            const struct route *route = &(*table)->routes[i];
+            if (text_equal(method, text_of(route->method)) && matches(route->path, path, values)) {
+                return route;
+            }
         }
     }
     return NULL;
@@ -94,12 +73,41 @@ struct text routes_methods(struct text path, struct arena *arena)
 {
     struct text methods = TEXT(""), values[PATH_VALUES_MAX];
 
-    for (const struct route *route = routes; route < routes + COUNT_OF(routes); route++) {
-        if (matches(route->pattern, path, values)) {
+    for (const struct route *route = NULL; (route = routes_next(route)) != NULL;) {
+        if (matches(route->path, path, values)) {
             methods =
                 arena_format(arena, "%s%s%s%s", methods.at, methods.size > 0 ? ", " : "",
                              route->method, strcmp(route->method, "GET") == 0 ? ", HEAD" : "");
         }
     }
     return methods;
+}
+
+/* clang-format off */
+static const struct field page_fields[] = {
+    OUTPUT(struct listing, records, "records", OBJECTS, INDIRECT, "The entries of this page."),
+    OUTPUT(struct listing, next, "next", CURSOR, NULLABLE,
+           "Pass it as `after` for the next page; null at the end. A short or empty page may still have one."),
+};
+/* clang-format on */
+
+static const struct shape *page_shape(const struct route *route, struct arena *arena)
+{
+    struct field *fields =
+        memcpy(arena_alloc(arena, sizeof page_fields), page_fields, sizeof page_fields);
+    struct shape *page = ARENA_NEW(arena, struct shape, 1);
+
+    fields[0].name = text_of(route->plural);
+    fields[0].shape = route->kind->shape;
+    *page = (struct shape){fields, COUNT_OF(page_fields), sizeof(struct listing),
+                           .name = arena_format(arena, "%sPage", route->kind->shape->name).at};
+    return page;
+}
+
+const struct shape *route_reply_shape(const struct route *route, struct arena *arena)
+{
+    if (route->list != NULL) {
+        return page_shape(route, arena);
+    }
+    return route->kind ? route->kind->shape : route->reply;
 }

@@ -1,15 +1,85 @@
-/* The table of routes. A test holds it against the OpenAPI file. */
+/* The routes of the API. Each is one row, in the table of its subject's file. Dispatch, the OpenAPI
+ * file and the command line all read these rows, and have no list of their own.
+ *
+ * Invariants, which tests/unit/api/routes_test.c checks:
+ * - No two routes have the same method and path, operation id, command or request name.
+ * - The IN_PATH rows of a request are the {names} of its path, in order.
+ * - Every route has a summary, a success, a handler and a reply. */
 #ifndef LAPSE_API_ROUTES_H
 #define LAPSE_API_ROUTES_H
 
 #include "api/call.h"
+#include "api/request.h"
+#include "base/duration.h"
+#include "core/txn/limits.h"
+
+#define WAIT_MS_MAX        (5 * MINUTE_MS)
+#define LIST_LIMIT_DEFAULT 100
+#define LIST_LIMIT_MAX     1000
 
 struct route {
-    const char *method;
-    const char *pattern;
-    enum role role;
-    const struct endpoint *endpoint;
+    const char *method, *path;
+    enum role role; /* The least that may call it. */
+    const char *id; /* Its operationId, and so its method in the clients. */
+    const char *summary;
+    const char *doc;     /* Optional: more sentences. */
+    const char *command; /* Optional: its words on the command line, such as "orders place". */
+
+    /* The fields of its path, and of its query for a GET or else its body. Others are refused. */
+    struct shape request;
+
+    /* What a success holds; one of these. */
+    const struct kind *kind;   /* The verdict's record or, with `list`, a page of such records. */
+    const struct shape *reply; /* A struct, which `render` or `answer` supplies. */
+    const char *const *media;  /* Bytes of one of these media types. Ends with NULL. */
+
+    /* What 200, 201 and 202 mean; NULL for those that it never gives. */
+    const char *ok, *created, *accepted;
+
+    /* Optional: its refusals, other than those that any such route has. Ends with OUTCOME_OK. */
+    const enum outcome *refusals;
+
+    /* Optional, on the network thread: complete the input. Anything but OK is a refusal. */
+    enum outcome (*prepare)(struct call *call);
+
+    /* The rule, on the engine's thread: the first of these that is set. With none, the route reads
+     * the record of `kind` whose id is the input. */
+    enum outcome (*decide)(struct call *call, struct batch *batch);
+    listing_function *list; /* The input starts with a struct listing_query. */
+    enum outcome (*decide_by_id)(struct txn *txn, struct text id, struct verdict *verdict);
+
+    const char *plural; /* With `list`: the member of the page that has the records. */
+
+    /* Optional, on the engine's thread: write a success. */
+    void (*render)(struct call *call, struct batch *batch);
+
+    /* Optional, on the network thread once the outcome is final: change the reply to something
+     * other than JSON, by setting the exchange's content type. */
+    void (*finalize)(struct call *call, enum outcome outcome);
+
+    /* In place of a rule, for a route that does not use the engine. It must end the call, now or
+     * later. */
+    void (*answer)(struct call *call);
+
+    bool urgent;       /* It saves money or frees stock, so a busy server admits it, and first. */
+    bool expects_body; /* Its body is documented as required, though no one field is. */
+    bool needs_body;   /* The same, and an empty one is refused: a lost body must create nothing. */
+    bool path_only;    /* Its query and body are not decoded, so they may hold anything. */
+    bool spans_spaces; /* It is not about one namespace. */
+    bool refuses_in_media; /* Its refusals may be in `media` too. */
 };
+
+struct route_table {
+    const struct route *routes;
+    size_t count;
+    const char *tag; /* Its heading in the OpenAPI file. */
+    const char *doc; /* Of the tag. Where tables share one, only the first has this. */
+};
+
+extern const struct route_table *const route_tables[]; /* Ends with NULL. */
+
+/* Every route in turn: the first for NULL, and NULL after the last. */
+const struct route *routes_next(const struct route *previous);
 
 /* NULL if there is none. What stands for each {name} goes to `values`, still encoded. */
 const struct route *routes_find(struct text method, struct text path,
@@ -18,26 +88,42 @@ const struct route *routes_find(struct text method, struct text path,
 /* The methods that a path takes, as for an Allow header; empty if there is no such path. */
 struct text routes_methods(struct text path, struct arena *arena);
 
-extern const struct endpoint api_stock_put, api_stock_adjust, api_stock_get, api_stock_list;
-extern const struct endpoint api_order_place, api_order_get, api_order_list, api_order_pay,
-    api_order_cancel, api_order_extend;
-extern const struct endpoint api_refund_request, api_refund_get, api_refund_list,
-    api_refund_resolve, api_refund_retry, api_refund_stop;
-extern const struct endpoint api_sale_put, api_sale_get, api_sale_list, api_sale_pause,
-    api_sale_resume, api_sale_end, api_sale_buyer;
-extern const struct endpoint api_task_put, api_task_get, api_task_list, api_task_reschedule,
-    api_task_cancel;
-extern const struct endpoint api_subscription_put, api_subscription_get, api_subscription_delete,
-    api_subscription_list, api_subscription_dead, api_subscription_replay, api_subscription_rewind,
-    api_subscription_pause, api_subscription_resume;
-extern const struct endpoint api_worker_pull, api_worker_ack, api_worker_nack, api_worker_extend;
-extern const struct endpoint api_trade_open, api_notice, api_sandbox_page;
-extern const struct endpoint api_event_list, api_batch, api_checkpoint;
-extern const struct endpoint api_namespace_get, api_namespace_end_restore;
-extern const struct endpoint api_health, api_readiness, api_metrics, api_openapi;
-extern const struct endpoint api_identity, api_console_page, api_console_file;
+/* NULL if the reply is in `media`. A page's shape, of a struct listing, is made in the arena. */
+const struct shape *route_reply_shape(const struct route *route, struct arena *arena);
 
-/* WAITING while the order is in `*while_state`, which if absent becomes the state it is in now. */
-enum outcome api_order_wait(const struct record *order, int64_t *while_state);
+/* For writing the tables. */
+/* clang-format off */
+#define ROUTES(table) (table), COUNT_OF(table)
+#define REFUSALS(...) .refusals = (const enum outcome[]){__VA_ARGS__, OUTCOME_OK}
+#define MEDIA(...)    .media = (const char *const[]){__VA_ARGS__, NULL}
+
+/* Define decide_RULE(), for a rule that takes the txn, the input and the verdict. */
+#define DECIDE_WITH(rule) \
+    static enum outcome decide_##rule(struct call *call, struct batch *batch) \
+    { \
+        return rule(&batch->txn, call->input, &call->verdict); \
+    }
+
+/* A request that is only the id in the path, as a struct text. */
+#define BY_ID(name_, doc_) \
+    .request = {(const struct field[]){{TEXT_INIT(name_), 0, FIELD_ID, IN_PATH, 0, sizeof(struct text), .doc = (doc_)}}, \
+                1, .size = sizeof(struct text)}
+
+/* Rows that several requests have. */
+#define FINGERPRINT_FIELD(owner) STORED(owner, 0, fingerprint, HASH, .flags = FINGERPRINT)
+#define LIMIT_FIELD(owner, member) \
+    INPUT(owner, member, "limit", INTEGER, OPTIONAL, "The most entries to return.", .min = 1, .max = LIST_LIMIT_MAX, DEFAULT(LIST_LIMIT_DEFAULT))
+#define PAGE_FIELDS \
+    LIMIT_FIELD(struct listing_query, limit), \
+    INPUT(struct listing_query, after, "after", CURSOR, OPTIONAL, "The `next` of the previous page.")
+#define STATE_FILTER(names) \
+    INPUT(struct listing_query, state, "state", CHOICE, OPTIONAL, "Only those in this state.", .choices = (names))
+#define WAIT_FIELD(owner) \
+    INPUT(owner, wait_ms, "wait", DURATION, OPTIONAL, "How long to wait for something new; at most 300s. Not in a batch.", \
+          .max = WAIT_MS_MAX, .keywords = JSON_TEXT("examples": ["30s"]))
+#define WHILE_FIELD(owner) \
+    INPUT(owner, while_state, "while", CHOICE, OPTIONAL, \
+          "With `wait`: answer as soon as the state differs from this. Defaults to the state now.", .choices = order_state_names)
+/* clang-format on */
 
 #endif

@@ -1,98 +1,23 @@
 /* /v1/sales */
 #include "api/routes.h"
-#include "base/duration.h"
 #include "core/order/order.h"
 #include "core/sale/sale.h"
 #include "core/sale/sale_put.h"
-#include "core/txn/limits.h"
-
-static const struct field item_fields[] = {
-    INPUT(struct sale_put_item, sku, "sku", ID, REQUIRED, ""),
-    INPUT(struct sale_put_item, quantity, "quantity", INTEGER, REQUIRED, "", .max = QUANTITY_MAX),
-    INPUT(struct sale_put_item, price, "price", MONEY, REQUIRED, "", .max = AMOUNT_MAX),
-    INPUT(struct sale_put_item, limit_per_buyer, "limit_per_buyer", INTEGER, OPTIONAL, "", .min = 1,
-          .max = QUANTITY_MAX),
-    INPUT(struct sale_put_item, data, "data", JSON, OPTIONAL, "", .max = DATA_BYTES_MAX),
-};
-
-static const struct shape item_shape = {SHAPE(struct sale_put_item, item_fields)};
-
-static const struct field put_fields[] = {
-    INPUT(struct sale_put, id, "id", ID, IN_PATH, ""),
-    INPUT(struct sale_put, starts_at_ms, "starts_at", TIME, REQUIRED, ""),
-    INPUT(struct sale_put, ends_at_ms, "ends_at", TIME, REQUIRED, ""),
-    INPUT(struct sale_put, items, "items", OBJECTS, REQUIRED, "", .min = 1, .max = SALE_ITEMS_MAX,
-          .shape = &item_shape),
-    INPUT(struct sale_put, name, "name", TEXT, OPTIONAL, "", .max = NOTE_BYTES_MAX),
-    INPUT(struct sale_put, expires_in_ms, "expires_in", DURATION, OPTIONAL, "", .min = 1,
-          .max = DURATION_MS_MAX),
-    INPUT(struct sale_put, limit_per_buyer, "limit_per_buyer", INTEGER, OPTIONAL, "", .min = 1,
-          .max = QUANTITY_MAX),
-    INPUT(struct sale_put, max_open_per_buyer, "max_open_per_buyer", INTEGER, OPTIONAL, "",
-          .min = 1, .max = BUYER_OPEN_ORDERS_MAX),
-    INPUT(struct sale_put, queue_limit, "queue_limit", INTEGER, OPTIONAL, "",
-          .max = SALE_QUEUE_MAX),
-    INPUT(struct sale_put, topic, "topic", ID, OPTIONAL, ""),
-    INPUT(struct sale_put, data, "data", JSON, OPTIONAL, "", .max = DATA_BYTES_MAX),
-};
-
-static enum outcome put(struct call *call, struct batch *batch)
-{
-    struct sale_put *put = call->input;
-
-    put->fingerprint = call->fingerprint;
-    return sale_put(&batch->txn, put, &call->verdict);
-}
-
-const struct endpoint api_sale_put = {{SHAPE(struct sale_put, put_fields)}, .decide = put};
-
-static enum outcome get(struct call *call, struct batch *batch)
-{
-    return call_read(call, batch, &sale_kind);
-}
-
-static enum outcome pause_sale(struct call *call, struct batch *batch)
-{
-    return sale_pause(&batch->txn, *(const struct text *)call->input, true, &call->verdict);
-}
-
-static enum outcome resume(struct call *call, struct batch *batch)
-{
-    return sale_pause(&batch->txn, *(const struct text *)call->input, false, &call->verdict);
-}
-
-static enum outcome end(struct call *call, struct batch *batch)
-{
-    return sale_end(&batch->txn, *(const struct text *)call->input, &call->verdict);
-}
-
-const struct endpoint api_sale_get = {ID_SHAPE, .decide = get};
-const struct endpoint api_sale_pause = {ID_SHAPE, .decide = pause_sale, .urgent = true};
-const struct endpoint api_sale_resume = {ID_SHAPE, .decide = resume};
-const struct endpoint api_sale_end = {ID_SHAPE, .decide = end, .urgent = true};
-
-static const struct field list_fields[] = {
-    PAGE_FIELDS,
-    INPUT(struct listing_query, state, "state", CHOICE, OPTIONAL, "", .choices = sale_state_names),
-    INPUT(struct listing_query, from_ms, "from", TIME, OPTIONAL, ""),
-    INPUT(struct listing_query, to_ms, "to", TIME, OPTIONAL, ""),
-};
-
-const struct endpoint api_sale_list = LIST_ENDPOINT(list_fields, listing_of_sales, "sales");
 
 struct buyer_read {
     struct listing_query query;
     int64_t wait_ms, while_state;
 };
 
-static const struct field buyer_fields[] = {
-    INPUT(struct buyer_read, query.sale, "id", ID, IN_PATH, ""),
-    INPUT(struct buyer_read, query.buyer, "buyer", ID, IN_PATH, ""),
-    PAGE_FIELDS,
-    INPUT(struct buyer_read, wait_ms, "wait", DURATION, OPTIONAL, "", .max = WAIT_MS_MAX),
-    INPUT(struct buyer_read, while_state, "while", CHOICE, OPTIONAL, "",
-          .choices = order_state_names),
-};
+static enum outcome pause_sale(struct txn *txn, struct text id, struct verdict *verdict)
+{
+    return sale_pause(txn, id, true, verdict);
+}
+
+static enum outcome resume_sale(struct txn *txn, struct text id, struct verdict *verdict)
+{
+    return sale_pause(txn, id, false, verdict);
+}
 
 static enum outcome prepare_buyer(struct call *call)
 {
@@ -111,19 +36,97 @@ static enum outcome get_buyer(struct call *call, struct batch *batch)
     enum outcome outcome = record_found(&batch->txn, &sale->record, &call->verdict);
 
     if (outcome == OUTCOME_OK) {
-        outcome = call_list(call, batch);
+        outcome = listing_of_orders(batch, &read->query, &call->listing);
     }
     if (outcome == OUTCOME_OK && call->listing.records.count > 0) {
-        outcome = api_order_wait(call->listing.records.at[0], &read->while_state);
+        outcome = call_wait_while(call->listing.records.at[0], &read->while_state);
     }
     return outcome;
 }
 
-const struct endpoint api_sale_buyer = {
-    {SHAPE(struct buyer_read, buyer_fields)},
-    .prepare = prepare_buyer,
-    .decide = get_buyer,
-    .render = call_render_listing,
-    .list = listing_of_orders,
-    .plural = "orders",
+/* clang-format off */
+DECIDE_WITH(sale_put)
+
+static const struct field item_fields[] = {
+    INPUT(struct sale_put_item, sku, "sku", ID, REQUIRED, "The SKU."),
+    INPUT(struct sale_put_item, quantity, "quantity", INTEGER, REQUIRED, "The total over the life of the sale. At least 1 for a new item.", .max = QUANTITY_MAX),
+    INPUT(struct sale_put_item, price, "price", MONEY, REQUIRED, "The price of one unit in the sale.", .max = AMOUNT_MAX),
+    INPUT(struct sale_put_item, limit_per_buyer, "limit_per_buyer", INTEGER, OPTIONAL, "The units that one buyer may have. Defaults to the sale's.",
+          .min = 1, .max = QUANTITY_MAX),
+    INPUT(struct sale_put_item, data, "data", JSON, OPTIONAL, "Kept for the storefront.", .max = DATA_BYTES_MAX),
 };
+
+static const struct shape item_shape = {SHAPE(struct sale_put_item, item_fields), .name = "SaleItemInput"};
+
+static const struct field put_fields[] = {
+    INPUT(struct sale_put, id, "id", ID, IN_PATH, "The sale's id."),
+    INPUT(struct sale_put, starts_at_ms, "starts_at", TIME, REQUIRED, "When it starts."),
+    INPUT(struct sale_put, ends_at_ms, "ends_at", TIME, REQUIRED, "When it ends. Exclusive."),
+    INPUT(struct sale_put, items, "items", OBJECTS, REQUIRED, "What it sets aside. Each SKU once.", .min = 1, .max = SALE_ITEMS_MAX, .shape = &item_shape),
+    INPUT(struct sale_put, name, "name", TEXT, OPTIONAL, "Its name.", .max = NOTE_BYTES_MAX),
+    INPUT(struct sale_put, expires_in_ms, "expires_in", DURATION, OPTIONAL | NULLABLE, "How long a buyer has to pay.",
+          .min = 1, .max = DURATION_MS_MAX, DEFAULT(ORDER_EXPIRES_IN_MS_DEFAULT)),
+    INPUT(struct sale_put, limit_per_buyer, "limit_per_buyer", INTEGER, OPTIONAL | NULLABLE, "Queued, held and paid units of each item.",
+          .min = 1, .max = QUANTITY_MAX, DEFAULT(LIMIT_PER_BUYER_DEFAULT)),
+    INPUT(struct sale_put, max_open_per_buyer, "max_open_per_buyer", INTEGER, OPTIONAL, "Unpaid orders of one buyer.", .min = 1, .max = BUYER_OPEN_ORDERS_MAX),
+    INPUT(struct sale_put, queue_limit, "queue_limit", INTEGER, OPTIONAL | NULLABLE, "Orders that may wait for each item.",
+          .max = SALE_QUEUE_MAX, DEFAULT(QUEUE_LIMIT_DEFAULT)),
+    INPUT(struct sale_put, topic, "topic", ID, OPTIONAL | NULLABLE, "A label that the events carry, for routing.", DEFAULT_TEXT(TOPIC_DEFAULT)),
+    INPUT(struct sale_put, data, "data", JSON, OPTIONAL, "Kept for the storefront.", .max = DATA_BYTES_MAX),
+    FINGERPRINT_FIELD(struct sale_put),
+};
+
+static const struct field list_fields[] = {
+    PAGE_FIELDS,
+    STATE_FILTER(sale_state_names),
+    INPUT(struct listing_query, from_ms, "from", TIME, OPTIONAL, "Only those that end after this."),
+    INPUT(struct listing_query, to_ms, "to", TIME, OPTIONAL, "Only those that start before this."),
+};
+
+static const struct field buyer_fields[] = {
+    INPUT(struct buyer_read, query.sale, "id", ID, IN_PATH, "The sale's id."),
+    INPUT(struct buyer_read, query.buyer, "buyer", ID, IN_PATH, "The buyer."),
+    PAGE_FIELDS,
+    WAIT_FIELD(struct buyer_read),
+    WHILE_FIELD(struct buyer_read),
+};
+
+static const struct route routes[] = {
+    {"PUT", "/v1/sales/{id}", ROLE_ADMIN, "putSale", "Create or replace a sale", .command = "sales set",
+     .doc = "Sets its quantities aside. A later call can raise a quantity, or lower it as far as held + sold.",
+     .request = {SHAPE(struct sale_put, put_fields), .name = "SaleInput",
+                 .example = JSON_TEXT({"starts_at": "2030-11-11T08:00:00.000Z", "ends_at": "2030-11-11T10:00:00.000Z", "expires_in": "5m",
+                                       "items": [{"sku": "tea", "quantity": 100, "price": 600}]})},
+     .kind = &sale_kind, .ok = "Replaced, or a repeat.", .created = "Created.",
+     REFUSALS(OUTCOME_UNKNOWN_SKU, OUTCOME_ALL_HELD, OUTCOME_SOLD_OUT, OUTCOME_BELOW_HELD, OUTCOME_SALE_STARTED, OUTCOME_SALE_ENDED),
+     .decide = decide_sale_put},
+
+    {"GET", "/v1/sales/{id}", ROLE_READ, "getSale", "Read a sale", .command = "sales show",
+     BY_ID("id", "The sale's id."), .kind = &sale_kind, .ok = "The sale."},
+
+    {"GET", "/v1/sales", ROLE_READ, "listSales", "List sales", "Earliest first.", .command = "sales list",
+     .request = {SHAPE(struct listing_query, list_fields)}, .kind = &sale_kind, .ok = "A page.",
+     .list = listing_of_sales, .plural = "sales"},
+
+    {"GET", "/v1/sales/{id}/buyers/{buyer}", ROLE_READ, "listBuyerOrders", "List a buyer's orders in a sale",
+     .doc = "Newest first. `wait` follows the newest.",
+     .request = {SHAPE(struct buyer_read, buyer_fields)}, .kind = &order_kind, .ok = "A page.",
+     .prepare = prepare_buyer, .decide = get_buyer, .list = listing_of_orders, .plural = "orders"},
+
+    {"POST", "/v1/sales/{id}/pause", ROLE_ADMIN, "pauseSale", "Pause a sale", .command = "sales pause",
+     .doc = "Buyers are refused and the queue stands still. Holds can still be paid, and still lapse.",
+     BY_ID("id", "The sale's id."), .kind = &sale_kind, .ok = "The sale.", REFUSALS(OUTCOME_SALE_ENDED),
+     .decide_by_id = pause_sale, .urgent = true},
+
+    {"POST", "/v1/sales/{id}/resume", ROLE_ADMIN, "resumeSale", "Resume a sale", .command = "sales resume",
+     BY_ID("id", "The sale's id."), .kind = &sale_kind, .ok = "The sale.", REFUSALS(OUTCOME_SALE_ENDED), .decide_by_id = resume_sale},
+
+    {"POST", "/v1/sales/{id}/end", ROLE_ADMIN, "endSale", "End a sale now", .command = "sales end",
+     .doc = "Unsold units return to their SKUs, as do holds that lapse later. Queued orders fail.",
+     BY_ID("id", "The sale's id."), .kind = &sale_kind, .ok = "The sale, ended.", .decide_by_id = sale_end, .urgent = true},
+};
+/* clang-format on */
+
+const struct route_table sale_routes = {
+    ROUTES(routes), .tag = "Sales",
+    .doc = "A fixed quantity for a crowd, with limits and a queue."};

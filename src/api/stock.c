@@ -1,51 +1,54 @@
 /* /v1/stock */
 #include "core/stock/stock.h"
 #include "api/routes.h"
-#include "core/txn/limits.h"
+
+/* clang-format off */
+DECIDE_WITH(stock_put)
+DECIDE_WITH(stock_adjust)
 
 static const struct field put_fields[] = {
-    INPUT(struct stock_put, sku, "sku", ID, IN_PATH, ""),
-    INPUT(struct stock_put, on_hand, "on_hand", INTEGER, OPTIONAL, "", .max = QUANTITY_MAX),
-    INPUT(struct stock_put, expected_on_hand, "expected_on_hand", INTEGER, OPTIONAL, "",
-          .max = INT64_MAX),
-    INPUT(struct stock_put, as_of_sold, "as_of_sold", INTEGER, OPTIONAL, "", .max = INT64_MAX),
-    INPUT(struct stock_put, name, "name", TEXT, OPTIONAL, "", .max = NOTE_BYTES_MAX),
-    INPUT(struct stock_put, price, "price", MONEY, OPTIONAL, "", .max = AMOUNT_MAX),
+    INPUT(struct stock_put, sku, "sku", ID, IN_PATH, "The SKU."),
+    INPUT(struct stock_put, on_hand, "on_hand", INTEGER, OPTIONAL,
+          "The units on hand, including those that are held. Required for a new SKU, and with `as_of_sold`.", .max = QUANTITY_MAX),
+    INPUT(struct stock_put, expected_on_hand, "expected_on_hand", INTEGER, OPTIONAL,
+          "Refuse with `stock_changed` unless this is the count now.", .max = INT64_MAX),
+    INPUT(struct stock_put, as_of_sold, "as_of_sold", INTEGER, OPTIONAL,
+          "The `sold` figure when the count was taken: what has sold since is subtracted. Not with `expected_on_hand`.", .max = INT64_MAX),
+    INPUT(struct stock_put, name, "name", TEXT, OPTIONAL, "Its name.", .max = NOTE_BYTES_MAX),
+    INPUT(struct stock_put, price, "price", MONEY, OPTIONAL, "The price of one unit.", .max = AMOUNT_MAX),
 };
-
-static enum outcome put(struct call *call, struct batch *batch)
-{
-    return stock_put(&batch->txn, call->input, &call->verdict);
-}
-
-const struct endpoint api_stock_put = {{SHAPE(struct stock_put, put_fields)}, .decide = put};
 
 static const struct field adjust_fields[] = {
-    INPUT(struct stock_adjust, sku, "sku", ID, IN_PATH, ""),
-    INPUT(struct stock_adjust, id, "id", ID, REQUIRED, ""),
-    INPUT(struct stock_adjust, delta, "delta", INTEGER, REQUIRED, "", .min = -QUANTITY_MAX,
-          .max = QUANTITY_MAX),
-    INPUT(struct stock_adjust, reason, "reason", TEXT, OPTIONAL, "", .max = NOTE_BYTES_MAX),
+    INPUT(struct stock_adjust, sku, "sku", ID, IN_PATH, "The SKU."),
+    INPUT(struct stock_adjust, id, "id", ID, REQUIRED, "Makes the call safe to repeat. Unique within the SKU."),
+    INPUT(struct stock_adjust, delta, "delta", INTEGER, REQUIRED, "The units to add, or if negative to remove. Not zero.",
+          .min = -QUANTITY_MAX, .max = QUANTITY_MAX),
+    INPUT(struct stock_adjust, reason, "reason", TEXT, OPTIONAL, "Why it is made.", .max = NOTE_BYTES_MAX),
 };
-
-static enum outcome adjust(struct call *call, struct batch *batch)
-{
-    return stock_adjust(&batch->txn, call->input, &call->verdict);
-}
-
-const struct endpoint api_stock_adjust = {{SHAPE(struct stock_adjust, adjust_fields)},
-                                          .decide = adjust};
-
-static const struct field get_fields[] = {
-    {TEXT_INIT("sku"), .type = FIELD_ID, .flags = IN_PATH, .size = sizeof(struct text)}};
-
-static enum outcome get(struct call *call, struct batch *batch)
-{
-    return call_read(call, batch, &stock_kind);
-}
-
-const struct endpoint api_stock_get = {{SHAPE(struct text, get_fields)}, .decide = get};
 
 static const struct field list_fields[] = {PAGE_FIELDS};
 
-const struct endpoint api_stock_list = LIST_ENDPOINT(list_fields, listing_of_stock, "stock");
+static const struct route routes[] = {
+    {"PUT", "/v1/stock/{sku}", ROLE_WRITE, "putStock", "Set a SKU's stock", .command = "stock set",
+     .doc = "Omitted fields are kept. A refusal carries the figures as they are now.",
+     .request = {SHAPE(struct stock_put, put_fields), .name = "StockInput",
+                 .example = JSON_TEXT({"on_hand": 10, "name": "Longjing, 100 g", "price": 1200})},
+     .kind = &stock_kind, .ok = "Updated.", .created = "Created.", REFUSALS(OUTCOME_STOCK_CHANGED, OUTCOME_BELOW_HELD),
+     .decide = decide_stock_put, .expects_body = true},
+
+    {"GET", "/v1/stock/{sku}", ROLE_READ, "getStock", "Read a SKU's stock", .command = "stock show",
+     BY_ID("sku", "The SKU."), .kind = &stock_kind, .ok = "The stock."},
+
+    {"POST", "/v1/stock/{sku}/adjustments", ROLE_WRITE, "adjustStock", "Add or remove units", "Applied once per id.", .command = "stock adjust",
+     .request = {SHAPE(struct stock_adjust, adjust_fields), .name = "AdjustmentInput",
+                 .example = JSON_TEXT({"id": "delivery-88", "delta": 24, "reason": "Goods in"})},
+     .kind = &stock_kind, .ok = "The stock now.", REFUSALS(OUTCOME_ID_CONFLICT, OUTCOME_BELOW_HELD), .decide = decide_stock_adjust},
+
+    {"GET", "/v1/stock", ROLE_READ, "listStock", "List stock", "In the order of the SKUs.", .command = "stock list",
+     .request = {SHAPE(struct listing_query, list_fields)}, .kind = &stock_kind, .ok = "A page.",
+     .list = listing_of_stock, .plural = "stock"},
+};
+/* clang-format on */
+
+const struct route_table stock_routes = {ROUTES(routes), .tag = "Stock",
+                                         .doc = "Units of each SKU."};

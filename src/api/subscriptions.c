@@ -1,22 +1,12 @@
-/* /v1/subscriptions: making and steering them. What workers call is in workers.c. */
+/* /v1/subscriptions: creating and managing them. What workers call is in workers.c. */
 #include "api/routes.h"
+#include "core/subscription/dead_letter.h"
 #include "core/subscription/subscription.h"
-#include "core/txn/limits.h"
 #include "engine/delivery_queue.h"
-#include "engine/render.h"
 
-static const struct field put_fields[] = {
-    INPUT(struct subscription_put, name, "name", ID, IN_PATH, ""),
-    INPUT(struct subscription_put, filter.types, "types", CHOICES, OPTIONAL, "",
-          .choices = event_type_names),
-    INPUT(struct subscription_put, filter.topics, "topics", IDS, OPTIONAL, "",
-          .max = FILTER_TOPICS_MAX),
-    INPUT(struct subscription_put, from, "from", CHOICE, OPTIONAL, "",
-          .choices = subscription_from_names),
-    INPUT(struct subscription_put, max_attempts, "max_attempts", INTEGER, OPTIONAL, "", .min = 1,
-          .max = ATTEMPTS_MAX),
-    INPUT(struct subscription_put, backoff_ms, "backoff", DURATION, OPTIONAL, "", .min = 1,
-          .max = BACKOFF_MS_MAX),
+struct reposition {
+    struct text name;
+    int64_t sequence;
 };
 
 /* The reply shows a lag, which must first be counted up to the end of the log. */
@@ -25,30 +15,20 @@ static void render_counted(struct call *call, struct batch *batch)
     struct record *record = (struct record *)call->verdict.record;
 
     delivery_queue_count_lag(batch, &record, 1);
-    render_record(call->out, record, batch->space, batch->txn.now_ms);
+    call_render(call, batch, record);
 }
 
-static enum outcome put(struct call *call, struct batch *batch)
+static void render_all_counted(struct call *call, struct batch *batch)
 {
-    return subscription_put(&batch->txn, call->input, &call->verdict);
+    delivery_queue_count_lag(batch, call->listing.records.at, call->listing.records.count);
+    call_render(call, batch, &call->listing);
 }
 
-const struct endpoint api_subscription_put = {
-    {SHAPE(struct subscription_put, put_fields)}, .decide = put, .render = render_counted};
-
-struct steering {
-    struct text name;
-    int64_t sequence;
-};
-
-#define NAME_FIELD INPUT(struct steering, name, "name", ID, IN_PATH, "")
-
-static const struct field name_fields[] = {NAME_FIELD};
-
+/* The input starts with the name. */
 static enum outcome open_named(struct call *call, struct batch *batch,
                                struct subscription **subscription)
 {
-    return delivery_queue_open(batch, ((const struct steering *)call->input)->name, subscription,
+    return delivery_queue_open(batch, *(const struct text *)call->input, subscription,
                                &call->verdict);
 }
 
@@ -98,46 +78,20 @@ static enum outcome delete_it(struct call *call, struct batch *batch)
     return OUTCOME_OK;
 }
 
-const struct endpoint api_subscription_get = {
-    {SHAPE(struct steering, name_fields)}, .decide = get, .render = render_counted};
-const struct endpoint api_subscription_pause = {{SHAPE(struct steering, name_fields)},
-                                                .decide = pause_it,
-                                                .render = render_counted,
-                                                .urgent = true};
-const struct endpoint api_subscription_resume = {
-    {SHAPE(struct steering, name_fields)}, .decide = resume, .render = render_counted};
-const struct endpoint api_subscription_delete = {{SHAPE(struct steering, name_fields)},
-                                                 .decide = delete_it};
-
-static const struct field replay_fields[] = {
-    NAME_FIELD,
-    INPUT(struct steering, sequence, "sequence", INTEGER, OPTIONAL, "", .min = 1,
-          .max = AMOUNT_MAX),
-};
-
 static enum outcome replay(struct call *call, struct batch *batch)
 {
-    const struct steering *steering = call->input;
+    const struct reposition *reposition = call->input;
     struct subscription *subscription;
     enum outcome outcome = open_named(call, batch, &subscription);
 
     return outcome == OUTCOME_OK
-               ? delivery_queue_replay(batch, subscription, steering->sequence, &call->verdict)
+               ? delivery_queue_replay(batch, subscription, reposition->sequence, &call->verdict)
                : outcome;
 }
 
-const struct endpoint api_subscription_replay = {
-    {SHAPE(struct steering, replay_fields)}, .decide = replay, .render = render_counted};
-
-static const struct field rewind_fields[] = {
-    NAME_FIELD,
-    INPUT(struct steering, sequence, "sequence", INTEGER, REQUIRED, "", .min = 1,
-          .max = AMOUNT_MAX),
-};
-
 static enum outcome rewind_it(struct call *call, struct batch *batch)
 {
-    const struct steering *steering = call->input;
+    const struct reposition *reposition = call->input;
     struct subscription *subscription;
     enum outcome outcome = open_named(call, batch, &subscription);
 
@@ -146,30 +100,74 @@ static enum outcome rewind_it(struct call *call, struct batch *batch)
     }
     call->page.next = batch->txn.totals.events_pruned; /* For a refusal to name. */
     txn_notify(&batch->txn, TEXT_ABSENT);
-    return subscription_rewind(&batch->txn, subscription, steering->sequence, &call->verdict);
+    return subscription_rewind(&batch->txn, subscription, reposition->sequence, &call->verdict);
 }
 
-const struct endpoint api_subscription_rewind = {
-    {SHAPE(struct steering, rewind_fields)}, .decide = rewind_it, .render = render_counted};
+/* clang-format off */
+DECIDE_WITH(subscription_put)
+
+#define NAME_DOC "The subscription's name."
+
+static const struct field put_fields[] = {
+    INPUT(struct subscription_put, name, "name", ID, IN_PATH, NAME_DOC),
+    INPUT(struct subscription_put, filter.types, "types", CHOICES, OPTIONAL, "The types of its events. Without it, all.", .choices = event_type_names),
+    INPUT(struct subscription_put, filter.topics, "topics", IDS, OPTIONAL, "The topics of its events. Empty for all.", .max = FILTER_TOPICS_MAX),
+    INPUT(struct subscription_put, from, "from", CHOICE, OPTIONAL, "Where a new subscription begins.", .choices = subscription_from_names, DEFAULT(FROM_NOW)),
+    INPUT(struct subscription_put, max_attempts, "max_attempts", INTEGER, OPTIONAL | NULLABLE, "The failures after which an event is a dead letter.",
+          .min = 1, .max = ATTEMPTS_MAX, DEFAULT(MAX_ATTEMPTS_DEFAULT)),
+    INPUT(struct subscription_put, backoff_ms, "backoff", DURATION, OPTIONAL | NULLABLE, "The wait before the first retry. It doubles, up to 1h.",
+          .min = 1, .max = BACKOFF_MS_MAX, DEFAULT(BACKOFF_MS_DEFAULT)),
+};
 
 static const struct field list_fields[] = {PAGE_FIELDS};
 
-static void render_all_counted(struct call *call, struct batch *batch)
-{
-    delivery_queue_count_lag(batch, call->listing.records.at, call->listing.records.count);
-    call_render_listing(call, batch);
-}
+static const struct field dead_fields[] = {INPUT(struct listing_query, subscription, "name", ID, IN_PATH, NAME_DOC), PAGE_FIELDS};
 
-const struct endpoint api_subscription_list = {{SHAPE(struct listing_query, list_fields)},
-                                               .decide = call_list,
-                                               .render = render_all_counted,
-                                               .list = listing_of_subscriptions,
-                                               .plural = "subscriptions"};
-
-static const struct field dead_fields[] = {
-    INPUT(struct listing_query, subscription, "name", ID, IN_PATH, ""),
-    PAGE_FIELDS,
+static const struct field replay_fields[] = {
+    INPUT(struct reposition, name, "name", ID, IN_PATH, NAME_DOC),
+    INPUT(struct reposition, sequence, "sequence", INTEGER, OPTIONAL, "One dead letter; without it, all.", .min = 1, .max = AMOUNT_MAX),
 };
 
-const struct endpoint api_subscription_dead =
-    LIST_ENDPOINT(dead_fields, listing_of_dead_letters, "dead");
+static const struct field rewind_fields[] = {
+    INPUT(struct reposition, name, "name", ID, IN_PATH, NAME_DOC),
+    INPUT(struct reposition, sequence, "sequence", INTEGER, REQUIRED, "The next event to deliver.", .min = 1, .max = AMOUNT_MAX),
+};
+
+static const struct route routes[] = {
+    {"PUT", "/v1/subscriptions/{name}", ROLE_ADMIN, "putSubscription", "Make or change a pull subscription", .command = "subscriptions set",
+     .doc = "Those with an address are declared only in the configuration file.",
+     .request = {SHAPE(struct subscription_put, put_fields), .name = "SubscriptionInput"},
+     .kind = &subscription_kind, .ok = "The subscription.", .created = "Made.", REFUSALS(OUTCOME_PUSH_SUBSCRIPTION, OUTCOME_TOO_MANY_SUBSCRIPTIONS),
+     .decide = decide_subscription_put, .render = render_counted},
+
+    {"GET", "/v1/subscriptions/{name}", ROLE_READ, "getSubscription", "Read a subscription", .command = "subscriptions show",
+     BY_ID("name", NAME_DOC), .kind = &subscription_kind, .ok = "The subscription.", .decide = get, .render = render_counted},
+
+    {"DELETE", "/v1/subscriptions/{name}", ROLE_ADMIN, "deleteSubscription", "Delete a pull subscription", .command = "subscriptions delete",
+     BY_ID("name", NAME_DOC), .kind = &subscription_kind, .ok = "As it was.", REFUSALS(OUTCOME_PUSH_SUBSCRIPTION), .decide = delete_it},
+
+    {"GET", "/v1/subscriptions", ROLE_READ, "listSubscriptions", "List subscriptions", .command = "subscriptions list",
+     .request = {SHAPE(struct listing_query, list_fields)}, .kind = &subscription_kind, .ok = "By name.",
+     .list = listing_of_subscriptions, .plural = "subscriptions", .render = render_all_counted},
+
+    {"GET", "/v1/subscriptions/{name}/dead", ROLE_READ, "listDeadLetters", "List dead letters", .command = "subscriptions dead",
+     .request = {SHAPE(struct listing_query, dead_fields)}, .kind = &dead_letter_kind, .ok = "Oldest first.",
+     .list = listing_of_dead_letters, .plural = "dead"},
+
+    {"POST", "/v1/subscriptions/{name}/replay", ROLE_ADMIN, "replayDeadLetters", "Deliver dead letters again", .command = "subscriptions replay",
+     .request = {SHAPE(struct reposition, replay_fields), .name = "ReplayInput"},
+     .kind = &subscription_kind, .ok = "The subscription.", REFUSALS(OUTCOME_WINDOW_FULL), .decide = replay, .render = render_counted},
+
+    {"POST", "/v1/subscriptions/{name}/rewind", ROLE_ADMIN, "rewindSubscription", "Move the cursor, back or ahead", .command = "subscriptions rewind",
+     .request = {SHAPE(struct reposition, rewind_fields), .name = "RewindInput"},
+     .kind = &subscription_kind, .ok = "The subscription.", REFUSALS(OUTCOME_CURSOR_TOO_OLD), .decide = rewind_it, .render = render_counted},
+
+    {"POST", "/v1/subscriptions/{name}/pause", ROLE_ADMIN, "pauseSubscription", "Stop delivering", .command = "subscriptions pause",
+     BY_ID("name", NAME_DOC), .kind = &subscription_kind, .ok = "The subscription.", .decide = pause_it, .render = render_counted, .urgent = true},
+
+    {"POST", "/v1/subscriptions/{name}/resume", ROLE_ADMIN, "resumeSubscription", "Deliver again", .command = "subscriptions resume",
+     BY_ID("name", NAME_DOC), .kind = &subscription_kind, .ok = "The subscription.", .decide = resume, .render = render_counted},
+};
+/* clang-format on */
+
+const struct route_table subscription_routes = {ROUTES(routes), .tag = "Subscriptions"};

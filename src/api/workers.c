@@ -1,11 +1,7 @@
 /* /v1/subscriptions/{name}/pull, /ack, /nack and /extend. A receipt is "SEQUENCE-LEASE". */
 #include "api/routes.h"
-#include "base/duration.h"
-#include "core/txn/limits.h"
+#include "base/json_writer.h"
 #include "engine/pull.h"
-#include "engine/render.h"
-
-#define LEASE_MS_DEFAULT (30 * SECOND_MS)
 
 struct work {
     struct text name;
@@ -15,13 +11,8 @@ struct work {
 
     struct attempt *attempts; /* One for each receipt. */
     delivery_vector deliveries;
+    text_vector stale;
 };
-
-#define NAME_FIELD INPUT(struct work, name, "name", ID, IN_PATH, "")
-#define LEASE_FIELD                                                                                \
-    INPUT(struct work, lease_ms, "lease", DURATION, OPTIONAL, "", .min = 1, .max = LEASE_MS_MAX)
-#define RECEIPTS_FIELD                                                                             \
-    INPUT(struct work, receipts, "receipts", IDS, REQUIRED, "", .max = LIST_LIMIT_MAX)
 
 static enum outcome open_for_work(struct call *call, struct batch *batch,
                                   struct subscription **subscription)
@@ -33,13 +24,6 @@ static enum outcome open_for_work(struct call *call, struct batch *batch,
                                                                        : outcome;
 }
 
-static const struct field pull_fields[] = {
-    NAME_FIELD,
-    INPUT(struct work, limit, "limit", INTEGER, OPTIONAL, "", .min = 1, .max = LIST_LIMIT_MAX),
-    INPUT(struct work, wait_ms, "wait", DURATION, OPTIONAL, "", .max = WAIT_MS_MAX),
-    LEASE_FIELD,
-};
-
 static enum outcome prepare_pull(struct call *call)
 {
     return call_wait(call, ((const struct work *)call->input)->wait_ms);
@@ -48,12 +32,11 @@ static enum outcome prepare_pull(struct call *call)
 static enum outcome pull(struct call *call, struct batch *batch)
 {
     struct work *work = call->input;
-    struct pull pull = {number_or(work->limit, LIST_LIMIT_DEFAULT),
-                        number_or(work->lease_ms, LEASE_MS_DEFAULT), .risky_max = WINDOW_MAX};
+    struct pull pull = {work->limit, work->lease_ms, .risky_max = WINDOW_MAX};
     struct subscription *subscription;
     enum outcome outcome = open_for_work(call, batch, &subscription);
 
-    /* What is leased to a worker that has left would wait out the lease, and lose an attempt. */
+    /* Events leased to a worker that has disconnected would wait, and lose an attempt. */
     if (outcome == OUTCOME_OK && !atomic_load(&call->job.abandoned)) {
         outcome = pull_events(batch, subscription, pull, &work->deliveries);
         call->job.recheck_ms = pull_recheck_ms(batch, subscription);
@@ -63,33 +46,21 @@ static enum outcome pull(struct call *call, struct batch *batch)
 
 static void render_deliveries(struct call *call, struct batch *batch)
 {
-    const struct work *work = call->input;
-    struct buffer *out = call->out;
-
-    json_open(out, '{');
-    json_open(json_key(out, "deliveries"), '[');
-    for (size_t i = 0; i < work->deliveries.count; i++) {
-        const struct delivery *delivery = &work->deliveries.at[i];
-        json_open(out, '{');
-        json_open(json_key(out, "receipt"), '"');
-        buffer_add_integer(out, delivery->event.sequence);
-        buffer_add_byte(out, '-');
-        buffer_add_integer(out, delivery->lease);
-        json_close(out, '"');
-        json_count(json_key(out, "attempt"), delivery->attempt);
-        render_event(json_key(out, "event"), &delivery->event, batch->space);
-        json_close(out, '}');
-    }
-    json_close(out, ']');
-    json_close(out, '}');
+    call_render(call, batch, call->input);
 }
 
-const struct endpoint api_worker_pull = {{SHAPE(struct work, pull_fields)},
-                                         .prepare = prepare_pull,
-                                         .decide = pull,
-                                         .render = render_deliveries};
+static void write_receipt(struct buffer *out, const struct scope *scope)
+{
+    const struct delivery *delivery = scope->object;
 
-/* Anything that is not a receipt of ours is stale, like one whose lease has ended. */
+    json_open(out, '"');
+    buffer_add_integer(out, delivery->event.sequence);
+    buffer_add_byte(out, '-');
+    buffer_add_integer(out, delivery->lease);
+    json_close(out, '"');
+}
+
+/* A malformed receipt is stale, like one whose lease has ended. */
 static enum outcome read_receipts(struct call *call)
 {
     struct work *work = call->input;
@@ -107,18 +78,14 @@ static enum outcome read_receipts(struct call *call)
 
 static void render_stale(struct call *call, struct batch *batch)
 {
-    const struct work *work = call->input;
+    struct work work = *(const struct work *)call->input;
 
-    (void)batch;
-    json_open(call->out, '{');
-    json_open(json_key(call->out, "stale"), '[');
-    for (size_t i = 0; i < work->receipts.count; i++) {
-        if (work->attempts[i].stale) {
-            json_string(call->out, work->receipts.at[i]);
+    for (size_t i = 0; i < work.receipts.count; i++) {
+        if (work.attempts[i].stale) {
+            *ARENA_PUSH(&batch->txn.arena, work.stale) = work.receipts.at[i];
         }
     }
-    json_close(call->out, ']');
-    json_close(call->out, '}');
+    call_render(call, batch, &work);
 }
 
 static enum outcome report(struct call *call, struct batch *batch, enum attempt_result result)
@@ -156,27 +123,59 @@ static enum outcome extend(struct call *call, struct batch *batch)
     enum outcome outcome = open_for_work(call, batch, &subscription);
 
     for (size_t i = 0; outcome == OUTCOME_OK && i < work->receipts.count; i++) {
-        subscription_extend(&batch->txn, subscription, &work->attempts[i],
-                            number_or(work->lease_ms, LEASE_MS_DEFAULT));
+        subscription_extend(&batch->txn, subscription, &work->attempts[i], work->lease_ms);
     }
     return outcome;
 }
 
+/* clang-format off */
+#define NAME_FIELD     INPUT(struct work, name, "name", ID, IN_PATH, "The subscription's name.")
+#define RECEIPTS_FIELD INPUT(struct work, receipts, "receipts", IDS, REQUIRED, "The receipts of the deliveries.", .max = LIST_LIMIT_MAX)
+#define LEASE_FIELD    INPUT(struct work, lease_ms, "lease", DURATION, OPTIONAL, "How long the events are yours from now; at most 12h.", \
+                             .min = 1, .max = LEASE_MS_MAX, DEFAULT(30 * SECOND_MS))
+
+static const struct field pull_fields[] = {NAME_FIELD, LIMIT_FIELD(struct work, limit), WAIT_FIELD(struct work), LEASE_FIELD};
 static const struct field ack_fields[] = {NAME_FIELD, RECEIPTS_FIELD};
 static const struct field extend_fields[] = {NAME_FIELD, RECEIPTS_FIELD, LEASE_FIELD};
 static const struct field nack_fields[] = {
     NAME_FIELD,
     RECEIPTS_FIELD,
-    INPUT(struct work, delay_ms, "delay", DURATION, OPTIONAL, "", .max = DURATION_MS_MAX),
-    INPUT(struct work, error, "error", TEXT, OPTIONAL, "", .max = NOTE_BYTES_MAX),
+    INPUT(struct work, delay_ms, "delay", DURATION, OPTIONAL, "Before the next attempt, in place of the backoff.", .max = DURATION_MS_MAX),
+    INPUT(struct work, error, "error", TEXT, OPTIONAL, "Why the events failed.", .max = NOTE_BYTES_MAX),
 };
 
-#define RECEIPT_ENDPOINT(fields, rule)                                                             \
-    {                                                                                              \
-        {SHAPE(struct work, fields)}, .prepare = read_receipts, .decide = (rule),                  \
-                                      .render = render_stale, .urgent = true                       \
-    }
+static const struct field delivery_fields[] = {
+    DERIVED("receipt", TEXT, 0, "Good for this lease only.", .write = write_receipt),
+    OUTPUT(struct delivery, attempt, "attempt", INTEGER, 0, "Which attempt this is, from 1.", .keywords = JSON_TEXT("minimum": 1)),
+    OUTPUT(struct delivery, event, "event", OBJECT, 0, "The event.", .shape = &event_shape),
+};
+static const struct shape delivery_shape = {SHAPE(struct delivery, delivery_fields), .name = "Delivery"};
 
-const struct endpoint api_worker_ack = RECEIPT_ENDPOINT(ack_fields, ack);
-const struct endpoint api_worker_nack = RECEIPT_ENDPOINT(nack_fields, nack);
-const struct endpoint api_worker_extend = RECEIPT_ENDPOINT(extend_fields, extend);
+static const struct field deliveries_fields[] = {OUTPUT(struct work, deliveries, "deliveries", OBJECTS, 0, "The leased events.", .shape = &delivery_shape)};
+static const struct shape deliveries_shape = {SHAPE(struct work, deliveries_fields), .name = "Deliveries"};
+
+static const struct field stale_fields[] = {OUTPUT(struct work, stale, "stale", IDS, 0, "Those whose lease had ended. They changed nothing.")};
+static const struct shape stale_shape = {SHAPE(struct work, stale_fields), .name = "StaleReceipts"};
+
+#define TAKES_RECEIPTS .reply = &stale_shape, .ok = "Done, but for stale receipts.", REFUSALS(OUTCOME_PUSH_SUBSCRIPTION), \
+                       .prepare = read_receipts, .render = render_stale, .urgent = true
+
+static const struct route routes[] = {
+    {"POST", "/v1/subscriptions/{name}/pull", ROLE_WRITE, "pullEvents", "Lease events",
+     .request = {SHAPE(struct work, pull_fields), .name = "PullInput"}, .reply = &deliveries_shape, .ok = "None if the wait ran out.",
+     REFUSALS(OUTCOME_PUSH_SUBSCRIPTION), .prepare = prepare_pull, .decide = pull, .render = render_deliveries},
+
+    {"POST", "/v1/subscriptions/{name}/ack", ROLE_WRITE, "ackEvents", "Confirm leased events",
+     .request = {SHAPE(struct work, ack_fields), .name = "AckInput"}, .decide = ack, TAKES_RECEIPTS},
+
+    {"POST", "/v1/subscriptions/{name}/nack", ROLE_WRITE, "nackEvents", "Give leased events back as failed",
+     .request = {SHAPE(struct work, nack_fields), .name = "NackInput"}, .decide = nack, TAKES_RECEIPTS},
+
+    {"POST", "/v1/subscriptions/{name}/extend", ROLE_WRITE, "extendLeases", "Keep leased events for longer",
+     .request = {SHAPE(struct work, extend_fields), .name = "LeaseInput"}, .decide = extend, TAKES_RECEIPTS},
+};
+/* clang-format on */
+
+const struct route_table worker_routes = {ROUTES(routes), .tag = "Subscriptions",
+                                          .doc =
+                                              "Cursors in the log, with retries and dead letters."};

@@ -4,7 +4,7 @@
  * (field_codec.h), JSON (field_json.h), request decoding, the OpenAPI file and the command line all
  * read these rows, and have no list of their own.
  *
- * Invariants, which tests/unit/core/kinds_test.c checks for every kind of record:
+ * Invariants, which the unit tests check for every kind of record and every route:
  * - A row's type fits the C type of its member.
  * - No two rows of a shape have the same tag. A tag keeps its type and meaning for good, and is not
  *   used again once its field is gone.
@@ -38,7 +38,7 @@ enum field_type {
     FIELD_CHOICES, /* A bit for each of `choices`; ABSENT for all of them. */
     FIELD_CHOICE,  /* An index among `choices` or, without names, up to `max`. May be an enum. */
 
-    FIELD_BOOLEAN, /* A bool. */
+    FIELD_BOOLEAN, /* A bool or, if it is NULLABLE, an int64_t. */
     FIELD_HASH,    /* A uint64_t whose bits are all in use. It is only stored. */
 
     FIELD_IDS,     /* A vector of at most `max` texts. */
@@ -57,6 +57,10 @@ enum field_flag {
     NULLABLE = 1 << 4, /* It may be absent. It is then shown as its default, or else as null. */
     SPARSE = 1 << 5,   /* When absent, it is not shown at all. */
     SNAPSHOT = 1 << 6, /* It is stored only in an event's copy of the record. */
+
+    FINGERPRINT = 1 << 7, /* A HASH that receives the fingerprint of the request. */
+    INDIRECT = 1 << 8,    /* OBJECTS that are not stored, and whose vector holds pointers. */
+    EVENT_DATA = 1 << 9,  /* JSON that is a record of any kind that an event can carry. */
 };
 
 /* The object whose fields are being shown, and its surroundings. */
@@ -90,6 +94,14 @@ struct field {
     int64_t (*number)(const struct scope *scope);
     struct text (*text)(const struct scope *scope);
     void (*write)(struct buffer *out, const struct scope *scope); /* Any JSON value. */
+
+    /* Optional, for a SPARSE field: whether to show it, in place of the test for absence. */
+    bool (*applies)(const struct scope *scope);
+
+    /* Optional, for the OpenAPI file. One row names a list of choices for all the rows that use it,
+     * and that row's `doc` describes the list. */
+    const char *choices_name;
+    const char *keywords; /* More members of its JSON Schema. */
 };
 
 struct shape {
@@ -104,7 +116,8 @@ struct shape {
      * before this one's own. */
     const struct shape *base;
 
-    const char *name, *doc; /* Of its schema in the OpenAPI file. */
+    /* Optional: of its schema in the OpenAPI file. A reply's example may leave fields out. */
+    const char *name, *doc, *example;
 };
 
 /* The rows. After the documentation come any other members of struct field, by name. */
@@ -122,12 +135,18 @@ struct shape {
 /* A member that only a request has. */
 #define INPUT(owner, member, ...) FIELD(owner, 0, member, __VA_ARGS__)
 
+/* A member that only a reply has. */
+#define OUTPUT(owner, member, name_, type_, flags_, ...) FIELD(owner, 0, member, name_, type_, SHOWN | (flags_), __VA_ARGS__)
+
 /* A field that is worked out when it is shown. */
 #define DERIVED(name_, type_, flags_, ...) \
     {TEXT_INIT(name_), 0, FIELD_##type_, SHOWN | (flags_), .doc = __VA_ARGS__}
 
 #define DEFAULT(number)    .has_default = true, .default_number = (number)
 #define DEFAULT_TEXT(text) .has_default = true, .default_text = (text)
+
+/* JSON as a string literal, with no quotes to escape. */
+#define JSON_TEXT(...) #__VA_ARGS__
 
 /* The first members of a struct shape. */
 #define SHAPE(owner, table)        .fields = (table), .count = COUNT_OF(table), .size = sizeof(owner)
@@ -151,6 +170,12 @@ static inline bool field_is_text(const struct field *field)
 static inline bool field_is_number(const struct field *field)
 {
     return field->type >= FIELD_INTEGER && field->type <= FIELD_BOOLEAN;
+}
+
+/* Whether it is an array in JSON. */
+static inline bool field_is_list(const struct field *field)
+{
+    return field->type == FIELD_CHOICES || field->type == FIELD_IDS || field->type == FIELD_OBJECTS;
 }
 
 /* The number of fields, and each of them, counting those of the shape's base. */

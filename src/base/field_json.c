@@ -1,5 +1,6 @@
 #include "base/field_json.h"
 
+#include "base/clock.h"
 #include "base/invariant.h"
 
 static struct text text_in(const struct field *field, const struct scope *scope)
@@ -45,7 +46,7 @@ static void write_choices(struct buffer *out, const struct field *field, int64_t
     json_close(out, ']');
 }
 
-static void write_number(struct buffer *out, const struct field *field, int64_t number)
+void field_write_number(struct buffer *out, const struct field *field, int64_t number)
 {
     if (field->type == FIELD_CHOICES) {
         write_choices(out, field, number);
@@ -64,6 +65,21 @@ static void write_number(struct buffer *out, const struct field *field, int64_t 
     }
 }
 
+void field_write_default(struct buffer *out, const struct field *field)
+{
+    int64_t number = field->default_number;
+
+    if (field->default_text != NULL) {
+        write_word(out, field->default_text);
+    } else if (field->type == FIELD_DURATION && number > 0 && number % MINUTE_MS == 0) {
+        json_open(out, '"');
+        buffer_add_integer(out, number / MINUTE_MS);
+        buffer_add(out, TEXT("m\""));
+    } else {
+        field_write_number(out, field, number);
+    }
+}
+
 static void write_vector(struct buffer *out, const struct field *field, const struct scope *scope)
 {
     field_vector vector = field_elements(field, scope->object);
@@ -74,7 +90,8 @@ static void write_vector(struct buffer *out, const struct field *field, const st
         if (field->type == FIELD_IDS) {
             json_string(out, ((const struct text *)(void *)vector.at)[inner.index]);
         } else {
-            inner.object = vector.at + inner.index * field->shape->size;
+            inner.object = field->flags & INDIRECT ? ((void **)(void *)vector.at)[inner.index]
+                                                   : vector.at + inner.index * field->shape->size;
             fields_write_json(out, field->shape, &inner);
         }
     }
@@ -90,7 +107,7 @@ void field_write_json(struct buffer *out, const struct field *field, const struc
     } else if (field_is_text(field)) {
         write_text(out, field, text_in(field, scope));
     } else if (field_is_number(field)) {
-        write_number(out, field, number_in(field, scope));
+        field_write_number(out, field, number_in(field, scope));
     } else if (field->type <= FIELD_OBJECTS) {
         write_vector(out, field, scope);
     } else if (field_object(field, scope->object) != NULL) {
@@ -102,6 +119,9 @@ void field_write_json(struct buffer *out, const struct field *field, const struc
 
 static bool is_absent(const struct field *field, const struct scope *scope)
 {
+    if (field->applies != NULL) {
+        return !field->applies(scope);
+    }
     if (field_is_text(field)) {
         return text_in(field, scope).at == NULL;
     }

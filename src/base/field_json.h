@@ -15,4 +15,10 @@ void fields_write_inner(struct buffer *out, const struct shape *shape, const voi
 /* The value of one field of the scope's object, without its name. */
 void field_write_json(struct buffer *out, const struct field *field, const struct scope *scope);
 
+/* A number, as that field would show it. */
+void field_write_number(struct buffer *out, const struct field *field, int64_t number);
+
+/* The default of a field that has one, as a caller would write it. */
+void field_write_default(struct buffer *out, const struct field *field);
+
 #endif

@@ -305,6 +305,7 @@ static const struct action migrate_action = {
                    FLAG("--to", "STORE", NULL, RAW, "The store to fill", NEEDED, .variable = "LAPSE_MIGRATE_TO"),
                    FLAG("--namespace", "NAME", NULL, RAW, "Copy only this one (all)"))};
 
+static const struct action openapi_action = {.run = command_openapi};
 static const struct action version_action = {.run = command_version};
 
 const struct command commands[] = {
@@ -323,6 +324,7 @@ const struct command commands[] = {
     {"backup",        "Copy the store to a file, whether or not the server is running", &backup_action, NULL},
     {"restore",       "Make a store from a backup", &restore_action, NULL},
     {"migrate",       "Copy a stopped deployment from one store to another", &migrate_action, NULL},
+    {"openapi",       "Print the OpenAPI description of the API", &openapi_action, NULL},
     {"version",       "Print the version", &version_action, NULL},
     {"help",          "Print this, or a command's flags: `lapse help serve`", NULL, NULL}, /* See main(). */
     {0},

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "admin/audit.h"
+#include "api/openapi.h"
 #include "base/parts.h"
 #include "cli/arguments.h"
 #include "cli/client/terminal.h"
@@ -109,6 +110,16 @@ int command_verify(struct invocation *invocation, struct config *config)
         }
     }
     return EXIT_OK;
+}
+
+int command_openapi(struct invocation *invocation)
+{
+    struct buffer out = {0};
+
+    openapi_write(&out);
+    bool is_written = fwrite(out.at, 1, out.size, stdout) == out.size && fflush(stdout) == 0;
+    buffer_free(&out);
+    return is_written ? EXIT_OK : FAIL(EXIT_FAILED, &invocation->error, "cannot write the output");
 }
 
 int command_version(struct invocation *invocation)

@@ -20,6 +20,7 @@ int command_backup(struct invocation *invocation, struct config *config);
 int command_restore(struct invocation *invocation, struct config *config);
 
 int command_migrate(struct invocation *invocation);
+int command_openapi(struct invocation *invocation);
 int command_version(struct invocation *invocation);
 
 #endif

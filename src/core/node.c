@@ -160,8 +160,7 @@ static const struct field node_fields[] = {
 };
 /* clang-format on */
 
-static const struct shape node_shape = {
-    RECORD_SHAPE(struct node_record, node_fields), .name = "Node",
-    .doc = "A server that serves a namespace, and its settings."};
+const struct shape node_shape = {RECORD_SHAPE(struct node_record, node_fields), .name = "Node",
+                                 .doc = "A server that serves a namespace, and its settings."};
 
 const struct kind node_kind = {'m', "node", .shape = &node_shape};

@@ -31,6 +31,7 @@ struct node_record {
 };
 
 extern const struct kind node_kind;
+extern const struct shape node_shape;
 
 typedef VECTOR_OF(const struct node_record *) node_vector;
 

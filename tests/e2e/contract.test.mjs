@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
 import { it } from 'node:test';
 
 import { openapi, operations, readSource } from './support/contract.mjs';
@@ -15,8 +16,11 @@ function assertSameMembers(inSource, inOpenApi) {
 }
 
 suite('the OpenAPI file', () => {
-  it('has the routes of the route table, with their roles', () => {
-    const rows = readSource('src/api/routes.c').matchAll(/\{"(\w+)",\s*"(\S+)",\s*ROLE_(\w+),/g);
+  it('has the routes of the route tables, with their roles', () => {
+    const rows = readdirSync(new URL('../../src/api', import.meta.url))
+      .map((name) => readSource(`src/api/${name}`))
+      .join()
+      .matchAll(/\{"(\w+)",\s*"(\S+)",\s*ROLE_(\w+),/g);
     assertSameMembers(
       [...rows].map(([, method, path, role]) => `${method} ${path} ${role.toLowerCase()}`),
       operations.map((route) => `${route.method} ${route.template} ${route['x-role']}`),
@@ -33,6 +37,10 @@ suite('the OpenAPI file', () => {
 
   it('has the version of the binary', async () => {
     assert.equal((await runLapse('--version')).stdout, `lapse ${openapi.info.version}\n`);
+  });
+
+  it('is what the binary prints: if not, run scripts/generate', async () => {
+    assert.equal((await runLapse('openapi')).stdout, readSource('src/api/openapi.json'));
   });
 
   it('is served', async (test) => {

@@ -56,7 +56,8 @@ static void show_snapshot(struct text value, struct arena *arena)
     struct buffer out = {0};
 
     if (record != NULL) {
-        render_record(&out, record, TEXT("default"), 0);
+        fields_write_json(&out, record->kind->shape,
+                          &(struct scope){record, .space = TEXT("default")});
     }
     buffer_free(&out);
 }

@@ -212,10 +212,11 @@ static const struct shape step_shape = {STORED_SHAPE(struct step, step_fields), 
 static const struct field order_fields[] = {
     FIELD(struct order, 1, record.id, "id", ID, SHOWN | OPTIONAL | SNAPSHOT,
           "The order's id. Giving one makes the call safe to repeat; without it the server makes one."),
-    FIELD(struct order, 23, state, "state", CHOICE, SHOWN, "Where it stands. Pending and closing orders hold stock.", .choices = order_state_names),
+    FIELD(struct order, 23, state, "state", CHOICE, SHOWN, "Where it stands. `pending` and `closing` hold stock. `queued` and `failed` occur only in a sale.",
+          .choices = order_state_names, .choices_name = "OrderState"),
     FIELD(struct order, 4, buyer, "buyer", ID, SHOWN | OPTIONAL | NULLABLE, "Who orders."),
     FIELD(struct order, 17, lines, "items", OBJECTS, SHOWN | OPTIONAL,
-          "What it holds. Lines of one SKU count together. Without items, an order is only a deadline.", .max = ORDER_LINES_MAX, .shape = &line_shape),
+          "What it holds. Lines of one SKU count together, and are shown as one. Without items, an order is only a deadline.", .max = ORDER_LINES_MAX, .shape = &line_shape),
     FIELD(struct order, 18, amount, "amount", MONEY, SHOWN | OPTIONAL | NULLABLE,
           "What is owed: by default the sum of the items' prices. If only some have one, it must be given; if none has, payments are not checked.",
           .min = 1, .max = AMOUNT_MAX),
@@ -235,7 +236,7 @@ static const struct field order_fields[] = {
     DERIVED("paid_at", TIME, NULLABLE, "When it was paid.", .number = paid_at),
     DERIVED("closed_at", TIME, NULLABLE, "When it expired, was cancelled or failed.", .number = closed_at),
     DERIVED("close_reason", TEXT, NULLABLE, "The reason given to cancel, or else the last cause in the history.", .text = close_reason),
-    FIELD(struct order, 22, history, "history", OBJECTS, SHOWN, "What has happened to it, oldest first.", .min = 1, .shape = &step_shape),
+    FIELD(struct order, 22, history, "history", OBJECTS, SHOWN, "What has happened to it, oldest first.", .min = 1, .shape = &step_shape, .keywords = JSON_TEXT("minItems": 1)),
     DERIVED("amount_refunded", MONEY, 0, "Of the payment that paid it: the requested refunds that have succeeded.", .number = amount_refunded),
     DERIVED("amount_refundable", MONEY, NULLABLE,
             "That payment, less the requested refunds that have succeeded, are owed, or may yet be paid by their provider. "
@@ -244,7 +245,7 @@ static const struct field order_fields[] = {
     DERIVED("refunds", OBJECTS, 0, "Its refunds.", .shape = &refund_shape, .write = write_refunds),
     STORED(struct order, 21, refunds, OBJECTS, .shape = &link_shape),
     STORED(struct order, 2, number, INTEGER),
-    STORED(struct order, 3, fingerprint, HASH),
+    STORED(struct order, 3, fingerprint, HASH, .flags = FINGERPRINT),
     STORED(struct order, 8, cancel_reason, TEXT),
     STORED(struct order, 12, close_limit_ms, DURATION),
     STORED(struct order, 13, cancelling, BOOLEAN),
@@ -253,11 +254,17 @@ static const struct field order_fields[] = {
     STORED(struct order, 16, position, INTEGER),
     STORED(struct order, 24, awaits_restore, BOOLEAN),
 };
+
+static const char order_example[] = JSON_TEXT(
+    {"id": "order-1", "state": "pending", "buyer": "ann", "items": [{"sku": "tea", "quantity": 2}], "amount": 2400,
+     "created_at": "2030-11-11T08:00:00.000Z", "expires_at": "2030-11-11T08:15:00.000Z", "amount_refundable": 0,
+     "history": [{"at": "2030-11-11T08:00:00.000Z", "state": "pending", "cause": "placed"}]});
 /* clang-format on */
 
 const struct shape order_shape = {
     RECORD_SHAPE(struct order, order_fields), .name = "Order",
-    .doc = "Stock that is held until it is paid for or a deadline passes."};
+    .doc = "Stock that is held until it is paid for or a deadline passes.",
+    .example = order_example};
 
 static struct index_place by_buyer(const struct record *record)
 {

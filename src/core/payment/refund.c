@@ -63,8 +63,9 @@ static const struct field refund_fields[] = {
           "The merchant's refund number at the provider. A retry changes it only if the provider has closed it."),
     FIELD(struct refund, 10, amount, "amount", MONEY, SHOWN | NULLABLE, "What goes back. Null if neither the order nor the payment named an amount."),
     FIELD(struct refund, 8, currency, "currency", CURRENCY, SHOWN | NULLABLE, "The payment's currency.", DEFAULT_TEXT(CURRENCY_DEFAULT)),
-    FIELD(struct refund, 3, reason, "reason", CHOICE, SHOWN, "Why the money goes back.", .choices = refund_reason_names),
-    FIELD(struct refund, 2, state, "state", CHOICE, SHOWN, "Where it stands.", .choices = refund_state_names),
+    FIELD(struct refund, 3, reason, "reason", CHOICE, SHOWN, "Why the money goes back.", .choices = refund_reason_names, .choices_name = "RefundReason"),
+    FIELD(struct refund, 2, state, "state", CHOICE, SHOWN, "Where it stands. A refund is owed until it is `succeeded` or `written_off`.",
+          .choices = refund_state_names, .choices_name = "RefundState"),
     DERIVED("needs_attention", BOOLEAN, 0,
             "It is `due` or `failed`, or is `processing` and stalled: eight answers in a row have brought it no further.", .number = needs_attention),
     FIELD(struct refund, 18, error, "error", TEXT, SHOWN | NULLABLE, "Why it failed, or has not got further."),
@@ -86,10 +87,14 @@ static const struct field refund_fields[] = {
     STORED(struct refund, 24, is_doubted, BOOLEAN),
     STORED(struct refund, 25, reference_is_spent, BOOLEAN),
 };
+
+static const char refund_example[] = JSON_TEXT(
+    {"id": "refund-1", "order": "order-1", "transaction_id": "4200001234", "amount": 2400, "state": "due", "needs_attention": true,
+     "restock": [{"sku": "tea", "quantity": 2}], "created_at": "2030-11-11T10:00:00.000Z"});
 /* clang-format on */
 
 const struct shape refund_shape = {RECORD_SHAPE(struct refund, refund_fields), .name = "Refund",
-                                   .doc = "Money that has to go back."};
+                                   .doc = "Money that has to go back.", .example = refund_example};
 
 static struct index_place by_time(const struct record *record)
 {

@@ -261,7 +261,7 @@ static const struct shape details_shape = {RECORD_SHAPE(struct sale_details, det
 static const struct field sale_fields[] = {
     FIELD(struct sale, 1, record.id, "id", ID, SHOWN | SNAPSHOT, "The sale's id."),
     DERIVED("name", TEXT, NULLABLE, "Its name.", .max = NOTE_BYTES_MAX, .text = name),
-    DERIVED("state", CHOICE, 0, "Where it stands.", .choices = sale_state_names, .number = state),
+    DERIVED("state", CHOICE, 0, "Where it stands.", .choices = sale_state_names, .choices_name = "SaleState", .number = state),
     DERIVED("now", TIME, 0, "The server's time, for a countdown.", .number = now),
     STORED(struct sale, 2, fingerprint, HASH),
     FIELD(struct sale, 4, starts_at_ms, "starts_at", TIME, SHOWN, "When it starts."),
@@ -281,11 +281,17 @@ static const struct field sale_fields[] = {
     FIELD(struct sale, 16, items, "items", OBJECTS, SHOWN, "What it sells.", .shape = &item_shape),
     STORED(struct sale, 17, details, POINTER, .flags = SNAPSHOT, .shape = &details_shape),
 };
+
+static const char sale_example[] = JSON_TEXT(
+    {"id": "singles-day", "state": "live", "now": "2030-11-11T08:15:00.000Z", "starts_at": "2030-11-11T08:00:00.000Z",
+     "ends_at": "2030-11-11T10:00:00.000Z", "expires_in": "300s", "limit_per_buyer": 1, "queue_limit": 10000,
+     "items": [{"sku": "tea", "quantity": 100, "price": 600, "limit_per_buyer": 1, "held": 40, "sold": 60, "queued": 215}]});
 /* clang-format on */
 
 static const struct shape sale_shape = {
     RECORD_SHAPE(struct sale, sale_fields), .name = "Sale",
-    .doc = "Units set aside, to sell at their own price between two times."};
+    .doc = "Units set aside, to sell at their own price between two times.",
+    .example = sale_example};
 
 static struct index_place by_start(const struct record *record)
 {

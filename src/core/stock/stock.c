@@ -173,13 +173,17 @@ static const struct field stock_fields[] = {
 static const struct field change_fields[] = {
     FIELD(struct stock, 0, adjustment, "adjustment", POINTER, SHOWN | SPARSE, "The adjustment that caused it, if one did.", .shape = &adjustment_shape),
 };
+
+static const char stock_example[] = JSON_TEXT(
+    {"sku": "tea", "name": "Longjing, 100 g", "price": 1200, "on_hand": 10, "available": 8, "held": 2});
 /* clang-format on */
 
 static const struct shape stock_shape = {RECORD_SHAPE(struct stock, stock_fields), .name = "Stock",
-                                         .doc = "The units of one SKU."};
+                                         .doc = "The units of one SKU.", .example = stock_example};
 
-static const struct shape change_shape = {SHAPE(struct stock, change_fields), .base = &stock_shape,
-                                          .name = "StockChange", .doc = "The stock after an edit."};
+static const struct shape change_shape = {
+    SHAPE(struct stock, change_fields), .base = &stock_shape, .name = "StockChange",
+    .doc = "The stock after an edit, with the adjustment if one caused it."};
 
 const struct kind stock_kind = {'k', "stock", &stock_shape, .event_shape = &change_shape};
 const struct kind adjustment_kind = {'a', "adjustment", &adjustment_shape,

@@ -134,19 +134,22 @@ static int64_t fired_at(const struct scope *scope)
 /* clang-format off */
 static const struct field task_fields[] = {
     FIELD(struct task, 1, record.id, "id", ID, SHOWN | IN_PATH | SNAPSHOT, "The task's id."),
-    FIELD(struct task, 2, state, "state", CHOICE, SHOWN, "Where it stands.", .choices = task_state_names),
+    FIELD(struct task, 2, state, "state", CHOICE, SHOWN, "Where it stands.", .choices = task_state_names, .choices_name = "TaskState"),
     STORED(struct task, 3, number, INTEGER),
-    STORED(struct task, 4, fingerprint, HASH),
+    STORED(struct task, 4, fingerprint, HASH, .flags = FINGERPRINT),
     FIELD(struct task, 5, topic, "topic", ID, SHOWN | OPTIONAL | NULLABLE, "A label that its event carries, for routing.", DEFAULT_TEXT(TOPIC_DEFAULT)),
     FIELD(struct task, 6, data, "data", JSON, SHOWN | OPTIONAL | NULLABLE, "Kept, and carried by its event.", .max = DATA_BYTES_MAX),
     FIELD(struct task, 7, due_at_ms, "due_at", TIME, SHOWN | OPTIONAL, "When it is due."),
     STORED(struct task, 8, closed_at_ms, TIME, .flags = NULLABLE),
     DERIVED("fired_at", TIME, NULLABLE, "When it fired.", .number = fired_at),
 };
+
+static const char task_example[] = JSON_TEXT(
+    {"id": "confirm-order-1", "topic": "receipts", "data": {"order": "order-1"}, "due_at": "2030-11-11T10:00:00.000Z"});
 /* clang-format on */
 
 const struct shape task_shape = {RECORD_SHAPE(struct task, task_fields), .name = "Task",
-                                 .doc = "A deadline with a payload."};
+                                 .doc = "A deadline with a payload.", .example = task_example};
 
 const struct kind task_kind = {
     't', "task", &task_shape, .event_shape = &task_shape, .settle = settle, .prune = prune};

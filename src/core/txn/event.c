@@ -142,21 +142,26 @@ static void write_subject(struct buffer *out, const struct scope *scope)
 
 /* clang-format off */
 static const struct field event_fields[] = {
-    DERIVED("specversion", TEXT, 0, "The version of CloudEvents: `1.0`.", .write = write_version),
+    DERIVED("specversion", TEXT, 0, "The version of CloudEvents: `1.0`.", .write = write_version, .keywords = JSON_TEXT("enum": ["1.0"])),
     DERIVED("id", TEXT, 0, "Never reused, and the same on every read.", .write = write_id),
-    DERIVED("source", TEXT, 0, "`/lapse/` and the namespace.", .write = write_source),
-    FIELD(struct event, 4, type, "type", CHOICE, SHOWN, "What happened.", .choices = event_type_names),
+    DERIVED("source", TEXT, 0, "`/lapse/` and the namespace.", .write = write_source, .keywords = JSON_TEXT("format": "uri-reference")),
+    FIELD(struct event, 4, type, "type", CHOICE, SHOWN, "What happened.", .choices = event_type_names, .choices_name = "EventType"),
     DERIVED("subject", ID, 0, "The id or SKU of what changed.", .text = subject_id),
     FIELD(struct event, 3, at_ms, "time", TIME, SHOWN, "When it happened."),
     FIELD(struct event, 1, sequence, "sequence", INTEGER, SHOWN,
           "1, 2, 3... without gaps, in each namespace. A target gets it as a string of 20 digits, as CloudEvents defines it."),
     FIELD(struct event, 5, topic, "topic", ID, SHOWN | NULLABLE, "The topic of what changed.", DEFAULT_TEXT(TOPIC_DEFAULT)),
     /* render_cloud_event() relies on this being the last that is shown. */
-    DERIVED("data", JSON, 0, "The thing as it was then; the first word of `type` says which kind.", .write = write_subject),
+    DERIVED("data", JSON, EVENT_DATA, "The thing as it was then; the first word of `type` says which kind.", .write = write_subject),
     STORED(struct event, 2, token, HASH),
     STORED(struct event, 6, snapshot, TEXT),
 };
+
+static const char event_example[] = JSON_TEXT(
+    {"specversion": "1.0", "id": "5f3a9c0d17e2b841-42", "source": "/lapse/default", "type": "task.due", "subject": "confirm-order-1",
+     "time": "2030-11-11T10:00:00.000Z", "sequence": 42, "topic": "receipts",
+     "data": {"id": "confirm-order-1", "state": "fired", "topic": "receipts", "due_at": "2030-11-11T10:00:00.000Z", "fired_at": "2030-11-11T10:00:00.000Z"}});
 /* clang-format on */
 
 const struct shape event_shape = {STORED_SHAPE(struct event, event_fields), .name = "Event",
-                                  .doc = "A CloudEvent."};
+                                  .doc = "A CloudEvent.", .example = event_example};

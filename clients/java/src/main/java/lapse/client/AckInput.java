@@ -6,7 +6,11 @@ import java.util.List;
 
 /** The input of {@link Lapse#ackEventsWith}. */
 public final class AckInput extends Input<AckInput> {
-    /** Takes the fields that are required. */
+    /**
+     * Takes the fields that are required.
+     *
+     * @param receipts The receipts of the deliveries.
+     */
     public AckInput(List<String> receipts) {
         set("receipts", Fields.each(receipts, each -> each));
     }

@@ -2,7 +2,13 @@
 
 package lapse.client;
 
-/** The API's adjustment. */
+/**
+ * The API's adjustment.
+ *
+ * @param id The id that the caller gave it.
+ * @param delta The units added, or if negative removed.
+ * @param reason Why it was made.
+ */
 public record Adjustment(String id, long delta, String reason) {
     Fields fields() {
         return new Fields()

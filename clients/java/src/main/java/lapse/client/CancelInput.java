@@ -4,6 +4,7 @@ package lapse.client;
 
 /** The input of {@link Lapse#cancelOrderWith}. */
 public final class CancelInput extends Input<CancelInput> {
+    /** Why it is cancelled. */
     public CancelInput reason(String reason) {
         return set("reason", reason);
     }

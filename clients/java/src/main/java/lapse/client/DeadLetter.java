@@ -5,8 +5,12 @@ package lapse.client;
 import java.time.Instant;
 
 /**
- * The API's dead letter.
+ * An event that a subscription has given up on.
  *
- * @param sequence The event's.
+ * @param sequence The event's sequence number.
+ * @param attempts How often it was tried.
+ * @param error Why its last attempt failed.
+ * @param deadAt When it was given up on.
+ * @param event The event.
  */
 public record DeadLetter(long sequence, int attempts, String error, Instant deadAt, Event event) {}

@@ -4,5 +4,9 @@ package lapse.client;
 
 import java.util.List;
 
-/** The API's deliveries. */
+/**
+ * The API's deliveries.
+ *
+ * @param deliveries The leased events.
+ */
 public record Deliveries(List<Delivery> deliveries) {}

@@ -6,5 +6,7 @@ package lapse.client;
  * The API's delivery.
  *
  * @param receipt Good for this lease only.
+ * @param attempt Which attempt this is, from 1.
+ * @param event The event.
  */
 public record Delivery(String receipt, int attempt, Event event) {}

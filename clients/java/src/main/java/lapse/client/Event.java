@@ -9,9 +9,12 @@ import java.time.Instant;
  *
  * @param id Never reused, and the same on every read.
  * @param source {@code /lapse/} and the namespace.
+ * @param type What happened.
  * @param subject The id or SKU of what changed.
+ * @param time When it happened.
  * @param sequence 1, 2, 3... without gaps, in each namespace. A target gets it as a string of 20
  *     digits, as CloudEvents defines it.
+ * @param topic The topic of what changed.
  * @param data The thing as it was then; the first word of {@code type} says which kind.
  */
 public record Event(

@@ -7,6 +7,7 @@ import java.util.List;
 /**
  * The API's event page.
  *
+ * @param events In the order of the log.
  * @param next Pass it as {@code after}. It moves past events that the filters left out.
  */
 public record EventPage(List<Event> events, long next) {}

@@ -4,6 +4,7 @@ package lapse.client;
 
 import com.fasterxml.jackson.annotation.JsonEnumDefaultValue;
 
+/** What happened. */
 public enum EventType implements Named {
     ORDER_QUEUED("order.queued"),
     ORDER_CREATED("order.created"),

@@ -6,7 +6,11 @@ import java.time.Instant;
 
 /** The input of {@link Lapse#extendOrderWith}. */
 public final class ExtendInput extends Input<ExtendInput> {
-    /** Takes the fields that are required. */
+    /**
+     * Takes the fields that are required.
+     *
+     * @param expiresAt The new deadline.
+     */
     public ExtendInput(Instant expiresAt) {
         set("expires_at", expiresAt);
     }

@@ -7,7 +7,10 @@ import java.util.List;
 /**
  * The API's identity.
  *
+ * @param role The role of the caller's key.
  * @param keyRequired False on a server without keys, where the role is {@code admin}.
+ * @param namespaces Those that the caller may use.
+ * @param providers The names of the payment providers.
  */
 public record Identity(
         String role, boolean keyRequired, List<String> namespaces, List<String> providers) {}

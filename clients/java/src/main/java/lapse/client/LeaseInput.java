@@ -7,12 +7,16 @@ import java.util.List;
 
 /** The input of {@link Lapse#extendLeasesWith}. */
 public final class LeaseInput extends Input<LeaseInput> {
-    /** Takes the fields that are required. */
+    /**
+     * Takes the fields that are required.
+     *
+     * @param receipts The receipts of the deliveries.
+     */
     public LeaseInput(List<String> receipts) {
         set("receipts", Fields.each(receipts, each -> each));
     }
 
-    /** How long the events are yours from now: 30s by default, at most 12h. */
+    /** How long the events are yours from now; at most 12h. The default is {@code 30s}. */
     public LeaseInput lease(Duration lease) {
         return set("lease", lease);
     }

@@ -2,7 +2,12 @@
 
 package lapse.client;
 
-/** The API's line. */
+/**
+ * The API's line.
+ *
+ * @param sku The SKU.
+ * @param quantity How many units.
+ */
 public record Line(String sku, long quantity) {
     Fields fields() {
         return new Fields()

@@ -7,7 +7,11 @@ import java.util.List;
 
 /** The input of {@link Lapse#nackEventsWith}. */
 public final class NackInput extends Input<NackInput> {
-    /** Takes the fields that are required. */
+    /**
+     * Takes the fields that are required.
+     *
+     * @param receipts The receipts of the deliveries.
+     */
     public NackInput(List<String> receipts) {
         set("receipts", Fields.each(receipts, each -> each));
     }
@@ -17,6 +21,7 @@ public final class NackInput extends Input<NackInput> {
         return set("delay", delay);
     }
 
+    /** Why the events failed. */
     public NackInput error(String error) {
         return set("error", error);
     }

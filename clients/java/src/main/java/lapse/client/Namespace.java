@@ -9,7 +9,8 @@ import java.util.List;
 /**
  * The API's namespace.
  *
- * @param retention The longest of its nodes'.
+ * @param name The namespace's name.
+ * @param retention How long finished records are kept: the longest of its nodes'.
  * @param paidRetention The same, for paid orders.
  * @param lastSequence The end of the event log.
  * @param restoreGraceEndsAt Until then, no order from the restored backup expires.
@@ -25,21 +26,37 @@ public record Namespace(
      *
      * @param setting Its name in the configuration. {@code url} means that a node lacks the
      *     subscription, or sends it to another kind of target.
+     * @param subscription The subscription that has it. Null for a setting of the namespace.
      */
     public record Disagreement(String setting, String subscription) {}
 
     /**
-     * The API's node.
+     * A server that serves a namespace, and its settings.
      *
+     * @param host The name of its machine.
+     * @param pid Its process id.
+     * @param seenAt When it last checked in.
      * @param stopped Whether it said that it was stopping.
+     * @param retention How long it would keep finished records.
+     * @param paidRetention The same, for paid orders.
      * @param providers The names of its payment providers.
+     * @param subscriptions The subscriptions that it delivers.
      */
     public record Node(
             String host, long pid, Instant seenAt, boolean stopped, Duration retention,
             Duration paidRetention, List<String> providers,
             List<Namespace.NodeSubscription> subscriptions) {}
 
-    /** The API's node subscription. */
+    /**
+     * A subscription as a node's configuration declares it.
+     *
+     * @param name The subscription's name.
+     * @param target The scheme of its URL.
+     * @param types The types of its events. Empty for all.
+     * @param topics The topics of its events. Empty for all.
+     * @param maxAttempts The failures after which an event is a dead letter.
+     * @param backoff The wait before an event's first retry.
+     */
     public record NodeSubscription(
             String name, String target, List<EventType> types, List<String> topics, int maxAttempts,
             Duration backoff) {}

@@ -192,7 +192,8 @@ public abstract class Operations {
     /**
      * Calls POST /v1/orders/{id}/pay, to report a payment. Money that cannot pay the order is
      * recorded as a refund and answered {@code refund_due}, with the {@code reason}. A
-     * transaction's first verdict is final.
+     * transaction's first verdict is final. {@code not_pending} is for an order that a restore has
+     * put back in a queue.
      */
     public Order payOrderWith(String id, PaymentInput input) {
         return send(Calls.payOrder(id, input), Order.class);

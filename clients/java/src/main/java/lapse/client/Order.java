@@ -7,18 +7,36 @@ import java.time.Instant;
 import java.util.List;
 
 /**
- * The API's order.
+ * Stock that is held until it is paid for or a deadline passes.
  *
- * @param items One line per SKU.
- * @param amount If null, payments are not checked against it.
+ * @param id The order's id. Giving one makes the call safe to repeat; without it the server makes
+ *     one.
+ * @param state Where it stands. {@code pending} and {@code closing} hold stock. {@code queued} and
+ *     {@code failed} occur only in a sale.
+ * @param buyer Who orders.
+ * @param items What it holds. Lines of one SKU count together, and are shown as one. Without items,
+ *     an order is only a deadline.
+ * @param amount What is owed: by default the sum of the items' prices. If only some have one, it
+ *     must be given; if none has, payments are not checked.
+ * @param currency The currency of its amount.
+ * @param sale The sale that it buys from, which needs {@code buyer} and {@code items}. The amount,
+ *     deadline and topic then come from the sale, and may not be sent.
  * @param position While queued: an upper bound on its place in line.
- * @param expiresAt Null until a queued order gets its turn.
- * @param closedAt Set if expired, cancelled or failed.
+ * @param topic A label that its events carry, for routing.
+ * @param data Kept, and carried by its events.
+ * @param createdAt When it was placed.
+ * @param expiresAt Its deadline. One in the past expires the order at once. A queued order has none
+ *     until its turn comes.
+ * @param paidAt When it was paid.
+ * @param closedAt When it expired, was cancelled or failed.
  * @param closeReason The reason given to cancel, or else the last cause in the history.
+ * @param history What has happened to it, oldest first.
  * @param amountRefunded Of the payment that paid it: the requested refunds that have succeeded.
  * @param amountRefundable That payment, less the requested refunds that have succeeded, are owed,
  *     or may yet be paid by their provider. 0 until it is paid; null if the payment named no
  *     amount.
+ * @param payments Its payments and trades.
+ * @param refunds Its refunds.
  */
 public record Order(
         String id, Order.State state, String buyer, List<Line> items, Long amount, String currency,
@@ -36,8 +54,8 @@ public record Order(
     }
 
     /**
-     * {@code pending} and {@code closing} hold stock. {@code queued} and {@code failed} occur only
-     * in a sale.
+     * Where it stands. {@code pending} and {@code closing} hold stock. {@code queued} and {@code
+     * failed} occur only in a sale.
      */
     public enum State implements Named {
         QUEUED,
@@ -51,8 +69,11 @@ public record Order(
     }
 
     /**
-     * The API's transition.
+     * One step in an order's history.
      *
+     * @param at When it happened.
+     * @param state The state that it left the order in.
+     * @param cause What brought it about.
      * @param reason The reason that was given to cancel. Other entries leave it out.
      */
     public record Transition(Instant at, Order.State state, String cause, String reason) {}

@@ -14,59 +14,68 @@ public final class OrderInput extends Input<OrderInput> {
         RESERVE,
     }
 
-    /** Makes the call safe to repeat. Without it the server makes one. */
+    /**
+     * The order's id. Giving one makes the call safe to repeat; without it the server makes one.
+     */
     public OrderInput id(String id) {
         return set("id", id);
     }
 
+    /** Who orders. */
     public OrderInput buyer(String buyer) {
         return set("buyer", buyer);
     }
 
-    /** Lines of one SKU count together. Without items, an order is only a deadline. */
+    /**
+     * What it holds. Lines of one SKU count together, and are shown as one. Without items, an order
+     * is only a deadline.
+     */
     public OrderInput items(List<Line> items) {
         return set("items", Fields.each(items, Line::fields));
     }
 
-    /** Not with {@code expires_at}. The default is {@code 30m}. */
-    public OrderInput expiresIn(Duration expiresIn) {
-        return set("expires_in", expiresIn);
-    }
-
-    /** A time in the past expires the order at once. */
-    public OrderInput expiresAt(Instant expiresAt) {
-        return set("expires_at", expiresAt);
-    }
-
     /**
-     * Needs {@code buyer} and {@code items}. The amount, deadline and topic come from the sale, and
-     * may not be sent.
-     */
-    public OrderInput sale(String sale) {
-        return set("sale", sale);
-    }
-
-    /** In a sale, for one SKU: wait in line if all units are held. The default is {@code false}. */
-    public OrderInput queue(boolean queue) {
-        return set("queue", queue);
-    }
-
-    /**
-     * Defaults to the sum of the items' prices. If only some have one, it is required; if none has,
-     * payments are not checked.
+     * What is owed: by default the sum of the items' prices. If only some have one, it must be
+     * given; if none has, payments are not checked.
      */
     public OrderInput amount(long amount) {
         return set("amount", amount);
     }
 
-    /** The default is {@code CNY}. */
+    /** The currency of its amount. The default is {@code CNY}. */
     public OrderInput currency(String currency) {
         return set("currency", currency);
     }
 
     /**
+     * The sale that it buys from, which needs {@code buyer} and {@code items}. The amount, deadline
+     * and topic then come from the sale, and may not be sent.
+     */
+    public OrderInput sale(String sale) {
+        return set("sale", sale);
+    }
+
+    /** A label that its events carry, for routing. The default is {@code default}. */
+    public OrderInput topic(String topic) {
+        return set("topic", topic);
+    }
+
+    /** Kept, and carried by its events. Any value that {@link Data#of} takes. */
+    public OrderInput data(Object data) {
+        return set("data", Data.of(data));
+    }
+
+    /**
+     * Its deadline. One in the past expires the order at once. A queued order has none until its
+     * turn comes.
+     */
+    public OrderInput expiresAt(Instant expiresAt) {
+        return set("expires_at", expiresAt);
+    }
+
+    /**
      * How long past its deadline the order stays {@code closing}, keeping its stock and accepting
-     * payment.
+     * payment. The default is {@code 0s}.
      */
     public OrderInput grace(Duration grace) {
         return set("grace", grace);
@@ -80,13 +89,13 @@ public final class OrderInput extends Input<OrderInput> {
         return set("late_payment", latePayment);
     }
 
-    /** A label that the events carry, for routing. The default is {@code default}. */
-    public OrderInput topic(String topic) {
-        return set("topic", topic);
+    /** The time to pay. Not with {@code expires_at}. The default is {@code 30m}. */
+    public OrderInput expiresIn(Duration expiresIn) {
+        return set("expires_in", expiresIn);
     }
 
-    /** Any value that {@link Data#of} takes. */
-    public OrderInput data(Object data) {
-        return set("data", Data.of(data));
+    /** In a sale, for one SKU: wait in line if all units are held. The default is {@code false}. */
+    public OrderInput queue(boolean queue) {
+        return set("queue", queue);
     }
 }

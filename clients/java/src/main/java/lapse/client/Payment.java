@@ -6,16 +6,19 @@ import com.fasterxml.jackson.annotation.JsonEnumDefaultValue;
 import java.time.Instant;
 
 /**
- * The API's payment.
+ * Money that came for an order, or a trade through which some may come.
  *
  * @param id The trade's number or, without a provider, the transaction id.
- * @param provider Null for a payment that the shop reported.
- * @param transactionId Null until it is paid.
- * @param amount In minor units, such as fen or cents.
+ * @param provider Who took it. Null for a payment that the shop reported.
+ * @param transactionId The gateway's id for it. Null until it is paid.
+ * @param amount Null if neither the order nor the payment named an amount.
+ * @param state Where it stands.
+ * @param at When it arrived or, until then, when its trade was opened.
  */
 public record Payment(
         String id, String provider, String transactionId, Long amount, Payment.State state,
         Instant at) {
+    /** Where it stands. */
     public enum State implements Named {
         OPEN,
         CLOSING,

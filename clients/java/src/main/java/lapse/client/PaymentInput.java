@@ -13,7 +13,7 @@ public final class PaymentInput extends Input<PaymentInput> {
         set("transaction_id", transactionId);
     }
 
-    /** Defaults to the order's amount. */
+    /** What was paid. Defaults to the order's amount. */
     public PaymentInput amount(long amount) {
         return set("amount", amount);
     }

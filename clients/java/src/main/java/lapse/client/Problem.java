@@ -8,16 +8,28 @@ import java.time.Instant;
 /**
  * An RFC 9457 problem. The optional members appear where they apply.
  *
+ * @param status The HTTP status.
  * @param code Stable: branch on this.
  * @param detail What happened and what to do, for a person.
  * @param field The invalid field, such as {@code items[0].quantity}.
+ * @param sku The SKU that it is about.
+ * @param order The order that it is about.
  * @param refund With {@code refund_due}: the refund that was recorded.
+ * @param reason With {@code refund}: why the money goes back.
  * @param state With {@code already_resolved} and {@code refund_changed}: the refund's state now.
  *     Its {@code note}, {@code resolved_at} and {@code resolved_by} come too.
+ * @param note With {@code state}: the refund's note.
+ * @param resolvedAt With {@code state}: when it was resolved.
+ * @param resolvedBy With {@code state}: the key that resolved it.
+ * @param onHand The SKU's units on hand now.
+ * @param available The SKU's available units now.
+ * @param held The held units now, of the SKU or of the sale's item.
+ * @param allotted The SKU's allotted units now.
+ * @param sold The sold units now, of the SKU or of the sale's item.
  * @param dueAt With {@code task_changed}: the deadline now.
  * @param after With {@code cursor_too_old}: the oldest cursor that works. With {@code
  *     cursor_ahead}: the end of the log.
- * @param providerError The provider's own words.
+ * @param providerError With {@code provider_refused}: the provider's own words.
  */
 public record Problem(
         int status, ProblemCode code, String detail, String field, String sku, String order,

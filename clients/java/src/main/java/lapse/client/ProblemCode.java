@@ -4,6 +4,7 @@ package lapse.client;
 
 import com.fasterxml.jackson.annotation.JsonEnumDefaultValue;
 
+/** Stable: branch on this. */
 public enum ProblemCode implements Named {
     INVALID_REQUEST,
     UNAUTHORIZED,

@@ -6,17 +6,17 @@ import java.time.Duration;
 
 /** The input of {@link Lapse#pullEventsWith}. */
 public final class PullInput extends Input<PullInput> {
-    /** The default is {@code 100}. */
+    /** The most entries to return. The default is {@code 100}. */
     public PullInput limit(int limit) {
         return set("limit", limit);
     }
 
-    /** How long to wait for an event; at most 300s. */
+    /** How long to wait for something new; at most 300s. Not in a batch. */
     public PullInput waitUpTo(Duration waitUpTo) {
         return set("wait", waitUpTo);
     }
 
-    /** How long the events are yours from now: 30s by default, at most 12h. */
+    /** How long the events are yours from now; at most 12h. The default is {@code 30s}. */
     public PullInput lease(Duration lease) {
         return set("lease", lease);
     }

@@ -7,17 +7,27 @@ import java.time.Instant;
 import java.util.List;
 
 /**
- * The API's refund.
+ * Money that has to go back.
  *
- * @param order Null for money whose trade is unknown.
- * @param provider Null if the shop returns the money itself.
+ * @param id The refund's id.
+ * @param order Its order. Null for money whose trade is unknown.
+ * @param provider Who returns the money. Null if the shop does so itself.
  * @param tradeId The merchant's trade number at the provider.
+ * @param transactionId The payment that it returns.
  * @param reference The merchant's refund number at the provider. A retry changes it only if the
  *     provider has closed it.
- * @param amount Null if neither the order nor the payment named one.
+ * @param amount What goes back. Null if neither the order nor the payment named an amount.
+ * @param currency The payment's currency.
+ * @param reason Why the money goes back.
+ * @param state Where it stands. A refund is owed until it is {@code succeeded} or {@code
+ *     written_off}.
  * @param needsAttention It is {@code due} or {@code failed}, or is {@code processing} and stalled:
  *     eight answers in a row have brought it no further.
  * @param error Why it failed, or has not got further.
+ * @param note What the person who resolved it wrote.
+ * @param restock The units that came back.
+ * @param createdAt When it was recorded.
+ * @param resolvedAt When it succeeded, failed or was written off.
  * @param resolvedBy The name of the key that resolved it. Null if the provider did, or the server
  *     has no keys.
  */
@@ -26,6 +36,7 @@ public record Refund(
         String reference, Long amount, String currency, Refund.Reason reason, Refund.State state,
         boolean needsAttention, String error, String note, List<Line> restock, Instant createdAt,
         Instant resolvedAt, String resolvedBy) {
+    /** Why the money goes back. */
     public enum Reason implements Named {
         REQUESTED,
         LATE,
@@ -35,7 +46,7 @@ public record Refund(
         @JsonEnumDefaultValue UNKNOWN,
     }
 
-    /** A refund is owed until it is {@code succeeded} or {@code written_off}. */
+    /** Where it stands. A refund is owed until it is {@code succeeded} or {@code written_off}. */
     public enum State implements Named {
         SUCCEEDED,
         FAILED,

@@ -9,7 +9,8 @@ public final class RefundInput extends Input<RefundInput> {
     /**
      * Takes the fields that are required.
      *
-     * @param amount 0 only restocks.
+     * @param id The refund's id, which makes the call safe to repeat.
+     * @param amount What goes back, in the order's currency. 0 only restocks.
      */
     public RefundInput(String id, long amount) {
         set("id", id);

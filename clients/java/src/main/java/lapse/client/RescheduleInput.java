@@ -6,7 +6,11 @@ import java.time.Instant;
 
 /** The input of {@link Lapse#rescheduleTaskWith}. */
 public final class RescheduleInput extends Input<RescheduleInput> {
-    /** Takes the fields that are required. */
+    /**
+     * Takes the fields that are required.
+     *
+     * @param dueAt When it is now due.
+     */
     public RescheduleInput(Instant dueAt) {
         set("due_at", dueAt);
     }

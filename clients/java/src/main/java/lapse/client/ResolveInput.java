@@ -7,13 +7,14 @@ public final class ResolveInput extends Input<ResolveInput> {
     /**
      * Takes the fields that are required.
      *
-     * @param outcome {@code written_off} means that the buyer will not get this money, and frees
-     *     its amount.
+     * @param outcome How it ended. {@code written_off} means that the buyer will not get this
+     *     money, and frees its amount.
      */
     public ResolveInput(Refund.State outcome) {
         set("outcome", outcome);
     }
 
+    /** Kept with the refund. */
     public ResolveInput note(String note) {
         return set("note", note);
     }

@@ -8,14 +8,28 @@ import java.time.Instant;
 import java.util.List;
 
 /**
- * The API's sale.
+ * Units set aside, to sell at their own price between two times.
  *
+ * @param id The sale's id.
+ * @param name Its name.
+ * @param state Where it stands.
  * @param now The server's time, for a countdown.
+ * @param startsAt When it starts.
+ * @param endsAt When it is to end.
+ * @param endedAt When it did end.
+ * @param expiresIn A buyer's time to pay.
+ * @param limitPerBuyer The units of each item that one buyer may have.
+ * @param maxOpenPerBuyer The unpaid orders that one buyer may have at once.
+ * @param queueLimit How many orders may wait for each item.
+ * @param topic A label that its events and its orders' carry, for routing.
+ * @param data Kept for the storefront.
+ * @param items What it sells.
  */
 public record Sale(
         String id, String name, Sale.State state, Instant now, Instant startsAt, Instant endsAt,
         Instant endedAt, Duration expiresIn, long limitPerBuyer, Long maxOpenPerBuyer,
         long queueLimit, String topic, Data data, List<Sale.Item> items) {
+    /** Where it stands. */
     public enum State implements Named {
         UPCOMING,
         LIVE,
@@ -25,12 +39,17 @@ public record Sale(
     }
 
     /**
-     * The API's sale item.
+     * One SKU's part in a sale.
      *
+     * @param sku The SKU.
      * @param quantity The total over the life of the sale.
-     * @param price In minor units, such as fen or cents.
-     * @param sold Less what was restocked to the sale.
+     * @param price The price of one unit in the sale.
+     * @param limitPerBuyer The units that one buyer may have: its own limit, or the sale's.
+     * @param available Free for the next order.
+     * @param held Held by unpaid orders.
+     * @param sold Paid for, less what was restocked to the sale.
      * @param queued Units that queued orders wait for.
+     * @param data Kept for the storefront.
      */
     public record Item(
             String sku, long quantity, long price, long limitPerBuyer, long available, long held,

@@ -11,8 +11,9 @@ public final class SaleInput extends Input<SaleInput> {
     /**
      * Takes the fields that are required.
      *
-     * @param endsAt Exclusive.
-     * @param items Each SKU once.
+     * @param startsAt When it starts.
+     * @param endsAt When it ends. Exclusive.
+     * @param items What it sets aside. Each SKU once.
      */
     public SaleInput(Instant startsAt, Instant endsAt, List<SaleItemInput> items) {
         set("starts_at", startsAt);
@@ -20,6 +21,7 @@ public final class SaleInput extends Input<SaleInput> {
         set("items", Fields.each(items, SaleItemInput::fields));
     }
 
+    /** Its name. */
     public SaleInput name(String name) {
         return set("name", name);
     }
@@ -49,7 +51,7 @@ public final class SaleInput extends Input<SaleInput> {
         return set("topic", topic);
     }
 
-    /** Any value that {@link Data#of} takes. */
+    /** Kept for the storefront. Any value that {@link Data#of} takes. */
     public SaleInput data(Object data) {
         return set("data", Data.of(data));
     }

@@ -7,8 +7,9 @@ public final class SaleItemInput extends Input<SaleItemInput> {
     /**
      * Takes the fields that are required.
      *
+     * @param sku The SKU.
      * @param quantity The total over the life of the sale. At least 1 for a new item.
-     * @param price In minor units, such as fen or cents.
+     * @param price The price of one unit in the sale.
      */
     public SaleItemInput(String sku, long quantity, long price) {
         set("sku", sku);
@@ -16,12 +17,12 @@ public final class SaleItemInput extends Input<SaleItemInput> {
         set("price", price);
     }
 
-    /** Defaults to the sale's. */
+    /** The units that one buyer may have. Defaults to the sale's. */
     public SaleItemInput limitPerBuyer(long limitPerBuyer) {
         return set("limit_per_buyer", limitPerBuyer);
     }
 
-    /** Any value that {@link Data#of} takes. */
+    /** Kept for the storefront. Any value that {@link Data#of} takes. */
     public SaleItemInput data(Object data) {
         return set("data", Data.of(data));
     }

@@ -3,9 +3,11 @@
 package lapse.client;
 
 /**
- * The API's stock.
+ * The units of one SKU.
  *
- * @param price In minor units, such as fen or cents.
+ * @param sku The shop's code for it.
+ * @param name Its name.
+ * @param price The price of one unit.
  * @param onHand available + held + allotted.
  * @param available Free for an order outside a sale.
  * @param held Held by unpaid orders.

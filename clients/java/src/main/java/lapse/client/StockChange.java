@@ -5,12 +5,15 @@ package lapse.client;
 /**
  * The stock after an edit, with the adjustment if one caused it.
  *
- * @param price In minor units, such as fen or cents.
+ * @param sku The shop's code for it.
+ * @param name Its name.
+ * @param price The price of one unit.
  * @param onHand available + held + allotted.
  * @param available Free for an order outside a sale.
  * @param held Held by unpaid orders.
  * @param allotted Set aside by sales, and held by nobody.
  * @param sold Paid for, ever. It never falls.
+ * @param adjustment The adjustment that caused it, if one did.
  */
 public record StockChange(
         String sku, String name, Long price, long onHand, long available, long held, long allotted,

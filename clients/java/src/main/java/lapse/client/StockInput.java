@@ -4,7 +4,10 @@ package lapse.client;
 
 /** The input of {@link Lapse#putStock}. */
 public final class StockInput extends Input<StockInput> {
-    /** Required for a new SKU, and with {@code as_of_sold}. */
+    /**
+     * The units on hand, including those that are held. Required for a new SKU, and with {@code
+     * as_of_sold}.
+     */
     public StockInput onHand(long onHand) {
         return set("on_hand", onHand);
     }
@@ -22,11 +25,12 @@ public final class StockInput extends Input<StockInput> {
         return set("as_of_sold", asOfSold);
     }
 
+    /** Its name. */
     public StockInput name(String name) {
         return set("name", name);
     }
 
-    /** In minor units, such as fen or cents. */
+    /** The price of one unit. */
     public StockInput price(long price) {
         return set("price", price);
     }

@@ -7,16 +7,24 @@ import java.time.Instant;
 import java.util.List;
 
 /**
- * The API's subscription.
+ * A filter on the event log, and how far its events have been delivered.
  *
+ * @param name The subscription's name.
  * @param target {@code pull}, or the scheme of the configured URL.
- * @param types Empty for all.
- * @param topics Empty for all.
+ * @param types The types of its events. Empty for all.
+ * @param topics The topics of its events. Empty for all.
+ * @param maxAttempts The failures after which an event is a dead letter.
+ * @param backoff The wait before an event's first retry.
+ * @param paused Whether it is paused.
  * @param cursor Every event up to this one has been taken from the log.
  * @param lag Its events that are neither confirmed nor dead. While a long backlog is being counted,
  *     others are included.
  * @param inFlight Taken from the log and not yet confirmed.
+ * @param delivered The events that have been confirmed.
+ * @param dead Its dead letters.
  * @param failing Whether the last attempt failed.
+ * @param lastError Why an attempt last failed.
+ * @param lastErrorAt When that was.
  */
 public record Subscription(
         String name, String target, List<EventType> types, List<String> topics, int maxAttempts,

@@ -13,12 +13,12 @@ public final class SubscriptionInput extends Input<SubscriptionInput> {
         START,
     }
 
-    /** Empty for all. */
+    /** The types of its events. Without it, all. */
     public SubscriptionInput types(EventType... types) {
         return set("types", List.of(types));
     }
 
-    /** Empty for all. */
+    /** The topics of its events. Empty for all. */
     public SubscriptionInput topics(String... topics) {
         return set("topics", List.of(topics));
     }
@@ -28,12 +28,12 @@ public final class SubscriptionInput extends Input<SubscriptionInput> {
         return set("from", from);
     }
 
-    /** The default is {@code 16}. */
+    /** The failures after which an event is a dead letter. The default is {@code 16}. */
     public SubscriptionInput maxAttempts(int maxAttempts) {
         return set("max_attempts", maxAttempts);
     }
 
-    /** Before the first retry: 1s by default. It doubles, up to 1h. */
+    /** The wait before the first retry. It doubles, up to 1h. The default is {@code 1s}. */
     public SubscriptionInput backoff(Duration backoff) {
         return set("backoff", backoff);
     }

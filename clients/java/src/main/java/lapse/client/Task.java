@@ -5,9 +5,19 @@ package lapse.client;
 import com.fasterxml.jackson.annotation.JsonEnumDefaultValue;
 import java.time.Instant;
 
-/** The API's task. */
+/**
+ * A deadline with a payload.
+ *
+ * @param id The task's id.
+ * @param state Where it stands.
+ * @param topic A label that its event carries, for routing.
+ * @param data Kept, and carried by its event.
+ * @param dueAt When it is due.
+ * @param firedAt When it fired.
+ */
 public record Task(
         String id, Task.State state, String topic, Data data, Instant dueAt, Instant firedAt) {
+    /** Where it stands. */
     public enum State implements Named {
         SCHEDULED,
         FIRED,

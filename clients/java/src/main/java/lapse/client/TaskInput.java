@@ -10,21 +10,23 @@ import java.time.Instant;
  * required.
  */
 public final class TaskInput extends Input<TaskInput> {
-    public static TaskInput dueIn(Duration dueIn) {
-        return new TaskInput().set("due_in", dueIn);
-    }
-
-    public static TaskInput dueAt(Instant dueAt) {
-        return new TaskInput().set("due_at", dueAt);
-    }
-
-    /** A label that the events carry, for routing. The default is {@code default}. */
+    /** A label that its event carries, for routing. The default is {@code default}. */
     public TaskInput topic(String topic) {
         return set("topic", topic);
     }
 
-    /** Any value that {@link Data#of} takes. */
+    /** Kept, and carried by its event. Any value that {@link Data#of} takes. */
     public TaskInput data(Object data) {
         return set("data", Data.of(data));
+    }
+
+    /** When it is due. */
+    public static TaskInput dueAt(Instant dueAt) {
+        return new TaskInput().set("due_at", dueAt);
+    }
+
+    /** How long from now it is due. */
+    public static TaskInput dueIn(Duration dueIn) {
+        return new TaskInput().set("due_in", dueIn);
     }
 }

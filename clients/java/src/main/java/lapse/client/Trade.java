@@ -5,10 +5,13 @@ package lapse.client;
 import java.time.Instant;
 
 /**
- * The API's trade.
+ * One chance to pay an order at a provider.
  *
  * @param id The merchant's trade number ({@code out_trade_no}).
- * @param amount In minor units, such as fen or cents.
+ * @param provider The provider's name.
+ * @param order The order that it pays.
+ * @param amount What the buyer is asked for.
+ * @param currency The order's currency.
  * @param expiresAt When the provider stops taking payment.
  * @param codeUrl The text of the QR code.
  * @param qrSvg Its picture, as an SVG document.

@@ -1,4 +1,4 @@
-#include "api/values.h"
+#include "api/request_value.h"
 
 #include <inttypes.h>
 
@@ -38,8 +38,8 @@ static bool to_integer(struct value value, int64_t *number)
                                        : text_to_integer(value.text, number);
 }
 
-/* Absent unless it is whole. One that is spelt as a float has been one, and is taken only where a
- * float loses no digit. */
+/* Absent unless it is an integer. One that is spelt as a float may have been rounded, so it is
+ * accepted only in the range where a double is exact. */
 static struct text id_of_number(struct text spelt, struct arena *arena)
 {
     int64_t number;
@@ -229,14 +229,16 @@ static const char *decode_ids(const struct field *field, struct value list, void
     return NULL;
 }
 
-static const char *decode_boolean(struct value value, bool *flag)
+static const char *decode_boolean(const struct field *field, struct value value, void *object)
 {
-    *flag = text_equal(value.text, TEXT("true"));
-    return *flag || text_equal(value.text, TEXT("false")) ? NULL : "must be true or false";
+    bool is_true = text_equal(value.text, TEXT("true"));
+
+    field_set_number(field, object, is_true);
+    return is_true || text_equal(value.text, TEXT("false")) ? NULL : "must be true or false";
 }
 
-const char *value_decode(const struct field *field, struct value value, void *object,
-                         uint64_t *hash, struct arena *arena)
+const char *request_value_decode(const struct field *field, struct value value, void *object,
+                                 uint64_t *hash, struct arena *arena)
 {
     void *into = (char *)object + field->offset;
     const char *advice;
@@ -246,7 +248,7 @@ const char *value_decode(const struct field *field, struct value value, void *ob
     }
     if (field->type == FIELD_BOOLEAN) {
         *hash = text_hash(value.text, *hash);
-        return decode_boolean(value, into);
+        return decode_boolean(field, value, object);
     }
     if (field_is_number(field)) {
         int64_t number = 0;

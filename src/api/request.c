@@ -1,15 +1,15 @@
-#include "api/fields.h"
+#include "api/request.h"
 
 #include <inttypes.h>
 
-#include "api/values.h"
+#include "api/request_value.h"
 #include "base/buffer.h"
 #include "base/invariant.h"
 #include "base/json_reader.h"
 #include "base/url.h"
 #include "core/txn/record.h"
 
-#define UNKNOWN_NAME_BYTES_MAX 64 /* How much of a name that we do not know is said back. */
+#define UNKNOWN_NAME_BYTES_MAX 64 /* How much of a name that we do not know is quoted back. */
 
 /* One object being filled. */
 struct filling {
@@ -46,6 +46,8 @@ static struct filling start(const struct shape *shape, void *into, struct arena 
         const struct field *field = shape_field(shape, i);
         if (field_is_number(field) && field->size > 0) {
             field_set_number(field, into, value_if_left_out(field));
+        } else if (field->default_text != NULL && !(field->flags & NULLABLE)) {
+            *(struct text *)(void *)((char *)into + field->offset) = text_of(field->default_text);
         }
     }
     return (struct filling){.shape = shape, .into = into, .arena = arena, .decoded = decoded};
@@ -54,8 +56,12 @@ static struct filling start(const struct shape *shape, void *into, struct arena 
 static bool finish(const struct filling *filling)
 {
     for (size_t i = 0; i < shape_count(filling->shape); i++) {
-        if (shape_field(filling->shape, i)->flags & REQUIRED && !(filling->given >> i & 1)) {
-            return fail(filling->decoded, shape_field(filling->shape, i)->name.at, "is required");
+        const struct field *field = shape_field(filling->shape, i);
+        if (field->flags & REQUIRED && !(filling->given >> i & 1)) {
+            return fail(filling->decoded, field->name.at, "is required");
+        }
+        if (field->flags & FINGERPRINT) {
+            memcpy(filling->into + field->offset, &filling->fingerprint, sizeof(uint64_t));
         }
     }
     return true;
@@ -136,7 +142,8 @@ static bool fill_field(struct filling *filling, const struct field *field, struc
             return false;
         }
     } else {
-        const char *advice = value_decode(field, value, filling->into, &hash, filling->arena);
+        const char *advice =
+            request_value_decode(field, value, filling->into, &hash, filling->arena);
         if (advice != NULL) {
             return fail(filling->decoded, field->name.at, advice);
         }
@@ -233,19 +240,16 @@ static bool fill_from_path(struct filling *filling, const struct text *values)
     return true;
 }
 
-bool request_decode(const struct shape *shape, const struct raw_fields *raw, struct arena *arena,
+bool request_decode(const struct shape *shape, const struct raw_request *raw, struct arena *arena,
                     struct decoded *decoded)
 {
-    static const struct field no_fields[1];
-    static const struct shape nothing = {.fields = no_fields};
+    static const struct shape nothing;
 
     *decoded = (struct decoded){.input = arena_alloc(arena, shape->size)};
     struct filling filling = start(shape, decoded->input, arena, decoded);
     struct filling unused = start(&nothing, NULL, arena, decoded);
 
-    bool sound = fill_from_path(&filling, raw->path_values) &&
-                 fill_from_query(raw->in_query ? &filling : &unused, raw->query) &&
-                 fill_from_body(raw->in_query ? &unused : &filling, raw->body) && finish(&filling);
-    decoded->fingerprint = filling.fingerprint;
-    return sound;
+    return fill_from_path(&filling, raw->path_values) &&
+           fill_from_query(raw->in_query ? &filling : &unused, raw->query) &&
+           fill_from_body(raw->in_query ? &unused : &filling, raw->body) && finish(&filling);
 }
