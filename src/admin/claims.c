@@ -195,9 +195,9 @@ static void claim_usage(struct entry *entry, const void *record)
     const struct buyer_usage *usage = record;
     struct text sale_id = usage->record.id, buyer = text_split(&sale_id, '\0');
 
-    require(entry, usage->shares.count > 0, "is empty");
-    for (size_t i = 0; i < usage->shares.count; i++) {
-        const struct sku_usage *share = &usage->shares.at[i];
+    require(entry, usage->skus.count > 0, "is empty");
+    for (size_t i = 0; i < usage->skus.count; i++) {
+        const struct sku_usage *share = &usage->skus.at[i];
         stored(entry, FACT(SHARE, sale_id, buyer, .c = share->sku), share->units);
     }
     for (size_t i = 0; i < usage->open_orders.count; i++) {
@@ -498,7 +498,7 @@ static void claim_deadline(struct entry *entry, enum lane lane, const struct dea
 static void claim_deadlines(struct entry *entry, const void *record)
 {
     const struct head *head = &entry->journal->head;
-    struct unpacked pack;
+    struct decoded_pack pack;
 
     if (!require(entry, deadlines_read(record, entry->arena, &pack), "are damaged")) {
         return;

@@ -1,6 +1,7 @@
 /* /v1/refunds, and /v1/orders/{id}/refunds */
 #include "api/routes.h"
 #include "core/settlement/refund_admin.h"
+#include "core/settlement/refund_request.h"
 
 static const char *const outcome_names[] = {"succeeded", "failed", "written_off", NULL};
 

@@ -27,7 +27,7 @@ static const struct shape progress_shape = {RECORD_SHAPE(struct index_progress, 
 
 const struct kind index_progress_kind = {'i', "index progress", .shape = &progress_shape};
 
-/* The commonest come first. */
+/* Look-ups are linear, so the commonest come first. */
 const struct kind *const kinds[] = {
     &order_kind,
     &task_kind,
@@ -83,9 +83,9 @@ int64_t kinds_index_bits(void)
     return bits;
 }
 
-/* A buyer's index entries and usages share a letter, so that an order's two writes land side by
- * side. Their ids cannot collide: after the buyer, one has a number, whose first byte is 0, and the
- * other a sale's id, which holds no NUL. */
+/* orders_by_buyer and usage_kind share a letter, so that an order's two writes have adjacent keys.
+ * Their ids cannot collide: after the buyer, an index entry has a number, whose first byte is 0,
+ * and a usage has a sale's id, which holds no NUL. */
 const struct kind *kind_of_key(struct text key)
 {
     char letter = key.at[0];

@@ -1,13 +1,17 @@
-/* Every kind of record. */
+/* The list of every kind of record, and look-ups in it.
+ *
+ * Invariants:
+ * - Every stored key belongs to one listed kind, or to one index of a listed kind.
+ * - No two listed kinds have the same letter. */
 #ifndef LAPSE_CORE_KINDS_H
 #define LAPSE_CORE_KINDS_H
 
 #include "core/txn/index.h"
 
-/* The engine's own, which no rule touches. */
+/* Kinds that only the engine reads and writes. */
 extern const struct kind deadline_pack_kind, event_pack_kind, index_progress_kind;
 
-/* How far the building of an index has come; see engine/index_build.h. Its id is the letter. */
+/* The progress of building an index; see engine/index_build.h. Its id is the index's letter. */
 struct index_progress {
     struct record record;
     bool is_swept;
@@ -20,13 +24,14 @@ extern const struct kind *const kinds[];
 /* The listed kind with this letter, or NULL. */
 const struct kind *kind_of_letter(char letter);
 
-/* The kind of any stored key; NULL if it is of none. */
+/* The kind of a stored key, which may be an index's entries; NULL if the key is of no known
+ * kind. */
 const struct kind *kind_of_key(struct text key);
 
 /* Every index in turn: the first after NULL, and NULL after the last. */
 const struct index *kinds_next_index(const struct index *previous);
 
-/* The index_bit() of them all. */
+/* The index_bit() of every index, combined. */
 int64_t kinds_index_bits(void);
 
 #endif

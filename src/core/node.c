@@ -49,11 +49,12 @@ struct node_settings node_merge(node_vector nodes, struct arena *arena)
     return merged;
 }
 
-/* A node that lacks the subscription has no url for it. */
+/* A node that lacks the subscription altogether is reported as differing in `url`. */
 static const char *const compared_names[] = {"url", "types", "topics", "max_attempts", "backoff"};
 
-/* A bit for each of those in which `own`, which may be NULL, differs from `merged`. */
-static unsigned compare(const struct subscription_put *own, const struct subscription_put *merged)
+/* A bit for each of `compared_names` in which `own`, which may be NULL, differs from `merged`. */
+static unsigned differing_settings(const struct subscription_put *own,
+                                   const struct subscription_put *merged)
 {
     if (own == NULL) {
         return 1;
@@ -74,13 +75,13 @@ static unsigned compare(const struct subscription_put *own, const struct subscri
     return bits;
 }
 
-static void compare_all(node_vector nodes, const struct subscription_put *merged,
-                        disagreement_vector *found, struct arena *arena)
+static void compare_subscription(node_vector nodes, const struct subscription_put *merged,
+                                 disagreement_vector *found, struct arena *arena)
 {
     unsigned bits = 0;
 
     for (size_t i = 0; i < nodes.count; i++) {
-        bits |= compare(node_subscription(&nodes.at[i]->settings, merged->name), merged);
+        bits |= differing_settings(node_subscription(&nodes.at[i]->settings, merged->name), merged);
     }
     for (size_t i = 0; i < COUNT_OF(compared_names); i++) {
         if (bits >> i & 1) {
@@ -122,7 +123,7 @@ disagreement_vector node_disagreements(node_vector nodes, struct arena *arena)
     struct node_settings merged = node_merge(running, arena);
     compare_namespace(running, &merged, &found, arena);
     for (size_t i = 0; i < merged.subscriptions.count; i++) {
-        compare_all(running, &merged.subscriptions.at[i], &found, arena);
+        compare_subscription(running, &merged.subscriptions.at[i], &found, arena);
     }
     return found;
 }

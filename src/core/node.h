@@ -1,9 +1,12 @@
-/* The nodes that serve a namespace, and what their settings come to together.
+/* The nodes that serve a namespace, and the merge of their settings.
  *
- * Nodes may be started with different files, as in the middle of a rollout. So each stores the
- * settings that bear on what is kept, and the namespace follows the most cautious reading of them
- * all: the longest retention, every event that any node would deliver, and every provider that any
- * node can call. */
+ * Nodes may run with different configuration files, as during a rollout. So each stores the
+ * settings that decide what is kept, and the namespace follows their merge.
+ *
+ * Invariants of the merge:
+ * - Its retention is at least as long as every node's.
+ * - Its filter for a subscription matches every event that any node would deliver.
+ * - It has every provider that any node can call. */
 #ifndef LAPSE_CORE_NODE_H
 #define LAPSE_CORE_NODE_H
 
@@ -26,7 +29,7 @@ struct node_record {
     struct text host;
     int64_t pid;
     int64_t seen_at_ms;
-    bool stopped; /* It said so as it left. */
+    bool stopped; /* It shut down cleanly. */
     struct node_settings settings;
 };
 
@@ -42,13 +45,13 @@ struct disagreement {
 
 typedef VECTOR_OF(struct disagreement) disagreement_vector;
 
-/* NULL if the settings do not have it. */
+/* The declared subscription of this name, or NULL. */
 const struct subscription_put *node_subscription(const struct node_settings *settings,
                                                  struct text name);
 
 bool node_has_provider(const struct node_settings *settings, struct text name);
 
-/* Settings that skip and prune nothing that any of the nodes wants. */
+/* The merge of the nodes' settings. It is allocated in `arena`, and borrows the nodes' texts. */
 struct node_settings node_merge(node_vector nodes, struct arena *arena);
 
 /* The settings that differ among the nodes that have not stopped. */

@@ -9,7 +9,7 @@
 #include "engine/event_log.h"
 #include "engine/index_build.h"
 
-#define TURNS_IN_A_LEASE 8
+#define BUDGETS_IN_A_LEASE 8
 
 static void on_event(struct txn *txn, enum event_type type, struct text topic,
                      struct record *subject)
@@ -21,6 +21,7 @@ bool batch_begin(struct batch *batch, struct store *store, struct text space, ui
 {
     struct store_head head = {0};
 
+    INVARIANT(token != 0);
     *batch = (struct batch){
         .store = store, .space = space, .txn = {.token = token, .on_event = on_event}};
     batch->failed = !store->driver->begin(store, space, &batch->txn.arena, &head, &batch->error) ||
@@ -43,8 +44,8 @@ void batch_damaged(struct batch *batch, const char *what)
     batch->failed = !error_set(&batch->error, "the stored %s are damaged", what);
 }
 
-/* A record that the batch has written in the meantime is newer than what the store says. */
-static void fill(struct batch *batch, struct record *record, struct text value)
+/* A record that is loaded already is skipped: the batch may have changed it since. */
+static void decode_loaded(struct batch *batch, struct record *record, struct text value)
 {
     if (!record->loaded && !batch->failed) {
         record->exists = value.at != NULL;
@@ -75,12 +76,12 @@ static void load(struct batch *batch, size_t bytes_max)
     batch->failed =
         !batch->store->driver->get(batch->store, rows, &count, bytes_max, &batch->error);
     for (size_t i = 0; i < count; i++) {
-        fill(batch, txn->wanted.at[i], rows[i].value);
+        decode_loaded(batch, txn->wanted.at[i], rows[i].value);
     }
     txn->wanted.count = 0;
 }
 
-static void forget_wants(struct txn *txn)
+static void clear_wanted(struct txn *txn)
 {
     while (txn->wanted.count > 0) {
         txn->wanted.at[--txn->wanted.count]->wanted = false;
@@ -97,25 +98,25 @@ bool batch_prefetch(struct batch *batch)
     if (room > 0) {
         load(batch, room);
     }
-    forget_wants(txn);
+    clear_wanted(txn);
     txn->prefetching = (first_round || wanted) && room > 0 && !batch->failed;
     return txn->prefetching;
 }
 
-int64_t batch_turn_end_us(const struct batch *batch)
+int64_t batch_budget_end_us(const struct batch *batch)
 {
     int64_t lease_us = batch->store->lease_ms * 1000;
 
-    return lease_us > 0 ? clock_steady_us() + lease_us / TURNS_IN_A_LEASE : NEVER;
+    return lease_us > 0 ? clock_steady_us() + lease_us / BUDGETS_IN_A_LEASE : NEVER;
 }
 
-bool batch_has_time(int64_t turn_end_us)
+bool batch_has_time(int64_t budget_end_us)
 {
-    return turn_end_us == NEVER || clock_steady_us() < turn_end_us;
+    return budget_end_us == NEVER || clock_steady_us() < budget_end_us;
 }
 
-/* Do whatever keeps the txn from being ready. */
-static void catch_up(struct batch *batch)
+/* Load the wanted records and serve the notified queues. */
+static void make_ready(struct batch *batch)
 {
     load(batch, SIZE_MAX);
     while (batch->txn.unserved.count > 0 && !batch->failed) {
@@ -133,36 +134,36 @@ enum outcome batch_decide(struct batch *batch, batch_rule *rule, void *context)
     while (outcome == OUTCOME_UNDECIDED && !batch->failed) {
         batch->txn.missed = false;
         outcome = rule(batch, context);
-        catch_up(batch);
+        make_ready(batch);
     }
     return batch->failed ? OUTCOME_STORE_UNAVAILABLE : outcome;
 }
 
-struct application {
+struct record_call {
     record_rule *rule;
     struct record *record;
 };
 
-static enum outcome apply(struct batch *batch, void *context)
+static enum outcome call_record_rule(struct batch *batch, void *context)
 {
-    const struct application *application = context;
-    struct record *record = application->record;
+    const struct record_call *call = context;
+    struct record *record = call->record;
 
     txn_get(&batch->txn, record->kind, record->id);
-    if (application->rule != NULL) {
-        application->rule(&batch->txn, record);
+    if (call->rule != NULL) {
+        call->rule(&batch->txn, record);
     }
     return txn_ready(&batch->txn) ? OUTCOME_OK : OUTCOME_UNDECIDED;
 }
 
 bool batch_apply(struct batch *batch, record_rule *rule, struct record *record)
 {
-    struct application application = {rule, record};
+    struct record_call call = {rule, record};
 
     if (batch->txn.prefetching) {
-        return apply(batch, &application) == OUTCOME_OK;
+        return call_record_rule(batch, &call) == OUTCOME_OK;
     }
-    return batch_decide(batch, apply, &application) == OUTCOME_OK;
+    return batch_decide(batch, call_record_rule, &call) == OUTCOME_OK;
 }
 
 static int ascending(const void *a, const void *b)
@@ -175,6 +176,7 @@ static int descending(const void *a, const void *b)
     return ascending(b, a);
 }
 
+/* Merge into a scan the records in its range that this batch has created or changed. */
 static void add_changed(struct batch *batch, const struct kind *kind,
                         const struct store_range *range, struct batch_scan *scan)
 {
@@ -216,7 +218,7 @@ struct batch_scan batch_scan(struct batch *batch, const struct kind *kind, struc
 
     for (size_t i = 0; i < stored.rows.count; i++) {
         struct record *record = txn_record(txn, kind, format_id_of_key(stored.rows.at[i].key));
-        fill(batch, record, stored.rows.at[i].value);
+        decode_loaded(batch, record, stored.rows.at[i].value);
         if (!record->changed) {
             *ARENA_PUSH(&txn->arena, scan.records) = record;
         }
@@ -250,6 +252,7 @@ bool batch_commit(struct batch *batch)
     if (batch->failed) {
         return false;
     }
+    INVARIANT(!txn->prefetching && txn->unserved.count == 0);
     index_update(txn);
     index_build_drop_unknown(batch);
     event_log_seal(batch);

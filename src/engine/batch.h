@@ -1,5 +1,5 @@
-/* A batch joins the rules to the store: it loads what they ask for into one txn, and commits
- * all that they changed with one write.
+/* A batch connects the rules to the store: it loads what they ask for into one txn, and commits all
+ * that they changed with one write.
  *
  *     batch_begin(&batch, ...);
  *     while (batch_prefetch(&batch)) {
@@ -9,7 +9,10 @@
  *     batch_commit(&batch);
  *     batch_end(&batch);
  *
- * After any failure `failed` stays set, every later call does nothing, and nothing commits. */
+ * Invariants:
+ * - After any failure `failed` stays set, every later call does nothing, and nothing commits.
+ * - Every notified sale queue is served before the next rule runs, and before the commit.
+ * - The commit succeeds only if the store's token is still `token_at_begin`. */
 #ifndef LAPSE_ENGINE_BATCH_H
 #define LAPSE_ENGINE_BATCH_H
 
@@ -25,11 +28,11 @@ struct batch {
     struct store *store;
     struct text space;
     uint64_t token_at_begin;
-    bool head_changed; /* In a way that is worth a commit on its own. */
+    bool head_changed; /* Commit even if no record has changed. */
     bool failed;
     struct error error;
 
-    struct buffer open_pack;     /* Events that are not in the txn yet; see feed.h. */
+    struct buffer open_pack;     /* Events that are not in the txn yet; see event_log.h. */
     struct buffer scratch;       /* For encoding one value. */
     VECTOR_OF(int64_t) fired_ms; /* When each deadline that fired here was due. */
 };
@@ -39,24 +42,27 @@ struct batch {
 bool batch_begin(struct batch *batch, struct store *store, struct text space, uint64_t token);
 void batch_end(struct batch *batch);
 
-/* Note that a stored value of this kind made no sense. */
+/* Fail the batch because stored values cannot be decoded. `what` names them, in the plural. */
 void batch_damaged(struct batch *batch, const char *what);
 
-/* The condition of a prefetching loop. It fetches in one trip all that the last round wanted, and
- * is true until a round wants nothing new or the batch is full. */
+/* The condition of a prefetching loop. It loads, in one round trip, all that the last round wanted.
+ * It is true until a round wants nothing new or the batch is full. */
 bool batch_prefetch(struct batch *batch);
 
-/* A shared store takes the namespace back from a node that is silent for a lease. So a loop over
- * rules gets a turn, which is a fraction of that, and leaves the rest to the next batch. */
-int64_t batch_turn_end_us(const struct batch *batch);
-bool batch_has_time(int64_t turn_end_us);
+/* A shared store takes the namespace's lock from a node that is silent for a whole lease. So a loop
+ * over rules gets a time budget, a fraction of the lease, and leaves the rest to the next batch.
+ * This returns when a budget that starts now ends, on the steady clock; NEVER without a lease. */
+int64_t batch_budget_end_us(const struct batch *batch);
+bool batch_has_time(int64_t budget_end_us);
 
 typedef enum outcome batch_rule(struct batch *batch, void *context);
 
-/* Run a rule until it is decided, and then all that follows from it. */
+/* Run a rule, loading what it wants, until it is decided; then serve the queues that it notified.
+ * STORE_UNAVAILABLE if the batch has failed. */
 enum outcome batch_decide(struct batch *batch, batch_rule *rule, void *context);
 
-/* Decide a rule about one record. */
+/* The same for a record rule, or only load the record if `rule` is NULL. While prefetching, it runs
+ * the rule once. Returns whether the rule was decided. */
 bool batch_apply(struct batch *batch, record_rule *rule, struct record *record);
 
 struct batch_scan {
@@ -71,8 +77,9 @@ struct batch_scan batch_scan(struct batch *batch, const struct kind *kind,
 
 bool batch_has_changes(const struct batch *batch);
 
-/* Write the changes, their deadlines and their events, durably. A commit of no changes only proves
- * the last one durable, and keeps its token: or idle nodes would answer each other's for ever. */
+/* Durably write the changes, their deadlines and their events. A commit without changes only proves
+ * that the previous one is durable, and keeps its token. With a new token, idle nodes would keep
+ * committing in answer to each other. */
 bool batch_commit(struct batch *batch);
 
 #endif

@@ -3,8 +3,10 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/invariant.h"
 
-/* What is not due when a pack is opened has to be written again, so packs are small and short. */
+/* Deadlines that are not due when their pack is opened must be written again, so packs are
+ * small. */
 #define PACK_DEADLINES_MAX 128
 #define PACK_SPAN_MS_MAX   SECOND_MS
 
@@ -43,37 +45,38 @@ static void code_deadline(struct codec *codec, struct deadline *deadline, int64_
     codec_text(codec, &deadline->id);
 }
 
-bool deadlines_read(const struct pack *pack, struct arena *arena, struct unpacked *unpacked)
+bool deadlines_read(const struct pack *pack, struct arena *arena, struct decoded_pack *decoded)
 {
     struct text id = pack->record.id;
     struct codec codec = {.in = pack->bytes};
 
-    *unpacked = (struct unpacked){id.size > 0 ? (enum lane)(id.at[0] - 'a') : LANE_COUNT,
-                                  .place = place_of(id)};
-    if (unpacked->lane >= LANE_COUNT || unpacked->place.at_ms > NEVER - PACK_SPAN_MS_MAX) {
+    *decoded = (struct decoded_pack){id.size > 0 ? (enum lane)(id.at[0] - 'a') : LANE_COUNT,
+                                     .place = place_of(id)};
+    if (decoded->lane >= LANE_COUNT || decoded->place.at_ms > NEVER - PACK_SPAN_MS_MAX) {
         return false;
     }
     while (codec.in.size > 0) {
         struct deadline deadline = {0};
-        code_deadline(&codec, &deadline, unpacked->place.at_ms);
-        *ARENA_PUSH(arena, unpacked->deadlines) = deadline;
+        code_deadline(&codec, &deadline, decoded->place.at_ms);
+        *ARENA_PUSH(arena, decoded->deadlines) = deadline;
     }
     return !codec.damaged;
 }
 
-/* Take a pack out of the store, and sort its deadlines into the due and the still to come. */
+/* Delete a pack. Its due deadlines go to `due`, and the rest back to the txn, to be packed
+ * again. */
 static void unpack(struct batch *batch, enum lane lane, struct pack *pack, int64_t due_by_ms,
                    deadline_vector *due)
 {
     struct txn *txn = &batch->txn;
-    struct unpacked unpacked;
+    struct decoded_pack decoded;
 
-    if (!deadlines_read(pack, &txn->arena, &unpacked)) {
+    if (!deadlines_read(pack, &txn->arena, &decoded)) {
         batch_damaged(batch, "deadlines");
         return;
     }
-    for (size_t i = 0; i < unpacked.deadlines.count; i++) {
-        struct deadline deadline = unpacked.deadlines.at[i];
+    for (size_t i = 0; i < decoded.deadlines.count; i++) {
+        struct deadline deadline = decoded.deadlines.at[i];
         if (deadline.at_ms <= due_by_ms) {
             *ARENA_PUSH(&txn->arena, *due) = deadline;
         } else {
@@ -123,7 +126,7 @@ static int earliest_first(const void *a, const void *b)
     return (a_ms > b_ms) - (a_ms < b_ms);
 }
 
-/* Most come sorted already: a batch's orders tend to share one deadline. */
+/* They are usually sorted already, since a batch's orders tend to have the same deadline. */
 static void sort(struct deadline *deadlines, size_t count)
 {
     for (size_t i = 1; i < count; i++) {
@@ -134,7 +137,7 @@ static void sort(struct deadline *deadlines, size_t count)
     }
 }
 
-static void look_at(struct batch *batch, enum lane lane, const struct deadline *deadline)
+static void fire(struct batch *batch, enum lane lane, const struct deadline *deadline)
 {
     const struct kind *kind = deadline->kind;
 
@@ -144,6 +147,8 @@ static void look_at(struct batch *batch, enum lane lane, const struct deadline *
 
 void deadlines_fire(struct batch *batch, enum lane lane, int64_t due_by_ms)
 {
+    INVARIANT(!batch->txn.prefetching);
+
     struct txn *txn = &batch->txn;
 
     if (batch->head.lanes[lane].at_ms > due_by_ms) {
@@ -152,17 +157,17 @@ void deadlines_fire(struct batch *batch, enum lane lane, int64_t due_by_ms)
     deadline_vector due = take_due(batch, lane, due_by_ms);
     sort(due.at, due.count);
     while (batch_prefetch(batch)) {
-        int64_t end_us = batch_turn_end_us(batch);
+        int64_t end_us = batch_budget_end_us(batch);
         for (size_t i = 0; i < due.count && batch_has_time(end_us); i++) {
-            look_at(batch, lane, &due.at[i]);
+            fire(batch, lane, &due.at[i]);
         }
     }
     size_t bytes_max = txn->arena.used_bytes + SLICE_TXN_BYTES_MAX;
-    int64_t end_us = batch_turn_end_us(batch);
+    int64_t end_us = batch_budget_end_us(batch);
     for (size_t i = 0; i < due.count; i++) {
         int64_t events = txn->totals.events_made;
         if (txn->arena.used_bytes < bytes_max && (i == 0 || batch_has_time(end_us))) {
-            look_at(batch, lane, &due.at[i]);
+            fire(batch, lane, &due.at[i]);
         } else {
             *ARENA_PUSH(&txn->arena, txn->deadlines[lane]) = due.at[i];
         }
@@ -172,7 +177,7 @@ void deadlines_fire(struct batch *batch, enum lane lane, int64_t due_by_ms)
     }
 }
 
-/* Pack the first of some sorted deadlines with its neighbours. Returns how many that took. */
+/* Make one pack from the start of `deadlines`, which are sorted. Returns how many it took. */
 static size_t pack_some(struct batch *batch, enum lane lane, struct deadline *deadlines,
                         size_t count)
 {

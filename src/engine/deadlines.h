@@ -1,6 +1,10 @@
-/* Deadlines in the store. Those that a batch sets are sorted, and neighbours packed into one value
- * under the time of the earliest. The head bounds each lane, so that nothing is read until
- * something is due, and no scan passes over what was deleted before. */
+/* Deadlines in the store. The deadlines that a batch sets are sorted, and those close in time are
+ * packed into one value, keyed by the earliest.
+ *
+ * Invariants:
+ * - No pack of a lane sorts before that lane's bound in the head. So nothing is read until
+ *   something is due, and no scan crosses keys that were deleted earlier.
+ * - Each deadline of a pack that is opened is either fired or written again, in the same commit. */
 #ifndef LAPSE_ENGINE_DEADLINES_H
 #define LAPSE_ENGINE_DEADLINES_H
 
@@ -8,19 +12,20 @@
 
 typedef VECTOR_OF(struct deadline) deadline_vector;
 
-struct unpacked {
+struct decoded_pack {
     enum lane lane;
     struct lane_bound place;
     deadline_vector deadlines;
 };
 
-/* False if the pack is damaged. */
-bool deadlines_read(const struct pack *pack, struct arena *arena, struct unpacked *unpacked);
+/* Decode a pack into `arena`. False if it is damaged. */
+bool deadlines_read(const struct pack *pack, struct arena *arena, struct decoded_pack *decoded);
 
-/* Look at a slice of the lane's records whose times are `due_by_ms` or earlier. */
+/* Settle or prune the records of the lane's deadlines up to `due_by_ms`, as many as fit one
+ * batch. */
 void deadlines_fire(struct batch *batch, enum lane lane, int64_t due_by_ms);
 
-/* Turn the txn's deadlines into packs. */
+/* Move the txn's new deadlines into packs. Call it just before the commit. */
 void deadlines_seal(struct batch *batch);
 
 #endif

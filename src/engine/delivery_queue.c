@@ -38,7 +38,7 @@ void delivery_queue_write_dead_letters(struct batch *batch, struct subscription 
     for (size_t i = 0; i < subscription->window.count; i++) {
         struct unacked *unacked = &subscription->window.at[i];
         struct event event;
-        if (subscription_is_doomed(subscription, unacked) &&
+        if (subscription_is_exhausted(subscription, unacked) &&
             (written == 0 || !txn_is_full(&batch->txn)) &&
             delivery_queue_read_event(batch, subscription, unacked, &reader, &event)) {
             dead_letter_write(&batch->txn, subscription, unacked,

@@ -1,6 +1,7 @@
 #include "engine/event_log.h"
 
 #include "base/clock.h"
+#include "base/invariant.h"
 #include "core/order/order.h"
 #include "engine/delivery_queue.h"
 
@@ -44,6 +45,7 @@ void event_log_append(struct batch *batch, enum event_type type, struct text top
 void event_log_seal(struct batch *batch)
 {
     if (batch->open_pack.size > 0) {
+        INVARIANT(batch->txn.totals.events_made > batch->txn.totals.events_pruned);
         struct pack *pack = txn_record(&batch->txn, &event_pack_kind,
                                        pack_id(batch, batch->txn.totals.events_made));
         pack->bytes = arena_copy(&batch->txn.arena, buffer_text(&batch->open_pack));
@@ -78,7 +80,7 @@ static struct event_log_reader open_pack(const struct record *pack)
     return reader;
 }
 
-/* Read on in the pack as far as `sequence`, leaving that event's subject undecoded. */
+/* Advance in the pack to event `sequence`, without decoding its subject. */
 static bool read_to(struct batch *batch, struct event_log_reader *reader, int64_t sequence)
 {
     while (reader->event.sequence < sequence && !reader->codec.damaged) {
@@ -129,7 +131,7 @@ int64_t event_log_visit(struct batch *batch, int64_t after, event_log_visitor *v
                 struct event event = reader.event;
                 wanted = visit(context, &event);
             }
-            /* A small one costs more than its bytes. */
+            /* A small pack costs more to read than its size suggests. */
             bytes += MAX(((const struct pack *)packs.at[i])->bytes.size, KIB);
         }
     }
@@ -171,9 +173,10 @@ enum outcome event_log_read(struct batch *batch, const struct event_log_query *q
     return batch->failed ? OUTCOME_STORE_UNAVAILABLE : OUTCOME_OK;
 }
 
-/* A pack from the future was stamped by a wrong clock, and would keep the whole log. But it is no
- * younger than those that follow it, so it goes by the time of a nearby one that is not. */
-static struct event_log_reader find_credible(struct batch *batch, struct event_log_reader later)
+/* A pack dated in the future was stamped by a wrong clock, and would block all pruning. It is no
+ * younger than the packs after it, so use the time of a nearby one that is not in the future. */
+static struct event_log_reader first_not_in_future(struct batch *batch,
+                                                   struct event_log_reader later)
 {
     int64_t last = batch->txn.totals.events_made;
 
@@ -204,16 +207,16 @@ void event_log_prune(struct batch *batch, int64_t closed_by_ms)
     for (size_t i = 0; i < packs.count; i++) {
         struct event_log_reader reader = open_pack(packs.at[i]);
         if (reader.pack_end > dated.pack_end) {
-            dated = find_credible(batch, reader);
+            dated = first_not_in_future(batch, reader);
         }
         *oldest_ms = dated.event.at_ms;
         if (reader.pack_end >= needed_from) {
-            /* Nothing tells us when the subscription moves on, so look again in a while. */
+            /* A subscription's progress does not trigger pruning, so check again later. */
             *oldest_ms = MAX(*oldest_ms, closed_by_ms + MIN(batch->txn.retention.ms, MINUTE_MS));
             batch->head_changed = true;
         }
         if (*oldest_ms > closed_by_ms || (i > 0 && i == packs.count - 1)) {
-            return; /* The last one read only tells when to come back. */
+            return; /* The last pack read is kept: its time says when to prune next. */
         }
         totals->events_pruned = reader.pack_end;
         txn_delete(&batch->txn, packs.at[i]);

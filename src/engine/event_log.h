@@ -1,5 +1,10 @@
-/* The event log of a namespace: numbered 1, 2, 3... without gaps, and committed with the changes
- * that it tells of. A batch's events are packed into few values, each under its last number. */
+/* The event log of a namespace. A batch's events are packed into a few values, each keyed by the
+ * number of its last event.
+ *
+ * Invariants:
+ * - Events are numbered 1, 2, 3... without gaps, and commit with the changes that they describe.
+ * - The log holds exactly the events after `events_pruned`, up to `events_made`.
+ * - No event is pruned while a subscription still needs it. */
 #ifndef LAPSE_ENGINE_EVENT_LOG_H
 #define LAPSE_ENGINE_EVENT_LOG_H
 
@@ -13,21 +18,22 @@ struct event_log_query {
 
 struct event_log_page {
     VECTOR_OF(struct event) events; /* They live as long as the batch. */
-    int64_t next;                   /* Every event up to this one has been looked at. */
+    int64_t next;                   /* Every event up to this one has been examined. */
 };
 
+/* The txn's `on_event`. It encodes the snapshot at once, and notifies the long polls concerned. */
 void event_log_append(struct batch *batch, enum event_type type, struct text topic,
                       struct record *subject);
 
 /* Move the events appended so far into the txn. */
 void event_log_seal(struct batch *batch);
 
-/* Read on from a cursor, within a budget: a page may be short and yet not the last. With
- * CURSOR_TOO_OLD or CURSOR_AHEAD, `page->next` is the nearest cursor that works. */
+/* Read the events after a cursor, within a budget, so a short page need not be the last. With
+ * CURSOR_TOO_OLD or CURSOR_AHEAD, `page->next` is the nearest valid cursor. */
 enum outcome event_log_read(struct batch *batch, const struct event_log_query *query,
                             struct event_log_page *page);
 
-/* Shown each event in turn, without its subject. Returns whether it wants the next. */
+/* Called with each event in turn, whose subject is not decoded. Returns whether to continue. */
 typedef bool event_log_visitor(void *context, struct event *event);
 
 /* Visit the events that follow `after`, which must be in the log, within a budget. Returns the last
@@ -35,10 +41,10 @@ typedef bool event_log_visitor(void *context, struct event *event);
 int64_t event_log_visit(struct batch *batch, int64_t after, event_log_visitor *visit,
                         void *context);
 
-/* Give a visited event its subject. */
+/* Decode a visited event's subject. If it is damaged, the batch fails. */
 void event_log_decode(struct batch *batch, struct event *event);
 
-/* A place in the log. Zeroed, it is nowhere. */
+/* A position in the log. Zero it before the first use. */
 struct event_log_reader {
     struct codec codec;
     struct event event; /* The last one read. */

@@ -20,18 +20,18 @@ static struct record *owner_of(struct batch *batch, struct text provider,
     return txn_record(&batch->txn, named.kind, named.id);
 }
 
-struct turn {
+struct op_start {
     struct record *owner;
     int64_t refund_gap_ms;
 };
 
-static enum outcome take_turn(struct batch *batch, void *context)
+static enum outcome begin_op(struct batch *batch, void *context)
 {
-    const struct turn *turn = context;
-    void *owner = txn_get(&batch->txn, turn->owner->kind, turn->owner->id);
+    const struct op_start *start = context;
+    void *owner = txn_get(&batch->txn, start->owner->kind, start->owner->id);
 
-    if (turn->owner->kind == &refund_kind) {
-        return refund_take_turn(&batch->txn, owner, turn->refund_gap_ms);
+    if (start->owner->kind == &refund_kind) {
+        return refund_begin_op(&batch->txn, owner, start->refund_gap_ms);
     }
     return txn_ready(&batch->txn) ? OUTCOME_OK : OUTCOME_UNDECIDED;
 }
@@ -42,7 +42,8 @@ static void lease(struct batch *batch, const struct op_queue *queue, struct reco
     struct provider_op *op =
         owner->kind == &trade_kind ? &((struct trade *)owner)->op : &((struct refund *)owner)->op;
 
-    if (batch_decide(batch, take_turn, &(struct turn){owner, queue->refund_gap_ms}) != OUTCOME_OK) {
+    if (batch_decide(batch, begin_op, &(struct op_start){owner, queue->refund_gap_ms}) !=
+        OUTCOME_OK) {
         return;
     }
     if (!op->is_set) {
@@ -82,14 +83,14 @@ int64_t op_queue_take(struct batch *batch, struct op_queue *queue, enum op_lane 
     }
     while (batch_prefetch(batch)) {
         for (size_t i = 0; i < due; i++) {
-            take_turn(batch, &(struct turn){owner_of(batch, queue->provider, scan.records.at[i]),
-                                            queue->refund_gap_ms});
+            begin_op(batch, &(struct op_start){owner_of(batch, queue->provider, scan.records.at[i]),
+                                               queue->refund_gap_ms});
         }
     }
     for (size_t i = 0; i < due; i++) {
         lease(batch, queue, owner_of(batch, queue->provider, scan.records.at[i]), taken);
     }
-    /* Another node's clock may be behind ours, and what it sets for now is then in our past. */
+    /* Another node's clock may be behind ours, so an op that it sets for now can be in our past. */
     int64_t margin_ms = 2 * MIN(batch->store->skew_ms_max, MINUTE_MS);
     queue->from_ms[lane] = MAX(MIN(next_ms, txn->now_ms - margin_ms), 0);
     return next_ms;
@@ -105,13 +106,15 @@ static bool fail_refunds_of(struct batch *batch, struct text provider)
 
     while (count > 0 && batch_prefetch(batch)) {
         for (size_t i = 0; i < count; i++) {
-            batch_apply(batch, refund_lose_provider, owner_of(batch, provider, scan.records.at[i]));
+            batch_apply(batch, refund_fail_without_provider,
+                        owner_of(batch, provider, scan.records.at[i]));
         }
     }
-    for (int64_t end_us = batch_turn_end_us(batch);
+    for (int64_t end_us = batch_budget_end_us(batch);
          done < count && (done == 0 || (batch_has_time(end_us) && !txn_is_full(&batch->txn)));
          done++) {
-        batch_apply(batch, refund_lose_provider, owner_of(batch, provider, scan.records.at[done]));
+        batch_apply(batch, refund_fail_without_provider,
+                    owner_of(batch, provider, scan.records.at[done]));
     }
     if (done > 0) {
         log_warn(

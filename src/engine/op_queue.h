@@ -1,5 +1,7 @@
-/* Taking a provider's ops that are due. Taking one moves it to the end of its lease, so if its
- * answer never comes, it is simply due again. */
+/* Leasing a provider's ops that are due; see core/payment/provider_op.h.
+ *
+ * Invariant: leasing an op only moves it to the end of its lease. If no answer comes, it is due
+ * again then, so a crash loses no op. */
 #ifndef LAPSE_ENGINE_OP_QUEUE_H
 #define LAPSE_ENGINE_OP_QUEUE_H
 
@@ -7,14 +9,14 @@
 #include "core/payment/provider_op.h"
 #include "engine/batch.h"
 
-/* One provider worker's reading of one namespace's op queue. With the rest zeroed, it is at the
- * start. */
+/* One provider worker's position in one namespace's op queue. Set the first three members, and zero
+ * the rest. */
 struct op_queue {
     struct text provider;
     int64_t lease_ms, refund_gap_ms;
 
-    /* No op is set for the past, so each scan can start where the last one left off, clear of
-     * deleted entries. Now and then it starts from the beginning, in case a clock was set back. */
+    /* No op is set for a past time, so each scan starts where the last one stopped, and crosses no
+     * deleted entries. Once a minute it starts from the beginning, in case a clock was set back. */
     int64_t from_ms[OP_LANE_COUNT];
     int64_t restarted_at_ms;
 };
@@ -28,7 +30,8 @@ int64_t op_queue_take(struct batch *batch, struct op_queue *queue, enum op_lane 
  * Its trades and its watched refunds stay as they are, and go on if the provider comes back. */
 bool op_queue_fail_lost_refunds(struct batch *batch, const struct node_settings *settings);
 
-/* The batch that last took from it may not have committed. */
+/* Scan from the beginning next time. Call it if the batch that last leased ops may not have
+ * committed. */
 void op_queue_restart(struct op_queue *queue);
 
 #endif

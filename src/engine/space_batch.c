@@ -38,7 +38,7 @@ static void run_job(struct space *space, struct batch *batch, struct job *job,
 static void prefetch_jobs(struct batch *batch, struct list *jobs)
 {
     while (batch_prefetch(batch)) {
-        int64_t end_us = batch_turn_end_us(batch);
+        int64_t end_us = batch_budget_end_us(batch);
         LIST_EACH (link, jobs) {
             if (batch->txn.arena.used_bytes >= TXN_BYTES_MAX / 2 || !batch_has_time(end_us)) {
                 break;
@@ -53,7 +53,7 @@ static bool run_jobs(struct space *space, struct batch *batch, struct batch_jobs
                      size_t bytes_max)
 {
     prefetch_jobs(batch, &jobs->undecided);
-    int64_t end_us = batch_turn_end_us(batch);
+    int64_t end_us = batch_budget_end_us(batch);
     while (!list_is_empty(&jobs->undecided) && batch->txn.arena.used_bytes < bytes_max) {
         run_job(space, batch, job_of(list_take(&jobs->undecided)), jobs);
         if (!batch_has_time(end_us)) {

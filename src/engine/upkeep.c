@@ -13,7 +13,7 @@
 
 #define COUNT_GAP_MS 100 /* Between counts of the subscriptions' lag. */
 
-/* A clock that was wrong from the start shows no step, so every start is treated as one. */
+/* A clock that is wrong from the start shows no step, so pruning also pauses after every start. */
 #define PRUNE_AFTER_START_MS HOUR_MS
 
 static struct retention retention_of(const struct space *space, const struct head *head)
@@ -51,17 +51,18 @@ void upkeep_observe_clock(struct space *space, struct instant now)
     }
 }
 
-/* Until a first commit, the time at the start has no more claim to be right than the new one. */
-static int64_t step_credible_at_ms(const struct space *space)
+/* Before the first commit a step is accepted at once: the old time is no likelier to be right. */
+static int64_t step_accepted_at_ms(const struct space *space)
 {
     return wall_clock_accept_at_ms(&space->clock,
                                    space->opened ? space->settings.clock_step_delay_ms : 0);
 }
 
-/* This needs a batch, because a shared store gives none to a node whose clock it disputes. Even so
- * the clock may be wrong, and pruning cannot be undone. Waiting out the size of the step keeps
- * every record for its full retention in real time, or gives the operator time to notice. */
-static void believe_step(struct space *space, const struct batch *batch, struct instant now)
+/* This runs in a batch, because a shared store refuses to begin one if the node's clock differs
+ * from its own. The clock may still be wrong, and pruning cannot be undone. Pausing for the size of
+ * the step keeps every record for its full retention in real time, or gives the operator time to
+ * notice. */
+static void accept_step(struct space *space, const struct batch *batch, struct instant now)
 {
     int64_t step_ms = space->clock.step_us / 1000;
     int64_t pause_ms = MIN(llabs(step_ms), retention_of(space, &batch->head).ms);
@@ -74,8 +75,9 @@ static void believe_step(struct space *space, const struct batch *batch, struct 
              (long long)(pause_ms / SECOND_MS));
 }
 
-/* The store has vouched for the wall clock, so other nodes may be going by it. Deadlines set by a
- * time of this node's own could then fire at once. */
+/* A shared store has accepted the stepped clock, so other nodes may agree with it. This node still
+ * runs on the old time, and deadlines that it set could fire at once on them; so it fails the
+ * batch. */
 static bool check_step(const struct space *space, struct batch *batch)
 {
     int64_t step_ms = space->clock.step_us / 1000;
@@ -92,7 +94,8 @@ static bool check_step(const struct space *space, struct batch *batch)
 
 /* What is due next */
 
-/* Pruning goes by whole seconds, so that it adds to one commit a second and not to every one. */
+/* The cutoff moves in whole seconds, so pruning adds to one commit a second and not to every
+ * one. */
 static int64_t prune_cutoff_ms(const struct txn *txn, int64_t retention_ms)
 {
     return (txn->now_ms - retention_ms) / SECOND_MS * SECOND_MS;
@@ -149,7 +152,7 @@ int64_t upkeep_next_ms(const struct space *space, struct instant now)
             : wall_clock_steady_ms(clock, deadline_ms),
         next_prune_ms(space),
         next_count_ms(space, &space->report.head.totals),
-        step_credible_at_ms(space),
+        step_accepted_at_ms(space),
         space->check_in_at_ms,
         space->checks_providers ? 0 : NEVER,
         index_build_next(&space->report.head) ? 0 : NEVER,
@@ -164,7 +167,7 @@ int64_t upkeep_next_ms(const struct space *space, struct instant now)
 
 /* In a batch */
 
-static void tell_disagreements(struct space *space, disagreement_vector found)
+static void log_disagreements(struct space *space, disagreement_vector found)
 {
     struct buffer list = {0};
 
@@ -198,7 +201,7 @@ static void check_in_if_due(struct space *space, struct batch *batch, int64_t st
                                 steady_ms - space->ready_since_ms >= 2 * NODE_CHECK_IN_MS};
     disagreement_vector disagreements = nodes_check_in(batch, check_in);
     if (!batch->failed && !space->stopping) {
-        tell_disagreements(space, disagreements);
+        log_disagreements(space, disagreements);
     }
     space->check_in_at_ms = store_is_shared(batch->store) ? steady_ms + NODE_CHECK_IN_MS : NEVER;
     space->checks_providers = true;
@@ -214,10 +217,10 @@ static void check_providers(struct space *space, struct batch *batch)
     }
 }
 
-static void keep_restore_time(const struct space *space, struct batch *batch)
+static void advance_restore(const struct space *space, struct batch *batch)
 {
     struct txn *txn = &batch->txn;
-    bool changed = restore_keep_time(txn, space->settings.restore_grace_ms);
+    bool changed = restore_advance(txn, space->settings.restore_grace_ms);
 
     batch->head_changed |= changed;
     if (changed && restore_in_grace(&txn->totals)) {
@@ -253,8 +256,8 @@ void upkeep_before_jobs(struct space *space, struct batch *batch, struct instant
     int64_t steady_ms = now.steady_us / 1000;
 
     upkeep_observe_clock(space, now);
-    if (step_credible_at_ms(space) <= steady_ms) {
-        believe_step(space, batch, now);
+    if (step_accepted_at_ms(space) <= steady_ms) {
+        accept_step(space, batch, now);
     }
     batch->txn.now_ms = wall_clock_now_us(&space->clock, now) / 1000;
     if (!check_step(space, batch)) {
@@ -262,13 +265,14 @@ void upkeep_before_jobs(struct space *space, struct batch *batch, struct instant
     }
     check_in_if_due(space, batch, steady_ms);
     batch->txn.retention = retention_of(space, &batch->head);
-    keep_restore_time(space, batch);
+    advance_restore(space, batch);
     check_providers(space, batch);
     fire_deadlines(space, batch, steady_ms);
     index_build_step(batch);
 }
 
-/* They are all read only to be counted, or when one has come or gone, or may have changed. */
+/* All subscriptions are read only to count their lag, or when the report's list may be out of
+ * date. */
 void upkeep_after_jobs(struct space *space, struct batch *batch, struct instant now, bool stale)
 {
     const struct txn *txn = &batch->txn;

@@ -6,6 +6,7 @@
 #include "call.h"
 #include "core/payment/trade.h"
 #include "core/settlement/refund_admin.h"
+#include "core/settlement/refund_request.h"
 
 extern const struct verb verb_count, verb_adjust;               /* stock_put, stock_adjust */
 extern const struct verb verb_sale_put, verb_pause, verb_end;   /* offer, bool, none */

@@ -1,13 +1,12 @@
 #include "core/order/checkout.h"
 
+#include "base/invariant.h"
 #include "core/order/hold.h"
 #include "core/order/lifecycle.h"
 #include "core/order/payments.h"
 #include "core/order/queue.h"
 #include "core/order/usage.h"
 #include "core/sale/sale.h"
-#include "core/stock/stock.h"
-#include "core/txn/limits.h"
 #include "core/txn/sequence.h"
 
 static struct order draft_of(struct txn *txn, const struct order_input *input)
@@ -41,8 +40,9 @@ static int64_t price_of(const struct order *order, const struct line *line)
     return order->sale ? sale_item(order->sale, line->sku)->price : line->stock->price;
 }
 
-/* Set the amount from the items' prices. With none at all it stays absent; with only some, any
- * payment would do for goods that have a price. */
+/* Set the amount from the items' prices. If no item has a price, it stays ABSENT. If only some
+ * have, the order is refused: a partial sum would undercharge, and no amount would accept any
+ * payment. */
 static enum outcome add_up_prices(struct order *order, struct verdict *verdict)
 {
     const struct line *unpriced = NULL;
@@ -66,7 +66,7 @@ static enum outcome add_up_prices(struct order *order, struct verdict *verdict)
 }
 
 /* CREATED if the draft may hold its units, ACCEPTED if it may wait for them. */
-static enum outcome judge(struct order *draft, bool may_queue, struct verdict *verdict)
+static enum outcome check_draft(struct order *draft, bool may_queue, struct verdict *verdict)
 {
     enum outcome outcome = checkout_admits(draft, verdict);
 
@@ -83,8 +83,12 @@ static enum outcome judge(struct order *draft, bool may_queue, struct verdict *v
     return outcome == OUTCOME_OK ? OUTCOME_CREATED : outcome;
 }
 
-static void enter(struct txn *txn, struct order *order, struct page *page, bool queued)
+static void create(struct txn *txn, struct order *order, struct page *page, bool queued)
 {
+    INVARIANT(order->state == ORDER_DRAFT && !order->record.exists);
+    INVARIANT(order->number == txn->totals.orders_made);
+    INVARIANT(order->sale == NULL || sale_state(order->sale) == SALE_LIVE);
+
     txn->totals.orders_made++;
     sequence_add(txn, page, order->number, order->record.id);
     if (order->sale != NULL) {
@@ -114,7 +118,8 @@ enum outcome checkout_place(struct txn *txn, const struct order_input *input,
         return OUTCOME_UNDECIDED;
     }
 
-    /* The id comes before any refusal, so that a winner who asks again is not told "sold out". */
+    /* Check the id before the stock, so that a repeat of a successful order is not told "sold
+     * out". */
     verdict->record = &order->record;
     if (order->record.exists) {
         return order->fingerprint == draft.fingerprint ? OUTCOME_OK : OUTCOME_ID_CONFLICT;
@@ -125,17 +130,19 @@ enum outcome checkout_place(struct txn *txn, const struct order_input *input,
     if (draft.sale_id.at != NULL && !id_is_addressable(draft.buyer)) {
         return verdict_unaddressable(verdict, "buyer");
     }
-    outcome = judge(&draft, input->queue, verdict);
+    outcome = check_draft(&draft, input->queue, verdict);
     if (outcome_is_success(outcome)) {
         draft.record = order->record;
         *order = draft;
-        enter(txn, order, page, outcome == OUTCOME_ACCEPTED);
+        create(txn, order, page, outcome == OUTCOME_ACCEPTED);
     }
     return outcome;
 }
 
 static void cancel_open(struct txn *txn, struct order *order, bool must_wait)
 {
+    INVARIANT(order_state_is_open(order->state));
+
     order->cancelling = must_wait;
     if (!must_wait) {
         order_move(txn, order, ORDER_CANCELLED, CAUSE_CANCELLED);
@@ -143,7 +150,7 @@ static void cancel_open(struct txn *txn, struct order *order, bool must_wait)
         order_move(txn, order, ORDER_CLOSING, CAUSE_CANCELLED);
     } else {
         order_add_step(txn, order, CAUSE_CANCELLED);
-        order_keep_time(txn, order);
+        order_advance(txn, order);
     }
 }
 
@@ -160,8 +167,8 @@ enum outcome checkout_cancel(struct txn *txn, const struct checkout_cancel *canc
     if (order_state_is_open(order->state) && (!order->cancelling || refunds)) {
         order->cancel_reason = text_or(cancel->reason, order->cancel_reason);
         cancel_open(txn, order, !refunds && order_awaits_trade(order));
-    } else if (refunds && payment_is_welcome(order)) {
-        order->late_payment = LATE_PAYMENT_REFUND; /* It has expired, and must not come back. */
+    } else if (refunds && order_accepts_payment(order)) {
+        order->late_payment = LATE_PAYMENT_REFUND; /* A late payment must not revive it. */
         order->cancel_reason = cancel->reason;
         order_add_step(txn, order, CAUSE_CANCELLED);
     }

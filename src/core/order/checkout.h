@@ -1,14 +1,18 @@
-/* What a shop asks of an order before it is paid: to place it, to cancel it, to extend it. */
+/* The shop's requests about an unpaid order: place it, cancel it, extend it.
+ *
+ * Invariants:
+ * - An order holds all its items or none, and a refused order is not stored.
+ * - A repeat of a placement returns the order, even if the stock has since sold out.
+ * - Extending only moves a deadline later, and never one that a provider has been given. */
 #ifndef LAPSE_CORE_ORDER_CHECKOUT_H
 #define LAPSE_CORE_ORDER_CHECKOUT_H
 
 #include "core/order/order.h"
-#include "core/txn/outcome.h"
 
 /* What a cancellation does with money that the buyer is paying at that moment. */
 enum if_paid {
     IF_PAID_KEEP, /* The order keeps its stock until its trades are closed, and may yet be paid. */
-    IF_PAID_REFUND, /* It is cancelled at once, so the money is late. */
+    IF_PAID_REFUND, /* It is cancelled at once, and the money is refunded as late. */
 };
 
 struct checkout_cancel {
@@ -21,15 +25,21 @@ struct checkout_extend {
     int64_t expires_at_ms;
 };
 
+/* CREATED if the order holds its units, ACCEPTED if it is queued for them, OK for a repeat. */
 enum outcome checkout_place(struct txn *txn, const struct order_input *input,
                             struct verdict *verdict);
+
+/* OK if the order is now closed and unpaid, ACCEPTED if it is closing until its trades are closed,
+ * or ALREADY_PAID. */
 enum outcome checkout_cancel(struct txn *txn, const struct checkout_cancel *cancel,
                              struct verdict *verdict);
+
+/* Move a pending order's deadline. A time that is not later is OK, and changes nothing. */
 enum outcome checkout_extend(struct txn *txn, const struct checkout_extend *extend,
                              struct verdict *verdict);
 
-/* Whether a gathered order that holds nothing may have its units now: its sale is live, its buyer
- * is within the limits, and the units are there. */
+/* Whether a gathered order that holds nothing may take its units now: its sale is live, its buyer
+ * is within the limits, and the units are available. Call usage_settle_others() first. */
 enum outcome checkout_admits(const struct order *order, struct verdict *verdict);
 
 #endif

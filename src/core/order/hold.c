@@ -1,9 +1,7 @@
 #include "core/order/hold.h"
 
 #include "base/invariant.h"
-#include "core/order/queue.h"
 #include "core/sale/sale.h"
-#include "core/stock/stock.h"
 
 static enum outcome check_line(const struct order *order, const struct line *line)
 {
@@ -36,64 +34,68 @@ enum outcome hold_check(const struct order *order, struct verdict *verdict)
     return worst;
 }
 
-/* The one place where an order changes counts. Each argument is a change to that count; `free` is
- * the sale's units while the sale lasts, and the SKU's otherwise. */
-static void shift(struct txn *txn, const struct order *order, const struct line *line, int64_t free,
-                  int64_t held, int64_t sold)
+/* The only place where an order changes stock counts. Each number is added to the count of its
+ * name. `available` is the sale item's until the sale ends, and otherwise the SKU's. */
+static void move_line(struct txn *txn, const struct order *order, const struct line *line,
+                      int64_t available, int64_t held, int64_t sold)
 {
     struct stock *stock = line->stock;
     struct sale_item *item = order->sale ? sale_item(order->sale, line->sku) : NULL;
 
+    INVARIANT(stock != NULL && stock->record.exists);
+    INVARIANT((item != NULL) == (order->sale_id.at != NULL));
+
     if (item != NULL && !order->sale->ended) {
-        item->available += free;
-        stock->allotted += free;
+        item->available += available;
+        stock->allotted += available;
         stock->held_in_sales += held;
     } else {
-        stock->available += free;
+        stock->available += available;
     }
     stock->held += held;
     stock->sold += MIN(MAX(sold, 0), INT64_MAX - stock->sold);
-    INVARIANT(stock->record.exists && stock->available >= 0 && stock->allotted >= 0);
-    INVARIANT(stock->held >= stock->held_in_sales && stock->held_in_sales >= 0);
-    txn_save(txn, &stock->record);
+    stock_save(txn, stock);
 
     if (item != NULL) {
         item->held += held;
         item->sold += sold;
-        INVARIANT(item->available >= 0 && item->held >= 0 && item->sold >= 0);
+        sale_assert_item(order->sale, item);
         txn_save(txn, &order->sale->record);
         sale_notify_queue(txn, order->sale, item);
     }
 }
 
-/* Each argument is -1, 0 or +1, for the whole of every line. */
-static void shift_all(struct txn *txn, const struct order *order, int free, int held, int sold)
+/* Each number is -1, 0 or +1, and is multiplied by the line's quantity. */
+static void move_lines(struct txn *txn, const struct order *order, int available, int held,
+                       int sold)
 {
     for (size_t i = 0; i < order->lines.count; i++) {
         const struct line *line = &order->lines.at[i];
-        shift(txn, order, line, free * line->quantity, held * line->quantity,
-              sold * line->quantity);
+        move_line(txn, order, line, available * line->quantity, held * line->quantity,
+                  sold * line->quantity);
     }
 }
 
 void hold_take(struct txn *txn, struct order *order)
 {
-    shift_all(txn, order, -1, +1, 0);
+    move_lines(txn, order, -1, +1, 0);
 }
 
 void hold_release(struct txn *txn, struct order *order)
 {
-    shift_all(txn, order, +1, -1, 0);
+    move_lines(txn, order, +1, -1, 0);
 }
 
 void hold_sell(struct txn *txn, struct order *order)
 {
-    shift_all(txn, order, 0, -1, +1);
+    move_lines(txn, order, 0, -1, +1);
 }
 
 void hold_restock(struct txn *txn, struct order *order, struct line *line, int64_t quantity)
 {
+    INVARIANT(order->state == ORDER_PAID && quantity > 0);
+
     line->restocked += quantity;
     INVARIANT(line->restocked <= line->quantity);
-    shift(txn, order, line, quantity, 0, -quantity);
+    move_line(txn, order, line, quantity, 0, -quantity);
 }

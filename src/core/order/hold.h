@@ -1,21 +1,27 @@
-/* How an order's units move: held, then sold or released, and perhaps restocked. An order in a sale
- * draws on the sale's allotment, any other on what its SKUs have available. A move covers all the
- * order's lines, and cannot fail halfway. The order must be gathered. */
+/* Moving an order's units: they are held, then sold or released, and perhaps restocked. An order in
+ * a sale draws on the sale's allotment, and any other on what its SKUs have available. Every
+ * function takes a gathered order.
+ *
+ * Invariants:
+ * - Taking, releasing and selling cover all the order's lines, and cannot fail halfway.
+ * - Units leave `on_hand` only by being sold, and return only by being restocked.
+ * - No more of a line is restocked than was bought. */
 #ifndef LAPSE_CORE_ORDER_HOLD_H
 #define LAPSE_CORE_ORDER_HOLD_H
 
 #include "core/order/order.h"
-#include "core/txn/outcome.h"
 
-/* Whether the order may take its units now, as a newcomer who overtakes nobody in a queue. Of
- * several refusals it gives the most lasting, so `all_held` means that waiting could help. */
+/* Whether the order may take its units now, without overtaking an order in a queue. If several
+ * lines are refused it returns the most permanent refusal, so ALL_HELD means that waiting could
+ * help. */
 enum outcome hold_check(const struct order *order, struct verdict *verdict);
 
+/* For order_move() only. Taking needs units that the caller has checked are available. */
 void hold_take(struct txn *txn, struct order *order);
 void hold_release(struct txn *txn, struct order *order);
 void hold_sell(struct txn *txn, struct order *order);
 
-/* Put sold units of one line back on sale. */
+/* Put `quantity` sold units of a paid order's line back on sale. */
 void hold_restock(struct txn *txn, struct order *order, struct line *line, int64_t quantity);
 
 #endif

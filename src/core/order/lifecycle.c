@@ -9,11 +9,11 @@
 
 #define FROM(state) (1U << ORDER_##state)
 
-/* For each state: where an order may come from, and what the event is called. */
+/* For each state: the states that it may be entered from, and the event that is emitted. */
 static const struct {
     unsigned from;
     enum event_type event;
-} arrivals[ORDER_STATE_COUNT] = {
+} transitions[ORDER_STATE_COUNT] = {
     [ORDER_QUEUED] = {FROM(DRAFT), EVENT_ORDER_QUEUED},
     [ORDER_PENDING] = {FROM(DRAFT) | FROM(QUEUED), EVENT_ORDER_CREATED},
     [ORDER_CLOSING] = {FROM(PENDING), EVENT_ORDER_CLOSING},
@@ -81,11 +81,13 @@ static bool is_due(const struct txn *txn, const struct order *order)
            !(order->awaits_restore && restore_protects(&txn->totals, order));
 }
 
-static void count(struct totals *totals, enum order_state state, int64_t change)
+static void add_to_totals(struct totals *totals, enum order_state state, int64_t change)
 {
     totals->orders_queued += state == ORDER_QUEUED ? change : 0;
     totals->orders_pending += state == ORDER_PENDING ? change : 0;
     totals->orders_closing += state == ORDER_CLOSING ? change : 0;
+    INVARIANT(totals->orders_queued >= 0 && totals->orders_pending >= 0 &&
+              totals->orders_closing >= 0);
 }
 
 static void move_units(struct txn *txn, struct order *order, enum order_state to)
@@ -107,6 +109,8 @@ static void move_units(struct txn *txn, struct order *order, enum order_state to
 
 void order_add_step(struct txn *txn, struct order *order, enum order_cause cause)
 {
+    INVARIANT(order->state != ORDER_DRAFT);
+
     *ARENA_PUSH(&txn->arena, order->history) =
         (struct step){txn->now_ms, order->state, cause,
                       .reason = cause == CAUSE_CANCELLED ? order->cancel_reason : TEXT_ABSENT};
@@ -116,7 +120,10 @@ void order_add_step(struct txn *txn, struct order *order, enum order_cause cause
 void order_move(struct txn *txn, struct order *order, enum order_state state,
                 enum order_cause cause)
 {
-    INVARIANT(arrivals[state].from & (1U << order->state));
+    INVARIANT(state < ORDER_STATE_COUNT && (transitions[state].from & (1U << order->state)));
+    INVARIANT(txn_loaded(txn));
+    INVARIANT((order->sale != NULL) == (order->sale_id.at != NULL));
+    INVARIANT(!holds_units(state) || order->expires_at_ms != ABSENT);
 
     move_units(txn, order, state);
     if (order->sale != NULL) {
@@ -125,16 +132,19 @@ void order_move(struct txn *txn, struct order *order, enum order_state state,
     if (order->state == ORDER_PENDING) {
         order_close_trades(txn, order);
     }
-    count(&txn->totals, order->state, -1);
-    count(&txn->totals, state, +1);
+    add_to_totals(&txn->totals, order->state, -1);
+    add_to_totals(&txn->totals, state, +1);
     order->state = state;
     order_add_step(txn, order, cause);
-    txn_emit(txn, arrivals[state].event, order->topic, &order->record);
-    order_keep_time(txn, order);
+    txn_emit(txn, transitions[state].event, order->topic, &order->record);
+    order_advance(txn, order);
 }
 
-static void lapse(struct txn *txn, struct order *order)
+static void time_out(struct txn *txn, struct order *order)
 {
+    INVARIANT(holds_units(order->state));
+    INVARIANT(!order->cancelling || order->state == ORDER_CLOSING);
+
     if (order->cancelling) {
         order_move(txn, order, ORDER_CANCELLED, CAUSE_CANCELLED);
     } else if (order->state == ORDER_CLOSING) {
@@ -147,7 +157,7 @@ static void lapse(struct txn *txn, struct order *order)
     }
 }
 
-void order_keep_time(struct txn *txn, struct order *order)
+void order_advance(struct txn *txn, struct order *order)
 {
     if (!holds_units(order->state)) {
         return;
@@ -155,7 +165,7 @@ void order_keep_time(struct txn *txn, struct order *order)
     int64_t due_at_ms = order_due_at_ms(order);
     bool is_past = due_at_ms <= txn->now_ms;
     if (is_past && !(order->state == ORDER_CLOSING && restore_protects(&txn->totals, order))) {
-        lapse(txn, order);
+        time_out(txn, order);
         return;
     }
     order->awaits_restore = is_past;
@@ -170,6 +180,9 @@ static enum lane pruning_lane(const struct order *order)
 
 void order_touch(struct txn *txn, struct order *order)
 {
+    INVARIANT(order->history.count > 0 &&
+              order->history.at[order->history.count - 1].state == order->state);
+
     order->touched_at_ms = txn->now_ms;
     txn_save(txn, &order->record);
     if (!order_state_is_open(order->state)) {
@@ -192,6 +205,6 @@ void order_settle(struct txn *txn, struct record *record)
     if (order->state == ORDER_QUEUED) {
         queue_review(txn, order);
     } else {
-        order_keep_time(txn, order);
+        order_advance(txn, order);
     }
 }

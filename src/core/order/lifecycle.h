@@ -1,34 +1,50 @@
-/* An order's life. Every change of state goes through order_move(), which also moves the units, the
- * buyer's usage and the queue, and emits the event: there is no other place where those could fall
- * out of step. */
+/* An order's state machine. The allowed transitions are a table in lifecycle.c.
+ *
+ *     queued ──► pending ──► closing ──► paid, expired or cancelled
+ *
+ * An order may start as pending, and may skip closing. A queued order may fail or be cancelled, and
+ * an expired one may be revived by a late payment.
+ *
+ * Invariants:
+ * - Every change of state goes through order_move(), which also updates the stock, the buyer's
+ *   usage, the queue and the totals, and emits the event.
+ * - An order is gathered, and all that was asked for is loaded, before it moves.
+ * - A pending or closing order has a deadline at order_due_at_ms(), and a closed one has a deadline
+ *   for its pruning.
+ * - The totals count the orders that are queued, pending and closing. */
 #ifndef LAPSE_CORE_ORDER_LIFECYCLE_H
 #define LAPSE_CORE_ORDER_LIFECYCLE_H
 
 #include "core/order/order.h"
 
-/* Ask for all that a change of state can touch. Harmless on an order that does not exist. */
+/* Ask for every record that a change of state can touch. The order need not be loaded or exist. */
 void order_gather(struct txn *txn, struct order *order);
 
 /* Ask for an order, settle it, and gather it for a change. */
 struct order *order_open(struct txn *txn, struct text id);
 
-/* The order must be gathered, the move allowed, and any units that it takes checked for. */
+/* Change a gathered order's state. The transition must be allowed, and the caller must have checked
+ * that any units it takes are available. If the new state is overdue already, the order moves
+ * again. */
 void order_move(struct txn *txn, struct order *order, enum order_state state,
                 enum order_cause cause);
 
-/* Add to the history. Only a cancellation of a closing or expired order can be other than a move.
- */
+/* Add a step to the history. order_move() does so itself; the only step without a change of state
+ * is the cancellation of a closing or expired order. */
 void order_add_step(struct txn *txn, struct order *order, enum order_cause cause);
 
-/* When a pending or closing order next moves by itself, unless a restore protects it. */
+/* When a pending or closing order's time is up. A restore's grace may keep it for longer. */
 int64_t order_due_at_ms(const struct order *order);
 
-/* Make the move of a gathered order that is due now, or else set its next deadline. */
-void order_keep_time(struct txn *txn, struct order *order);
+/* If a gathered order is pending or closing: move it if it is due, or else schedule its
+ * deadline. */
+void order_advance(struct txn *txn, struct order *order);
 
-/* Note a change other than of state, which restarts a finished order's retention. */
+/* Save the order. If it is closed, its retention starts again from now. */
 void order_touch(struct txn *txn, struct order *order);
 
+/* The `settle` rule of order_kind. It always gathers the refunds, which are shown with the
+ * order. */
 void order_settle(struct txn *txn, struct record *record);
 
 #endif

@@ -72,7 +72,8 @@ enum outcome order_check_input(const struct order_input *input, struct verdict *
     return OUTCOME_OK;
 }
 
-/* Derived fields. When an order was made, paid and closed is all in its history. */
+/* Derived fields. The times at which an order was created, paid and closed come from its
+ * history. */
 
 static struct text payment_id(const struct scope *scope)
 {
@@ -155,12 +156,12 @@ static struct text close_reason(const struct scope *scope)
 
 static int64_t amount_refunded(const struct scope *scope)
 {
-    return refund_amount_refunded(scope->object);
+    return order_amount_refunded(scope->object);
 }
 
 static int64_t amount_refundable(const struct scope *scope)
 {
-    return refund_amount_refundable(scope->object);
+    return order_amount_refundable(scope->object);
 }
 
 static void write_refunds(struct buffer *out, const struct scope *scope)

@@ -1,5 +1,12 @@
-/* An order's record. Its changes of state are in lifecycle.h, and the requests about it in
- * checkout.h and core/settlement. */
+/* An order's record. Its changes of state are in lifecycle.h, and the requests that cause them in
+ * checkout.h and core/settlement/.
+ *
+ * Invariants:
+ * - `history` is never empty, and its last step has the order's state.
+ * - A pending or closing order holds the units of all its lines, and has an `expires_at_ms`.
+ * - A queued order is in a sale, has exactly one line, and holds nothing.
+ * - A paid order has exactly one received payment without a `refund_id`; any other order has none.
+ * - An order in a sale has a buyer, and at least one line. */
 #ifndef LAPSE_CORE_ORDER_ORDER_H
 #define LAPSE_CORE_ORDER_ORDER_H
 
@@ -15,7 +22,7 @@ enum order_state {
     ORDER_CANCELLED,
     ORDER_FAILED,
     ORDER_STATE_COUNT,
-    ORDER_DRAFT = ORDER_STATE_COUNT /* Being placed; never stored. */
+    ORDER_DRAFT = ORDER_STATE_COUNT /* While it is being placed; never stored. */
 };
 
 enum order_cause {
@@ -43,14 +50,14 @@ extern const char *const order_cause_names[CAUSE_COUNT + 1];
 extern const char *const late_payment_names[LATE_PAYMENT_COUNT + 1];
 
 enum payment_status {
-    PAYMENT_RECEIVED,
-    PAYMENT_OPENING, /* A trade that has no code yet. */
-    PAYMENT_OPEN,    /* A trade that could be paid at any moment. */
-    PAYMENT_CLOSED,
+    PAYMENT_RECEIVED, /* The money has arrived. */
+    PAYMENT_OPENING,  /* A trade that has no code yet. */
+    PAYMENT_OPEN,     /* A trade that could be paid at any moment. */
+    PAYMENT_CLOSED,   /* A trade that the order no longer waits for. */
     PAYMENT_STATUS_COUNT
 };
 
-/* Money that came for the order, or a trade through which some may come. */
+/* Money that was received for the order, or a trade through which it may be. */
 struct payment {
     enum payment_status status;
     struct text provider, trade_id; /* Absent if the shop reported it from its own gateway. */
@@ -61,16 +68,17 @@ struct payment {
     struct text refund_id; /* Present if the payment became a refund instead of paying. */
     struct text unknown;
 
-    struct trade *trade;             /* Gathered, while it is awaited. */
-    struct transaction *transaction; /* Gathered for pruning. */
+    struct trade *trade; /* Not stored: gathered while it is awaited, and for pruning. */
+    struct transaction *transaction; /* Not stored: gathered for pruning. */
 };
 
 struct refund_link {
     struct text id, unknown;
 
-    struct refund *refund; /* Gathered. */
+    struct refund *refund; /* Not stored: set by settling or gathering the order. */
 };
 
+/* An entry in an order's history. */
 struct step {
     int64_t at_ms;
     enum order_state state;
@@ -83,24 +91,24 @@ struct order {
     struct record record;
     enum order_state state;
     enum late_payment late_payment;
-    int64_t number;
-    uint64_t fingerprint;
+    int64_t number;       /* Its place in the sequence index of orders. */
+    uint64_t fingerprint; /* Of the request that placed it, to recognise a repeat. */
     struct text buyer, sale_id, currency, topic, data, cancel_reason;
     int64_t amount;
     int64_t expires_at_ms; /* ABSENT until it leaves the queue. */
     int64_t grace_ms;
-    int64_t close_limit_ms; /* How long it stays closing for the sake of a trade. */
+    int64_t close_limit_ms; /* The longest that it stays closing to wait for a trade. */
     bool cancelling;        /* It is closing because it was cancelled. */
-    bool awaits_restore;    /* It is past its time, and closing only for a restore's grace. */
+    bool awaits_restore;    /* It is overdue, and closing only because of a restore's grace. */
     int64_t touched_at_ms;  /* Retention counts from here, once the order is finished. */
-    int64_t ticket;         /* Its number in the queue. */
-    int64_t position;       /* As of the last settling. */
+    int64_t ticket;         /* Its number in the queue's sequence index. */
+    int64_t position;       /* In the queue, when it was last settled. */
     line_vector lines;
     VECTOR_OF(struct payment) payments;
     VECTOR_OF(struct refund_link) refunds;
-    VECTOR_OF(struct step) history; /* Never empty. */
+    VECTOR_OF(struct step) history;
 
-    /* Gathered, for an order in a sale. */
+    /* Not stored: set by order_gather(), for an order in a sale. */
     struct sale *sale;
     struct buyer_usage *usage;
 };
@@ -114,17 +122,18 @@ static inline bool order_state_is_open(enum order_state state)
     return state == ORDER_QUEUED || state == ORDER_PENDING || state == ORDER_CLOSING;
 }
 
-/* The step that brought it to its state. */
+/* The step at which the order entered its present state. */
 const struct step *order_last_move(const struct order *order);
 
-/* An order as it is asked for. */
+/* A request to place an order. */
 struct order_input {
     struct order order; /* The fields that the caller gave, and their fingerprint. */
     int64_t expires_in_ms;
     bool queue;
 };
 
-/* Whether its fields go together. Each by itself has been checked against its row of the table. */
+/* Check the rules that span several fields. The decoder has checked each field against its table
+ * row. */
 enum outcome order_check_input(const struct order_input *input, struct verdict *verdict);
 
 #endif

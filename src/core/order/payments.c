@@ -52,12 +52,12 @@ static int64_t sum_requested(const struct order *order, bool with_unpaid)
     return sum;
 }
 
-int64_t refund_amount_refunded(const struct order *order)
+int64_t order_amount_refunded(const struct order *order)
 {
     return sum_requested(order, false);
 }
 
-int64_t refund_amount_refundable(const struct order *order)
+int64_t order_amount_refundable(const struct order *order)
 {
     const struct payment *payment = payment_that_paid(order);
 
@@ -103,13 +103,15 @@ bool order_awaits_trade(const struct order *order)
     return false;
 }
 
-/* A query comes first: an order that is paid already should not wait for a close to be refused. */
+/* The first op is a query: if the trade is paid already, that is learned without a failed close. */
 void order_close_trade(struct txn *txn, struct order *order, struct trade *trade)
 {
+    INVARIANT(text_equal(trade->order_id, order->record.id));
+
     struct payment *entry = order_trade_entry(order, trade->record.id);
 
     if (entry->status == PAYMENT_OPENING) {
-        entry->status = PAYMENT_CLOSED; /* Nobody has seen its code, and nobody will. */
+        entry->status = PAYMENT_CLOSED; /* Its code was never shown, so it cannot be paid. */
         txn_save(txn, &order->record);
     }
     trade_set_state(txn, trade, TRADE_CLOSING);
@@ -131,7 +133,7 @@ bool order_may_revive(const struct order *order)
     return order->state == ORDER_EXPIRED && order->late_payment == LATE_PAYMENT_RESERVE;
 }
 
-bool payment_is_welcome(const struct order *order)
+bool order_accepts_payment(const struct order *order)
 {
     return order->state == ORDER_PENDING || order->state == ORDER_CLOSING ||
            order_may_revive(order);

@@ -21,7 +21,7 @@ static void gather_money(struct txn *txn, struct order *order)
     }
 }
 
-static bool money_is_settled(const struct order *order)
+static bool money_is_finished(const struct order *order)
 {
     bool settled = true;
 
@@ -62,7 +62,7 @@ void order_prune(struct txn *txn, struct record *record)
         return;
     }
     if (order->state == ORDER_PAID && order->touched_at_ms + txn->retention.paid_ms > txn->now_ms) {
-        /* Format 1 has paid orders in the ordinary lane. */
+        /* Format 1 put paid orders in the ordinary pruning lane: move the deadline. */
         if (txn_ready(txn)) {
             txn_schedule(txn, LANE_PRUNING_PAID, order->touched_at_ms, record);
         }
@@ -71,8 +71,8 @@ void order_prune(struct txn *txn, struct record *record)
     order_gather(txn, order);
     struct page *page = sequence_page(txn, SEQUENCE_ORDERS, order->number);
     gather_money(txn, order);
-    if (!txn_ready(txn) || !money_is_settled(order)) {
-        return; /* The end of a trade or refund touches the order, which brings us back. */
+    if (!txn_ready(txn) || !money_is_finished(order)) {
+        return; /* When a trade or refund finishes, order_touch() sets a new deadline. */
     }
     if (order->state == ORDER_PAID && order->sale != NULL && !order->sale->ended) {
         /* It still counts against its buyer's limit. */
@@ -80,8 +80,9 @@ void order_prune(struct txn *txn, struct record *record)
         return;
     }
     if (order->sale != NULL) {
+        /* Remove a paid order's units from its buyer's usage, as an expiry would. */
         usage_update(txn, order, ORDER_EXPIRED);
-        sale_forget_order(txn, order->sale);
+        sale_order_pruned(txn, order->sale);
     }
     delete_money(txn, order);
     sequence_remove(txn, page, order->number);

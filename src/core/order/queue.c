@@ -1,6 +1,7 @@
 #include "core/order/queue.h"
 
 #include "base/codec.h"
+#include "base/invariant.h"
 #include "core/order/lifecycle.h"
 #include "core/txn/sequence.h"
 
@@ -14,13 +15,14 @@ static struct sale_item *item_of(const struct order *order)
     return sale_item(order->sale, order->lines.at[0].sku);
 }
 
-/* The most that anyone in the item's queue could still get. */
-static int64_t reach(const struct sale *sale, const struct sale_item *item)
+/* The most units that a waiting order could still get: those available, if every hold lapsed
+ * too. */
+static int64_t units_attainable(const struct sale *sale, const struct sale_item *item)
 {
     return sale->ended ? 0 : item->available + item->held;
 }
 
-static struct page *page_of(struct txn *txn, const struct order *order)
+static struct page *ticket_page(struct txn *txn, const struct order *order)
 {
     struct text sequence = sequence_of(txn, order->sale_id, order->lines.at[0].sku);
 
@@ -30,10 +32,16 @@ static struct page *page_of(struct txn *txn, const struct order *order)
     return sequence_last_page(txn, sequence, item_of(order)->queue.next);
 }
 
+static void assert_counts(const struct queue *queue)
+{
+    INVARIANT(queue->orders >= 0 && queue->orders <= queue->next - queue->first);
+    INVARIANT(queue->units >= queue->orders && (queue->units == 0) == (queue->orders == 0));
+}
+
 void queue_gather(struct txn *txn, const struct order *order)
 {
     if (order->state == ORDER_QUEUED || item_of(order) != NULL) {
-        page_of(txn, order);
+        ticket_page(txn, order);
     }
 }
 
@@ -44,14 +52,17 @@ bool queue_has_room(const struct order *order)
 
 void queue_join(struct txn *txn, struct order *order)
 {
+    INVARIANT(order->state == ORDER_DRAFT && order->lines.count == 1);
+
     struct queue *queue = &item_of(order)->queue;
     int64_t quantity = order->lines.at[0].quantity;
 
-    sequence_add(txn, page_of(txn, order), queue->next, order->record.id);
+    sequence_add(txn, ticket_page(txn, order), queue->next, order->record.id);
     order->ticket = queue->next++;
     order->position = ++queue->orders;
     queue->units += quantity;
     queue->quantity_max = MAX(queue->quantity_max, quantity);
+    assert_counts(queue);
     txn_save(txn, &order->sale->record);
 }
 
@@ -60,23 +71,28 @@ void queue_leave(struct txn *txn, struct order *order)
     struct sale_item *item = item_of(order);
     struct queue *queue = &item->queue;
 
-    sequence_remove(txn, page_of(txn, order), order->ticket);
+    INVARIANT(order->ticket >= queue->first && order->ticket < queue->next);
+    sequence_remove(txn, ticket_page(txn, order), order->ticket);
     queue->units -= order->lines.at[0].quantity;
     queue->first += order->ticket == queue->first;
-    if (--queue->orders == 0) {
+    queue->orders--;
+    assert_counts(queue);
+    if (queue->orders == 0) {
         *queue = (struct queue){.first = queue->next, .next = queue->next};
     }
-    /* Everyone else wants at least one, so the bound often falls with no review. */
+    /* Each other order wants at least one unit, which often lowers the bound without a review. */
     queue->quantity_max = MIN(queue->quantity_max, queue->units - MAX(queue->orders - 1, 0));
     txn_save(txn, &order->sale->record);
-    sale_notify_queue(txn, order->sale, item); /* The next in line may want less. */
+    sale_notify_queue(txn, order->sale, item); /* The next order may want fewer units. */
 }
 
 void queue_review(struct txn *txn, struct order *order)
 {
+    INVARIANT(order->state == ORDER_QUEUED);
+
     const struct sale_item *item = item_of(order);
 
-    if (order->lines.at[0].quantity > reach(order->sale, item)) {
+    if (order->lines.at[0].quantity > units_attainable(order->sale, item)) {
         order_move(txn, order, ORDER_FAILED,
                    order->sale->ended ? CAUSE_SALE_ENDED : CAUSE_SOLD_OUT);
     } else {
@@ -84,7 +100,7 @@ void queue_review(struct txn *txn, struct order *order)
     }
 }
 
-/* Count one step against the batch. If it has none left, leave the rest to the next batch. */
+/* Count one step against the batch's limit. At the limit, schedule the rest for the next batch. */
 static bool may_step(struct txn *txn, struct sale *sale)
 {
     if (txn->queue_steps < QUEUE_STEPS_MAX && !txn_is_full(txn)) {
@@ -100,7 +116,8 @@ static bool may_step(struct txn *txn, struct sale *sale)
     return false;
 }
 
-/* The reviewed order that still waits with this ticket, or NULL. Check txn_loaded() first. */
+/* The settled order that still waits with this ticket, or NULL. The result is meaningful only if
+ * txn_loaded() is true afterwards. */
 static struct order *open_ticket(struct txn *txn, const struct sale *sale,
                                  const struct sale_item *item, int64_t ticket)
 {
@@ -112,7 +129,7 @@ static struct order *open_ticket(struct txn *txn, const struct sale *sale,
     }
     struct order *order = order_open(txn, id);
     if (!txn_loaded(txn)) {
-        /* Those behind it will be wanted next: let one trip to the store fetch them all. */
+        /* The rest of the page will be needed next, so load it in the same round trip. */
         for (int64_t i = ticket % PAGE_ENTRIES + 1; i < PAGE_ENTRIES; i++) {
             if (page_entry(page, i).at != NULL) {
                 order_gather(txn, txn_get(txn, &order_kind, page_entry(page, i)));
@@ -122,8 +139,8 @@ static struct order *open_ticket(struct txn *txn, const struct sale *sale,
     return order->state == ORDER_QUEUED ? order : NULL;
 }
 
-/* Give what is available to the front of the line, until someone there wants more than that. */
-static void admit(struct txn *txn, struct sale *sale, struct sale_item *item)
+/* Give available units to the orders at the front, until one wants more than is available. */
+static void admit_from_front(struct txn *txn, struct sale *sale, struct sale_item *item)
 {
     struct queue *queue = &item->queue;
 
@@ -142,13 +159,13 @@ static void admit(struct txn *txn, struct sale *sale, struct sale_item *item)
     }
 }
 
-/* Fail everyone, wherever in the line, who wants more than can still come back. A review also finds
- * the most that anyone wants, so there is no other until that much is out of reach. */
-static void review(struct txn *txn, struct sale *sale, struct sale_item *item)
+/* Fail every waiting order that wants more than units_attainable(); settling it does that. The pass
+ * also recomputes `quantity_max`, so no other is needed until that many are unattainable. */
+static void review_tickets(struct txn *txn, struct sale *sale, struct sale_item *item)
 {
     struct queue *queue = &item->queue;
 
-    if (queue->quantity_max > reach(sale, item)) {
+    if (queue->quantity_max > units_attainable(sale, item)) {
         queue->quantity_max = 0;
         queue->review_next = queue->first;
         queue->review_end = queue->next;
@@ -167,11 +184,12 @@ void queue_serve(struct txn *txn)
 {
     while (txn->unserved.count > 0) {
         struct sale *sale = txn->unserved.at[txn->unserved.count - 1];
+        INVARIANT(sale->queue_notified);
         sale_resume_queues(txn, sale);
         sale->queue_served = true;
         for (size_t i = 0; i < sale->items.count; i++) {
-            admit(txn, sale, &sale->items.at[i]);
-            review(txn, sale, &sale->items.at[i]);
+            admit_from_front(txn, sale, &sale->items.at[i]);
+            review_tickets(txn, sale, &sale->items.at[i]);
             if (!txn_loaded(txn)) {
                 return;
             }

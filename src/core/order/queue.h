@@ -1,8 +1,14 @@
-/* The line for a sale's item while all its units are held: first come, first served.
+/* The queue for a sale's item while all its units are held: first come, first served.
  *
- * A change that could move a queue only notifies it. The txn is then not ready until whoever runs
- * the rules has called queue_serve(), so a freed unit goes to the next in line in the same commit,
- * before any newcomer is heard. A queue too long for one batch goes on in the next. */
+ * A change that could move a queue only notifies it. The txn is then not ready until the caller of
+ * the rules has run queue_serve(). So a freed unit goes to the first waiting order in the same
+ * commit, before any new request is decided. What one batch cannot finish continues in the next.
+ *
+ * Invariants:
+ * - Every waiting order has one line, and a ticket in [first, next).
+ * - `orders` and `units` count the waiting orders, so both are 0 or neither is.
+ * - No order takes units of an item while an earlier ticket waits for it.
+ * - Once a queue is fully served, each waiting order could be filled if all holds lapsed. */
 #ifndef LAPSE_CORE_ORDER_QUEUE_H
 #define LAPSE_CORE_ORDER_QUEUE_H
 
@@ -12,18 +18,21 @@
 /* How many tickets one batch looks at. */
 #define QUEUE_STEPS_MAX 4096
 
-/* For a gathered order that is queued, or a draft that might be. */
+/* Ask for the page of a gathered order's ticket or, for a draft, of the next ticket. */
 void queue_gather(struct txn *txn, const struct order *order);
+
+/* Whether the queue for a gathered draft's item is below the sale's limit. */
 bool queue_has_room(const struct order *order);
 
-/* For order_move() alone. */
+/* For order_move() only, which calls them before it changes the order's state. */
 void queue_join(struct txn *txn, struct order *order);
 void queue_leave(struct txn *txn, struct order *order);
 
 /* Fail a gathered, queued order if it can no longer be served; else update its position. */
 void queue_review(struct txn *txn, struct order *order);
 
-/* The rule that moves every notified queue. It is done when the txn is ready. */
+/* The rule that moves every notified queue. Load what it wants and run it again, until the txn is
+ * ready. */
 void queue_serve(struct txn *txn);
 
 #endif

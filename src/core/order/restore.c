@@ -20,7 +20,7 @@ bool restore_end_grace(struct totals *totals)
     return was_in_grace;
 }
 
-bool restore_keep_time(struct txn *txn, int64_t grace_ms)
+bool restore_advance(struct txn *txn, int64_t grace_ms)
 {
     struct totals *totals = &txn->totals;
     bool starts = totals->restore_ends_at_ms == NEVER;

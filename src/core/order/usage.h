@@ -1,11 +1,15 @@
-/* What one buyer has in one sale, to hold against the sale's limits: the units that are queued,
- * held or paid for, and the orders that are still unpaid. It exists only while there are some, so
- * a buyer who was refused, or whose order lapsed, leaves nothing behind. */
+/* What one buyer has in one sale, to check against the sale's limits: the units that are queued,
+ * held or paid for, and the orders that are still open.
+ *
+ * Invariants:
+ * - Each entry of `skus` has a positive count: the sum over the buyer's open and paid orders.
+ * - `open_orders` lists exactly the buyer's open orders in the sale, oldest first.
+ * - The record exists only while `skus` has entries, so a buyer who was refused, or whose orders
+ *   lapsed, costs no storage. */
 #ifndef LAPSE_CORE_ORDER_USAGE_H
 #define LAPSE_CORE_ORDER_USAGE_H
 
 #include "core/order/order.h"
-#include "core/txn/outcome.h"
 
 struct sku_usage {
     struct text sku;
@@ -17,27 +21,28 @@ struct sku_usage {
 struct open_order {
     struct text id, unknown;
 
-    struct order *order; /* Gathered, by usage_settle_others(). */
+    struct order *order; /* Not stored: set by usage_settle_others(). */
 };
 
 struct buyer_usage {
     struct record record;
-    VECTOR_OF(struct sku_usage) shares;
+    VECTOR_OF(struct sku_usage) skus;
     VECTOR_OF(struct open_order) open_orders;
 };
 
 extern const struct kind usage_kind;
 
+/* Ask for the buyer's usage in the sale. */
 struct buyer_usage *usage_get(struct txn *txn, struct text buyer, struct text sale_id);
 
-/* If the buyer's other orders stand in the way of a gathered order, settle them: one that is
- * overdue must not block the buyer, however far behind the deadlines are. */
+/* If a gathered order would exceed its buyer's limits, settle the buyer's open orders. An overdue
+ * order must not count, however far behind the deadlines are. */
 void usage_settle_others(struct txn *txn, const struct order *order);
 
-/* Whether the buyer may add this order, after usage_settle_others(). */
+/* OK or LIMIT_REACHED, for a gathered order in a sale. Call usage_settle_others() first. */
 enum outcome usage_check(const struct order *order, struct verdict *verdict);
 
-/* The order is about to move from its present state to `state`. */
+/* Update the usage for a gathered order that is about to move from its present state to `state`. */
 void usage_update(struct txn *txn, const struct order *order, enum order_state state);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/codec.h"
+#include "base/invariant.h"
 #include "core/payment/refund.h"
 #include "core/payment/trade.h"
 
@@ -32,7 +33,8 @@ struct text op_queue_id(struct txn *txn, struct text provider, enum op_lane lane
                          key_of_texts(&txn->arena, provider, (struct text){&letter, 1}), at_ms);
 }
 
-/* After the time come a NUL, the owner's kind as a letter, a NUL and its id. */
+/* An entry's id is op_queue_id(), a NUL, a letter for the owner's kind, a NUL and the owner's
+ * id. */
 static struct record *entry_of(struct txn *txn, const struct record *owner,
                                const struct provider_op *op)
 {
@@ -58,6 +60,8 @@ struct deadline op_queue_read(struct text provider, struct text id)
 
 void provider_op_clear(struct txn *txn, struct record *owner, struct provider_op *op)
 {
+    INVARIANT(owner->kind == &trade_kind || owner->kind == &refund_kind);
+
     if (op->is_set) {
         txn_delete(txn, entry_of(txn, owner, op));
     }
@@ -68,15 +72,18 @@ void provider_op_clear(struct txn *txn, struct record *owner, struct provider_op
 void provider_op_set(struct txn *txn, struct record *owner, struct provider_op *op,
                      enum op_kind kind, enum op_lane lane, int64_t at_ms)
 {
+    INVARIANT(op->provider.at != NULL);
+    INVARIANT(kind < OP_REFRESH && lane < OP_LANE_COUNT);
+
     provider_op_clear(txn, owner, op);
     op->is_set = true;
     op->kind = kind;
     op->lane = lane;
-    op->at_ms = MAX(at_ms, txn->now_ms); /* A provider worker does not look behind its last look. */
+    op->at_ms = MAX(at_ms, txn->now_ms); /* A worker's scan resumes where it last stopped. */
     op->serial++;
     txn_save(txn, entry_of(txn, owner, op));
     if (op->at_ms <= txn->now_ms + SECOND_MS) {
-        txn_notify(txn, op->provider); /* It looks a second ahead by itself. */
+        txn_notify(txn, op->provider); /* The worker finds later ops by polling. */
     }
 }
 

@@ -1,8 +1,14 @@
-/* A provider op is a call to a payment provider that a trade or a refund needs next. No call is
- * ever made inside a batch: the op is committed, a provider worker takes it under a lease, and what
- * the provider said comes back to the rules as a result. Every call can safely be made twice.
+/* A provider op is the next call to a payment provider that a trade or a refund needs. No call is
+ * made inside a batch: the op is committed, a provider worker leases it and makes the call, and the
+ * result comes back to the rules in a report. Every call is safe to repeat.
  *
- * Ops are listed in an op queue for each provider and lane, by time. */
+ * Ops are listed by time in an op queue for each provider and lane; see engine/op_queue.h.
+ *
+ * Invariants:
+ * - A trade or refund has at most one op, and has an op queue entry exactly while that is set.
+ * - An op is never set for a time in the past.
+ * - `serial` rises whenever the op is set or leased, so a report can answer only the latest
+ *   lease. */
 #ifndef LAPSE_CORE_PAYMENT_PROVIDER_OP_H
 #define LAPSE_CORE_PAYMENT_PROVIDER_OP_H
 
@@ -16,11 +22,12 @@ enum op_kind {
     OP_REVERSE, /* Close the trade or, if it turns out to be paid, give the money back. */
     OP_REFUND,
     OP_REFUND_QUERY,
-    OP_REFRESH, /* The provider's own keys. It belongs to no record. */
+    OP_REFRESH, /* Fetch the provider's keys. It belongs to no record, and is never stored. */
     OP_KIND_COUNT
 };
 
-/* By urgency: a buyer waits for the first, stock for the second, money for the third. */
+/* In order of urgency. A buyer waits for an opening, held stock for a closing, and money for a
+ * refund; nothing waits for a watch. */
 enum op_lane {
     OP_LANE_OPENING,
     OP_LANE_CLOSING,
@@ -29,21 +36,21 @@ enum op_lane {
     OP_LANE_COUNT
 };
 
-/* Part of the record that it is for. */
+/* Stored inside its owner, a trade or a refund. */
 struct provider_op {
     struct text provider;
     bool is_set;
     enum op_kind kind;
     enum op_lane lane;
     int64_t at_ms;
-    int64_t serial; /* New whenever it is set or leased, so that an outdated answer is known. */
+    int64_t serial; /* Identifies this setting or lease of the op. */
     int64_t tries;  /* For the backoff. */
     struct text unknown;
 };
 
 extern const struct shape provider_op_shape;
 
-/* An entry of an op queue. It is all in its id; see op_queue_read(). */
+/* An entry of an op queue. It has no fields besides its id; see op_queue_read(). */
 extern const struct kind op_queue_entry_kind;
 
 /* What a provider said, in terms that are the same for all. Only an answer whose signature was
@@ -51,18 +58,18 @@ extern const struct kind op_queue_entry_kind;
 enum result_kind {
     RESULT_UNKNOWN, /* The call may or may not have taken effect. */
     RESULT_BUSY,    /* Likewise, and the provider asks for fewer calls. */
-    RESULT_REFUSED, /* For good: repeating will not help. */
+    RESULT_REFUSED, /* A permanent refusal: repeating will not help. */
     RESULT_CREATED,
     RESULT_ABSENT, /* No such trade or refund, so far. */
     RESULT_UNPAID,
     RESULT_PAID,
     RESULT_CLOSED,
-    RESULT_MOVED_ON, /* The trade is not in the state that the call needs: ask what it is in. */
+    RESULT_MOVED_ON, /* The trade is not in the state that the call needs, so query it. */
     RESULT_REVERSED, /* It was paid, and the money has been given back. */
     RESULT_FAILED,   /* A notice that the buyer's attempt to pay failed. */
     RESULT_PROCESSING,
     RESULT_REFUNDED,
-    RESULT_NOTHING, /* A sound notice that changes nothing. */
+    RESULT_NOTHING, /* A valid notice that changes nothing. */
 };
 
 struct provider_result {
@@ -71,7 +78,7 @@ struct provider_result {
     struct text scheme;   /* How a notice was signed, if a trade has to be signed one way. */
     struct text transaction_id, currency;
     int64_t amount;
-    bool is_echo; /* Of a payment so old that we may have pruned it: not news if the trade is
+    bool is_echo; /* The payment is old enough to have been pruned, so it is ignored if its trade is
                      unknown. */
     struct text code_url, qr;
     struct text error; /* In words for the operator. */
@@ -89,7 +96,7 @@ enum on_failure {
     ON_FAILURE_KEEP,
 };
 
-/* How a provider behaves, and how patient to be with it. */
+/* A provider's limits, and the timings to use with it. */
 struct provider_policy {
     struct text provider;
     struct text scheme;
@@ -100,28 +107,33 @@ struct provider_policy {
     int64_t refund_gap_ms;            /* Between two refunds of one trade. */
     int64_t close_after_ms;           /* A younger trade cannot be closed. */
     int64_t margin_ms;                /* For clocks that differ, and calls still on their way. */
-    bool exists_from_scan;            /* Until then its code is payable, yet the trade "absent". */
+    bool exists_from_scan;            /* A payable trade is "absent" until its code is scanned. */
     int64_t watch_ms;   /* How long after its creation such a trade could still appear. */
     int64_t on_failure; /* enum on_failure */
     int64_t close_limit_ms, retry_ms, query_after_ms, refund_query_after_ms;
 };
 
-/* A result, on its way to the trade or refund that it is about. */
+/* A provider's result, addressed to the trade or refund that it is about. */
 struct provider_report {
     const struct provider_policy *policy;
-    struct text subject;
-    int64_t serial; /* Of the op that it answers; 0 for a notice. */
+    struct text subject; /* The id of that trade or refund. */
+    int64_t serial;      /* Of the op that it answers; 0 for a notice. */
     struct provider_result result;
 };
 
-/* Replace the owner's op, and save the owner. */
+/* Replace the owner's op and its op queue entry, and save the owner. A past `at_ms` means now. */
 void provider_op_set(struct txn *txn, struct record *owner, struct provider_op *op,
                      enum op_kind kind, enum op_lane lane, int64_t at_ms);
+
+/* Remove the owner's op, if it is set, and save the owner. */
 void provider_op_clear(struct txn *txn, struct record *owner, struct provider_op *op);
 
-/* Count a try, and return when to make the next: later each time, up to five minutes. */
+/* Count a try, and return the time of the next. The wait doubles from `first_ms`, up to five
+ * minutes. */
 int64_t provider_op_backoff(const struct txn *txn, struct provider_op *op, int64_t first_ms);
 
+/* False for a notice, and for a late answer to an op that has since been replaced or leased
+ * again. */
 static inline bool provider_op_is_answered_by(const struct provider_op *op,
                                               const struct provider_report *report)
 {

@@ -1,5 +1,6 @@
 #include "core/payment/refund.h"
 
+#include "base/invariant.h"
 #include "core/payment/transaction.h"
 #include "core/txn/index.h"
 #include "core/txn/sequence.h"
@@ -20,11 +21,13 @@ void refund_gather_for_deletion(struct txn *txn, const struct refund *refund)
 
 void refund_delete(struct txn *txn, struct refund *refund)
 {
+    INVARIANT(refund_is_finished(refund));
+
     sequence_remove(txn, sequence_page(txn, SEQUENCE_REFUNDS, refund->number), refund->number);
     txn_delete(txn, &refund->record);
 }
 
-/* Only for a refund without an order; the others go with theirs. */
+/* Only a refund without an order is pruned here; order_prune() deletes the others. */
 static void prune(struct txn *txn, struct record *record)
 {
     struct refund *refund = (struct refund *)record;

@@ -1,22 +1,28 @@
-/* Money that has to go back: a payment that could not be honoured, or part of one that was, at the
- * shop's request. A refund is owed until it has succeeded or a person has written it off. Until
- * then it keeps its order from being pruned, and its amount from being refunded again.
+/* A refund is money that has to go back: a payment that could not pay its order, or part of one
+ * that did, at the shop's request. It is owed until it has succeeded or an operator has written it
+ * off.
  *
  *     due, processing ──► succeeded
  *        │     ▲              ▲
  *        ▼     │ retry        │
  *         failed ─────────────┴──► written_off
  *
- * What passes between a refund and its provider is in refund_provider.h, and what a person can
- * make of it in refund_admin.h. */
+ * This is the record. Its rules are in core/settlement/, starting at refunding.h.
+ *
+ * Invariants:
+ * - It has an order unless its reason is REFUND_UNKNOWN_TRADE.
+ * - Its amount is at most the payment's, and is all of that unless the shop requested it.
+ * - Its op is set while it is processing, and not while it is due or once it has succeeded. One
+ *   that is failed or written off can have only a query.
+ * - Neither it nor its order is pruned until it is finished. */
 #ifndef LAPSE_CORE_PAYMENT_REFUND_H
 #define LAPSE_CORE_PAYMENT_REFUND_H
 
 #include "core/payment/provider_op.h"
 #include "core/stock/line.h"
 
-/* After this many answers in a row that bring it no further, a refund is stalled. With the default
- * backoff that takes two minutes. */
+/* After this many answers in a row without progress, a refund is stalled. With the default backoff
+ * that takes two minutes. */
 #define REFUND_SETBACKS_MAX 8
 
 /* The numbers of these enums are stored: add at the end. */
@@ -52,9 +58,10 @@ struct refund {
     int64_t created_at_ms, resolved_at_ms;
     line_vector restock;
 
-    /* What a person last made of it; ABSENT if nobody has since it was made or retried. */
+    /* The state that an operator last resolved it to; ABSENT if none has since it was created or
+     * retried. */
     int64_t resolved_as;
-    struct text resolved_by; /* The name of that person's key. */
+    struct text resolved_by; /* The name of that operator's API key. */
 
     /* For money that came through a provider. */
     struct provider_op op;
@@ -63,10 +70,10 @@ struct refund {
     int64_t paid;          /* The whole payment, of which this may be a part. */
     struct text error;
     int64_t sent_at_ms;      /* 0 if it has never been sent. */
-    int64_t setbacks;        /* Answers in a row that have brought it no further. */
-    bool is_accepted;        /* The provider has said that it is at work on it. */
+    int64_t setbacks;        /* Answers in a row without progress. */
+    bool is_accepted;        /* The provider has said that it is in progress. */
     bool is_doubted;         /* `error` is a doubtful refusal, which a query is checking. */
-    bool reference_is_spent; /* The provider has closed that number, and paid nothing under it. */
+    bool reference_is_spent; /* The provider has closed that number without paying. */
 };
 
 extern const struct kind refund_kind;
@@ -78,7 +85,7 @@ static inline bool refund_is_owed(const struct refund *refund)
     return refund->state != REFUND_SUCCEEDED && refund->state != REFUND_WRITTEN_OFF;
 }
 
-/* Nothing more will happen to it. */
+/* Whether nothing more can happen to it: it is not owed, and is not being polled. */
 static inline bool refund_is_finished(const struct refund *refund)
 {
     return !refund_is_owed(refund) && !refund->op.is_set;
@@ -89,20 +96,23 @@ static inline bool refund_is_stalled(const struct refund *refund)
     return refund->state == REFUND_PROCESSING && refund->setbacks >= REFUND_SETBACKS_MAX;
 }
 
-/* Absent unless a person left it in the state that it is in. */
+/* Absent unless an operator put it in its present state. */
 static inline struct text refund_resolved_by(const struct refund *refund)
 {
     return refund->resolved_as == refund->state ? refund->resolved_by : TEXT_ABSENT;
 }
 
-/* It is owed, and lapse is not getting it done. */
+/* Whether it is owed, and will not succeed without an operator. */
 static inline bool refund_needs_attention(const struct refund *refund)
 {
     return refund->state == REFUND_DUE || refund->state == REFUND_FAILED ||
            refund_is_stalled(refund);
 }
 
+/* Ask for what refund_delete() needs. The refund need not be loaded yet. */
 void refund_gather_for_deletion(struct txn *txn, const struct refund *refund);
+
+/* Delete a finished refund, and its entry in the sequence index. */
 void refund_delete(struct txn *txn, struct refund *refund);
 
 #endif

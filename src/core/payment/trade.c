@@ -1,7 +1,21 @@
 #include "core/payment/trade.h"
 
+#include "base/invariant.h"
 #include "base/json_writer.h"
 #include "core/payment/qr.h"
+
+#define FROM(state) (1U << TRADE_##state)
+#define FROM_ANY    ((1U << TRADE_STATE_COUNT) - 1)
+
+/* For each state, the states that it may be entered from. */
+static const unsigned transitions[TRADE_STATE_COUNT] = {
+    [TRADE_OPEN] = FROM(CREATING),
+    [TRADE_CLOSING] = FROM(CREATING) | FROM(OPEN),
+    [TRADE_UNSCANNED] = FROM(CLOSING),
+    [TRADE_REVERSING] = FROM(UNSCANNED),
+    [TRADE_CLOSED] = FROM_ANY & ~(FROM(CLOSED) | FROM(PAID)),
+    [TRADE_PAID] = FROM_ANY,
+};
 
 void trade_schedule(struct txn *txn, struct trade *trade, enum op_kind kind, int64_t at_ms)
 {
@@ -11,11 +25,16 @@ void trade_schedule(struct txn *txn, struct trade *trade, enum op_kind kind, int
         [TRADE_UNSCANNED] = OP_LANE_WATCHING,
     };
 
+    INVARIANT(trade->state != TRADE_CLOSED && trade->state != TRADE_PAID);
+    INVARIANT((kind == OP_CREATE) == (trade->state == TRADE_CREATING));
+    INVARIANT(kind != OP_REVERSE || trade->state == TRADE_REVERSING);
     provider_op_set(txn, &trade->record, &trade->op, kind, lanes[trade->state], at_ms);
 }
 
 void trade_set_state(struct txn *txn, struct trade *trade, enum trade_state state)
 {
+    INVARIANT(trade->record.exists && (transitions[state] & (1U << trade->state)));
+
     trade->state = state;
     trade->op.tries = 0;
     if (state != TRADE_OPEN) {

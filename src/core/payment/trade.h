@@ -1,9 +1,15 @@
-/* A trade is one chance to pay an order at a provider. It has its own record because it can outlive
- * the order's closing: it is finished only when the provider has said that it is paid or closed.
+/* A trade is one attempt to have an order paid at a provider. It has its own record because it can
+ * outlast the order's deadline: it is finished only once the provider says that it is paid or
+ * closed.
  *
- * The order's entry for it says whether it still keeps the order's stock, which it does from when
- * its code may have been shown until it can no longer be paid, or the order stops waiting. Money
- * that comes after that is refunded. The amount and the order are always the stored ones. */
+ * The order's entry for the trade says whether the order keeps its stock for it. It does so from
+ * when the code may have been shown, until the trade cannot be paid or the order stops waiting.
+ *
+ * Invariants:
+ * - Between rules, its op is set exactly while it is neither closed nor paid.
+ * - Its state only moves forward, by the table in trade.c. Any trade can turn out to be paid.
+ * - It has a code only while it is open.
+ * - Its order and amount never change, whatever a provider reports. */
 #ifndef LAPSE_CORE_PAYMENT_TRADE_H
 #define LAPSE_CORE_PAYMENT_TRADE_H
 
@@ -19,8 +25,8 @@ enum trade_state {
     TRADE_REVERSING, /* It is being reversed, so no payment of it can be honoured. */
     TRADE_CLOSED,
     TRADE_PAID,
-    TRADE_UNSCANNED, /* Its code expired unscanned. It is not reversed while money could still pay
-                        its order, but only watched. */
+    TRADE_UNSCANNED, /* Its code expired unscanned. While a payment could still pay its order, it is
+                        polled and not reversed. */
     TRADE_STATE_COUNT
 };
 
@@ -33,15 +39,16 @@ struct trade {
     int64_t created_at_ms, expires_at_ms; /* The expiry that the provider was given. */
     struct text code_url, qr;             /* Kept only while it is open. */
     struct text error;                    /* Why it could not be created. */
-    bool refused;
+    bool refused;                         /* The provider refused to create it. */
 };
 
 extern const struct kind trade_kind;
 
-/* Change its state, which ends its provider op. An unfinished one needs trade_schedule() next. */
+/* Change its state, clear its op and save it. Unless it is now closed or paid, call
+ * trade_schedule() next. */
 void trade_set_state(struct txn *txn, struct trade *trade, enum trade_state state);
 
-/* Set its provider op, in the lane that its state calls for. */
+/* Set the op of a trade that is neither closed nor paid. The state decides the lane. */
 void trade_schedule(struct txn *txn, struct trade *trade, enum op_kind kind, int64_t at_ms);
 
 static inline bool trade_is_finished(const struct trade *trade)

@@ -1,5 +1,7 @@
 #include "core/payment/transaction.h"
 
+#include "base/invariant.h"
+
 static const struct field use_fields[] = {
     STORED(struct transaction_use, 1, order_id, ID),
     STORED(struct transaction_use, 2, trade_id, ID),
@@ -30,6 +32,8 @@ bool transaction_has(const struct transaction *transaction, struct transaction_u
 
 void transaction_add(struct txn *txn, struct transaction *transaction, struct transaction_use use)
 {
+    INVARIANT(transaction->record.loaded);
+
     *ARENA_PUSH(&txn->arena, transaction->uses) = use;
     txn_save(txn, &transaction->record);
 }
@@ -37,6 +41,8 @@ void transaction_add(struct txn *txn, struct transaction *transaction, struct tr
 void transaction_remove(struct txn *txn, struct transaction *transaction,
                         struct transaction_use use)
 {
+    INVARIANT(transaction->record.loaded);
+
     for (size_t i = 0; i < transaction->uses.count; i++) {
         struct transaction_use *known = &transaction->uses.at[i];
         if (text_equal(known->order_id, use.order_id) &&

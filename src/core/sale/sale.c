@@ -1,5 +1,6 @@
 #include "core/sale/sale.h"
 
+#include "base/invariant.h"
 #include "core/stock/stock.h"
 #include "core/txn/index.h"
 
@@ -24,6 +25,13 @@ struct sale_item *sale_item(const struct sale *sale, struct text sku)
         }
     }
     return NULL;
+}
+
+void sale_assert_item(const struct sale *sale, const struct sale_item *item)
+{
+    INVARIANT(item->available >= 0 && item->held >= 0 && item->sold >= 0);
+    INVARIANT(sale->ended ? item->available == 0
+                          : item->available + item->held + item->sold == item->quantity);
 }
 
 int64_t sale_limit_per_buyer(const struct sale *sale, const struct sale_item *item)
@@ -79,13 +87,17 @@ void sale_gather(struct txn *txn, struct sale *sale)
     }
 }
 
-static void finish(struct txn *txn, struct sale *sale)
+static void end_now(struct txn *txn, struct sale *sale)
 {
+    INVARIANT(sale->record.exists && !sale->ended);
+    INVARIANT(sale->details != NULL && sale->details->record.loaded);
+
     for (size_t i = 0; i < sale->items.count; i++) {
         struct sale_item *item = &sale->items.at[i];
         struct stock *stock = txn_get(txn, &stock_kind, item->sku);
-        stock_allot(txn, stock, -item->available);
+        sale_assert_item(sale, item);
         stock->held_in_sales -= item->held;
+        stock_allot(txn, stock, -item->available);
         item->available = 0;
     }
     sale->ended = true;
@@ -102,7 +114,7 @@ static bool is_due(const struct txn *txn, const struct sale *sale)
            (sale->started ? sale->ends_at_ms : sale->starts_at_ms) <= txn->now_ms;
 }
 
-void sale_keep_time(struct txn *txn, struct sale *sale)
+void sale_advance(struct txn *txn, struct sale *sale)
 {
     if (!sale->started && is_due(txn, sale)) {
         sale->started = true;
@@ -110,17 +122,17 @@ void sale_keep_time(struct txn *txn, struct sale *sale)
         txn_emit(txn, EVENT_SALE_STARTED, sale->topic, &sale->record);
     }
     if (is_due(txn, sale)) {
-        finish(txn, sale);
+        end_now(txn, sale);
     }
 }
 
-static void catch_up(struct txn *txn, struct sale *sale)
+static void advance_if_loaded(struct txn *txn, struct sale *sale)
 {
     if (is_due(txn, sale)) {
         sale_gather(txn, sale);
     }
     if (txn_loaded(txn)) {
-        sale_keep_time(txn, sale);
+        sale_advance(txn, sale);
         sale_resume_queues(txn, sale);
     }
 }
@@ -129,7 +141,7 @@ struct sale *sale_open(struct txn *txn, struct text id)
 {
     struct sale *sale = txn_get(txn, &sale_kind, id);
 
-    catch_up(txn, sale);
+    advance_if_loaded(txn, sale);
     return sale;
 }
 
@@ -138,7 +150,7 @@ static void settle(struct txn *txn, struct record *record)
     struct sale *sale = (struct sale *)record;
 
     sale->details = txn_get(txn, &sale_details_kind, record->id);
-    catch_up(txn, sale);
+    advance_if_loaded(txn, sale);
 }
 
 enum outcome sale_pause(struct txn *txn, struct text id, bool paused, struct verdict *verdict)
@@ -167,7 +179,7 @@ enum outcome sale_end(struct txn *txn, struct text id, struct verdict *verdict)
     enum outcome outcome = record_found(txn, &sale->record, verdict);
 
     if (outcome == OUTCOME_OK && !sale->ended) {
-        finish(txn, sale);
+        end_now(txn, sale);
     }
     return outcome;
 }
@@ -183,18 +195,21 @@ static void prune(struct txn *txn, struct record *record)
     }
 }
 
-void sale_forget_order(struct txn *txn, struct sale *sale)
+void sale_order_pruned(struct txn *txn, struct sale *sale)
 {
+    INVARIANT(sale->order_count > 0);
+
     sale->order_count--;
     txn_save(txn, &sale->record);
     prune(txn, &sale->record);
     if (sale->ended && sale->order_count == 0) {
-        /* Its own deadline may have been used up, by a clock that was ahead of this one. */
+        /* A node whose clock was ahead may already have consumed the sale's own pruning
+         * deadline. */
         txn_schedule(txn, LANE_PRUNING, sale->ended_at_ms, &sale->record);
     }
 }
 
-/* The record */
+/* Fields */
 
 static int64_t item_limit(const struct scope *scope)
 {

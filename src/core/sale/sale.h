@@ -1,11 +1,15 @@
-/* A sale sets units of some SKUs aside, to sell at its own price between two times.
+/* A sale sets units of some SKUs aside, to sell at its own price between two times. Creating and
+ * editing one is in sale_put.h, and its queues are in core/order/queue.h.
  *
- * Until it ends, each item's `quantity` is available + held + sold, and what is available counts as
- * allotted in the SKU's stock. A sale outlives its orders, so an order's sale always exists. */
+ * Invariants:
+ * - No count of an item is negative.
+ * - Until the sale ends, each item's `quantity` is available + held + sold. Its `available` is part
+ *   of the SKU's `allotted`, and its `held` part of the SKU's `held_in_sales`.
+ * - Ending is final, and returns what is available to the SKUs. Later releases go to the SKUs too.
+ * - A sale is pruned only after all its orders, so an order's sale always exists. */
 #ifndef LAPSE_CORE_SALE_SALE_H
 #define LAPSE_CORE_SALE_SALE_H
 
-#include "core/txn/outcome.h"
 #include "core/txn/txn.h"
 
 enum sale_state {
@@ -18,12 +22,12 @@ enum sale_state {
 
 extern const char *const sale_state_names[SALE_STATE_COUNT + 1];
 
-/* The orders that wait for an item. Their ids are in a sequence index, by ticket; see queue.h. */
+/* The orders that wait for an item. Each has a ticket: its number in the queue's sequence index. */
 struct queue {
-    int64_t first, next;   /* No ticket before `first` still waits; `next` is a newcomer's. */
-    int64_t orders, units; /* That wait now. */
-    int64_t quantity_max;  /* Nobody wants more, except among the tickets under review. */
-    int64_t review_next, review_end;
+    int64_t first, next;             /* Every waiting ticket is in [first, next). */
+    int64_t orders, units;           /* Of the waiting orders. */
+    int64_t quantity_max;            /* No order wants more, except those still to be reviewed. */
+    int64_t review_next, review_end; /* The tickets still to be reviewed. */
 };
 
 struct sale_item {
@@ -36,7 +40,8 @@ struct sale_item {
     struct text unknown;
 };
 
-/* What only a storefront reads. It is kept apart, so that a rush does not rewrite it. */
+/* The part of a sale that only a storefront reads. It is a separate record, so that each order does
+ * not rewrite it. `item_data` is parallel to the sale's items. */
 struct sale_details {
     struct record record;
     struct text name, data;
@@ -50,40 +55,54 @@ struct sale {
     int64_t starts_at_ms, ends_at_ms, expires_in_ms;
     int64_t limit_per_buyer, max_open_per_buyer, queue_limit;
     bool started, paused, ended; /* Stored, so that a clock set back reopens nothing. */
-    bool queue_behind;           /* The last batch left the queues unfinished. */
+    bool queue_behind;           /* A batch reached its limit before finishing the queues. */
     int64_t ended_at_ms;
-    int64_t order_count; /* Those not pruned yet. */
+    int64_t order_count; /* Its orders that are not pruned yet. */
     VECTOR_OF(struct sale_item) items;
 
     /* Not stored. */
-    struct sale_details *details; /* Gathered, when the sale is settled. */
-    bool queue_notified, queue_served;
+    struct sale_details *details;      /* Set by settling the sale, or by sale_gather(). */
+    bool queue_notified, queue_served; /* It is in `unserved`; this txn has served its queues. */
 };
 
 extern const struct kind sale_kind, sale_details_kind;
 extern const struct index sales_by_start;
 
 enum sale_state sale_state(const struct sale *sale);
+
+/* NULL if the sale has no item with this SKU. */
 struct sale_item *sale_item(const struct sale *sale, struct text sku);
+
+/* The item's own limit, or else the sale's. */
 int64_t sale_limit_per_buyer(const struct sale *sale, const struct sale_item *item);
+
+/* OK if the sale takes orders now; otherwise the refusal that says why not. */
 enum outcome sale_check_live(const struct sale *sale, struct verdict *verdict);
 
-/* Ask for a sale and make its transitions that are due, without loading its display otherwise. */
+/* Assert the invariants of an item's counts. Call it after every change to them. */
+void sale_assert_item(const struct sale *sale, const struct sale_item *item);
+
+/* Ask for a sale and settle it. Unlike record_open(), it loads the details only for a transition.
+ */
 struct sale *sale_open(struct txn *txn, struct text id);
 
-/* Ask for all that starting, ending or editing the sale can touch. */
+/* Ask for every record that starting, ending or editing the sale can touch. */
 void sale_gather(struct txn *txn, struct sale *sale);
 
 /* Start or end a gathered sale if its time has come. */
-void sale_keep_time(struct txn *txn, struct sale *sale);
+void sale_advance(struct txn *txn, struct sale *sale);
 
-/* One of its orders was pruned. */
-void sale_forget_order(struct txn *txn, struct sale *sale);
+/* Count one of its orders as pruned. That may prune the sale as well. */
+void sale_order_pruned(struct txn *txn, struct sale *sale);
 
+/* Pause or resume a sale. While paused it takes no orders, and its queues admit none. */
 enum outcome sale_pause(struct txn *txn, struct text id, bool paused, struct verdict *verdict);
+
+/* End a sale now. Its pending orders keep their units, and its queued orders fail. A repeat is
+ * OK. */
 enum outcome sale_end(struct txn *txn, struct text id, struct verdict *verdict);
 
-/* Note that an item's queue, or any of the sale's, may be able to move; see order/queue.h. */
+/* Have queue_serve() look at the sale, if orders wait for this item, or for any of its items. */
 void sale_notify_queue(struct txn *txn, struct sale *sale, const struct sale_item *item);
 void sale_notify_queues(struct txn *txn, struct sale *sale);
 

@@ -1,10 +1,10 @@
 #include "core/sale/sale_put.h"
 
+#include "base/invariant.h"
 #include "core/sale/sale.h"
 #include "core/stock/stock.h"
-#include "core/txn/limits.h"
 
-static const struct sale_put_item *put_item(const struct sale_put *put, struct text sku)
+static const struct sale_put_item *find_put_item(const struct sale_put *put, struct text sku)
 {
     for (size_t i = 0; i < put->items.count; i++) {
         if (text_equal(put->items.at[i].sku, sku)) {
@@ -14,7 +14,7 @@ static const struct sale_put_item *put_item(const struct sale_put *put, struct t
     return NULL;
 }
 
-static enum outcome strands(const struct sale_item *item, struct verdict *verdict)
+static enum outcome refuse_below_held(const struct sale_item *item, struct verdict *verdict)
 {
     verdict->item = item;
     verdict->advice = "The sale would have fewer units of this SKU than are held or sold. Keep the "
@@ -32,7 +32,7 @@ static enum outcome check_item(struct txn *txn, const struct sale *sale,
         return verdict_invalid(verdict, "items", "has a new item whose quantity is 0");
     }
     if (item != NULL && wanted->quantity < item->held + item->sold) {
-        return strands(item, verdict);
+        return refuse_below_held(item, verdict);
     }
     enum outcome outcome = stock_can_give(stock, wanted->quantity - (item ? item->quantity : 0));
     if (outcome == OUTCOME_SOLD_OUT || outcome == OUTCOME_ALL_HELD) {
@@ -48,7 +48,7 @@ static enum outcome check_items(struct txn *txn, const struct sale *sale,
 {
     for (size_t i = 0; i < put->items.count; i++) {
         const struct sale_put_item *wanted = &put->items.at[i];
-        enum outcome outcome = put_item(put, wanted->sku) == wanted
+        enum outcome outcome = find_put_item(put, wanted->sku) == wanted
                                    ? check_item(txn, sale, wanted, verdict)
                                    : verdict_invalid(verdict, "items", "names one SKU twice");
         if (outcome != OUTCOME_OK) {
@@ -58,9 +58,9 @@ static enum outcome check_items(struct txn *txn, const struct sale *sale,
     }
     for (size_t i = 0; i < sale->items.count; i++) {
         const struct sale_item *item = &sale->items.at[i];
-        if (item->held + item->sold + item->queue.orders > 0 && !put_item(put, item->sku)) {
+        if (item->held + item->sold + item->queue.orders > 0 && !find_put_item(put, item->sku)) {
             verdict->sku = item->sku;
-            return strands(item, verdict);
+            return refuse_below_held(item, verdict);
         }
     }
     return OUTCOME_OK;
@@ -80,8 +80,9 @@ static void set_items(struct txn *txn, struct sale *sale, const struct sale_put 
     struct text *item_data = ARENA_NEW(&txn->arena, struct text, count);
 
     for (size_t i = 0; i < sale->items.count; i++) {
-        if (!put_item(put, sale->items.at[i].sku)) {
+        if (!find_put_item(put, sale->items.at[i].sku)) {
             set_quantity(txn, &sale->items.at[i], 0);
+            INVARIANT(sale->items.at[i].available == 0 && sale->items.at[i].queue.orders == 0);
         }
     }
     for (size_t i = 0; i < count; i++) {
@@ -92,6 +93,7 @@ static void set_items(struct txn *txn, struct sale *sale, const struct sale_put 
         items[i].limit_per_buyer = wanted->limit_per_buyer;
         item_data[i] = wanted->data;
         set_quantity(txn, &items[i], wanted->quantity);
+        sale_assert_item(sale, &items[i]);
     }
     sale->items.at = items;
     sale->details->item_data.at = item_data;
@@ -112,6 +114,8 @@ static void set_times(struct txn *txn, struct sale *sale, const struct sale_put 
 
 static void apply(struct txn *txn, struct sale *sale, const struct sale_put *put)
 {
+    INVARIANT(!sale->ended && put->starts_at_ms < put->ends_at_ms);
+
     set_items(txn, sale, put);
     set_times(txn, sale, put);
     sale->fingerprint = put->fingerprint;
@@ -126,7 +130,7 @@ static void apply(struct txn *txn, struct sale *sale, const struct sale_put *put
     txn_save(txn, &sale->record);
     txn_save(txn, &sale->details->record);
 
-    sale_keep_time(txn, sale);
+    sale_advance(txn, sale);
     sale_notify_queues(txn, sale);
 }
 

@@ -1,9 +1,14 @@
-/* Making and editing a sale. A sale put states the whole sale; putting it moves the difference
- * between the SKUs' stock and the sale, for all items or for none. */
+/* Creating and editing a sale. A put states the whole sale, and moves the difference in each
+ * quantity between the SKU's stock and the sale.
+ *
+ * Invariants:
+ * - A put applies to all its items or to none.
+ * - An item keeps at least the units that are held or sold, and stays while any order waits for it.
+ * - A sale that has started cannot become upcoming again, and one that has ended cannot be
+ *   edited. */
 #ifndef LAPSE_CORE_SALE_SALE_PUT_H
 #define LAPSE_CORE_SALE_SALE_PUT_H
 
-#include "core/txn/outcome.h"
 #include "core/txn/txn.h"
 
 #define LIMIT_PER_BUYER_DEFAULT 1
@@ -22,6 +27,7 @@ struct sale_put {
     VECTOR_OF(struct sale_put_item) items;
 };
 
+/* CREATED for a new sale; OK for an edit or a repeat. A refusal about an item names its SKU. */
 enum outcome sale_put(struct txn *txn, const struct sale_put *put, struct verdict *verdict);
 
 #endif

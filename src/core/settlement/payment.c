@@ -1,10 +1,10 @@
 #include "core/settlement/payment.h"
 
+#include "base/invariant.h"
 #include "core/order/checkout.h"
 #include "core/order/lifecycle.h"
 #include "core/order/restore.h"
 #include "core/order/usage.h"
-#include "core/txn/limits.h"
 
 struct refund *payment_misreport(const struct order *order, const struct payment *verified)
 {
@@ -23,8 +23,8 @@ struct refund *payment_misreport(const struct order *order, const struct payment
     return refund;
 }
 
-static enum outcome repeat_verdict(const struct order *order, const struct transaction *transaction,
-                                   const struct payment_report *report, struct verdict *verdict)
+static enum outcome answer_repeat(const struct order *order, const struct transaction *transaction,
+                                  const struct payment_report *report, struct verdict *verdict)
 {
     for (size_t i = 0; i < order->payments.count; i++) {
         const struct payment *payment = &order->payments.at[i];
@@ -61,7 +61,7 @@ bool payment_can_honour(const struct order *order, const struct payment *payment
 
     if (order->state == ORDER_PAID) {
         *reason = REFUND_SECOND_PAYMENT;
-    } else if (!payment_is_welcome(order) ||
+    } else if (!order_accepts_payment(order) ||
                (order_may_revive(order) && checkout_admits(order, &unused) != OUTCOME_OK)) {
         *reason = REFUND_LATE;
     } else if (number_or(order->amount, payment->amount) != payment->amount ||
@@ -77,12 +77,16 @@ struct refund *payment_record(struct txn *txn, struct order *order, struct payme
                               struct transaction *transaction, bool honoured,
                               enum refund_reason reason)
 {
+    INVARIANT(payment->status == PAYMENT_RECEIVED && payment->refund_id.at == NULL);
+
     transaction_add(
         txn, transaction,
         (struct transaction_use){.order_id = order->record.id, .trade_id = payment->trade_id});
     if (!honoured) {
         return refund_payment(txn, order, payment, reason);
     }
+    INVARIANT(payment_that_paid(order) == payment);
+    INVARIANT(order->amount == ABSENT || order->amount == payment->amount);
     order_move(txn, order, ORDER_PAID,
                order->state == ORDER_EXPIRED ? CAUSE_LATE_PAYMENT : CAUSE_PAYMENT);
     return NULL;
@@ -100,7 +104,7 @@ enum outcome payment_report(struct txn *txn, const struct payment_report *report
     }
     if (transaction->record.exists) {
         verdict->order = order->record.id;
-        return repeat_verdict(order, transaction, report, verdict);
+        return answer_repeat(order, transaction, report, verdict);
     }
     if (order->state == ORDER_QUEUED && restore_protects(&txn->totals, order)) {
         verdict->advice = "Nothing was recorded: the restore has put the order back in its queue. "

@@ -1,6 +1,8 @@
 #include "core/settlement/refund_admin.h"
 
-/* OK if the refund exists and is owed. */
+#include "core/settlement/refunding.h"
+
+/* Ask for a refund and its order. OK if the refund exists and is owed. */
 static enum outcome open_owed(struct txn *txn, struct text id, struct refund **refund,
                               struct order **order, struct verdict *verdict)
 {

@@ -2,14 +2,20 @@
 
 #include <stdlib.h>
 
-static void next(struct txn *txn, struct refund *refund, enum op_kind kind, int64_t at_ms)
+#include "base/invariant.h"
+#include "core/settlement/refunding.h"
+
+static void schedule(struct txn *txn, struct refund *refund, enum op_kind kind, int64_t at_ms)
 {
+    INVARIANT(kind != OP_REFUND || refund->state == REFUND_PROCESSING);
+
     provider_op_set(txn, &refund->record, &refund->op, kind, refund->op.lane, at_ms);
 }
 
-/* A time far ahead was stamped by a wrong clock, and is not waited for. */
-static int64_t turn_ms(const struct order *order, const struct refund *refund, int64_t now_ms,
-                       int64_t gap_ms)
+/* When the refund may be sent, `gap_ms` after any other of its trade. A `sent_at_ms` far in the
+ * future came from a wrong clock, and is ignored. */
+static int64_t earliest_send_ms(const struct order *order, const struct refund *refund,
+                                int64_t now_ms, int64_t gap_ms)
 {
     int64_t at_ms = now_ms;
 
@@ -23,7 +29,7 @@ static int64_t turn_ms(const struct order *order, const struct refund *refund, i
     return at_ms;
 }
 
-enum outcome refund_take_turn(struct txn *txn, struct refund *refund, int64_t gap_ms)
+enum outcome refund_begin_op(struct txn *txn, struct refund *refund, int64_t gap_ms)
 {
     bool sending = refund->op.kind == OP_REFUND;
     const struct order *order = sending && gap_ms > 0 ? refund_open_order(txn, refund) : NULL;
@@ -31,9 +37,9 @@ enum outcome refund_take_turn(struct txn *txn, struct refund *refund, int64_t ga
     if (!txn_ready(txn)) {
         return OUTCOME_UNDECIDED;
     }
-    int64_t at_ms = order ? turn_ms(order, refund, txn->now_ms, gap_ms) : txn->now_ms;
+    int64_t at_ms = order ? earliest_send_ms(order, refund, txn->now_ms, gap_ms) : txn->now_ms;
     if (at_ms > txn->now_ms) {
-        next(txn, refund, OP_REFUND, at_ms);
+        schedule(txn, refund, OP_REFUND, at_ms);
         return OUTCOME_WAITING;
     }
     if (sending) {
@@ -43,8 +49,9 @@ enum outcome refund_take_turn(struct txn *txn, struct refund *refund, int64_t ga
     return OUTCOME_OK;
 }
 
-/* Only a query that finds the provider at work is progress. Alipay answers "not yet" to a refund
- * that it has dropped, and would otherwise be sent it for ever with nobody told. */
+/* Only a query that finds the refund in progress resets the count. Alipay answers "not yet" even to
+ * a refund that it has dropped, which would otherwise be resent for ever and never show as
+ * stalled. */
 static void count_setback(struct txn *txn, struct order *order, struct refund *refund,
                           enum result_kind kind)
 {
@@ -55,9 +62,9 @@ static void count_setback(struct txn *txn, struct order *order, struct refund *r
     }
 }
 
-/* What to ask next, given an answer that is not final. */
-static void follow_up(struct txn *txn, struct order *order, struct refund *refund,
-                      const struct provider_report *report)
+/* Schedule the next call, after an answer that is not final. */
+static void schedule_follow_up(struct txn *txn, struct order *order, struct refund *refund,
+                               const struct provider_report *report)
 {
     const struct provider_result *result = &report->result;
     enum op_kind kind = refund->op.kind;
@@ -65,7 +72,7 @@ static void follow_up(struct txn *txn, struct order *order, struct refund *refun
 
     if (result->kind == RESULT_PROCESSING || result->kind == RESULT_REFUSED) {
         if (kind == OP_REFUND && refund->error.at != NULL) {
-            refund->op.tries = 0; /* The trouble that built up the backoff is over. */
+            refund->op.tries = 0; /* The errors that built up the backoff are over. */
         }
         kind = OP_REFUND_QUERY;
         first_ms = report->policy->refund_query_after_ms;
@@ -81,7 +88,7 @@ static void follow_up(struct txn *txn, struct order *order, struct refund *refun
     }
     count_setback(txn, order, refund, result->kind);
     int64_t at_ms = provider_op_backoff(txn, &refund->op, first_ms);
-    next(txn, refund, kind, MAX(at_ms, txn->now_ms + result->pause_ms));
+    schedule(txn, refund, kind, MAX(at_ms, txn->now_ms + result->pause_ms));
 }
 
 static bool is_refusal(const struct provider_result *result)
@@ -89,13 +96,13 @@ static bool is_refusal(const struct provider_result *result)
     return result->kind == RESULT_REFUSED && !result->is_doubtful;
 }
 
-static void handle_while_processing(struct txn *txn, struct order *order, struct refund *refund,
-                                    const struct provider_report *report)
+static void apply_while_processing(struct txn *txn, struct order *order, struct refund *refund,
+                                   const struct provider_report *report)
 {
     const struct provider_result *result = &report->result;
 
     if (refund->op.kind == OP_REFUND) {
-        refund->sent_at_ms = txn->now_ms; /* The call may have waited for its turn. */
+        refund->sent_at_ms = txn->now_ms; /* The call may have been made well after its lease. */
     }
     if (refund->is_doubted && result->kind == RESULT_ABSENT) {
         refund_move(txn, order, refund, REFUND_FAILED, refund->error);
@@ -103,15 +110,17 @@ static void handle_while_processing(struct txn *txn, struct order *order, struct
                (refund->op.kind == OP_QUERY && result->kind > RESULT_REFUSED)) {
         refund_move(txn, order, refund, REFUND_FAILED, text_or(result->error, refund->error));
     } else {
-        follow_up(txn, order, refund, report);
+        schedule_follow_up(txn, order, refund, report);
     }
 }
 
-/* "No such refund" proves nothing while the last call could still land. A provider that has stopped
- * answering is given up once the refund is written off, or its order could never be pruned. */
-static void handle_after_stop(struct txn *txn, struct order *order, struct refund *refund,
-                              const struct provider_report *report)
+/* "No such refund" is not trusted while the last call could still arrive. Polling a provider that
+ * gives no answer stops once the refund is written off, or its order could never be pruned. */
+static void apply_after_stop(struct txn *txn, struct order *order, struct refund *refund,
+                             const struct provider_report *report)
 {
+    INVARIANT(refund->state == REFUND_FAILED || refund->state == REFUND_WRITTEN_OFF);
+
     const struct provider_result *result = &report->result;
     bool is_absent = result->kind == RESULT_ABSENT &&
                      llabs(txn->now_ms - refund->sent_at_ms) >= report->policy->margin_ms;
@@ -122,8 +131,8 @@ static void handle_after_stop(struct txn *txn, struct order *order, struct refun
         provider_op_clear(txn, &refund->record, &refund->op);
         refund_touch(txn, order, refund);
     } else {
-        next(txn, refund, OP_REFUND_QUERY,
-             provider_op_backoff(txn, &refund->op, report->policy->refund_query_after_ms));
+        schedule(txn, refund, OP_REFUND_QUERY,
+                 provider_op_backoff(txn, &refund->op, report->policy->refund_query_after_ms));
     }
     if (result->kind == RESULT_PROCESSING) {
         refund->error =
@@ -149,13 +158,13 @@ enum outcome refund_apply_report(struct txn *txn, const struct provider_report *
     refund->is_accepted |= kind == RESULT_PROCESSING;
     refund->reference_is_spent |= is_refusal(&report->result) && report->result.spends_reference;
 
-    /* A paid trade that is closed now has had all its money back, in one way or another. */
+    /* A paid trade that the provider now reports as closed has been refunded in full. */
     if (kind == RESULT_REFUNDED || (kind == RESULT_CLOSED && refund->op.kind == OP_QUERY)) {
         refund_move(txn, order, refund, REFUND_SUCCEEDED, TEXT_ABSENT);
     } else if (refund->state == REFUND_PROCESSING) {
-        handle_while_processing(txn, order, refund, report);
+        apply_while_processing(txn, order, refund, report);
     } else {
-        handle_after_stop(txn, order, refund, report);
+        apply_after_stop(txn, order, refund, report);
     }
     return OUTCOME_OK;
 }
@@ -171,7 +180,7 @@ void refund_reversed(struct txn *txn, struct order *order, struct text trade_id)
     }
 }
 
-void refund_lose_provider(struct txn *txn, struct record *record)
+void refund_fail_without_provider(struct txn *txn, struct record *record)
 {
     struct refund *refund = (struct refund *)record;
     struct order *order = refund_open_order(txn, refund);

@@ -1,25 +1,30 @@
-/* A refund's dealings with the provider that took the money: when it is sent, and what each answer
- * makes of it. It is sent under one number until the provider has accepted or refused it, so no
- * repeat can pay the buyer twice.
+/* Sending a refund to the provider that took the payment, and applying the provider's answers.
  *
- * A refund that a person has stopped is sent no more, but is asked about until the provider has
- * said how it ended: a call that was already made cannot be taken back. */
+ * Invariants:
+ * - A refund is sent under one reference until the provider has closed that reference without
+ *   paying, so a repeat cannot pay the buyer twice.
+ * - Only a processing refund is sent. One that an operator has stopped is only polled, until the
+ *   provider says how it ended: a call that was already made cannot be taken back.
+ * - A report that does not answer the refund's current op changes nothing. */
 #ifndef LAPSE_CORE_SETTLEMENT_REFUND_PROVIDER_H
 #define LAPSE_CORE_SETTLEMENT_REFUND_PROVIDER_H
 
-#include "core/settlement/refunding.h"
+#include "core/order/order.h"
+#include "core/payment/refund.h"
 
-/* The refund's op is due. OK if it may be made now; WAITING if it has been put off, because
- * another refund of its trade was sent less than `gap_ms` ago. */
-enum outcome refund_take_turn(struct txn *txn, struct refund *refund, int64_t gap_ms);
+/* Call this before leasing a refund's op. OK if the call may be made now; WAITING if the op has
+ * been postponed, because another refund of its trade was sent less than `gap_ms` ago. */
+enum outcome refund_begin_op(struct txn *txn, struct refund *refund, int64_t gap_ms);
 
-/* Take in the provider's answer to a refund's op. */
+/* Apply the provider's answer to a refund's op. OK, once it is not UNDECIDED. */
 enum outcome refund_apply_report(struct txn *txn, const struct provider_report *report);
 
-/* The provider has given a trade of this gathered order back by itself. */
+/* The provider has reversed a trade of this gathered order, so the refunds of its payments
+ * succeed. */
 void refund_reversed(struct txn *txn, struct order *order, struct text trade_id);
 
-/* No node has the refund's provider, so nobody would ever take its op. */
-void refund_lose_provider(struct txn *txn, struct record *record);
+/* A record rule for a refund whose provider no node has. Its op would never be taken, so it
+ * fails. */
+void refund_fail_without_provider(struct txn *txn, struct record *record);
 
 #endif

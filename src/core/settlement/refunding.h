@@ -1,48 +1,54 @@
-/* Making refunds, and moving them from state to state. */
+/* Creating refunds, and changing their state. The other files here decide when.
+ *
+ * In every function, `order` is the refund's settled order, or NULL if it has none.
+ *
+ * Invariants:
+ * - Every change of state goes through refund_move(), which also sets the op and the totals, and
+ *   emits the event.
+ * - A refund that has succeeded never moves again. One that is written off can only succeed.
+ * - The totals count the refunds that are due, processing, failed and stalled. */
 #ifndef LAPSE_CORE_SETTLEMENT_REFUNDING_H
 #define LAPSE_CORE_SETTLEMENT_REFUNDING_H
 
 #include "core/order/payments.h"
 #include "core/payment/transaction.h"
 
-struct refund_request {
-    uint64_t fingerprint; /* Of the fields as they were sent: equal for a repeat. */
-    struct text order_id, id;
-    int64_t amount;
-    line_vector restock;
-};
-
-enum outcome refund_request(struct txn *txn, const struct refund_request *request,
-                            struct verdict *verdict);
-
-/* Turn the whole of a payment into a refund. */
+/* Ask for what creating one refund needs. Call it before any of the next three. */
 void refund_gather_for_creation(struct txn *txn);
+
+/* Create a refund of `payment`. `refund` does not exist yet; the caller has set its reason and
+ * amount. */
+void refund_create(struct txn *txn, struct order *order, const struct payment *payment,
+                   struct refund *refund);
+
+/* Turn the whole of one of the order's payments into a refund, and return that. */
 struct refund *refund_payment(struct txn *txn, struct order *order, struct payment *payment,
                               enum refund_reason reason);
 
-/* Verified money for a trade that we do not have: a person must decide what it was for. */
-void refund_stray_payment(struct txn *txn, struct payment *payment,
-                          struct transaction *transaction);
+/* Record a verified payment of an unknown trade, as a refund that is due. It is not sent until an
+ * operator has looked at it. */
+void refund_unknown_payment(struct txn *txn, struct payment *payment,
+                            struct transaction *transaction);
 
-/* Ask for the refund's order, and settle it. NULL if it has none, here and in the four below. */
+/* Ask for the refund's order, and settle it. NULL if it has none. */
 struct order *refund_open_order(struct txn *txn, const struct refund *refund);
 
-/* Every change of state, with its op and its event. */
+/* Change the refund's state, and replace its error. */
 void refund_move(struct txn *txn, struct order *order, struct refund *refund,
                  enum refund_state state, struct text error);
 
-/* Fail a processing refund that the provider has not refused. If it was ever sent, it is watched.
- */
+/* Fail a processing refund that the provider has not refused. If it was ever sent, it is polled
+ * until the provider says how it ended. */
 void refund_halt(struct txn *txn, struct order *order, struct refund *refund, struct text error);
 
-/* Emits an event if that stalls it. */
+/* Set the count of setbacks, and emit `refund.stalled` if the refund becomes stalled. */
 void refund_set_setbacks(struct txn *txn, struct order *order, struct refund *refund,
                          int64_t setbacks);
 
-/* Note a change, which restarts the retention of the refund and its order. */
+/* Save the refund. Its retention, which is its order's if it has one, starts again from now. */
 void refund_touch(struct txn *txn, struct order *order, struct refund *refund);
 
-/* Have it sent to its provider, without waiting out its backoff. */
+/* Schedule the refund to be sent to its provider now, and reset its backoff. */
 void refund_send_now(struct txn *txn, struct refund *refund);
 
 #endif

@@ -1,8 +1,9 @@
 #include "core/settlement/trade_open.h"
 
+#include "base/invariant.h"
 #include "core/order/lifecycle.h"
 
-/* The trade whose code the request can be given, if there is one. */
+/* The order's live, unexpired trade at this provider, other than `replaced`; or NULL. */
 static struct trade *current_trade(const struct txn *txn, const struct order *order,
                                    struct text provider, const struct payment *replaced)
 {
@@ -17,8 +18,9 @@ static struct trade *current_trade(const struct txn *txn, const struct order *or
     return NULL;
 }
 
-/* The expiry that the shop is told is when the code really dies. */
-static int64_t life_of(int64_t left_ms, const struct provider_policy *policy)
+/* How long a code lives: the order's remaining time, fitted to what the provider supports. So the
+ * expiry that the shop is told is the one that the provider enforces. */
+static int64_t code_lifetime_ms(int64_t left_ms, const struct provider_policy *policy)
 {
     int64_t life_ms = MAX(MIN(left_ms, policy->life_ms_max), policy->life_ms_min);
     int64_t step_ms = policy->life_step_ms;
@@ -46,6 +48,9 @@ static enum outcome check_payable(const struct order *order, const struct provid
 static struct trade *create(struct txn *txn, struct order *order,
                             const struct trade_request *request)
 {
+    INVARIANT(order->state == ORDER_PENDING && order->amount > 0);
+    INVARIANT(order->payments.count < ORDER_PAYMENTS_MAX);
+
     const struct provider_policy *policy = request->policy;
     struct trade *trade = txn_record(txn, &trade_kind, request->new_id);
 
@@ -60,7 +65,7 @@ static struct trade *create(struct txn *txn, struct order *order,
         .scheme = policy->scheme,
         .amount = order->amount,
         .created_at_ms = txn->now_ms,
-        .expires_at_ms = txn->now_ms + life_of(order->expires_at_ms - txn->now_ms, policy),
+        .expires_at_ms = txn->now_ms + code_lifetime_ms(order->expires_at_ms - txn->now_ms, policy),
     };
     trade_schedule(txn, trade, OP_CREATE, txn->now_ms);
     *ARENA_PUSH(&txn->arena, order->payments) = (struct payment){
@@ -122,6 +127,7 @@ enum outcome trade_open(struct txn *txn, struct trade_request *request, struct v
     }
     verdict->record = &trade->record;
     if (trade->state == TRADE_OPEN) {
+        INVARIANT(order_awaits_trade(order));
         return text_equal(trade->record.id, request->new_id) ? OUTCOME_CREATED : OUTCOME_OK;
     }
     verdict->provider_error = trade->error;

@@ -1,4 +1,9 @@
-/* Opening a trade for an order. */
+/* The shop's request to open a trade, through which the buyer can pay an order at a provider.
+ *
+ * Invariants:
+ * - Only a pending order with a positive amount gets a trade, and for exactly that amount.
+ * - A repeat returns the order's live trade at that provider, and does not open another.
+ * - A code is returned only once the trade is stored as open, so that the order waits for it. */
 #ifndef LAPSE_CORE_SETTLEMENT_TRADE_OPEN_H
 #define LAPSE_CORE_SETTLEMENT_TRADE_OPEN_H
 
@@ -10,7 +15,7 @@ struct trade_request {
     struct text replaces; /* A trade of the order to close, so that another is opened. */
     struct text new_id;   /* Random, for the trade if one has to be made. */
 
-    /* The rule's own: which trade this request follows, from one run to the next. */
+    /* Starts empty. The rule keeps the id of the trade that it waits for here, across its runs. */
     char followed[33];
 };
 

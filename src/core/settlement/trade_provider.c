@@ -1,15 +1,19 @@
 #include "core/settlement/trade_provider.h"
 
 #include "base/clock.h"
+#include "base/invariant.h"
 #include "core/order/lifecycle.h"
 #include "core/settlement/payment.h"
 #include "core/settlement/refund_provider.h"
 
-/* A create that is repeated later than this could outlive the expiry that we count on. */
+/* A create that is repeated later than this could make a trade that outlives the stored expiry. */
 #define CREATING_MS_MAX MINUTE_MS
 
-/* The order need not wait for this trade any longer. */
-static void release(struct txn *txn, struct order *order, const struct trade *trade)
+/* The serial of an op that has been set once and leased once. */
+#define FIRST_CALL_SERIAL 2
+
+/* Stop the order waiting for this trade. A closing order may then expire or be cancelled. */
+static void stop_awaiting(struct txn *txn, struct order *order, const struct trade *trade)
 {
     struct payment *entry = order_trade_entry(order, trade->record.id);
 
@@ -18,20 +22,20 @@ static void release(struct txn *txn, struct order *order, const struct trade *tr
     }
     order_touch(txn, order);
     if (order->state == ORDER_CLOSING) {
-        order_keep_time(txn, order);
+        order_advance(txn, order);
     }
 }
 
 static void finish_closed(struct txn *txn, struct order *order, struct trade *trade)
 {
     trade_set_state(txn, trade, TRADE_CLOSED);
-    release(txn, order, trade);
+    stop_awaiting(txn, order, trade);
 }
 
 /* Answers to our own calls, by the state that the trade is in */
 
-static void handle_while_creating(struct txn *txn, struct order *order, struct trade *trade,
-                                  const struct provider_report *report)
+static void apply_while_creating(struct txn *txn, struct order *order, struct trade *trade,
+                                 const struct provider_report *report)
 {
     const struct provider_result *result = &report->result;
 
@@ -54,8 +58,8 @@ static void handle_while_creating(struct txn *txn, struct order *order, struct t
             return;
         }
     }
-    /* The serial counts its setting and each lease: an earlier call may have made the trade. */
-    if (result->kind == RESULT_REFUSED && report->serial == 2) {
+    /* A refusal proves that there is no trade only if no earlier call could have created one. */
+    if (result->kind == RESULT_REFUSED && report->serial == FIRST_CALL_SERIAL) {
         finish_closed(txn, order, trade);
     } else {
         order_close_trade(txn, order, trade);
@@ -63,8 +67,8 @@ static void handle_while_creating(struct txn *txn, struct order *order, struct t
 }
 
 /* A code can expire before its order does. The shop may then open another trade. */
-static void handle_while_open(struct txn *txn, struct order *order, struct trade *trade,
-                              const struct provider_policy *policy)
+static void apply_while_open(struct txn *txn, struct order *order, struct trade *trade,
+                             const struct provider_policy *policy)
 {
     if (txn->now_ms >= trade->expires_at_ms) {
         order_close_trade(txn, order, trade);
@@ -74,45 +78,49 @@ static void handle_while_open(struct txn *txn, struct order *order, struct trade
     trade_schedule(txn, trade, OP_QUERY, MIN(query_at_ms, trade->expires_at_ms));
 }
 
-/* "No such trade" proves nothing while a create could still land, or a code still be scanned. */
-static void handle_absent(struct txn *txn, struct order *order, struct trade *trade,
-                          const struct provider_policy *policy)
+/* "No such trade" is not trusted while a create could still arrive, or the code still be
+ * scanned. */
+static void apply_absent(struct txn *txn, struct order *order, struct trade *trade,
+                         const struct provider_policy *policy)
 {
-    int64_t believed_at_ms = trade->expires_at_ms + policy->margin_ms;
+    int64_t trusted_at_ms = trade->expires_at_ms + policy->margin_ms;
 
-    if (trade->state == TRADE_CLOSING && policy->exists_from_scan &&
-        txn->now_ms >= believed_at_ms) {
+    if (trade->state == TRADE_CLOSING && policy->exists_from_scan && txn->now_ms >= trusted_at_ms) {
         trade_set_state(txn, trade, TRADE_UNSCANNED);
-        release(txn, order, trade);
+        stop_awaiting(txn, order, trade);
     }
-    if (trade->state == TRADE_UNSCANNED && !payment_is_welcome(order)) {
+    if (trade->state == TRADE_UNSCANNED && !order_accepts_payment(order)) {
         /* This commits before the reversal is sent, since that may give money back. */
         trade_set_state(txn, trade, TRADE_REVERSING);
         trade_schedule(txn, trade, OP_REVERSE, txn->now_ms);
         return;
     }
     if (trade->state != TRADE_CLOSING) {
-        believed_at_ms = trade->created_at_ms + policy->watch_ms;
+        trusted_at_ms = trade->created_at_ms + policy->watch_ms;
     }
-    if (txn->now_ms < believed_at_ms) {
+    if (txn->now_ms < trusted_at_ms) {
         int64_t query_at_ms = provider_op_backoff(txn, &trade->op, policy->query_after_ms);
-        trade_schedule(txn, trade, OP_QUERY, MIN(query_at_ms, believed_at_ms));
+        trade_schedule(txn, trade, OP_QUERY, MIN(query_at_ms, trusted_at_ms));
     } else {
         finish_closed(txn, order, trade);
     }
 }
 
-/* Only a close that succeeds is proof: "unpaid" is out of date by the time it arrives. */
-static void handle_while_closing(struct txn *txn, struct order *order, struct trade *trade,
-                                 const struct provider_report *report)
+/* Only a successful close shows that the trade cannot be paid: "unpaid" may be out of date
+ * already. */
+static void apply_while_closing(struct txn *txn, struct order *order, struct trade *trade,
+                                const struct provider_report *report)
 {
+    INVARIANT(trade->state == TRADE_CLOSING || trade->state == TRADE_UNSCANNED ||
+              trade->state == TRADE_REVERSING);
+
     enum result_kind kind = report->result.kind;
     enum op_kind asked = trade->op.kind;
 
     if (kind == RESULT_UNPAID && asked == OP_QUERY) {
         trade_schedule(txn, trade, OP_CLOSE, trade->created_at_ms + report->policy->close_after_ms);
     } else if (kind == RESULT_ABSENT && asked != OP_CLOSE) {
-        handle_absent(txn, order, trade, report->policy);
+        apply_absent(txn, order, trade, report->policy);
     } else {
         bool again = asked == OP_REVERSE && kind <= RESULT_BUSY;
         bool at_once = kind == RESULT_MOVED_ON && trade->op.tries == 0;
@@ -121,31 +129,32 @@ static void handle_while_closing(struct txn *txn, struct order *order, struct tr
     }
 }
 
-static void handle_answer(struct txn *txn, struct order *order, struct trade *trade,
-                          const struct provider_report *report)
+static void apply_answer(struct txn *txn, struct order *order, struct trade *trade,
+                         const struct provider_report *report)
 {
     if (trade->state == TRADE_CREATING) {
-        handle_while_creating(txn, order, trade, report);
+        apply_while_creating(txn, order, trade, report);
     } else if (report->result.kind == RESULT_CLOSED) {
         finish_closed(txn, order, trade);
     } else if (trade->state == TRADE_OPEN) {
-        handle_while_open(txn, order, trade, report->policy);
+        apply_while_open(txn, order, trade, report->policy);
     } else {
-        handle_while_closing(txn, order, trade, report);
+        apply_while_closing(txn, order, trade, report);
     }
 }
 
-/* Notices, and money */
+/* Notices and payments */
 
-/* The trade may still be payable, so it is closed all the same; but the stock does not wait. */
-static void handle_failure(struct txn *txn, struct order *order, struct trade *trade,
-                           const struct provider_policy *policy)
+/* The trade may still be payable, so it is closed as usual; but the order does not wait for
+ * that. */
+static void apply_failure_notice(struct txn *txn, struct order *order, struct trade *trade,
+                                 const struct provider_policy *policy)
 {
     if (trade->state > TRADE_OPEN || policy->on_failure == ON_FAILURE_KEEP) {
         return;
     }
     order_close_trade(txn, order, trade);
-    release(txn, order, trade);
+    stop_awaiting(txn, order, trade);
     if (order->state == ORDER_PENDING && !payment_any_awaited(order)) {
         order_move(txn, order, ORDER_CANCELLED, CAUSE_PAYMENT_FAILED);
     }
@@ -164,8 +173,8 @@ static struct payment payment_of(const struct txn *txn, const struct provider_re
     };
 }
 
-static void receive(struct txn *txn, struct order *order, struct transaction *transaction,
-                    const struct payment *payment, bool may_be_reversed)
+static void record_payment(struct txn *txn, struct order *order, struct transaction *transaction,
+                           const struct payment *payment, bool may_be_reversed)
 {
     struct payment *entry = order_trade_entry(order, payment->trade_id);
     enum refund_reason reason = REFUND_LATE;
@@ -180,9 +189,9 @@ static void receive(struct txn *txn, struct order *order, struct transaction *tr
     payment_record(txn, order, entry, transaction, honoured, reason);
 }
 
-static void handle_money(struct txn *txn, struct order *order, struct trade *trade,
-                         struct transaction *transaction, bool is_new,
-                         const struct provider_report *report)
+static void apply_payment(struct txn *txn, struct order *order, struct trade *trade,
+                          struct transaction *transaction, bool is_new,
+                          const struct provider_report *report)
 {
     bool is_reversed = report->result.kind == RESULT_REVERSED;
     bool may_be_reversed = is_reversed || trade->state == TRADE_REVERSING;
@@ -201,12 +210,12 @@ static void handle_money(struct txn *txn, struct order *order, struct trade *tra
     }
     trade_set_state(txn, trade, TRADE_PAID);
     if (is_new) {
-        receive(txn, order, transaction, &payment, may_be_reversed);
+        record_payment(txn, order, transaction, &payment, may_be_reversed);
     }
     if (is_reversed) {
         refund_reversed(txn, order, trade->record.id);
     }
-    release(txn, order, trade);
+    stop_awaiting(txn, order, trade);
 }
 
 enum outcome trade_apply_report(struct txn *txn, const struct provider_report *report,
@@ -234,13 +243,15 @@ enum outcome trade_apply_report(struct txn *txn, const struct provider_report *r
                                                                .trade_id = report->subject});
     if (!known && is_new && !result->is_echo) {
         struct payment payment = payment_of(txn, report);
-        refund_stray_payment(txn, &payment, transaction);
+        refund_unknown_payment(txn, &payment, transaction);
     } else if (known && transaction != NULL) {
-        handle_money(txn, order, trade, transaction, is_new, report);
+        apply_payment(txn, order, trade, transaction, is_new, report);
     } else if (known && result->kind == RESULT_FAILED) {
-        handle_failure(txn, order, trade, report->policy);
+        apply_failure_notice(txn, order, trade, report->policy);
     } else if (known && provider_op_is_answered_by(&trade->op, report)) {
-        handle_answer(txn, order, trade, report);
+        apply_answer(txn, order, trade, report);
     }
+    INVARIANT(!known || trade_is_finished(trade) ==
+                            (trade->state == TRADE_CLOSED || trade->state == TRADE_PAID));
     return OUTCOME_OK;
 }

@@ -2,7 +2,6 @@
 
 #include "base/codec.h"
 #include "base/invariant.h"
-#include "core/txn/limits.h"
 
 enum outcome stock_supply(int64_t quantity, int64_t available, int64_t held)
 {
@@ -17,18 +16,29 @@ enum outcome stock_supply(int64_t quantity, int64_t available, int64_t held)
 
 enum outcome stock_can_give(const struct stock *stock, int64_t quantity)
 {
+    INVARIANT(stock->record.loaded);
+
     if (!stock->record.exists) {
         return OUTCOME_UNKNOWN_SKU;
     }
     return stock_supply(quantity, stock->available, stock->held - stock->held_in_sales);
 }
 
+void stock_save(struct txn *txn, struct stock *stock)
+{
+    INVARIANT(stock->available >= 0 && stock->allotted >= 0 && stock->sold >= 0);
+    INVARIANT(stock->held_in_sales >= 0 && stock->held_in_sales <= stock->held);
+
+    txn_save(txn, &stock->record);
+}
+
 void stock_allot(struct txn *txn, struct stock *stock, int64_t quantity)
 {
+    INVARIANT(stock->record.exists);
+
     stock->available -= quantity;
     stock->allotted += quantity;
-    INVARIANT(stock->record.exists && stock->available >= 0 && stock->allotted >= 0);
-    txn_save(txn, &stock->record);
+    stock_save(txn, stock);
 }
 
 static enum outcome refuse(enum outcome outcome, const struct stock *stock, struct verdict *verdict)
@@ -38,13 +48,12 @@ static enum outcome refuse(enum outcome outcome, const struct stock *stock, stru
     return outcome;
 }
 
-/* An edit only ever adds to or takes from what is available. */
-static void edit(struct txn *txn, struct stock *stock, int64_t delta, struct adjustment *adjustment)
+static void apply_edit(struct txn *txn, struct stock *stock, int64_t delta,
+                       struct adjustment *adjustment)
 {
     stock->available += delta;
     stock->adjustment = adjustment;
-    INVARIANT(stock->available >= 0);
-    txn_save(txn, &stock->record);
+    stock_save(txn, stock);
     txn_emit(txn, EVENT_STOCK_CHANGED, TEXT_ABSENT, &stock->record);
     stock->adjustment = NULL;
 }
@@ -82,6 +91,8 @@ enum outcome stock_put(struct txn *txn, const struct stock_put *put, struct verd
     if (outcome != OUTCOME_OK) {
         return outcome;
     }
+
+    /* Units that were sold after the caller counted are still in its count, so subtract them. */
     int64_t sold_since = stock->sold - number_or(put->as_of_sold, stock->sold);
     int64_t delta = put->on_hand == ABSENT ? 0 : put->on_hand - sold_since - stock_on_hand(stock);
     if (stock->available + delta < 0) {
@@ -94,7 +105,7 @@ enum outcome stock_put(struct txn *txn, const struct stock_put *put, struct verd
     if (created || delta != 0 || price != stock->price || !text_equal(name, stock->name)) {
         stock->price = price;
         stock->name = name;
-        edit(txn, stock, delta, NULL);
+        apply_edit(txn, stock, delta, NULL);
     }
     verdict->record = &stock->record;
     return created ? OUTCOME_CREATED : OUTCOME_OK;
@@ -129,7 +140,7 @@ enum outcome stock_adjust(struct txn *txn, const struct stock_adjust *adjust,
                                       txn->now_ms};
     txn_save(txn, &adjustment->record);
     txn_schedule(txn, LANE_PRUNING, txn->now_ms, &adjustment->record);
-    edit(txn, stock, adjust->delta, adjustment);
+    apply_edit(txn, stock, adjust->delta, adjustment);
     return OUTCOME_OK;
 }
 

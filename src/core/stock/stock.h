@@ -1,15 +1,19 @@
-/* The units of one SKU, and the edits that an operator or an ERP makes to them.
+/* The stock of one SKU, and the edits that an operator or an ERP makes to it. Orders move units
+ * through core/order/hold.h.
  *
- * Every unit on hand is in exactly one of three places: available, held by an unpaid order, or
- * allotted to a sale and not held. `on_hand` is their sum and is not stored, so it cannot disagree.
- * Orders move units through hold.h. */
+ * Invariants:
+ * - Every unit on hand is in exactly one count: available, held by an unpaid order, or allotted to
+ *   a sale and not held. `on_hand` is their sum, and is not stored.
+ * - No count is negative, and `held_in_sales` is at most `held`.
+ * - `sold` never falls.
+ * - An edit changes only `available`, so it cannot take units from an order or a sale. */
 #ifndef LAPSE_CORE_STOCK_STOCK_H
 #define LAPSE_CORE_STOCK_STOCK_H
 
-#include "core/txn/outcome.h"
 #include "core/txn/txn.h"
 
-/* Kept so that its id is applied once. Its id is the SKU's and the caller's together. */
+/* An applied adjustment, kept so that a repeat is recognised. The record's id is the SKU and the
+ * caller's id together. */
 struct adjustment {
     struct record record;
     struct text id, reason;
@@ -22,10 +26,10 @@ struct stock {
     struct text name;
     int64_t price;
     int64_t available, held, allotted;
-    int64_t held_in_sales; /* The part of `held` that would lapse into a sale, not to us. */
-    int64_t sold;          /* Never falls. */
+    int64_t held_in_sales; /* The part of `held` that returns to a sale if its hold lapses. */
+    int64_t sold;          /* Restocks do not reduce it. */
 
-    struct adjustment *adjustment; /* Set only as the cause of the event being emitted. */
+    struct adjustment *adjustment; /* Set only while the event that it caused is emitted. */
 };
 
 extern const struct kind stock_kind, adjustment_kind;
@@ -35,13 +39,17 @@ static inline int64_t stock_on_hand(const struct stock *stock)
     return stock->available + stock->held + stock->allotted;
 }
 
-/* Whether `quantity` can be had from `available` now, only if `held` lapses, or not at all. */
+/* OK if `available` covers `quantity`; ALL_HELD if it would once `held` lapsed; else SOLD_OUT. */
 enum outcome stock_supply(int64_t quantity, int64_t available, int64_t held);
 
-/* The same for a SKU's own units, outside any sale. */
+/* The same for a SKU's units outside any sale, or UNKNOWN_SKU if the record does not exist. */
 enum outcome stock_can_give(const struct stock *stock, int64_t quantity);
 
-/* Move units from available to allotted, or back if `quantity` is negative. */
+/* Assert the invariants of the counts, and save the record. Every change of a count ends here. */
+void stock_save(struct txn *txn, struct stock *stock);
+
+/* Move units from available to allotted, or back if `quantity` is negative. The caller has checked
+ * that they are there. */
 void stock_allot(struct txn *txn, struct stock *stock, int64_t quantity);
 
 struct stock_put {
@@ -54,7 +62,12 @@ struct stock_adjust {
     int64_t delta;
 };
 
+/* Create a SKU, or set its count, price or name. Absent fields keep their values. BELOW_HELD if the
+ * count is less than what is held and allotted. */
 enum outcome stock_put(struct txn *txn, const struct stock_put *put, struct verdict *verdict);
+
+/* Add `delta` to what is available, once for each id. A repeat is OK; the same id with other
+ * content is ID_CONFLICT. */
 enum outcome stock_adjust(struct txn *txn, const struct stock_adjust *adjust,
                           struct verdict *verdict);
 

@@ -1,5 +1,9 @@
-/* How one attempt to deliver an event ended. The kinds of failure differ in what they say about the
- * event, and so in whether they bring it closer to being a dead letter; see subscription.c. */
+/* How one attempt to deliver an event ended.
+ *
+ * Invariants, kept by subscription.c:
+ * - REJECTED and GONE always count towards making the event a dead letter.
+ * - FAILED counts unless the target seems to be down, and UNAVAILABLE does not count; but both do
+ *   once the target has accepted another event since this one last failed. */
 #ifndef LAPSE_CORE_SUBSCRIPTION_ATTEMPT_H
 #define LAPSE_CORE_SUBSCRIPTION_ATTEMPT_H
 

@@ -1,6 +1,7 @@
 #include "core/subscription/dead_letter.h"
 
 #include "base/codec.h"
+#include "base/invariant.h"
 
 struct text dead_letter_id(struct txn *txn, const struct subscription *subscription,
                            int64_t sequence)
@@ -14,6 +15,8 @@ struct text dead_letter_id(struct txn *txn, const struct subscription *subscript
 void dead_letter_write(struct txn *txn, struct subscription *subscription, struct unacked *unacked,
                        struct dead_letter *letter, const struct event *event)
 {
+    INVARIANT(subscription_is_exhausted(subscription, unacked));
+
     subscription->dead += !letter->record.exists || letter->replaying;
     *letter = (struct dead_letter){
         .record = letter->record,
@@ -32,6 +35,8 @@ void dead_letter_write(struct txn *txn, struct subscription *subscription, struc
 void dead_letter_replay(struct txn *txn, struct subscription *subscription,
                         struct dead_letter *letter)
 {
+    INVARIANT(letter->record.exists);
+
     if (!letter->replaying) {
         letter->replaying = true;
         txn_save(txn, &letter->record);

@@ -1,5 +1,6 @@
 #include "core/subscription/stream.h"
 
+#include "base/invariant.h"
 #include "core/subscription/subscription.h"
 
 #define FAILURES_OF_A_FAILING_STREAM 3
@@ -17,6 +18,8 @@ struct stream *stream_find(const struct subscription *subscription, int64_t id)
 struct stream *stream_set_aside(struct txn *txn, struct subscription *subscription, int64_t id,
                                 int64_t cursor)
 {
+    INVARIANT(cursor <= txn->totals.events_made);
+
     struct stream *stream = stream_find(subscription, id);
 
     if (stream == NULL && subscription->streams.count < STREAMS_MAX) {

@@ -1,26 +1,31 @@
 #include "core/subscription/subscription.h"
 
+#include "base/invariant.h"
 #include "base/random.h"
 #include "core/subscription/dead_letter.h"
-#include "core/txn/limits.h"
 
-/* When this many events in a row fail at their first attempt, it is the target that is broken. */
+/* After this many events in a row fail their first attempt, the target is assumed to be down. */
 #define FIRST_FAILURES_OF_AN_OUTAGE 3
 
-#define RETRIES_MAX    (WINDOW_MAX * 3 / 4) /* Events in the window that have been blamed. */
-#define RETRIES_CULLED (WINDOW_MAX / 16)
+#define RETRIES_MAX     (WINDOW_MAX * 3 / 4) /* Events in the window with counted failures. */
+#define RETRIES_EVICTED (WINDOW_MAX / 16)
 
-/* So many retries do not fail in a row by chance, even at a target that fails most requests. */
+/* After this many retries in a row fail, they are assumed never to succeed. That does not happen by
+ * chance, even at a target that fails most requests. */
 #define RETRY_FAILURES_OF_POISON 1024
 
 const char *const subscription_from_names[] = {"now", "start", NULL};
 
 void subscription_save(struct txn *txn, struct subscription *subscription)
 {
+    INVARIANT(subscription->cursor <= txn->totals.events_made);
+
     size_t kept = 0;
 
     for (size_t i = 0; i < subscription->window.count; i++) {
         if (!subscription->window.at[i].gone) {
+            INVARIANT(kept == 0 || subscription->window.at[kept - 1].sequence <
+                                       subscription->window.at[i].sequence);
             subscription->window.at[kept++] = subscription->window.at[i];
         }
     }
@@ -31,13 +36,14 @@ void subscription_save(struct txn *txn, struct subscription *subscription)
     txn_save(txn, &subscription->record);
 }
 
-static void count_afresh(struct subscription *subscription)
+static void restart_count(struct subscription *subscription)
 {
     subscription->counted = subscription_cursor_min(subscription);
     subscription->backlog = 0;
 }
 
-/* A worker may still want an event that it was given. A target is sent only what it asks for. */
+/* A push subscription drops the events in its window that no longer match. A pull subscription
+ * keeps them, since a client may be working on them. */
 static void change_filter(struct subscription *subscription, struct event_filter filter)
 {
     subscription->filter = filter;
@@ -47,7 +53,7 @@ static void change_filter(struct subscription *subscription, struct event_filter
                         !event_stream_matches(unacked->stream_id, &filter);
     }
     stream_rejoin_all(subscription);
-    count_afresh(subscription);
+    restart_count(subscription);
 }
 
 enum outcome subscription_put(struct txn *txn, const struct subscription_put *put,
@@ -88,9 +94,10 @@ enum outcome subscription_put(struct txn *txn, const struct subscription_put *pu
     return created ? OUTCOME_CREATED : OUTCOME_OK;
 }
 
-/* Its dead letters are out of reach from here on, and go at the end of their retention. */
 void subscription_delete(struct txn *txn, struct subscription *subscription)
 {
+    INVARIANT(subscription->record.exists && txn->totals.subscriptions > 0);
+
     txn->totals.subscriptions--;
     txn_delete(txn, &subscription->record);
 }
@@ -115,13 +122,13 @@ enum outcome subscription_rewind(struct txn *txn, struct subscription *subscript
         stream->cursor =
             skipping ? subscription->cursor : MIN(stream->cursor, subscription->cursor);
     }
-    count_afresh(subscription);
+    restart_count(subscription);
     subscription_save(txn, subscription);
     return OUTCOME_OK;
 }
 
 /* The index of the first event in the window whose number is at least `sequence`. */
-static size_t place_of(const struct subscription *subscription, int64_t sequence)
+static size_t lower_bound(const struct subscription *subscription, int64_t sequence)
 {
     size_t low = 0, high = subscription->window.count;
 
@@ -138,7 +145,7 @@ static size_t place_of(const struct subscription *subscription, int64_t sequence
 
 struct unacked *subscription_find(const struct subscription *subscription, int64_t sequence)
 {
-    size_t place = place_of(subscription, sequence);
+    size_t place = lower_bound(subscription, sequence);
     bool found =
         place < subscription->window.count && subscription->window.at[place].sequence == sequence;
 
@@ -148,7 +155,7 @@ struct unacked *subscription_find(const struct subscription *subscription, int64
 struct unacked *subscription_admit(struct txn *txn, struct subscription *subscription,
                                    const struct event *event)
 {
-    size_t place = place_of(subscription, event->sequence), count = subscription->window.count;
+    size_t place = lower_bound(subscription, event->sequence), count = subscription->window.count;
 
     if (place == count || subscription->window.at[place].sequence != event->sequence) {
         (void)ARENA_PUSH(&txn->arena, subscription->window);
@@ -171,6 +178,8 @@ void subscription_count(struct subscription *subscription, const struct event *e
 struct unacked *subscription_take(struct txn *txn, struct subscription *subscription,
                                   const struct event *event)
 {
+    INVARIANT(event->sequence <= txn->totals.events_made && stream_awaits(subscription, event));
+
     subscription->backlog -= event->sequence <= subscription->counted;
     return subscription_admit(txn, subscription, event);
 }
@@ -180,8 +189,8 @@ static bool is_in_outage(const struct subscription *subscription)
     return subscription->first_failures >= FIRST_FAILURES_OF_AN_OUTAGE;
 }
 
-/* A dead letter can be replayed, whereas a window full of retries would stop everything. A
- * stream that fails as a whole has a bounded share, so its events can have all their attempts. */
+/* A dead letter can be replayed, whereas a window full of retries would block all delivery. Events
+ * of a failing stream are spared: that stream's share of the window is bounded already. */
 void subscription_make_room(struct subscription *subscription)
 {
     size_t retries = 0;
@@ -192,7 +201,7 @@ void subscription_make_room(struct subscription *subscription)
     for (size_t i = 0; i < subscription->window.count; i++) {
         retries += subscription->window.at[i].failures > 0;
     }
-    size_t wanted = retries >= RETRIES_MAX ? RETRIES_CULLED : 0;
+    size_t wanted = retries >= RETRIES_MAX ? RETRIES_EVICTED : 0;
     for (size_t i = 0; i < subscription->window.count && wanted > 0; i++) {
         struct unacked *unacked = &subscription->window.at[i];
         if (unacked->lease == 0 && unacked->failures >= 2 &&
@@ -209,7 +218,8 @@ bool subscription_is_risky(const struct subscription *subscription, const struct
            stream_is_failing(stream_find(subscription, unacked->stream_id));
 }
 
-bool subscription_is_doomed(const struct subscription *subscription, const struct unacked *unacked)
+bool subscription_is_exhausted(const struct subscription *subscription,
+                               const struct unacked *unacked)
 {
     return unacked->lease == 0 && unacked->failures >= subscription->max_attempts;
 }
@@ -218,36 +228,39 @@ bool subscription_is_ready(const struct txn *txn, const struct subscription *sub
                            const struct unacked *unacked)
 {
     return unacked->lease == 0 && unacked->until_ms <= txn->now_ms &&
-           !subscription_is_doomed(subscription, unacked);
+           !subscription_is_exhausted(subscription, unacked);
 }
 
 void subscription_lease(struct txn *txn, struct subscription *subscription, struct unacked *unacked,
                         int64_t lease_ms)
 {
+    INVARIANT(unacked->lease == 0 && !unacked->gone);
+
     unacked->lease = ++subscription->leases_made;
     unacked->until_ms = txn->now_ms + lease_ms;
     unacked->attempts++;
 }
 
-/* For an event that has just failed: the target has taken another since this one last did. */
-static bool is_singled_out(const struct subscription *subscription, const struct unacked *unacked)
+/* Whether the target has accepted another event since this one last failed. */
+static bool others_have_succeeded(const struct subscription *subscription,
+                                  const struct unacked *unacked)
 {
     return !subscription_is_untried(unacked) && subscription->delivered > unacked->delivered_then;
 }
 
 /* An outage must not turn the backlog into dead letters, and one bad event must not be retried for
- * ever. The target's answer often cannot tell the two apart, but the fate of other events can. */
+ * ever. The target's answer often does not show which it is, but the results of other events do. */
 static bool counts_against(const struct subscription *subscription, const struct unacked *unacked,
                            enum attempt_result result)
 {
     bool may_be_the_target =
         result == ATTEMPT_UNAVAILABLE || (result == ATTEMPT_FAILED && is_in_outage(subscription));
 
-    return !may_be_the_target || is_singled_out(subscription, unacked);
+    return !may_be_the_target || others_have_succeeded(subscription, unacked);
 }
 
-/* It doubles with each failure. Up to half is left off at random, so that events which failed
- * together do not all come back together. */
+/* The wait doubles with each failure. Up to half is taken off at random, so that events which
+ * failed together are not retried together. */
 static int64_t backoff_ms(const struct txn *txn, const struct subscription *subscription,
                           const struct unacked *unacked)
 {
@@ -258,15 +271,19 @@ static int64_t backoff_ms(const struct txn *txn, const struct subscription *subs
     return random_between(&random, full_ms / 2, full_ms);
 }
 
-static void fail(struct txn *txn, struct subscription *subscription, struct unacked *unacked,
-                 struct attempt *attempt)
+static void record_failure(struct txn *txn, struct subscription *subscription,
+                           struct unacked *unacked, struct attempt *attempt)
 {
+    INVARIANT(unacked->lease != 0);
+    INVARIANT(attempt->result != ATTEMPT_PENDING && attempt->result != ATTEMPT_DELIVERED);
+
     bool is_first_error = attempt->result == ATTEMPT_FAILED && subscription_is_untried(unacked);
 
     subscription->first_failures += is_first_error;
     bool counts = counts_against(subscription, unacked, attempt->result);
 
-    /* A target that answers may yet take the next event, so each gets its first attempt. */
+    /* A target that answers may accept the next event, so a failed first attempt does not pause
+     * it. */
     attempt->is_outage = !counts && !is_first_error;
     if (subscription_is_untried(unacked)) {
         stream_fail(txn, subscription, unacked->stream_id);
@@ -289,8 +306,8 @@ static void release(struct unacked *unacked)
     unacked->lease = unacked->until_ms = 0;
 }
 
-/* An event that failed in an outage has gone through, so the others' failures say nothing of them.
- * Otherwise a target that came back for a moment would seem to have singled them all out. */
+/* An outage is over, so treat the events whose failures did not count as untried. Otherwise one
+ * success would make the next failure of each count, even if the target went down again. */
 static void end_outage(struct subscription *subscription)
 {
     for (size_t i = 0; i < subscription->window.count; i++) {
@@ -300,7 +317,8 @@ static void end_outage(struct subscription *subscription)
     }
 }
 
-static void succeed(struct txn *txn, struct subscription *subscription, struct unacked *unacked)
+static void record_success(struct txn *txn, struct subscription *subscription,
+                           struct unacked *unacked)
 {
     if (unacked->replayed) {
         struct text id = dead_letter_id(txn, subscription, unacked->sequence);
@@ -320,8 +338,8 @@ static void succeed(struct txn *txn, struct subscription *subscription, struct u
     subscription->failing = false;
 }
 
-/* The event that the attempt still has the lease of, or NULL. */
-static struct unacked *leased(const struct subscription *subscription, struct attempt *attempt)
+/* The event whose lease the attempt still has, or NULL. Sets `attempt->stale`. */
+static struct unacked *find_leased(const struct subscription *subscription, struct attempt *attempt)
 {
     struct unacked *unacked = subscription_find(subscription, attempt->sequence);
 
@@ -335,18 +353,18 @@ void subscription_report(struct txn *txn, struct subscription *subscription,
     bool changed = false;
 
     for (struct attempt *attempt = attempts; attempt < attempts + count; attempt++) {
-        struct unacked *unacked = leased(subscription, attempt);
+        struct unacked *unacked = find_leased(subscription, attempt);
         if (unacked == NULL) {
             continue;
         }
         changed = true;
         if (attempt->result == ATTEMPT_DELIVERED) {
-            succeed(txn, subscription, unacked);
+            record_success(txn, subscription, unacked);
         } else if (attempt->result == ATTEMPT_PENDING) {
             release(unacked);
             unacked->attempts--;
         } else {
-            fail(txn, subscription, unacked, attempt);
+            record_failure(txn, subscription, unacked, attempt);
         }
     }
     if (changed) {
@@ -357,7 +375,7 @@ void subscription_report(struct txn *txn, struct subscription *subscription,
 void subscription_extend(struct txn *txn, struct subscription *subscription,
                          struct attempt *attempt, int64_t lease_ms)
 {
-    struct unacked *unacked = leased(subscription, attempt);
+    struct unacked *unacked = find_leased(subscription, attempt);
 
     if (unacked != NULL) {
         unacked->until_ms = MAX(unacked->until_ms, txn->now_ms + lease_ms);
@@ -410,14 +428,14 @@ int64_t subscription_next_ms(const struct txn *txn, const struct subscription *s
     return next_ms;
 }
 
-/* A worker may have died of the event, so its silence counts. A delivery worker's is only our own
- * crash. */
+/* An expired lease counts against the event for a pull client, which the event may have crashed.
+ * For a delivery worker it means only that a node of ours stopped. */
 static void end_lease(struct txn *txn, struct subscription *subscription, struct unacked *unacked)
 {
     struct attempt attempt = {.result = ATTEMPT_REJECTED, .error = TEXT("the lease ran out")};
 
     if (subscription->target.at == NULL) {
-        fail(txn, subscription, unacked, &attempt);
+        record_failure(txn, subscription, unacked, &attempt);
     } else {
         release(unacked);
     }
@@ -430,7 +448,7 @@ void subscription_settle(struct txn *txn, struct record *record)
     if (!txn_loaded(txn) || !record->exists) {
         return;
     }
-    /* Leases and backoffs are lengths of time: a clock set back must not stretch them. */
+    /* Leases and backoffs are durations, so a clock that is set back must not lengthen them. */
     int64_t set_back_ms = MAX(subscription->saved_at_ms - txn->now_ms, 0);
     bool changed = set_back_ms > 0;
     for (size_t i = 0; i < subscription->window.count; i++) {

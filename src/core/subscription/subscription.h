@@ -1,16 +1,20 @@
 /* A subscription is a filter, a cursor in the event log, and a window of the events that have been
- * taken from the log and not yet acknowledged. Every matching event up to the cursor, or up to its
- * stream's if that is set aside, has been delivered, is in the window, or is a dead letter. Pull
- * workers and delivery workers alike lease events from the window and report on them;
- * engine/delivery_queue.h joins these rules to the log. */
+ * taken from the log and not yet acknowledged. Pull clients and delivery workers alike lease events
+ * from the window and report on them. engine/delivery_queue.h connects these rules to the log.
+ *
+ * Invariants:
+ * - Every matching event up to the cursor, or up to its stream's if that is set aside, has been
+ *   delivered, is in the window, or is a dead letter, unless a rewind skipped it.
+ * - The window is in ascending order of sequence, and has each event once.
+ * - An event has at most one lease, and lease numbers are not reused. A report under any other
+ *   number changes nothing.
+ * - No cursor is past the end of the log. */
 #ifndef LAPSE_CORE_SUBSCRIPTION_SUBSCRIPTION_H
 #define LAPSE_CORE_SUBSCRIPTION_SUBSCRIPTION_H
 
 #include "base/clock.h"
 #include "core/subscription/attempt.h"
 #include "core/subscription/stream.h"
-#include "core/txn/outcome.h"
-#include "core/txn/txn.h"
 
 #define WINDOW_MAX           4096
 #define WINDOW_RESERVE       1024 /* Beyond that, for a few new events at a time among failures. */
@@ -27,13 +31,13 @@ struct unacked {
     int64_t until_ms; /* When the lease ends or, without one, when it may be leased again. */
     int64_t attempts;
     int64_t failures;       /* The attempts that count against it. */
-    int64_t delivered_then; /* The subscription's count when this event last failed. */
+    int64_t delivered_then; /* `delivered` when it last failed; ABSENT if it is untried. */
     bool replayed;          /* It is read from its dead letter, not from the log. */
     struct text unknown;
 
     /* Not stored. */
     struct text error;
-    bool gone;
+    bool gone; /* The next subscription_save() removes it. */
 };
 
 struct subscription {
@@ -42,15 +46,15 @@ struct subscription {
     struct event_filter filter;
     int64_t max_attempts, backoff_ms;
     bool paused;
-    int64_t epoch; /* Tells it from an earlier subscription of the same name. */
+    int64_t epoch; /* Distinguishes it from a deleted subscription of the same name. */
     int64_t cursor;
     VECTOR_OF(struct stream) streams; /* Those that are set aside. */
     int64_t counted;                  /* The log has been counted up to this event, */
     int64_t backlog;                  /* and this many of those are still to be taken from it. */
     int64_t leases_made, delivered, dead;
     int64_t first_failures; /* Events that failed their first attempt since the last success. */
-    int64_t retry_failures; /* Retries that were refused, and blamed, since one succeeded. */
-    bool failing;           /* The last attempt did. */
+    int64_t retry_failures; /* Counted failures of retries since a retry succeeded. */
+    bool failing;           /* The last attempt failed. */
     struct text last_error;
     int64_t last_error_at_ms, saved_at_ms;
     int64_t replay_next, replay_end;  /* The dead letters in this range are still to be replayed. */
@@ -84,10 +88,11 @@ struct attempt {
 
     /* Filled in by the rule. */
     bool stale;     /* The lease had ended, so nothing was changed. */
-    bool is_outage; /* It failed in a way that calls for leaving the target alone for a while. */
+    bool is_outage; /* The target seems to be down, so the worker should back off. */
 };
 
-/* Whether subscription_lag() would take in events that are not its own, or that it has taken. */
+/* Whether subscription_lag() may be too high until subscription_count() has seen the newest
+ * events. */
 static inline bool subscription_needs_counting(const struct totals *totals,
                                                const struct subscription *subscription)
 {
@@ -96,8 +101,8 @@ static inline bool subscription_needs_counting(const struct totals *totals,
             subscription->streams.count > 0);
 }
 
-/* Its events that are neither acknowledged nor dead. Any that are not counted yet may be its own.
- */
+/* How many of its events are neither acknowledged nor dead. Events that are not counted yet are all
+ * assumed to be its own. */
 static inline int64_t subscription_lag(const struct totals *totals,
                                        const struct subscription *subscription)
 {
@@ -105,22 +110,29 @@ static inline int64_t subscription_lag(const struct totals *totals,
            subscription->counted;
 }
 
+/* Create a subscription, or change its filter and retry settings. `from` applies only to a new one.
+ * A put without a target cannot change a subscription that has one. */
 enum outcome subscription_put(struct txn *txn, const struct subscription_put *put,
                               struct verdict *verdict);
 
 /* The rest take a subscription that exists and is settled. */
 
+/* Remove the `gone` events and the streams that have caught up, and save the record. Pointers into
+ * the window and the streams are invalid afterwards. */
 void subscription_save(struct txn *txn, struct subscription *subscription);
+
+/* Its dead letters become unreachable, and are pruned at the end of their retention. */
 void subscription_delete(struct txn *txn, struct subscription *subscription);
 
-/* Go on from the event numbered `sequence`, whether that is behind the cursor or ahead of it. */
+/* Continue from the event numbered `sequence`, whether that is behind the cursor or ahead of it. */
 enum outcome subscription_rewind(struct txn *txn, struct subscription *subscription,
                                  int64_t sequence, struct verdict *verdict);
 
-/* The event's place in the window, or NULL. */
+/* The event's entry in the window, or NULL. */
 struct unacked *subscription_find(const struct subscription *subscription, int64_t sequence);
 
-/* The same, made if need be. */
+/* The same, but adds the entry if it is missing, which invalidates other pointers into the
+ * window. */
 struct unacked *subscription_admit(struct txn *txn, struct subscription *subscription,
                                    const struct event *event);
 
@@ -131,25 +143,36 @@ struct unacked *subscription_take(struct txn *txn, struct subscription *subscrip
 /* Count the event toward the backlog, if it is the next one that has not been counted. */
 void subscription_count(struct subscription *subscription, const struct event *event);
 
-/* If retries that never succeed are about to fill the window, doom the oldest. */
+/* If retries that never succeed are about to fill the window, mark the oldest as exhausted. */
 void subscription_make_room(struct subscription *subscription);
 
+/* Whether it has no failed attempt on record. The end of an outage clears those that did not
+ * count. */
 static inline bool subscription_is_untried(const struct unacked *unacked)
 {
     return unacked->delivered_then == ABSENT;
 }
 
-/* Whether it is likely to fail: it has been blamed for a failure, or its stream is failing. */
+/* Whether it is likely to fail: a failure has counted against it, or its stream is failing. */
 bool subscription_is_risky(const struct subscription *subscription, const struct unacked *unacked);
 
+/* Whether it can be leased now. */
 bool subscription_is_ready(const struct txn *txn, const struct subscription *subscription,
                            const struct unacked *unacked);
-bool subscription_is_doomed(const struct subscription *subscription, const struct unacked *unacked);
 
+/* Whether it has used up its attempts and is not leased, and so is to become a dead letter. */
+bool subscription_is_exhausted(const struct subscription *subscription,
+                               const struct unacked *unacked);
+
+/* Lease an event that has no lease. The caller saves the subscription. */
 void subscription_lease(struct txn *txn, struct subscription *subscription, struct unacked *unacked,
                         int64_t lease_ms);
+
+/* Apply each attempt's result, fill in its `stale` and `is_outage`, and save the subscription. */
 void subscription_report(struct txn *txn, struct subscription *subscription,
                          struct attempt *attempts, size_t count);
+
+/* Make the attempt's lease last at least `lease_ms` from now, unless the attempt is stale. */
 void subscription_extend(struct txn *txn, struct subscription *subscription,
                          struct attempt *attempt, int64_t lease_ms);
 
@@ -165,6 +188,7 @@ int64_t subscription_floor(const struct subscription *subscription);
 /* When the next lease or backoff ends; NEVER if none will. */
 int64_t subscription_next_ms(const struct txn *txn, const struct subscription *subscription);
 
+/* The `settle` rule of subscription_kind: it ends the leases that have run out. */
 void subscription_settle(struct txn *txn, struct record *record);
 
 #endif

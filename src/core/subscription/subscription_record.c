@@ -1,4 +1,4 @@
-/* The tables of a subscription. */
+/* The field tables and the kind of a subscription. Its rules are in subscription.c. */
 #include "core/subscription/subscription.h"
 
 static int64_t cursor(const struct scope *scope)

@@ -1,11 +1,15 @@
 #include "core/task/task.h"
 
+#include "base/invariant.h"
 #include "core/txn/sequence.h"
 
 const char *const task_state_names[TASK_STATE_COUNT + 1] = {"scheduled", "fired", "cancelled"};
 
 static void close_as(struct txn *txn, struct task *task, enum task_state state)
 {
+    INVARIANT(task->state == TASK_SCHEDULED && state != TASK_SCHEDULED);
+    INVARIANT(txn->totals.tasks_scheduled > 0);
+
     task->state = state;
     task->closed_at_ms = txn->now_ms;
     txn->totals.tasks_scheduled--;
@@ -26,6 +30,8 @@ static void settle(struct txn *txn, struct record *record)
 
 static void set_due(struct txn *txn, struct task *task, int64_t due_at_ms)
 {
+    INVARIANT(task->state == TASK_SCHEDULED);
+
     task->due_at_ms = due_at_ms;
     txn_save(txn, &task->record);
     if (due_at_ms > txn->now_ms) {

@@ -1,7 +1,6 @@
 #include "core/txn/event.h"
 
 #include "base/field_json.h"
-#include "core/txn/limits.h"
 
 #define STREAM_TYPE_BITS 6
 
@@ -25,12 +24,12 @@ const char *const event_type_names[EVENT_TYPE_COUNT + 1] = {
     [EVENT_REFUND_WRITTEN_OFF] = "refund.written_off",
 };
 
-static bool takes_type(const struct event_filter *filter, int64_t type)
+static bool matches_type(const struct event_filter *filter, int64_t type)
 {
     return filter->types == ABSENT || (filter->types >> type & 1);
 }
 
-static bool takes_topic(const struct event_filter *filter, struct text topic)
+static bool matches_topic(const struct event_filter *filter, struct text topic)
 {
     return filter->topics.count == 0 ||
            text_is_among(topic, filter->topics.at, filter->topics.count);
@@ -38,18 +37,18 @@ static bool takes_topic(const struct event_filter *filter, struct text topic)
 
 bool event_matches(const struct event *event, const struct event_filter *filter)
 {
-    return takes_type(filter, event->type) &&
-           takes_topic(filter, text_or(event->topic, TEXT(TOPIC_DEFAULT)));
+    return matches_type(filter, event->type) &&
+           matches_topic(filter, text_or(event->topic, TEXT(TOPIC_DEFAULT)));
 }
 
-/* As a set of types, ABSENT has every bit. */
+/* ABSENT is -1, so as a set of types it has every bit. */
 bool event_filter_covers(const struct event_filter *outer, const struct event_filter *inner)
 {
     bool covers = (inner->types & ~outer->types) == 0 &&
                   (outer->topics.count == 0 || inner->topics.count > 0);
 
     for (size_t i = 0; i < inner->topics.count && covers; i++) {
-        covers = takes_topic(outer, inner->topics.at[i]);
+        covers = matches_topic(outer, inner->topics.at[i]);
     }
     return covers;
 }
@@ -65,7 +64,7 @@ struct event_filter event_filter_union(const struct event_filter *a, const struc
     struct event_filter both = {a->types | b->types, {a->topics.at, a->topics.count, 0}};
 
     for (size_t i = 0; i < b->topics.count; i++) {
-        if (!takes_topic(a, b->topics.at[i])) {
+        if (!matches_topic(a, b->topics.at[i])) {
             *ARENA_PUSH(arena, both.topics) = b->topics.at[i];
         }
     }
@@ -75,7 +74,7 @@ struct event_filter event_filter_union(const struct event_filter *a, const struc
     return both;
 }
 
-/* Ids are stored with every unacknowledged event, so the usual topic gets the shortest. */
+/* A stream id is stored with every unacknowledged event, so the default topic gets the shortest. */
 static int64_t topic_hash(struct text topic)
 {
     if (text_equal(text_or(topic, TEXT(TOPIC_DEFAULT)), TEXT(TOPIC_DEFAULT))) {
@@ -96,7 +95,7 @@ bool event_stream_matches(int64_t stream_id, const struct event_filter *filter)
     for (size_t i = 0; i < filter->topics.count && !matches; i++) {
         matches = topic_hash(filter->topics.at[i]) == stream_id >> STREAM_TYPE_BITS;
     }
-    return matches && takes_type(filter, stream_id & ((1 << STREAM_TYPE_BITS) - 1));
+    return matches && matches_type(filter, stream_id & ((1 << STREAM_TYPE_BITS) - 1));
 }
 
 void event_write_id(struct buffer *out, const struct event *event)

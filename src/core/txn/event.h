@@ -1,4 +1,9 @@
-/* What the event log records. */
+/* Events, and the filters that select them. The log that stores them is engine/event_log.h.
+ *
+ * Invariants:
+ * - An event's subject is of a kind that has an `event_shape`.
+ * - An event's id is its batch's token and its sequence number, so no id is ever reused.
+ * - An absent topic and TOPIC_DEFAULT are the same topic, in filters and in stream ids. */
 #ifndef LAPSE_CORE_TXN_EVENT_H
 #define LAPSE_CORE_TXN_EVENT_H
 
@@ -32,12 +37,12 @@ extern const char *const event_type_names[EVENT_TYPE_COUNT + 1];
 
 struct event {
     int64_t sequence;
-    uint64_t token; /* Its batch's. With the sequence it makes an id that is never reused. */
+    uint64_t token; /* Of the batch that emitted it. */
     int64_t at_ms;
     enum event_type type;
     struct text topic;
-    struct text snapshot;   /* The subject as it was then, in the stored format. */
-    struct record *subject; /* The same, decoded. */
+    struct text snapshot;   /* The subject at that time, in the stored format. */
+    struct record *subject; /* The decoded snapshot, or NULL until it is decoded. */
     struct text unknown;
 };
 
@@ -50,19 +55,20 @@ struct event_filter {
 
 bool event_matches(const struct event *event, const struct event_filter *filter);
 
-/* Whether `outer` takes every event that `inner` does. */
+/* Whether `outer` matches every event that `inner` matches. */
 bool event_filter_covers(const struct event_filter *outer, const struct event_filter *inner);
 bool event_filter_equal(const struct event_filter *a, const struct event_filter *b);
 
-/* A filter that covers both. It may take more than either does. */
+/* A filter that covers both, and may match events that neither does. It borrows their topics. */
 struct event_filter event_filter_union(const struct event_filter *a, const struct event_filter *b,
                                        struct arena *arena);
 
-/* A stream is the events of one type and topic. Its id is the type and a hash of the topic. */
+/* A stream is the events of one type and topic. Its id combines the type and a hash of the
+ * topic. */
 int64_t event_stream(const struct event *event);
 bool event_stream_matches(int64_t stream_id, const struct event_filter *filter);
 
-/* Without quotes. */
+/* Append the event's id, without quotes. */
 void event_write_id(struct buffer *out, const struct event *event);
 
 #endif

@@ -64,6 +64,8 @@ static size_t index_count(const struct kind *kind)
 
 void index_note_loaded(struct txn *txn, struct record *record)
 {
+    INVARIANT(record->loaded);
+
     size_t count = record->exists ? index_count(record->kind) : 0;
 
     record->places = count > 0 ? ARENA_NEW(&txn->arena, struct index_place, count) : NULL;
@@ -74,6 +76,8 @@ void index_note_loaded(struct txn *txn, struct record *record)
 
 void index_add(struct txn *txn, const struct index *index, const struct record *record)
 {
+    INVARIANT(!txn->prefetching);
+
     struct index_place place = place_of(index, record);
 
     if (place.position != ABSENT) {
@@ -109,6 +113,7 @@ void index_update(struct txn *txn)
 {
     for (size_t next = 0; next < txn->unindexed.count; next++) {
         struct record *record = txn->unindexed.at[next];
+        INVARIANT(record->changed && record->unindexed);
         for (size_t i = 0; record->kind->indexes[i] != NULL; i++) {
             move_entry(txn, record->kind->indexes[i], record,
                        record->places ? record->places[i]

@@ -16,7 +16,8 @@ struct index_place {
     struct text group; /* Optional. It holds no NUL. */
     int64_t position;  /* ABSENT if the record does not belong in the index. */
 
-    /* Optional, and copied into the entry, so that a list can pass it by without its record. */
+    /* Optional. They are copied into the entry, so that a list can filter without loading
+     * records. */
     struct text label;
     int64_t until_ms;
 };

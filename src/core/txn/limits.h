@@ -1,5 +1,8 @@
-/* The defaults that several subjects share, and the bounds of what the rules accept. The bounds
- * keep every record small enough to load in a batch, and every sum inside 64 bits. */
+/* Defaults that several subjects share, and the bounds of what the rules accept.
+ *
+ * Invariants that the bounds provide:
+ * - Every record is small enough to load in one batch.
+ * - The sum of an order's quantities, or of its amounts, fits in 64 bits. */
 #ifndef LAPSE_CORE_TXN_LIMITS_H
 #define LAPSE_CORE_TXN_LIMITS_H
 
@@ -18,7 +21,7 @@
 
 #define ORDER_LINES_MAX    500
 #define ORDER_PAYMENTS_MAX 100
-#define ORDER_REFUNDS_MAX  100 /* That the shop asks for; each payment may bring one more. */
+#define ORDER_REFUNDS_MAX  100 /* Requested by the shop; each payment may add one more. */
 
 #define SALE_ITEMS_MAX        500
 #define SALE_DATA_BYTES_MAX   1048576 /* Of all its items together. */

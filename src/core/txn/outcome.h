@@ -1,4 +1,8 @@
-/* Every way a request can end, with its code, its HTTP status, and what to do about it. */
+/* Every way that a request can end, with its JSON code, its HTTP status and advice for the caller.
+ *
+ * Invariants:
+ * - The three successes come first; outcome_is_success() relies on that.
+ * - UNDECIDED and WAITING have no row in the table, and never reach a client. */
 #ifndef LAPSE_CORE_TXN_OUTCOME_H
 #define LAPSE_CORE_TXN_OUTCOME_H
 
@@ -63,9 +67,9 @@ enum outcome {
 #undef X
     OUTCOME_COUNT,
 
-    /* Not endings, and never seen by a caller. */
+    /* Internal: the request has not ended yet. */
     OUTCOME_UNDECIDED, /* The rule needs records first: load them and run it again. */
-    OUTCOME_WAITING,   /* A long poll with nothing to tell yet. */
+    OUTCOME_WAITING,   /* A long poll that has nothing to return yet. */
 };
 
 struct outcome_facts {
@@ -81,13 +85,13 @@ static inline bool outcome_is_success(enum outcome outcome)
     return outcome <= OUTCOME_ACCEPTED;
 }
 
-/* What a rule found, to go with its outcome. It is valid until the next rule runs. */
+/* The details that go with a rule's outcome. Its pointers are valid until the next rule runs. */
 struct verdict {
     const struct record *record; /* The subject of the request, as it is now. */
 
-    /* The particulars of a refusal; each is left out where it does not apply. */
+    /* The details of a refusal. Those that do not apply are NULL or absent. */
     const char *field;  /* What was invalid. `advice` then continues a sentence about it. */
-    const char *advice; /* In place of the outcome's own. */
+    const char *advice; /* Replaces the outcome's standard advice. */
     struct text sku, order, provider_error;
     const struct refund *refund;
     const struct stock *stock;

@@ -1,9 +1,9 @@
 /* What all records have in common, and the descriptor of each kind of record.
  *
  * Invariants:
- * - Each kind's struct starts with a `struct record`, so a pointer to one is a pointer to the
- * other.
+ * - Each kind's struct starts with a `struct record`, so a pointer to either converts to the other.
  * - A record that is not loaded, or does not exist, is zero after that header.
+ * - A record that exists or has changed is loaded.
  * - A kind's letter is part of its stored keys, so it never changes. */
 #ifndef LAPSE_CORE_TXN_RECORD_H
 #define LAPSE_CORE_TXN_RECORD_H

@@ -13,6 +13,8 @@ const struct kind page_kind = {'p', "page", .shape = &page_shape};
 
 static void set_entry(struct txn *txn, struct page *page, int64_t number, struct text id)
 {
+    INVARIANT(number >= 0);
+
     size_t at = (size_t)(number % PAGE_ENTRIES);
 
     while (page->entries.count <= at) {
@@ -42,6 +44,7 @@ struct page *sequence_last_page(struct txn *txn, struct text sequence, int64_t n
 void sequence_add(struct txn *txn, struct page *page, int64_t number, struct text id)
 {
     INVARIANT(page->record.loaded || number % PAGE_ENTRIES == 0);
+    INVARIANT(id.at != NULL && page_entry(page, number).at == NULL);
 
     set_entry(txn, page, number, id);
     txn_save(txn, &page->record);

@@ -1,6 +1,10 @@
-/* A sequence index is a list of ids numbered 0, 1, 2..., from which any entry can be struck.
- * Orders, tasks and refunds each have one in order of creation, and so does each queue. It is
- * stored in pages, so that many entries cost one write; a page goes with its last entry. */
+/* A sequence index is a list of ids numbered 0, 1, 2..., from which any entry can be removed.
+ * Orders, tasks and refunds each have one, in order of creation, and so does each sale item's
+ * queue. It is stored in pages, so that many entries cost one write.
+ *
+ * Invariants:
+ * - Entries are added only at the end, and never overwritten. The owner keeps the next number.
+ * - A stored page has at least one entry: removing its last entry deletes it. */
 #ifndef LAPSE_CORE_TXN_SEQUENCE_H
 #define LAPSE_CORE_TXN_SEQUENCE_H
 
@@ -27,6 +31,7 @@ static inline struct text page_entry(const struct page *page, int64_t number)
     return at < page->entries.count ? page->entries.at[at] : TEXT_ABSENT;
 }
 
+/* The id of the page that holds entry `number`, in the txn's arena. */
 struct text sequence_page_id(struct txn *txn, struct text sequence, int64_t number);
 
 /* Ask for the page that holds entry `number`. */
@@ -35,7 +40,10 @@ struct page *sequence_page(struct txn *txn, struct text sequence, int64_t number
 /* The same for an entry that is about to be added at the end. A new page needs no loading. */
 struct page *sequence_last_page(struct txn *txn, struct text sequence, int64_t number);
 
+/* `page` comes from sequence_last_page() for the same number. */
 void sequence_add(struct txn *txn, struct page *page, int64_t number, struct text id);
+
+/* `page` comes from sequence_page() for the same number, and is loaded. */
 void sequence_remove(struct txn *txn, struct page *page, int64_t number);
 
 #endif

@@ -39,7 +39,7 @@ void *txn_record(struct txn *txn, const struct kind *kind, struct text id)
     if (txn->entry_count * 2 >= txn->entry_capacity) {
         grow(txn);
     }
-    /* The seed is random, so that nobody can choose ids that collide. */
+    /* The seed is random, so that a client cannot choose ids that collide. */
     uint64_t hash = text_hash(id, txn->token + (uint64_t)kind->letter);
 
     for (size_t at = hash;; at++) {
@@ -94,6 +94,9 @@ void txn_delete(struct txn *txn, struct record *record)
 
 void txn_schedule(struct txn *txn, enum lane lane, int64_t at_ms, const struct record *record)
 {
+    INVARIANT(!txn->prefetching);
+    INVARIANT((lane_prunes(lane) ? record->kind->prune : record->kind->settle) != NULL);
+
     *ARENA_PUSH(&txn->arena, txn->deadlines[lane]) =
         (struct deadline){at_ms, record->kind, record->id};
 }
@@ -105,7 +108,9 @@ void txn_notify(struct txn *txn, struct text name)
 
 void txn_emit(struct txn *txn, enum event_type type, struct text topic, struct record *subject)
 {
-    INVARIANT(subject->changed);
+    INVARIANT(!txn->prefetching && subject->changed && subject->exists);
+    INVARIANT(subject->kind->event_shape != NULL);
+
     txn->on_event(txn, type, topic, subject);
 }
 
@@ -125,6 +130,7 @@ enum outcome record_found(const struct txn *txn, const struct record *subject,
     if (!txn_ready(txn)) {
         return OUTCOME_UNDECIDED;
     }
+    INVARIANT(subject->loaded);
     verdict->record = subject;
     return subject->exists ? OUTCOME_OK : OUTCOME_NOT_FOUND;
 }

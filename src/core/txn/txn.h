@@ -1,17 +1,27 @@
-/* The txn is all that a rule can see or touch: the time, the records of one batch, and the
+/* A txn is everything that a rule can read or change: the time, the records of one batch, and the
  * deadlines and events that go with their changes. It does no I/O.
  *
- * Asking for a record always gives one, but it may not be loaded yet. So every rule has one shape:
+ * Asking for a record always returns one, but it may not be loaded yet. Asking for every record
+ * that a change can touch is called gathering, and every rule starts with it:
  *
- *     struct task *task = task_get(txn, id);     ask for everything that may be needed,
+ *     struct task *task = txn_get(txn, &task_kind, id);     gather,
  *     if (!txn_ready(txn)) {
- *         return OUTCOME_UNDECIDED;                 stop unless it is all here,
+ *         return OUTCOME_UNDECIDED;                         stop unless all of it is loaded,
  *     }
- *     ...                                           refuse or change, with no more asking.
+ *     ...                                                   then refuse or change.
  *
- * Whoever runs a rule loads what it wanted and runs it again. While `prefetching`, the txn is never
- * ready, so the same rules tell the engine what a whole batch needs before any of them acts.
- * Nothing is ever undone: a rule that refuses has changed nothing. */
+ * The caller of a rule loads the records that it wanted, and runs it again. While `prefetching`,
+ * the txn is never ready, so a dry run of the same rules tells the engine what a whole batch needs.
+ *
+ * To settle a record is to make its transitions that are due, such as an expiry. A rule settles the
+ * records that it reads, so it never acts on an overdue one.
+ *
+ * Invariants:
+ * - There is one struct for each kind and id, and it keeps its address until txn_free().
+ * - Nothing is saved, scheduled or emitted while `prefetching`.
+ * - There is no undo. A rule that refuses has changed nothing, apart from what it settled.
+ * - An event's subject exists, and is saved in the same txn.
+ * - A deadline's record is of a kind that has the lane's rule: `prune` or `settle`. */
 #ifndef LAPSE_CORE_TXN_TXN_H
 #define LAPSE_CORE_TXN_TXN_H
 
@@ -40,8 +50,9 @@ static inline bool lane_prunes(enum lane lane)
     return lane == LANE_PRUNING || lane == LANE_PRUNING_PAID;
 }
 
-/* A hint to look at a record at some time. It is checked against the record then, so one that has
- * become pointless is never removed. In a pruning lane the time is when the record closed. */
+/* A time at which to settle or prune a record. The record decides what is due then, so an obsolete
+ * deadline is harmless and is never removed. In a pruning lane the time is when the record
+ * closed. */
 struct deadline {
     int64_t at_ms;
     const struct kind *kind;
@@ -53,7 +64,7 @@ struct retention {
     int64_t ms, paid_ms;
 };
 
-/* The longer of each. */
+/* The longer of each period, with `paid_ms` raised to at least `ms`. */
 static inline struct retention retention_max(struct retention a, struct retention b)
 {
     int64_t ms = MAX(a.ms, b.ms);
@@ -68,7 +79,7 @@ static inline bool retention_equal(struct retention a, struct retention b)
 
 /* A namespace's running counts. They commit with every batch. */
 struct totals {
-    int64_t orders_made, tasks_made, refunds_made; /* Ever; each is the next one's number. */
+    int64_t orders_made, tasks_made, refunds_made; /* All time, so also the next one's number. */
     int64_t orders_queued, orders_pending, orders_closing;
     int64_t tasks_scheduled;
     int64_t refunds_due, refunds_processing, refunds_failed;
@@ -76,51 +87,54 @@ struct totals {
     int64_t events_made;     /* The last event's sequence number. */
     int64_t events_pruned;   /* Events up to this number are gone. */
     int64_t subscriptions;
-    int64_t restored_orders, restore_ends_at_ms; /* See restore.h. */
+    int64_t restored_orders, restore_ends_at_ms; /* See core/order/restore.h. */
 };
 
 struct txn {
-    /* Given by whoever runs the rules. */
+    /* Inputs, set by the caller of the rules. */
     int64_t now_ms;
     struct retention retention;
     uint64_t token; /* Random, and new for every batch. */
     struct totals totals;
     bool prefetching;
 
-    /* Told of each event at once, while `subject` is as the event describes it. */
+    /* Called by txn_emit(), while `subject` is in the state that the event describes. */
     void (*on_event)(struct txn *txn, enum event_type type, struct text topic,
                      struct record *subject);
 
-    /* Left by the rules. */
+    /* Outputs of the rules. */
     bool missed; /* A record that is not loaded was asked for. Clear it before each rule. */
     VECTOR_OF(struct record *) wanted, changed, unindexed;
     VECTOR_OF(struct deadline) deadlines[LANE_COUNT];
-    VECTOR_OF(struct sale *) unserved; /* Sales whose queues can move; see queue.h. */
-    size_t queue_steps;
-    VECTOR_OF(struct text) notified;
+    VECTOR_OF(struct sale *) unserved; /* Sales whose queues may move; see core/order/queue.h. */
+    size_t queue_steps;                /* Tickets examined, out of QUEUE_STEPS_MAX. */
+    VECTOR_OF(struct text) notified;   /* See txn_notify(). */
 
     struct arena arena;
     struct txn_entry *entries;
     size_t entry_count, entry_capacity;
 };
 
-/* A zeroed txn is empty. Freeing it ends the life of all its records. */
+/* Free the txn and all its records. It is left zeroed, which is an empty txn. */
 void txn_free(struct txn *txn);
 
-/* The record of this kind and id, which is wanted if it is not loaded. `id` must outlive the
- * txn, as must every text that a rule puts in a record. */
+/* Ask for the record of this kind and id. Never NULL. If it is not loaded, it is added to `wanted`
+ * and the txn is not ready. `id` must outlive the txn, as must every text that a rule puts in a
+ * record. */
 void *txn_get(struct txn *txn, const struct kind *kind, struct text id);
 
-/* The same without wanting it, for a caller that will load, overwrite or delete it. */
+/* The same without asking for a load, for a caller that will load, overwrite or delete the
+ * record. */
 void *txn_record(struct txn *txn, const struct kind *kind, struct text id);
 
-/* Whether all that was asked for is here, so that a transition that is due can be made. */
+/* Whether every record that the rule asked for is loaded. Settling needs only this. */
 static inline bool txn_loaded(const struct txn *txn)
 {
     return !txn->prefetching && !txn->missed;
 }
 
-/* Whether a request can be decided: no earlier change has consequences still to come. */
+/* Whether a request can be decided: its records are loaded, and no sale queue is waiting to
+ * move. */
 static inline bool txn_ready(const struct txn *txn)
 {
     return txn_loaded(txn) && txn->unserved.count == 0;
@@ -136,23 +150,29 @@ static inline bool txn_is_past_retention(const struct txn *txn, int64_t closed_a
     return closed_at_ms + txn->retention.ms <= txn->now_ms;
 }
 
-/* Note that `record` was made or changed, or will be before the batch commits. */
+/* Mark `record` as existing and changed. It is encoded at the commit, so later changes are
+ * included. */
 void txn_save(struct txn *txn, struct record *record);
+
+/* Mark `record` as deleted, and zero all of it after the header. */
 void txn_delete(struct txn *txn, struct record *record);
 
+/* Have the record settled at `at_ms` or, in a pruning lane, pruned one retention after `at_ms`. */
 void txn_schedule(struct txn *txn, enum lane lane, int64_t at_ms, const struct record *record);
 
-/* Have whoever watches this name look again: an order's id, a buyer or a provider. Absent, it
- * stands for the event log and the subscriptions. An event notifies what it concerns by itself. */
+/* Wake the long polls that watch this name: an order's id, a buyer or a provider. An absent name
+ * stands for the event log and the subscriptions. txn_emit() notifies for its own event. */
 void txn_notify(struct txn *txn, struct text name);
 
-/* `topic` may be absent. */
+/* Append an event with a snapshot of `subject`, which must be saved already. `topic` may be
+ * absent. */
 void txn_emit(struct txn *txn, enum event_type type, struct text topic, struct record *subject);
 
 /* Ask for a record, and settle it. */
 void *record_open(struct txn *txn, const struct kind *kind, struct text id);
 
-/* End the asking of a rule whose subject must exist: UNDECIDED, NOT_FOUND, or OK to go on. */
+/* End the gathering of a rule whose subject must exist. Returns UNDECIDED, NOT_FOUND, or OK to go
+ * on; with the last two, the subject is put in the verdict. */
 enum outcome record_found(const struct txn *txn, const struct record *subject,
                           struct verdict *verdict);
 

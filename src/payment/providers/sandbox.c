@@ -127,7 +127,7 @@ static const char *status_of(const struct trade *trade, const struct order *orde
     if (trade->state == TRADE_OPEN) {
         return "Waiting for payment.";
     }
-    return payment_is_welcome(order)
+    return order_accepts_payment(order)
                ? "This trade is closed. Pay all the same to see what becomes of the money."
                : "This trade is closed. Pay all the same to see a late payment refunded.";
 }

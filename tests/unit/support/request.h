@@ -10,6 +10,7 @@
 #include "core/sale/sale_put.h"
 #include "core/settlement/payment.h"
 #include "core/settlement/refund_admin.h"
+#include "core/settlement/refund_request.h"
 #include "core/stock/stock.h"
 #include "core/task/task.h"
 #include "engine/event_log.h"

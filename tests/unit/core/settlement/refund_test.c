@@ -45,8 +45,8 @@ static void assert_amounts(struct shop *shop, int64_t refunded, int64_t refundab
 {
     const struct order *order = read_order(shop, "a");
 
-    assert_int_equal(refund_amount_refunded(order), refunded);
-    assert_int_equal(refund_amount_refundable(order), refundable);
+    assert_int_equal(order_amount_refunded(order), refunded);
+    assert_int_equal(order_amount_refundable(order), refundable);
 }
 
 static void failed_refund_is_owed_until_it_is_written_off(void **state)

@@ -14,7 +14,7 @@ static bool is_ready(struct subscriber *shop, int64_t sequence)
 
 static bool is_doomed(struct subscriber *shop, int64_t sequence)
 {
-    return subscription_is_doomed(shop->subscription, subscriber_unacked(shop, sequence));
+    return subscription_is_exhausted(shop->subscription, subscriber_unacked(shop, sequence));
 }
 
 static int64_t failures_of(struct subscriber *shop, int64_t sequence)
