@@ -51,11 +51,6 @@ static const struct shared_response {
 
 /* What follows from a route's row */
 
-static bool is_get(const struct route *route)
-{
-    return strcmp(route->method, "GET") == 0;
-}
-
 static bool has_field(const struct route *route, unsigned flags)
 {
     for (size_t i = 0; i < shape_count(&route->request); i++) {
@@ -68,7 +63,7 @@ static bool has_field(const struct route *route, unsigned flags)
 
 static bool has_body(const struct route *route)
 {
-    return !is_get(route) && has_field(route, OPTIONAL | REQUIRED);
+    return !route_is_get(route) && has_field(route, OPTIONAL | REQUIRED);
 }
 
 static bool is_in_space(const struct route *route)
@@ -223,7 +218,7 @@ static void put_parameters(const struct schemas *schemas, const struct route *ro
     json_open(json_key(out, "parameters"), '[');
     for (size_t i = 0; i < shape_count(&route->request); i++) {
         const struct field *field = shape_field(&route->request, i);
-        if (is_get(route) ? field_is_input(field) : field->flags & IN_PATH) {
+        if (route_is_get(route) ? field_is_input(field) : field->flags & IN_PATH) {
             write_parameter(schemas, field);
         }
     }
@@ -244,17 +239,6 @@ static void put_body(const struct schemas *schemas, const struct route *route)
     json_close(schemas->out, '}');
 }
 
-static const char *tag_of(const struct route *route)
-{
-    for (const struct route_table *const *table = route_tables;; table++) {
-        for (size_t i = 0; i < (*table)->count; i++) {
-            if (route == &(*table)->routes[i]) {
-                return (*table)->tag;
-            }
-        }
-    }
-}
-
 static void put_operation(const struct schemas *schemas, const struct route *route)
 {
     struct buffer *out = schemas->out;
@@ -265,7 +249,7 @@ static void put_operation(const struct schemas *schemas, const struct route *rou
     }
     json_open(json_key(out, method), '{');
     schema_put(out, "operationId", route->id);
-    buffer_format(json_key(out, "tags"), "[\"%s\"]", tag_of(route));
+    buffer_format(json_key(out, "tags"), "[\"%s\"]", route_table_of(route)->tag);
     schema_put(out, "summary", route->summary);
     schema_put(out, "description", route->doc);
     schema_put(out, "x-role", access_role_names[route->role]);

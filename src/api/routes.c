@@ -38,6 +38,17 @@ const struct route *routes_next(const struct route *previous)
     return previous ? previous + 1 : NULL;
 }
 
+const struct route_table *route_table_of(const struct route *route)
+{
+    for (const struct route_table *const *table = route_tables;; table++) {
+        for (size_t i = 0; i < (*table)->count; i++) {
+            if (route == &(*table)->routes[i]) {
+                return *table;
+            }
+        }
+    }
+}
+
 static bool matches(const char *pattern, struct text path, struct text *values)
 {
     while (*pattern != '\0' && path.size > 0) {

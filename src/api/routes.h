@@ -88,6 +88,13 @@ const struct route *routes_find(struct text method, struct text path,
 /* The methods that a path takes, as for an Allow header; empty if there is no such path. */
 struct text routes_methods(struct text path, struct arena *arena);
 
+const struct route_table *route_table_of(const struct route *route);
+
+static inline bool route_is_get(const struct route *route)
+{
+    return strcmp(route->method, "GET") == 0;
+}
+
 /* NULL if the reply is in `media`. A page's shape, of a struct listing, is made in the arena. */
 const struct shape *route_reply_shape(const struct route *route, struct arena *arena);
 

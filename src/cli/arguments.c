@@ -6,6 +6,7 @@
 
 #include "cli/commands.h"
 #include "cli/help.h"
+#include "cli/route_flags.h"
 #include "server/config.h"
 
 /* "-" keeps the words in order, and ":" keeps getopt silent. With each digit a short option that
@@ -33,14 +34,10 @@ static bool is_raw(const struct flag *flag)
 
 static const struct flag *flag_of_setting(const struct setting *setting, struct arena *arena)
 {
-    char *name = (char *)arena_format(arena, "--%s", setting->name).at;
     struct flag *flag = arena_alloc(arena, sizeof *flag);
 
-    for (char *at = strchr(name, '_'); at != NULL; at = strchr(at, '_')) {
-        *at = '-';
-    }
     *flag = (struct flag){
-        .name = name,
+        .name = flag_name(setting->name, arena),
         .field = setting->name,
         .kind = setting->type == SETTING_FLAG ? FLAG_RAW_SWITCH : FLAG_RAW,
         .help = setting->fallback
@@ -64,9 +61,9 @@ static const struct option *use_flags(struct invocation *invocation, const struc
     VECTOR_OF(struct option) options = {0};
 
     invocation->flags.count = 0;
-    add_flags(invocation, action->flags);
+    add_flags(invocation, action->route ? route_flags(action, arena) : action->flags);
     add_flags(invocation, action->more_flags);
-    add_flags(invocation, invocation->command->view ? client_flags : NULL);
+    add_flags(invocation, invocation->command->is_remote ? client_flags : NULL);
     for (const struct setting *setting = config_settings; action->run_with_config && setting->name;
          setting++) {
         *ARENA_PUSH(arena, invocation->flags) = flag_of_setting(setting, arena);
@@ -115,7 +112,7 @@ static bool read_positional(struct invocation *invocation, char **argv, int inde
     }
     /* Where flags take keys and the URLs of stores, a stray word could be one, so it is not quoted.
      */
-    return invocation->command->view
+    return invocation->command->is_remote
                ? error_set(&invocation->error, "\"%s\" is one argument too many", argv[index])
                : error_set(&invocation->error, "argument %d is not a flag or a flag's value",
                            index);

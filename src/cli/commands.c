@@ -35,9 +35,9 @@ static int run_action(struct invocation *invocation)
 
     if (action->run == NULL && action->run_with_config == NULL) {
         return FAIL(EXIT_USAGE, &invocation->error, "this command " PART_LEFT_OUT,
-                    invocation->command->view ? "CSV" : "PAYMENTS");
+                    invocation->command->is_remote ? "CSV" : "PAYMENTS");
     }
-    if (invocation->command->view != NULL) {
+    if (invocation->command->is_remote) {
         return invocation_run_remote(invocation); /* A closed pipe ends it, as it does a filter. */
     }
     signal(SIGPIPE, SIG_IGN); /* A write to a closed pipe or connection returns an error instead. */
@@ -48,12 +48,14 @@ static int run_action(struct invocation *invocation)
 int command_run(int argc, char **argv)
 {
     const char *name = strcmp(argv[0], "--version") == 0 ? "version" : argv[0];
-    struct invocation invocation = {.command = commands};
+    struct invocation invocation = {0};
 
+    invocation.command = commands_all(&invocation.arena);
     while (strcmp(invocation.command->name, name) != 0) {
         if ((++invocation.command)->name == NULL) {
             terminal_say("lapse: there is no command \"%s\"%s. Try `lapse help`.", name,
                          name[0] == '-' ? ", and flags come after one" : "");
+            arena_free(&invocation.arena);
             return EXIT_USAGE;
         }
     }

@@ -5,8 +5,12 @@
 
 #include "cli/client/invocation.h"
 
-extern const struct command commands[];
+extern const struct command command_table[];
 extern const struct flag client_flags[]; /* Taken by every action that calls a server. */
+extern const struct flag list_flags[];
+
+/* The commands of the table and those that routes name, with each action given its route. */
+const struct command *commands_all(struct arena *arena);
 
 /* Find the command that argv[0] names, parse its arguments, run it, and print the cause if it
  * fails. Returns the exit status. */

@@ -1,5 +1,6 @@
 #include "cli/client/compose.h"
 
+#include "api/routes.h"
 #include "base/currency.h"
 #include "base/duration.h"
 #include "base/json_reader.h"
@@ -178,14 +179,17 @@ static void write_query(struct buffer *out, struct text fields, struct arena *ar
 
 bool compose_request(struct invocation *invocation, struct text *path, struct text *body)
 {
+    const struct route *route = invocation->action->route;
     struct buffer target = {0}, fields = {0};
-    struct text id = TEXT_ABSENT;
+    struct text pattern = text_of(route->path);
     bool sound = true;
 
     json_open(&fields, '{');
     for (const struct flag **flag = invocation->flags.at; sound && *flag != NULL; flag++) {
-        if (text_equal(text_of((*flag)->field), TEXT("{}"))) {
-            id = invocation_value(invocation, (*flag)->name);
+        if ((*flag)->kind == FLAG_PATH) {
+            buffer_add(&target, text_split(&pattern, '{'));
+            url_encode(&target, invocation_value(invocation, (*flag)->name));
+            text_split(&pattern, '}');
         } else if ((*flag)->field != NULL) {
             sound = write_member(invocation, *flag, &fields);
         }
@@ -193,8 +197,8 @@ bool compose_request(struct invocation *invocation, struct text *path, struct te
     json_close(&fields, '}');
     *body = buffer_move(&fields, &invocation->arena);
 
-    remote_write_path(&target, invocation->action->path, id);
-    if (sound && strcmp(invocation->action->method, "GET") == 0) {
+    buffer_add(&target, pattern);
+    if (sound && route_is_get(route)) {
         write_query(&target, *body, &invocation->arena);
         *body = TEXT_ABSENT;
     }

@@ -8,9 +8,10 @@
 #include "cli/client/reply.h"
 #include "cli/client/run.h"
 #include "cli/client/terminal.h"
+#include "core/txn/event.h"
 #include "core/txn/limits.h"
 
-#define TYPE_COLUMN 2 /* Of event_view. */
+#define TYPE_COLUMN 2 /* Of an event's view. */
 
 struct follower {
     struct invocation *invocation;
@@ -88,6 +89,7 @@ int run_events(struct invocation *invocation)
     struct text body;
     int status = EXIT_OK;
 
+    follower.table.view = view_of(&event_shape, &invocation->arena);
     if (!invocation_count(invocation, "--after", 0, AMOUNT_MAX, &follower.after) ||
         !invocation_count(invocation, "--limit", 1, INT32_MAX, &follower.events_max) ||
         !compose_request(invocation, &follower.path, &body)) {

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "api/routes.h"
 #include "base/json_reader.h"
 #include "base/timestamp.h"
 #include "cli/client/cell.h"
@@ -83,7 +84,10 @@ int run_export(struct invocation *invocation)
     struct exporting exporting = {invocation_table(invocation),
                                   {.doing = isatty(STDOUT_FILENO) ? NULL : "Exporting"},
                                   invocation_has(invocation, "--timezone")};
-    struct pages pages = {.records_max = INT64_MAX, .take = write_row, .context = &exporting};
+    struct pages pages = {.member = invocation->action->route->plural,
+                          .records_max = INT64_MAX,
+                          .take = write_row,
+                          .context = &exporting};
     struct text body;
 
     if (exporting.table.as_json) {

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "api/routes.h"
 #include "base/duration.h"
 #include "cli/client/decimal.h"
 #include "cli/client/local_time.h"
@@ -56,11 +57,12 @@ bool invocation_choice(struct invocation *invocation, const char *name, const ch
            error_set(&invocation->error, "%s must be %s or %s", name, pair[0], pair[1]);
 }
 
-struct table invocation_table(const struct invocation *invocation)
+struct table invocation_table(struct invocation *invocation)
 {
-    const struct column *view = invocation->action->view;
+    const struct route *route = invocation->action->route;
+    const struct shape *shape = !route ? NULL : route->kind ? route->kind->shape : route->reply;
 
-    return (struct table){.view = view ? view : invocation->command->view,
+    return (struct table){.view = shape ? view_of(shape, &invocation->arena) : NULL,
                           .currency = invocation->currency,
                           .as_json = invocation_has(invocation, "--json")};
 }

@@ -40,8 +40,8 @@ bool invocation_duration(struct invocation *invocation, const char *name, int64_
 bool invocation_choice(struct invocation *invocation, const char *name, const char *const pair[3],
                        int *choice);
 
-/* An empty table of the action's records, in the form that was asked for. */
-struct table invocation_table(const struct invocation *invocation);
+/* An empty table of the records of the action's route, if any, in the form that was asked for. */
+struct table invocation_table(struct invocation *invocation);
 
 /* Apply the flags that all clients of a server take, and run the action. Returns the exit status.
  */

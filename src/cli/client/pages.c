@@ -5,8 +5,13 @@
 #include "base/url.h"
 #include "cli/client/reply.h"
 
-static const char *name_of_list(struct text path, struct arena *arena)
+static const char *name_of_list(const struct pages *pages, struct arena *arena)
 {
+    struct text path = pages->path;
+
+    if (pages->member != NULL) {
+        return pages->member;
+    }
     return strrchr(arena_copy(arena, text_split(&path, '?')).at, '/') + 1;
 }
 
@@ -23,7 +28,7 @@ static int read_page(struct remote *remote, struct pages *pages, int64_t *wanted
     if (status != EXIT_OK) {
         return status;
     }
-    struct text rest = json_member(reply.body, name_of_list(pages->path, arena)), record;
+    struct text rest = json_member(reply.body, name_of_list(pages, arena)), record;
     if (rest.at == NULL) {
         return remote_status((struct reply){.status = reply.status}, error);
     }

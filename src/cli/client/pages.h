@@ -7,10 +7,11 @@
 #define PAGE_RECORDS_MAX 1000
 
 struct pages {
-    struct text path; /* Ends with '?' or '&'. Its last segment is what the reply calls the list. */
+    struct text path; /* Ends with '?' or '&'. */
     int64_t records_max;
     bool (*take)(void *context, struct text record); /* False to stop. */
     void *context;
+    const char *member; /* What the reply calls the list, if not the path's last segment. */
 
     bool has_more; /* On return: whether records were left unread. */
 };

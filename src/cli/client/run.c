@@ -1,5 +1,6 @@
 #include "cli/client/run.h"
 
+#include "api/routes.h"
 #include "cli/client/compose.h"
 #include "cli/client/pages.h"
 #include "cli/client/terminal.h"
@@ -28,7 +29,7 @@ int run_call(struct invocation *invocation)
     if (!compose_request(invocation, &path, &body)) {
         return EXIT_USAGE;
     }
-    int status = call(invocation, invocation->action->method, path, body, &reply);
+    int status = call(invocation, invocation->action->route->method, path, body, &reply);
     if (status == EXIT_OK) {
         table_show_one(&table, reply.body);
     }
@@ -60,7 +61,8 @@ static bool add_to_table(void *table, struct text record)
 int run_list(struct invocation *invocation)
 {
     struct table table = invocation_table(invocation);
-    struct pages pages = {.take = add_to_table, .context = &table};
+    struct pages pages = {
+        .member = invocation->action->route->plural, .take = add_to_table, .context = &table};
     struct text body;
 
     /* JSON has no default limit, because a script would not notice that the list was cut. */

@@ -2,9 +2,9 @@
 #ifndef LAPSE_CLI_CLIENT_VIEW_H
 #define LAPSE_CLI_CLIENT_VIEW_H
 
-#include "base/buffer.h"
+#include "base/field.h"
 
-#define VIEW_COLUMNS_MAX 32
+#define VIEW_COLUMNS_MAX 96
 
 enum look {
     LOOK_TEXT,
@@ -19,7 +19,7 @@ enum look {
     LOOK_TABLE, /* An array of records, with a view of its own. */
 };
 
-/* A view is an array of these that ends with a zeroed one. */
+/* A view is an array of these that ends with a zeroed one. Its tables come last. */
 struct column {
     const char *member; /* "event.type" reaches inside. */
     enum look look;
@@ -28,8 +28,8 @@ struct column {
     struct text (*find)(struct text record); /* For a value that is not the record's own member. */
 };
 
-extern const struct column stock_view[], order_view[], sale_view[], task_view[], event_view[],
-    subscription_view[], dead_letter_view[], refund_view[], namespace_view[];
+/* A column for each field that the shape shows, made in the arena; see layout.c. */
+const struct column *view_of(const struct shape *shape, struct arena *arena);
 
 /* The last part of its member's name. */
 struct text view_title(const struct column *column);

@@ -1,0 +1,182 @@
+/* Makes the view of a shape. A column's look comes from its field's type. The table here has only
+ * the order of the columns and which of them a list shows, both of which scripts rely on. */
+#include "base/invariant.h"
+#include "cli/client/reply.h"
+#include "cli/client/view.h"
+#include "core/stock/line.h"
+
+typedef VECTOR_OF(struct column) column_vector;
+
+/* The payment that paid an order. Any other is unfinished, or has a refund that lists it. */
+static struct text payment_of(struct text order)
+{
+    for (struct text rest = reply_array(json_member(order, "payments")), payment;
+         json_next_element(&rest, &payment);) {
+        if (text_equal(json_member(payment, "state"), TEXT("\"paid\""))) {
+            return payment;
+        }
+    }
+    return TEXT_ABSENT;
+}
+
+static struct text find_provider(struct text order)
+{
+    return json_member(payment_of(order), "provider");
+}
+
+static struct text find_transaction_id(struct text order)
+{
+    return json_member(payment_of(order), "transaction_id");
+}
+
+/* A payment that had no trade goes by its transaction's id. */
+static struct text find_trade_id(struct text order)
+{
+    struct text id = json_member(payment_of(order), "id");
+
+    return text_equal(id, find_transaction_id(order)) ? TEXT_ABSENT : id;
+}
+
+static struct text find_amount_paid(struct text order)
+{
+    return json_member(payment_of(order), "amount");
+}
+
+/* clang-format off */
+static const struct column order_extras[] = {
+    {"provider", LOOK_TEXT, .find = find_provider}, {"transaction_id", LOOK_ID, .find = find_transaction_id},
+    {"trade_id", LOOK_ID, .find = find_trade_id}, {"amount_paid", LOOK_MONEY, .find = find_amount_paid}, {0},
+};
+
+static const struct column sale_extras[] = {
+    {"available", .look = LOOK_TOTAL}, {"held", .look = LOOK_TOTAL}, {"sold", .look = LOOK_TOTAL}, {"queued", .look = LOOK_TOTAL}, {0},
+};
+
+static const struct column dead_letter_extras[] = {{"event.type", .look = LOOK_TEXT}, {"event.subject", .look = LOOK_ID}, {0}};
+
+/* In `columns`, +name is left out of lists, and -name is never shown. A field that is not there is
+ * as if +name were at the end. A shape with no layout lists every field that is not a table. */
+static const struct layout {
+    const char *shape, *columns;
+    const struct column *extras; /* The columns that are not fields of the shape. */
+} layouts[] = {
+    {"Stock", .columns = "sku name price on_hand available held allotted sold"},
+    {"Order", "id state buyer items amount currency +sale +position +topic +created_at expires_at +paid_at +closed_at +close_reason +data "
+              "+provider +transaction_id +trade_id +amount_paid +amount_refunded +amount_refundable", order_extras},
+    {"Payment", .columns = "at state amount provider transaction_id"},
+    {"Refund", .columns = "id order state amount currency reason +provider +transaction_id +restock created_at +resolved_at +error +note "
+                          "+trade_id +reference needs_attention +resolved_by"},
+    {"Sale", "id name state starts_at ends_at +ended_at +expires_in available held sold queued +max_open_per_buyer +queue_limit +topic +data "
+             "-now -limit_per_buyer", sale_extras},
+    {"SaleItem", .columns = "sku price quantity available held sold queued limit_per_buyer"},
+    {"Task", .columns = "id state topic due_at +fired_at data"},
+    {"Event", .columns = "sequence time type topic subject"},
+    {"Subscription", .columns = "name target +types +topics paused failing +cursor lag in_flight delivered dead +max_attempts +backoff "
+                                "last_error +last_error_at"},
+    {"DeadLetter", "sequence event.type event.subject attempts dead_at error", dead_letter_extras},
+    {"Node", .columns = "host pid seen_at stopped retention paid_retention providers subscriptions"},
+};
+/* clang-format on */
+
+static const enum look usual_looks[FIELD_POINTER + 1] = {
+    [FIELD_ID] = LOOK_ID,        [FIELD_JSON] = LOOK_JSON,    [FIELD_INTEGER] = LOOK_COUNT,
+    [FIELD_MONEY] = LOOK_MONEY,  [FIELD_TIME] = LOOK_TIME,    [FIELD_CHOICES] = LOOK_WORDS,
+    [FIELD_IDS] = LOOK_WORDS,    [FIELD_OBJECTS] = LOOK_JSON, [FIELD_OBJECT] = LOOK_JSON,
+    [FIELD_POINTER] = LOOK_JSON,
+};
+
+static struct column column_of(const struct shape *shape, const struct field *field)
+{
+    struct column column = {field->name.at, .look = usual_looks[field->type]};
+
+    if (field->shape == &line_shape) {
+        column.look = LOOK_LINES;
+    } else if (field->type == FIELD_ID && field->default_text != NULL) {
+        column.look = LOOK_TEXT; /* It is a label, such as a topic. */
+    } else if (field->type == FIELD_TEXT && field == shape_field(shape, 0)) {
+        column.look = LOOK_ID; /* It identifies the record. */
+    }
+    return column;
+}
+
+static struct column column_named(const struct shape *shape, const struct layout *layout,
+                                  struct text name)
+{
+    for (size_t i = 0; i < shape_count(shape); i++) {
+        const struct field *field = shape_field(shape, i);
+        if (field->flags & SHOWN && text_equal(name, field->name)) {
+            return column_of(shape, field);
+        }
+    }
+    for (const struct column *extra = layout->extras;; extra++) {
+        INVARIANT(extra != NULL && extra->member != NULL);
+        if (text_equal(name, text_of(extra->member))) {
+            return *extra;
+        }
+    }
+}
+
+static const struct layout *layout_of(const struct shape *shape)
+{
+    static const struct layout none;
+
+    for (size_t i = 0; shape->name != NULL && i < COUNT_OF(layouts); i++) {
+        if (strcmp(shape->name, layouts[i].shape) == 0) {
+            return &layouts[i];
+        }
+    }
+    return &none;
+}
+
+static bool is_in_layout(const struct layout *layout, struct text name)
+{
+    for (struct text rest = text_of(layout->columns); rest.at != NULL;) {
+        struct text word = text_split(&rest, ' ');
+        if (text_equal(name, text_after(word, strspn(word.at, "+-")))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Add the fields that the layout does not name: either those that are tables, or the others. */
+static void add_unnamed(column_vector *view, const struct shape *shape, bool tables,
+                        struct arena *arena)
+{
+    const struct layout *layout = layout_of(shape);
+
+    for (size_t i = 0; i < shape_count(shape); i++) {
+        const struct field *field = shape_field(shape, i);
+        bool is_table = field->type == FIELD_OBJECTS && field->shape != &line_shape;
+        if (!(field->flags & SHOWN) || is_table != tables || is_in_layout(layout, field->name)) {
+            continue;
+        }
+        struct column column = column_of(shape, field);
+        column.is_detail = is_table || layout->columns != NULL;
+        if (is_table) {
+            column.look = LOOK_TABLE;
+            column.view = view_of(field->shape, arena);
+        }
+        *ARENA_PUSH(arena, *view) = column;
+    }
+}
+
+const struct column *view_of(const struct shape *shape, struct arena *arena)
+{
+    const struct layout *layout = layout_of(shape);
+    column_vector view = {0};
+
+    for (struct text rest = text_of(layout->columns); rest.at != NULL;) {
+        struct text name = text_split(&rest, ' ');
+        bool is_detail = text_take(&name, TEXT("+"));
+        if (name.at[0] != '-') {
+            *ARENA_PUSH(arena, view) = column_named(shape, layout, name);
+            view.at[view.count - 1].is_detail = is_detail;
+        }
+    }
+    add_unnamed(&view, shape, false, arena);
+    add_unnamed(&view, shape, true, arena);
+    INVARIANT(view.count <= VIEW_COLUMNS_MAX);
+    *ARENA_PUSH(arena, view) = (struct column){0};
+    return view.at;
+}
