@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/invariant.h"
 #include "base/memory.h"
 #include "base/random.h"
 
@@ -13,7 +14,7 @@
 #define SPILL_FILES     64
 
 struct aggregator {
-    uint64_t seed; /* New for each level, or a file's accounts would all spill to one file again. */
+    uint64_t seed; /* New at each level, or a file's names would all spill to one file again. */
     size_t count, count_max;
     struct aggregate **slots; /* Open-addressed, and at most half full. */
     struct arena arena;
@@ -21,18 +22,20 @@ struct aggregator {
     int failure; /* The first errno. */
 };
 
-/* In a file, where the name follows it. */
-struct posting {
+/* One amount in a spill file. Its name follows it. */
+struct spilled {
     int64_t amount;
     uint32_t side, name_size;
 };
 
-struct aggregator *aggregator_new(size_t accounts_in_memory_max)
+struct aggregator *aggregator_new(size_t names_in_memory_max)
 {
+    INVARIANT(names_in_memory_max > 0);
+
     struct aggregator *aggregator = memory_new(sizeof *aggregator);
 
     aggregator->seed = random_new().state;
-    aggregator->count_max = accounts_in_memory_max;
+    aggregator->count_max = names_in_memory_max;
     aggregator->slots =
         ARENA_NEW(&aggregator->arena, struct aggregate *, 2 * aggregator->count_max);
     return aggregator;
@@ -62,7 +65,7 @@ static const char *temporary_folder(void)
     return folder != NULL && folder[0] != '\0' ? folder : "/tmp";
 }
 
-/* It has no name, so it goes with the process, however that ends. */
+/* The file is unlinked at once, so it disappears however the process ends. */
 static FILE *open_spill(struct arena *arena)
 {
     char *path = (char *)arena_format(arena, "%s/lapse-XXXXXX", temporary_folder()).at;
@@ -76,21 +79,20 @@ static FILE *open_spill(struct arena *arena)
 }
 
 static void spill(struct aggregator *aggregator, FILE **file, struct text name,
-                  struct posting posting)
+                  struct spilled spilled)
 {
     if (aggregator->failure != 0) {
         return;
     }
     *file = *file ? *file : open_spill(&aggregator->arena);
-    if (*file == NULL || fwrite(&posting, sizeof posting, 1, *file) != 1 ||
+    if (*file == NULL || fwrite(&spilled, sizeof spilled, 1, *file) != 1 ||
         fwrite(name.at, 1, name.size, *file) != name.size) {
         aggregator->failure = errno;
     }
 }
 
-/* NULL if it is not in the table, and there is no room. */
-static struct aggregate *open_account(struct aggregator *aggregator, struct text name,
-                                      uint64_t hash)
+/* NULL if the name is not in the table, and the table is full. */
+static struct aggregate *find_or_add(struct aggregator *aggregator, struct text name, uint64_t hash)
 {
     size_t slot_count = 2 * aggregator->count_max, at = hash % slot_count;
 
@@ -109,30 +111,30 @@ static struct aggregate *open_account(struct aggregator *aggregator, struct text
 void aggregator_add(struct aggregator *aggregator, struct text name, enum side side, int64_t amount)
 {
     uint64_t hash = text_hash(name, aggregator->seed);
-    struct aggregate *aggregate = open_account(aggregator, name, hash);
+    struct aggregate *aggregate = find_or_add(aggregator, name, hash);
 
     if (aggregate == NULL) {
         spill(aggregator, &aggregator->spills[(hash >> 32) % SPILL_FILES], name,
-              (struct posting){amount, side, (uint32_t)name.size});
+              (struct spilled){amount, side, (uint32_t)name.size});
         return;
     }
-    struct column *column = &aggregate->sides[side];
-    column->max = column->count++ > 0 ? MAX(column->max, amount) : amount;
-    column->sum = (int64_t)((uint64_t)column->sum + (uint64_t)amount); /* Damage may overflow. */
+    struct side_totals *totals = &aggregate->sides[side];
+    totals->max = totals->count++ > 0 ? MAX(totals->max, amount) : amount;
+    totals->sum = (int64_t)((uint64_t)totals->sum + (uint64_t)amount); /* Damage may overflow. */
 }
 
-static void post_again(struct aggregator *aggregator, FILE *file)
+static void add_spilled(struct aggregator *aggregator, FILE *file)
 {
     struct buffer name = {0};
-    struct posting posting;
+    struct spilled spilled;
 
     if (fseek(file, 0, SEEK_SET) != 0) {
         aggregator->failure = errno;
     }
-    while (aggregator->failure == 0 && fread(&posting, sizeof posting, 1, file) == 1) {
-        char *at = buffer_reserve(&name, posting.name_size);
-        aggregator_add(aggregator, (struct text){at, fread(at, 1, posting.name_size, file)},
-                       (enum side)posting.side, posting.amount);
+    while (aggregator->failure == 0 && fread(&spilled, sizeof spilled, 1, file) == 1) {
+        char *at = buffer_reserve(&name, spilled.name_size);
+        aggregator_add(aggregator, (struct text){at, fread(at, 1, spilled.name_size, file)},
+                       (enum side)spilled.side, spilled.amount);
     }
     if (aggregator->failure == 0 && ferror(file)) {
         aggregator->failure = EIO;
@@ -143,7 +145,7 @@ static void post_again(struct aggregator *aggregator, FILE *file)
 bool aggregator_finish(struct aggregator *aggregator, aggregate_reader *read, void *context,
                        struct error *error)
 {
-    bool balanced = true;
+    bool finished = true;
 
     if (aggregator->failure != 0) {
         return error_set(error,
@@ -155,15 +157,15 @@ bool aggregator_finish(struct aggregator *aggregator, aggregate_reader *read, vo
             read(context, aggregator->slots[i]);
         }
     }
-    arena_free(&aggregator->arena); /* So there is one table at a time, however deep this goes. */
-    for (size_t i = 0; i < SPILL_FILES && balanced; i++) {
+    arena_free(&aggregator->arena); /* Only one table is in memory, at any depth. */
+    for (size_t i = 0; i < SPILL_FILES && finished; i++) {
         if (aggregator->spills[i] != NULL) {
             struct aggregator *part = aggregator_new(aggregator->count_max);
-            post_again(part, aggregator->spills[i]);
+            add_spilled(part, aggregator->spills[i]);
             close_spill(&aggregator->spills[i]);
-            balanced = aggregator_finish(part, read, context, error);
+            finished = aggregator_finish(part, read, context, error);
             aggregator_free(part);
         }
     }
-    return balanced;
+    return finished;
 }

@@ -125,7 +125,7 @@ static bool damaged(const struct reader *reader, struct error *error)
     return error_set(error, "the backup is damaged at line %" PRId64, reader->line_number);
 }
 
-/* The line before it joins the digest, so the last line never does. */
+/* A line is added to the digest when the next is read, so the last line, the checksum, never is. */
 static bool next_line(struct reader *reader, struct error *error)
 {
     if (reader->line_number++ > 0) {
@@ -208,7 +208,7 @@ static bool ends_rows(struct text line)
     return text_take(&line, TEXT("namespace ")) || text_take(&line, TEXT("sha256 "));
 }
 
-/* Leaves the line that follows the namespace. */
+/* On return, `reader->line` is the line after the namespace's last row. */
 static bool read_space(struct reader *reader, struct text head, struct error *error)
 {
     bool read = read_head(reader, head, error) && next_line(reader, error);

@@ -10,15 +10,15 @@
 static const struct {
     enum relation relation;
     const char *subject;
-} claims[CLAIM_COUNT] = {
+} fact_types[FACT_TYPE_COUNT] = {
 #define X(name, relation, subject) {relation, subject},
-    CLAIMS(X)
+    FACT_TYPES(X)
 #undef X
 };
 
 static void code_fact(struct codec *codec, struct fact *fact)
 {
-    fact->claim = codec_choice(codec, fact->claim, CLAIM_COUNT);
+    fact->type = codec_choice(codec, fact->type, FACT_TYPE_COUNT);
     codec_text(codec, &fact->a);
     codec_text(codec, &fact->b);
     codec_text(codec, &fact->c);
@@ -66,7 +66,7 @@ static void write_part(struct buffer *out, const struct fact *fact, char letter)
 
 static void write_subject(struct buffer *out, const struct fact *fact)
 {
-    for (const char *at = claims[fact->claim].subject; *at != '\0'; at++) {
+    for (const char *at = fact_types[fact->type].subject; *at != '\0'; at++) {
         if (*at == '$') {
             write_part(out, fact, *++at);
         } else {
@@ -75,7 +75,7 @@ static void write_subject(struct buffer *out, const struct fact *fact)
     }
 }
 
-static bool holds(enum relation relation, struct column stored, struct column derived)
+static bool holds(enum relation relation, struct side_totals stored, struct side_totals derived)
 {
     switch (relation) {
     case EQUAL_IF_STORED:
@@ -93,11 +93,12 @@ static bool holds(enum relation relation, struct column stored, struct column de
 
 bool fact_explain(const struct aggregate *aggregate, struct buffer *out)
 {
-    struct column stored = aggregate->sides[SIDE_STORED], derived = aggregate->sides[SIDE_DERIVED];
+    struct side_totals stored = aggregate->sides[SIDE_STORED],
+                       derived = aggregate->sides[SIDE_DERIVED];
     struct fact fact = {0};
 
     code_fact(&(struct codec){.in = aggregate->name}, &fact);
-    enum relation relation = claims[fact.claim].relation;
+    enum relation relation = fact_types[fact.type].relation;
     if (holds(relation, stored, derived)) {
         return false;
     }

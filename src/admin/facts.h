@@ -1,26 +1,27 @@
-/* What an audit compares. A fact is something that the store says twice: once in a counter, an
- * index or a deadline, and once in the records that those follow from. Each row posts its own side
- * of the facts that it bears on, so one pass in key order is enough, and nothing is looked up. */
+/* What the verifier compares. A fact is something that the store holds twice: directly, in a
+ * counter, an index or a deadline, and implicitly, in the records from which that is derived. Each
+ * record adds its own side of the facts that it affects, so one pass in key order is enough, with
+ * no look-ups. */
 #ifndef LAPSE_ADMIN_FACTS_H
 #define LAPSE_ADMIN_FACTS_H
 
 #include "admin/aggregator.h"
 #include "base/buffer.h"
 
-/* How the stored side must stand to the derived one. */
+/* How a fact's stored side must compare with its derived side. */
 enum relation {
     EQUAL,
     EQUAL_IF_STORED, /* Its owner may be gone. */
     AT_LEAST,        /* Some of what it counts may have been pruned. */
-    PAIRED,          /* Both or neither. */
-    NEEDED,          /* It may be there with no need, or twice. */
+    PAIRED,          /* Both are present, or neither. */
+    NEEDED,          /* Present if derived; it may be there without need, or twice. */
     BOUNDS,          /* The largest stored amount is no less than the largest derived one. */
 };
 
-/* In a subject, $a to $c are the texts, $k is $a unquoted, $n and $m are the numbers, and $t is $n
- * as a time. */
+/* Each type of fact, with its relation and the words that name it in a report. There, $a to $c are
+ * the fact's texts, $k is $a unquoted, $n and $m are its numbers, and $t is $n as a time. */
 /* clang-format off */
-#define CLAIMS(X) \
+#define FACT_TYPES(X) \
     X(TOTAL,          EQUAL,           "the total `$k`") \
     X(HELD,           EQUAL,           "`held` of stock $a") \
     X(ALLOTTED,       EQUAL,           "`allotted` of stock $a") \
@@ -36,7 +37,7 @@ enum relation {
     X(QUEUE_NEXT,     BOUNDS,          "the queue for $b in sale $a ends before an order that waits in it") \
     X(QUEUE_MOST,     BOUNDS,          "the queue for $b in sale $a has an order that wants more than it knows of") \
     X(TICKET,         PAIRED,          "ticket $n of order $c in the queue for $b in sale $a") \
-    X(SHARE,          EQUAL,           "the allowance of $c that buyer $b has used in sale $a") \
+    X(USED_UNITS,     EQUAL,           "the allowance of $c that buyer $b has used in sale $a") \
     X(OPEN_ORDER,     PAIRED,          "open order $c in the allowance of buyer $b in sale $a") \
     X(DETAILS,        PAIRED,          "the details of sale $a with $n items") \
     X(INDEXED,        PAIRED,          "the entry for $b in the index of $k") \
@@ -55,26 +56,29 @@ enum relation {
     X(REPLAYED,       NEEDED,          "dead letter $m, which subscription $a is replaying,")
 /* clang-format on */
 
-enum claim {
-#define X(name, relation, subject) CLAIM_##name,
-    CLAIMS(X)
+enum fact_type {
+#define X(name, relation, subject) FACT_##name,
+    FACT_TYPES(X)
 #undef X
-    CLAIM_COUNT
+    FACT_TYPE_COUNT
 };
 
+/* Two facts are the same one if all their members are equal. */
 struct fact {
-    enum claim claim;
+    enum fact_type type;
     struct text a, b, c;
     int64_t n, m;
 };
 
-/* The name of the fact's account. */
+#define FACT(type_, ...) ((struct fact){FACT_##type_, __VA_ARGS__})
+
+/* Encode the fact, as the name under which the aggregator adds it up. */
 void fact_write_name(struct buffer *out, struct fact fact);
 
-/* If the sides of a fact's account disagree, say how. */
+/* If the fact's two sides disagree, append a description to `out` and return true. */
 bool fact_explain(const struct aggregate *aggregate, struct buffer *out);
 
-/* Quoted, with whatever could upset a terminal as \xNN. */
+/* Append `text` in quotes, with control characters and invalid UTF-8 as \xNN. */
 void fact_quote(struct buffer *out, struct text text);
 
 #endif

@@ -8,26 +8,26 @@
 #include "core/order/restore.h"
 #include "engine/batch.h"
 
-struct census {
+struct order_count {
     struct walker walker;
     int64_t now_ms;
     bool has_head;
     int64_t open, overdue;
 };
 
-/* Whatever is damaged is passed over, for the audit to tell of. */
+/* Damaged values are skipped here; the verifier reports them. */
 static bool read_head(struct walker *walker, struct text space, struct store_head head,
                       struct error *error)
 {
     (void)space;
-    OWNER_OF(walker, struct census, walker)->has_head =
+    OWNER_OF(walker, struct order_count, walker)->has_head =
         format_read_head(head.value, &(struct head){0}, error);
     return true;
 }
 
 static bool count_order(struct walker *walker, struct row row, struct error *error)
 {
-    struct census *census = OWNER_OF(walker, struct census, walker);
+    struct order_count *order_count = OWNER_OF(walker, struct order_count, walker);
     struct order order = {.record = {format_id_of_key(row.key), .kind = &order_kind}};
     int64_t storage[512];
     struct arena arena = arena_over(storage, sizeof storage);
@@ -35,14 +35,15 @@ static bool count_order(struct walker *walker, struct row row, struct error *err
     if (kind_of_key(row.key) == &order_kind &&
         format_read(row.value, &order.record, &arena, error) && order_state_is_open(order.state) &&
         !order.cancelling) {
-        census->open++;
-        census->overdue += order.state != ORDER_QUEUED && order.expires_at_ms <= census->now_ms;
+        order_count->open++;
+        order_count->overdue +=
+            order.state != ORDER_QUEUED && order.expires_at_ms <= order_count->now_ms;
     }
     arena_free(&arena);
     return true;
 }
 
-static bool mark(struct store *store, struct text space, struct error *error)
+static bool commit_grace(struct store *store, struct text space, struct error *error)
 {
     struct random random = random_new();
     struct batch batch;
@@ -59,21 +60,21 @@ static bool mark(struct store *store, struct text space, struct error *error)
 static bool begin_in_space(struct store *store, struct text space, FILE *report,
                            struct error *error)
 {
-    struct census census = {{read_head, count_order}, .now_ms = clock_wall_us() / 1000};
+    struct order_count order_count = {{read_head, count_order}, .now_ms = clock_wall_us() / 1000};
 
-    if (!walk_space(store, space, &census.walker, error)) {
+    if (!walk_space(store, space, &order_count.walker, error)) {
         return false;
     }
-    if (!census.has_head || census.open == 0) {
+    if (!order_count.has_head || order_count.open == 0) {
         return true;
     }
-    if (!mark(store, space, error)) {
+    if (!commit_grace(store, space, error)) {
         return false;
     }
     fprintf(report,
             "%.*s: %" PRId64 " of %" PRId64 " open orders fell due since the backup. None of the "
             "%" PRId64 " expires until restore_grace is over\n",
-            TEXT_ARGS(space), census.overdue, census.open, census.open);
+            TEXT_ARGS(space), order_count.overdue, order_count.open, order_count.open);
     return true;
 }
 

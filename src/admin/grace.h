@@ -1,4 +1,4 @@
-/* The last step of a restore: giving each namespace its grace; see core/order/restore.h. */
+/* The last step of a restore: starting each namespace's grace period; see core/order/restore.h. */
 #ifndef LAPSE_ADMIN_GRACE_H
 #define LAPSE_ADMIN_GRACE_H
 

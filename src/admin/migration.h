@@ -1,8 +1,10 @@
 /* Copying namespaces from one store to another, through any two drivers.
  *
- * A namespace in the target has a head that no server accepts from before its first row is written
- * until every row of every namespace has been read back and found equal. So a copy that was cut
- * short cannot be served, and can be run again. The source is only read. */
+ * Invariants:
+ * - The source is only read.
+ * - Before a namespace's first row is written, the target gets a head that no server accepts. It
+ *   keeps that until every row of every namespace has been read back and found equal. So an
+ *   interrupted copy cannot be served, and can be run again. */
 #ifndef LAPSE_ADMIN_MIGRATION_H
 #define LAPSE_ADMIN_MIGRATION_H
 

@@ -14,7 +14,7 @@ struct walk {
     bool more;
 };
 
-/* A shared store lends its lock only briefly, so each page is a visit of its own. */
+/* A shared store's lock is a short lease, so it is taken anew for each page. */
 static bool read_page(struct walk *walk, struct arena *arena, struct store_head *head,
                       struct store_scan *scan, struct error *error)
 {

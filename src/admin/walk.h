@@ -8,15 +8,15 @@
 #define WALK_FIRST_KEY TEXT("\0")
 #define WALK_END_KEY   TEXT("\xFF")
 
-/* What is passed to these lives until they return. Either stops the walk by failing. */
+/* The arguments are valid only during the call. Returning false stops the walk. */
 struct walker {
     bool (*head)(struct walker *walker, struct text space, struct store_head head,
                  struct error *error);
     bool (*row)(struct walker *walker, struct row row, struct error *error);
 };
 
-/* Show the walker a namespace's head, and then its rows in order. They are all of one moment: the
- * walk fails if anyone commits meanwhile. */
+/* Pass a namespace's head to the walker, and then its rows in key order. They are one consistent
+ * snapshot: the walk fails if anyone commits meanwhile. */
 bool walk_space(struct store *store, struct text space, struct walker *walker, struct error *error);
 
 #endif

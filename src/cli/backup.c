@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "admin/audit.h"
 #include "admin/dump.h"
 #include "admin/grace.h"
+#include "admin/verify.h"
 #include "cli/checkpoint.h"
 #include "cli/commands.h"
 #include "store/folder.h"
@@ -80,7 +80,7 @@ static bool copy(struct store *store, const char *file, struct arena *arena, str
     }
     bool copied =
         (piped ? dump_write(store, stdout, error) : write_file(store, file, arena, error)) &&
-        (audit_store(store, piped ? stderr : stdout, error) ||
+        (verify_store(store, piped ? stderr : stdout, error) ||
          error_set(error, "the backup is written, but %s", error->message));
     store->driver->close(store);
     return copied;
@@ -123,7 +123,7 @@ int command_backup(struct invocation *invocation, struct config *config)
  * reported. */
 static bool verify_restored(struct store *store, struct error *error)
 {
-    return audit_store(store, stdout, error) ||
+    return verify_store(store, stdout, error) ||
            error_set(error, "the backup is restored, but %s", error->message);
 }
 

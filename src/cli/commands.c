@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-#include "admin/audit.h"
+#include "admin/verify.h"
 #include "api/openapi.h"
 #include "base/parts.h"
 #include "cli/arguments.h"
@@ -91,14 +91,14 @@ int command_check(struct invocation *invocation, struct config *config)
     return EXIT_OK;
 }
 
-static bool verify_store(const char *location, struct error *error)
+static bool verify_location(const char *location, struct error *error)
 {
     struct store *store = store_inspect(location, error);
 
     if (store == NULL) {
         return false;
     }
-    bool verified = audit_store(store, stdout, error);
+    bool verified = verify_store(store, stdout, error);
     store->driver->close(store);
     return verified;
 }
@@ -107,7 +107,7 @@ int command_verify(struct invocation *invocation, struct config *config)
 {
     for (size_t i = 0; i < config->locations.count; i++) {
         if (config_is_first_in_store(config, i) &&
-            !verify_store(config->locations.at[i], &invocation->error)) {
+            !verify_location(config->locations.at[i], &invocation->error)) {
             return EXIT_FAILED;
         }
     }

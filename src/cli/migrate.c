@@ -1,6 +1,6 @@
 /* lapse migrate */
-#include "admin/audit.h"
 #include "admin/migration.h"
+#include "admin/verify.h"
 #include "cli/commands.h"
 
 static bool check_store(const char *flag, const char *location, struct error *error)
@@ -21,7 +21,7 @@ static bool fill(struct store *from, const char *target, const text_vector *spac
         return false;
     }
     bool filled = migration_run(from, to, spaces, stderr, error) &&
-                  (audit_spaces(to, spaces, stdout, error) ||
+                  (verify_spaces(to, spaces, stdout, error) ||
                    error_set(error, "the copy is whole, but %s", error->message));
     to->driver->close(to);
     return filled;

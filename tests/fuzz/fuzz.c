@@ -7,15 +7,16 @@
 #include <unistd.h>
 
 #include "admin/aggregator.h"
+#include "base/invariant.h"
 #include "base/json_reader.h"
 #include "base/log.h"
 
 FUZZ_WRAP(aggregator_new);
 
-/* An audit's full-sized table would take most of the time of each input. */
-struct aggregator *fake_aggregator_new(size_t accounts_in_memory_max)
+/* The verifier's full-sized table would take most of the time of each input. */
+struct aggregator *fake_aggregator_new(size_t names_in_memory_max)
 {
-    return real_aggregator_new(MIN(accounts_in_memory_max, 512));
+    return real_aggregator_new(MIN(names_in_memory_max, 512));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

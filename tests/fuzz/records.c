@@ -3,8 +3,9 @@
  * again alike, and `lapse verify` must get to the end of anything. */
 #include <stdio.h>
 
-#include "admin/audit.h"
 #include "admin/dump.h"
+#include "admin/verify.h"
+#include "base/invariant.h"
 #include "core/kinds.h"
 #include "engine/format.h"
 #include "engine/render.h"
@@ -94,7 +95,7 @@ static void read_row(struct store *store, struct text input)
     arena_free(&arena);
 }
 
-/* Its rows are stored before its checksum is known, so they are audited either way. */
+/* Its rows are stored before its checksum is known, so they are verified either way. */
 static void read_backup(struct store *store, struct text input)
 {
     FILE *file = fmemopen((void *)input.at, input.size, "r");
@@ -111,6 +112,6 @@ void fuzz_one(struct text input)
     struct text rest = input;
 
     (text_take(&rest, TEXT("lapse backup")) ? read_backup : read_row)(store, input);
-    INVARIANT(audit_store(store, nowhere, &error) || error.message[0] != '\0');
+    INVARIANT(verify_store(store, nowhere, &error) || error.message[0] != '\0');
     store->driver->close(store);
 }

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "admin/audit.h"
+#include "admin/verify.h"
 #include "base/duration.h"
 #include "fuzz.h"
 #include "http/connection.h"
@@ -123,7 +123,7 @@ static void verify(struct store *store)
     char report[4096] = "";
     FILE *file = fmemopen(report, sizeof report - 1, "w");
     struct error error;
-    bool is_sound = audit_store(store, file, &error);
+    bool is_sound = verify_store(store, file, &error);
 
     fclose(file);
     fputs(is_sound ? "" : report, stderr);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "admin/audit.h"
+#include "admin/verify.h"
 #include "audit.h"
 #include "node.h"
 #include "support/memory_store.h"
@@ -296,7 +296,7 @@ void vault_verify(struct vault *vault)
     if (vault->token != 0) {
         FILE *file = fmemopen(report, sizeof report - 1, "w");
         store->driver->end(store);
-        bool is_sound = audit_store(store, file, &error);
+        bool is_sound = verify_store(store, file, &error);
         fclose(file);
         REQUIRE(is_sound, "lapse verify: %s%s", report, error.message);
     }

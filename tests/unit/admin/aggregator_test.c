@@ -3,9 +3,9 @@
 #include "base/arena.h"
 #include "support/check.h"
 
-#define ACCOUNTS 5000
+#define NAMES 5000
 
-static void read_account(void *context, const struct aggregate *aggregate)
+static void read_aggregate(void *context, const struct aggregate *aggregate)
 {
     int *readings = context;
     int64_t number = 0;
@@ -18,23 +18,23 @@ static void read_account(void *context, const struct aggregate *aggregate)
     assert_int_equal(aggregate->sides[SIDE_DERIVED].sum, number);
 }
 
-static void accounts_are_whole_after_spilling_several_levels_deep(void **state)
+static void aggregates_are_whole_after_spilling_several_levels_deep(void **state)
 {
     struct aggregator *aggregator = aggregator_new(8);
     struct arena arena = {0};
     struct error error;
-    int readings[ACCOUNTS] = {0};
+    int readings[NAMES] = {0};
 
     (void)state;
     for (int round = 0; round < 3; round++) {
-        for (int number = 0; number < ACCOUNTS; number++) {
+        for (int number = 0; number < NAMES; number++) {
             aggregator_add(aggregator, arena_format(&arena, "%d", number),
                            round == 0 ? SIDE_DERIVED : SIDE_STORED,
                            round == 0 ? number : -number - round);
         }
     }
-    assert_true(aggregator_finish(aggregator, read_account, readings, &error));
-    for (int number = 0; number < ACCOUNTS; number++) {
+    assert_true(aggregator_finish(aggregator, read_aggregate, readings, &error));
+    for (int number = 0; number < NAMES; number++) {
         assert_int_equal(readings[number], 1);
     }
     aggregator_free(aggregator);
@@ -44,7 +44,7 @@ static void accounts_are_whole_after_spilling_several_levels_deep(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(accounts_are_whole_after_spilling_several_levels_deep),
+        cmocka_unit_test(aggregates_are_whole_after_spilling_several_levels_deep),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "admin/audit.h"
+#include "admin/verify.h"
 #include "base/log.h"
 #include "base/memory.h"
 
@@ -203,7 +203,7 @@ const char *shop_id(struct shop *shop, const char *prefix, int64_t number)
 bool shop_verifies(struct shop *shop)
 {
     FILE *report = fopen("/dev/null", "we");
-    bool sound = audit_store(&shop->store->store, report, &(struct error){""});
+    bool sound = verify_store(&shop->store->store, report, &(struct error){""});
 
     fclose(report);
     return sound;

@@ -1,0 +1,263 @@
+/* The verifier's checks of orders, and of their transactions, trades and refunds. */
+#include "admin/checks.h"
+
+#include "base/clock.h"
+#include "core/order/lifecycle.h"
+#include "core/payment/refund.h"
+#include "core/payment/trade.h"
+#include "core/payment/transaction.h"
+
+/* Orders */
+
+static void check_line_in_sale(struct check *check, const struct order *order,
+                               const struct line *line)
+{
+    struct text sale_id = order->sale_id, sku = line->sku;
+
+    check_derived(check, FACT(USED_UNITS, sale_id, order->buyer, .c = sku), line->quantity);
+    if (order->state == ORDER_PAID) {
+        int64_t kept = line->quantity - line->restocked;
+        check_derived(check, FACT(ITEM_SOLD, .a = sale_id, .b = sku), kept);
+        check_derived(check, FACT(ITEM_SOLD_EVER, .a = sale_id, .b = sku), kept);
+    } else if (order->state == ORDER_QUEUED) {
+        check_derived(check, FACT(QUEUE_ORDERS, .a = sale_id, .b = sku), 1);
+        check_derived(check, FACT(QUEUE_UNITS, .a = sale_id, .b = sku), line->quantity);
+        check_derived(check, FACT(QUEUE_FIRST, .a = sale_id, .b = sku), ~order->ticket);
+        check_derived(check, FACT(QUEUE_NEXT, .a = sale_id, .b = sku), order->ticket);
+        check_derived(check, FACT(QUEUE_MOST, .a = sale_id, .b = sku), line->quantity);
+        check_derived(check, FACT(TICKET, sale_id, sku, order->record.id, .n = order->ticket), 1);
+    } else {
+        check_derived(check, FACT(ITEM_HELD, .a = sale_id, .b = sku), line->quantity);
+    }
+}
+
+static void check_line(struct check *check, const struct order *order, const struct line *line)
+{
+    if (!check_that(check, line->restocked >= 0 && line->restocked <= line->quantity,
+                    "has restocked more than was bought") ||
+        !(order_state_is_open(order->state) || order->state == ORDER_PAID)) {
+        return;
+    }
+    if (order->state == ORDER_PAID) {
+        check_derived(check, FACT(SOLD, .a = line->sku), line->quantity);
+    } else if (order->state != ORDER_QUEUED) {
+        check_derived(check, FACT(HELD, .a = line->sku), line->quantity);
+    }
+    if (order->sale_id.at != NULL) {
+        check_line_in_sale(check, order, line);
+    }
+}
+
+/* A trade that was paid twice has two entries. */
+static bool is_first_of_its_trade(const struct order *order, const struct payment *payment)
+{
+    const struct payment *first = order->payments.at;
+
+    while (first->trade_id.at == NULL || !text_equal(first->trade_id, payment->trade_id)) {
+        first++;
+    }
+    return first == payment;
+}
+
+static void check_order_money(struct check *check, const struct order *order)
+{
+    struct text id = order->record.id;
+    int paying = 0;
+
+    for (size_t i = 0; i < order->payments.count; i++) {
+        const struct payment *payment = &order->payments.at[i];
+        if (payment->trade_id.at != NULL && is_first_of_its_trade(order, payment)) {
+            check_derived(check, FACT(TRADE, .a = payment->trade_id, .b = id), 1);
+        }
+        if (payment->status != PAYMENT_RECEIVED) {
+            continue;
+        }
+        check_derived(check, FACT(TRANSACTION, .a = payment->transaction_id, .b = id), 1);
+        paying += payment->refund_id.at == NULL;
+        if (payment->refund_id.at == NULL) {
+            check_stored(check, FACT(REFUNDABLE, .a = id), MAX(payment->amount, 0));
+        } else {
+            check_derived(
+                check,
+                FACT(MONEY_BACK, payment->refund_id, payment->transaction_id, .n = payment->amount),
+                1);
+        }
+    }
+    check_that(check, paying == (order->state == ORDER_PAID),
+               order->state == ORDER_PAID ? "is paid, but not by exactly one payment"
+                                          : "has money that neither paid it nor became a refund");
+    for (size_t i = 0; i < order->refunds.count; i++) {
+        check_derived(check, FACT(REFUND, .a = order->refunds.at[i].id, .b = id), 1);
+    }
+}
+
+static bool is_time(int64_t time_ms)
+{
+    return time_ms >= INT64_MIN / 2 && time_ms <= INT64_MAX / 2; /* So that two can be added. */
+}
+
+static bool has_possible_history(const struct order *order)
+{
+    bool possible = true;
+
+    for (size_t i = 0; i < order->history.count; i++) {
+        possible &= is_time(order->history.at[i].at_ms);
+    }
+    return possible;
+}
+
+static void check_order_time(struct check *check, const struct order *order)
+{
+    static const char *const totals[] = {[ORDER_QUEUED] = "orders_queued",
+                                         [ORDER_PENDING] = "orders_pending",
+                                         [ORDER_CLOSING] = "orders_closing"};
+
+    if (!order_state_is_open(order->state)) {
+        check_needs_pruning(check, &order->record, order->touched_at_ms);
+        return;
+    }
+    check_derived(check, fact_total(totals[order->state]), 1);
+    if (order->state == ORDER_QUEUED) {
+        check_that(check, order->sale_id.at != NULL && order->lines.count == 1,
+                   "is queued, but not for one item of a sale");
+    } else if (check_that(check,
+                          is_time(order->expires_at_ms) && is_time(order->grace_ms) &&
+                              is_time(order->close_limit_ms) && has_possible_history(order),
+                          "has an impossible time")) {
+        check_needs_deadline(check, &order->record,
+                             order->awaits_restore ? LANE_RESTORED : LANE_ORDERS,
+                             order_due_at_ms(order));
+    }
+}
+
+static void check_order(struct check *check, const void *record)
+{
+    const struct order *order = record;
+    struct text id = order->record.id;
+
+    check_that(check, order_last_move(order)->state == order->state,
+               "is in a state that its history does not end in");
+    check_needs_sequence_entry(check, record, order->number,
+                               check->checker->head.totals.orders_made);
+    if (order->sale_id.at != NULL) {
+        check_derived(check, FACT(SALE_ORDERS, .a = order->sale_id), 1);
+    }
+    if (order->sale_id.at != NULL && order_state_is_open(order->state)) {
+        check_derived(check, FACT(OPEN_ORDER, order->sale_id, order->buyer, .c = id), 1);
+    }
+    for (size_t i = 0; i < order->lines.count; i++) {
+        check_line(check, order, &order->lines.at[i]);
+    }
+    check_order_money(check, order);
+    check_order_time(check, order);
+}
+
+/* Transactions, trades and refunds */
+
+/* An order needs no pruning deadline while a trade or refund is unfinished: finishing sets one. */
+static void excuse_pruning(struct check *check, struct text order_id)
+{
+    check_stored(check, fact_pruning(&order_kind, order_id), NEVER);
+}
+
+static void needs_op_queue_entry(struct check *check, const struct record *owner,
+                                 const struct provider_op *op)
+{
+    if (op->is_set) {
+        check_derived(
+            check, FACT(OP, kind_name(owner->kind), owner->id, op->provider, op->at_ms, op->lane),
+            1);
+    }
+}
+
+static void check_transaction(struct check *check, const void *record)
+{
+    const struct transaction *transaction = record;
+
+    for (size_t i = 0; i < transaction->uses.count; i++) {
+        check_stored(
+            check,
+            FACT(TRANSACTION, .a = transaction->record.id, .b = transaction->uses.at[i].order_id),
+            1);
+    }
+}
+
+static void check_trade(struct check *check, const void *record)
+{
+    const struct trade *trade = record;
+
+    check_that(check,
+               trade_is_finished(trade) ==
+                   (trade->state == TRADE_CLOSED || trade->state == TRADE_PAID),
+               "has a provider op that does not fit its state");
+    check_stored(check, FACT(TRADE, .a = trade->record.id, .b = trade->order_id), 1);
+    needs_op_queue_entry(check, record, &trade->op);
+    if (!trade_is_finished(trade)) {
+        excuse_pruning(check, trade->order_id);
+    }
+}
+
+/* A refund that was stopped may still be polled, but is never sent. */
+static bool op_fits(const struct refund *refund)
+{
+    if (refund->state == REFUND_FAILED || refund->state == REFUND_WRITTEN_OFF) {
+        return !refund->op.is_set ||
+               (refund->op.kind == OP_REFUND_QUERY && refund->op.lane == OP_LANE_WATCHING);
+    }
+    return refund->op.is_set == (refund->state == REFUND_PROCESSING);
+}
+
+static void check_refund(struct check *check, const void *record)
+{
+    static const char *const totals[] = {[REFUND_FAILED] = "refunds_failed",
+                                         [REFUND_DUE] = "refunds_due",
+                                         [REFUND_PROCESSING] = "refunds_processing"};
+    const struct refund *refund = record;
+    struct text id = refund->record.id;
+
+    check_that(check, op_fits(refund), "has a provider op that does not fit its state");
+    check_needs_sequence_entry(check, record, refund->number,
+                               check->checker->head.totals.refunds_made);
+    needs_op_queue_entry(check, record, &refund->op);
+    if (refund_is_owed(refund)) {
+        check_derived(check, fact_total(totals[refund->state]), 1);
+        check_derived(check, fact_total("refunds_stalled"), refund_is_stalled(refund));
+    }
+    if (!refund_is_finished(refund)) {
+        excuse_pruning(check, refund->order_id);
+    } else if (refund->order_id.at == NULL) {
+        check_needs_pruning(check, record, refund->resolved_at_ms);
+    }
+    if (refund->order_id.at == NULL) {
+        check_derived(check, FACT(TRANSACTION, .a = refund->transaction_id), 1);
+        return;
+    }
+    check_stored(check, FACT(REFUND, .a = id, .b = refund->order_id), 1);
+    if (refund->reason != REFUND_REQUESTED) {
+        check_stored(check, FACT(MONEY_BACK, id, refund->transaction_id, .n = refund->amount), 1);
+    } else if (refund->paid != ABSENT && refund->resolved_as != REFUND_WRITTEN_OFF) {
+        /* A write-off frees the amount, even if the provider then pays it after all. */
+        check_derived(check, FACT(REFUNDABLE, .a = refund->order_id), refund->amount);
+    }
+}
+
+static void check_op_queue_entry(struct check *check, const void *record)
+{
+    struct text id = ((const struct record *)record)->id, rest = id,
+                provider = text_split(&rest, '\0');
+
+    if (check_that(check, rest.size > 0, "is damaged")) {
+        struct deadline op = op_queue_read(provider, id);
+        check_stored(check,
+                     FACT(OP, kind_name(op.kind), op.id, provider, op.at_ms, rest.at[0] - 'a'), 1);
+    }
+}
+
+const struct kind_check order_checks[] = {
+    {&order_kind, check_order},
+    {&transaction_kind, check_transaction},
+    {&trade_kind, check_trade},
+    {&refund_kind, check_refund},
+    {&op_queue_entry_kind, check_op_queue_entry},
+    {NULL, NULL},
+};

@@ -1,0 +1,108 @@
+/* The verifier's checks of stock, sales and buyers' usage. */
+#include "admin/checks.h"
+
+#include "core/order/usage.h"
+#include "core/sale/sale.h"
+
+static void check_stock(struct check *check, const void *record)
+{
+    const struct stock *stock = record;
+    struct text sku = stock->record.id;
+
+    check_that(check, stock->available >= 0, "has a negative count");
+    check_stored(check, FACT(HELD, .a = sku), stock->held);
+    check_stored(check, FACT(ALLOTTED, .a = sku), stock->allotted);
+    check_stored(check, FACT(HELD_IN_SALES, .a = sku), stock->held_in_sales);
+    check_stored(check, FACT(SOLD, .a = sku), stock->sold);
+}
+
+static void check_adjustment(struct check *check, const void *record)
+{
+    check_needs_pruning(check, record, ((const struct adjustment *)record)->at_ms);
+}
+
+static bool is_quantity(int64_t number)
+{
+    return number >= 0 && number <= QUANTITY_MAX;
+}
+
+static void check_item(struct check *check, const struct sale *sale, const struct sale_item *item)
+{
+    struct text id = sale->record.id, sku = item->sku;
+
+    check_stored(check, FACT(ITEM_HELD, .a = id, .b = sku), item->held);
+    check_stored(check, FACT(ITEM_SOLD_EVER, .a = id, .b = sku), item->sold);
+    check_stored(check, FACT(QUEUE_ORDERS, .a = id, .b = sku), item->queue.orders);
+    check_stored(check, FACT(QUEUE_UNITS, .a = id, .b = sku), item->queue.units);
+    check_stored(check, FACT(QUEUE_FIRST, .a = id, .b = sku),
+                 ~item->queue.first); /* Inverted, as a lower bound. */
+    check_stored(check, FACT(QUEUE_NEXT, .a = id, .b = sku), MAX(item->queue.next, 0) - 1);
+    check_stored(check, FACT(QUEUE_MOST, .a = id, .b = sku),
+                 item->queue.review_next < item->queue.review_end ? QUANTITY_MAX
+                                                                  : item->queue.quantity_max);
+    if (sale->ended) {
+        check_that(check, item->available == 0, "has ended, and still has units");
+        return;
+    }
+    check_that(check,
+               is_quantity(item->available) && is_quantity(item->held) && is_quantity(item->sold) &&
+                   item->available + item->held + item->sold == item->quantity,
+               "has an item whose counts do not add up to its quantity");
+    check_stored(check, FACT(ITEM_SOLD, .a = id, .b = sku),
+                 item->sold); /* No paid order is pruned yet. */
+    check_derived(check, FACT(ALLOTTED, .a = sku), item->available);
+    check_derived(check, FACT(HELD_IN_SALES, .a = sku), item->held);
+}
+
+static void check_sale(struct check *check, const void *record)
+{
+    const struct sale *sale = record;
+    struct text id = sale->record.id;
+
+    for (size_t i = 0; i < sale->items.count; i++) {
+        check_item(check, sale, &sale->items.at[i]);
+    }
+    check_stored(check, FACT(SALE_ORDERS, .a = id), sale->order_count);
+    check_derived(check, FACT(DETAILS, id, .n = (int64_t)sale->items.count), 1);
+    if (!sale->ended && !sale->started) {
+        check_needs_deadline(check, record, LANE_SALES, sale->starts_at_ms);
+    }
+    if (!sale->ended) {
+        check_needs_deadline(check, record, LANE_SALES, sale->ends_at_ms);
+    } else if (sale->order_count == 0) {
+        check_needs_pruning(check, record,
+                            sale->ended_at_ms); /* Else it is pruned with its last order. */
+    }
+    if (sale->queue_behind) {
+        check_derived(check, FACT(ANY_DEADLINE, .a = kind_name(&sale_kind), .b = id), 1);
+    }
+}
+
+static void check_details(struct check *check, const void *record)
+{
+    const struct sale_details *details = record;
+
+    check_stored(check, FACT(DETAILS, details->record.id, .n = (int64_t)details->item_data.count),
+                 1);
+}
+
+static void check_usage(struct check *check, const void *record)
+{
+    const struct buyer_usage *usage = record;
+    struct text sale_id = usage->record.id, buyer = text_split(&sale_id, '\0');
+
+    check_that(check, usage->skus.count > 0, "is empty");
+    for (size_t i = 0; i < usage->skus.count; i++) {
+        const struct sku_usage *used = &usage->skus.at[i];
+        check_stored(check, FACT(USED_UNITS, sale_id, buyer, .c = used->sku), used->units);
+    }
+    for (size_t i = 0; i < usage->open_orders.count; i++) {
+        check_stored(check, FACT(OPEN_ORDER, sale_id, buyer, .c = usage->open_orders.at[i].id), 1);
+    }
+}
+
+const struct kind_check stock_checks[] = {
+    {&stock_kind, check_stock}, {&adjustment_kind, check_adjustment},
+    {&sale_kind, check_sale},   {&sale_details_kind, check_details},
+    {&usage_kind, check_usage}, {NULL, NULL},
+};
