@@ -4,7 +4,7 @@
 
 #include "call.h"
 #include "consumers.h"
-#include "vault.h"
+#include "sim_store.h"
 
 struct audit *audit_new(struct sim *sim)
 {
@@ -34,13 +34,13 @@ void audit_nothing_overdue(const struct audit *audit, int64_t now_ms)
 
 static void audit_subscription_record(struct audit *audit, const struct record *record)
 {
-    struct told_subscription *told = &audit->subscriptions[sim_number(record->id)];
+    struct tracked_subscription *latest = &audit->subscriptions[sim_number(record->id)];
 
     REQUIRE(record->exists, "P6: subscription %.*s is gone", TEXT_ARGS(record->id));
-    if (told->stored == NULL) {
-        told->settled = audit->events_pruned;
+    if (latest->stored == NULL) {
+        latest->settled = audit->events_pruned;
     }
-    told->stored = (const struct subscription *)record;
+    latest->stored = (const struct subscription *)record;
 }
 
 static void audit_dead_letter_record(struct audit *audit, const struct record *record)
@@ -52,9 +52,9 @@ static void audit_dead_letter_record(struct audit *audit, const struct record *r
         consumers_recognise(audit->sim, &letter->event);
         REQUIRE(letter->attempts >= audit->subscriptions[index].stored->max_attempts,
                 "P6: event %" PRId64 " is given up with attempts left", letter->event.sequence);
-        audit->events.at[letter->event.sequence - 1].buried[index] = true;
-        sim_saw(audit->sim, SIGHT_DEAD_LETTER);
-        audit->sim->tally->sights[SIGHT_POISON_BURIED] +=
+        audit->events.at[letter->event.sequence - 1].dead_lettered[index] = true;
+        sim_cover(audit->sim, COVER_DEAD_LETTER);
+        audit->sim->counters->covered[COVER_POISON_DEAD] +=
             consumers_is_poison(audit->sim, (int)index, letter->event.type);
     }
 }
@@ -74,8 +74,8 @@ bool audit_is_due_to(const struct audit *audit, int subscription, int64_t sequen
 static bool is_ahead(const struct audit *audit, const struct subscription *subscription,
                      int64_t sequence)
 {
-    const struct told_event *told = &audit->events.at[sequence - 1];
-    struct event event = {sequence, .type = told->type, .topic = told->topic};
+    const struct tracked_event *latest = &audit->events.at[sequence - 1];
+    struct event event = {sequence, .type = latest->type, .topic = latest->topic};
 
     return event_matches(&event, &subscription->filter) && stream_awaits(subscription, &event);
 }
@@ -90,7 +90,7 @@ static void audit_backlog(const struct audit *audit, const struct subscription *
     }
     REQUIRE(subscription->backlog == backlog, "the lag of %.*s is miscounted",
             TEXT_ARGS(subscription->record.id));
-    audit->sim->tally->sights[SIGHT_SET_ASIDE] += subscription->streams.count > 0;
+    audit->sim->counters->covered[COVER_SET_ASIDE] += subscription->streams.count > 0;
 }
 
 static bool is_in_window(const struct subscription *subscription, int64_t sequence)
@@ -105,20 +105,20 @@ static bool is_in_window(const struct subscription *subscription, int64_t sequen
 
 static void audit_cursor(struct audit *audit, int index)
 {
-    struct told_subscription *told = &audit->subscriptions[index];
+    struct tracked_subscription *latest = &audit->subscriptions[index];
 
-    for (int64_t sequence = told->settled + 1; sequence <= told->stored->cursor; sequence++) {
-        const struct told_event *event = &audit->events.at[sequence - 1];
+    for (int64_t sequence = latest->settled + 1; sequence <= latest->stored->cursor; sequence++) {
+        const struct tracked_event *event = &audit->events.at[sequence - 1];
         bool done = !audit_is_due_to(audit, index, sequence) || event->handled[index] ||
-                    event->buried[index];
-        REQUIRE(done || is_in_window(told->stored, sequence) ||
-                    is_ahead(audit, told->stored, sequence),
+                    event->dead_lettered[index];
+        REQUIRE(done || is_in_window(latest->stored, sequence) ||
+                    is_ahead(audit, latest->stored, sequence),
                 "P6: subscription %d has dropped event %" PRId64, index, sequence);
-        told->settled += done && told->settled == sequence - 1;
+        latest->settled += done && latest->settled == sequence - 1;
     }
-    REQUIRE(audit->events_pruned <= told->settled,
+    REQUIRE(audit->events_pruned <= latest->settled,
             "P6: events that subscription %d needs are pruned", index);
-    audit_backlog(audit, told->stored);
+    audit_backlog(audit, latest->stored);
 }
 
 /* An event that is stamped in the future is no younger than any that follows it. */
@@ -146,11 +146,11 @@ static void audit_log(struct audit *audit, const struct totals *totals)
 
 /* Commits */
 
-static const struct judge {
+static const struct auditor {
     const struct kind *kind;
     void (*event)(struct audit *audit, const struct event *event);
     void (*record)(struct audit *audit, const struct record *record);
-} judges[] = {
+} auditors[] = {
     {&stock_kind, audit_stock_event, audit_stock_record},
     {&adjustment_kind, NULL, audit_adjustment_record},
     {&order_kind, audit_order_event, audit_order_record},
@@ -163,14 +163,14 @@ static const struct judge {
     {&node_kind, NULL, audit_node_record},
 };
 
-static const struct judge *judge_of(const struct kind *kind)
+static const struct auditor *auditor_of(const struct kind *kind)
 {
-    const struct judge *judge = judges;
+    const struct auditor *auditor = auditors;
 
-    while (judge->kind != kind) {
-        judge++;
+    while (auditor->kind != kind) {
+        auditor++;
     }
-    return judge;
+    return auditor;
 }
 
 static struct record *decode(struct audit *audit, const struct kind *kind, struct row row)
@@ -202,10 +202,10 @@ static void read_pack(struct audit *audit, const struct commit *commit, const st
         REQUIRE(!codec.damaged && event.subject != NULL, "P6: an event cannot be read back");
         sim_trace(sim, "event %" PRId64 ": %s %.*s", event.sequence, event_type_names[event.type],
                   TEXT_ARGS(event.subject->id));
-        sim_saw(sim, SIGHT_EVENT);
+        sim_cover(sim, COVER_EVENT);
         *ARENA_PUSH(&sim->arena, audit->events) =
-            (struct told_event){event.token, event.type, event.topic, .at_ms = event.at_ms};
-        judge_of(event.subject->kind)->event(audit, &event);
+            (struct tracked_event){event.token, event.type, event.topic, .at_ms = event.at_ms};
+        auditor_of(event.subject->kind)->event(audit, &event);
     }
 }
 
@@ -221,7 +221,7 @@ static void read_rows(struct audit *audit, const struct commit *commit, const st
         if (kind == &event_pack_kind) {
             read_pack(audit, commit, decode(audit, kind, *row));
         } else {
-            judge_of(kind)->record(audit, decode(audit, kind, *row));
+            auditor_of(kind)->record(audit, decode(audit, kind, *row));
         }
     }
 }
@@ -236,10 +236,10 @@ static void read_changes(struct audit *audit, const struct commit *commit)
     audit->totals = head.totals;
     read_rows(audit, commit, &event_pack_kind, false);
     audit_log(audit, &head.totals);
-    for (size_t i = 0; i < COUNT_OF(judges); i++) {
+    for (size_t i = 0; i < COUNT_OF(auditors); i++) {
         /* A batch prunes first, which frees a transaction's id for another order. */
-        read_rows(audit, commit, judges[i].kind, true);
-        read_rows(audit, commit, judges[i].kind, false);
+        read_rows(audit, commit, auditors[i].kind, true);
+        read_rows(audit, commit, auditors[i].kind, false);
     }
     if (!audit->knows_node_0) {
         audit->narrow_until = (int64_t)audit->events.count;
@@ -257,7 +257,7 @@ static void read_changes(struct audit *audit, const struct commit *commit)
 
 void audit_commit(struct audit *audit, const struct commit *commit)
 {
-    sim_saw(audit->sim, SIGHT_COMMIT);
+    sim_cover(audit->sim, COVER_COMMIT);
     sim_note(audit->sim, commit->head.value);
     for (size_t i = 0; i < commit->count; i++) {
         sim_note(audit->sim, commit->rows[i].key);
@@ -274,14 +274,14 @@ void audit_commit(struct audit *audit, const struct commit *commit)
 
 static void audit_order_reply(const struct audit *audit, const struct order *order, int64_t at_ms)
 {
-    const struct told_order *told = &audit->orders[sim_number(order->record.id)];
+    const struct tracked_order *latest = &audit->orders[sim_number(order->record.id)];
     size_t steps = order->history.count;
 
     REQUIRE(order->state != ORDER_PENDING || at_ms < order->expires_at_ms,
             "P3: %.*s is shown as pending after its deadline", TEXT_ARGS(order->record.id));
-    REQUIRE(told->exists && steps <= told->stored->history.count &&
-                told->stored->history.at[steps - 1].state == order->state &&
-                order->payments.count <= told->stored->payments.count,
+    REQUIRE(latest->exists && steps <= latest->stored->history.count &&
+                latest->stored->history.at[steps - 1].state == order->state &&
+                order->payments.count <= latest->stored->payments.count,
             "P1: %.*s is shown as it has never been stored", TEXT_ARGS(order->record.id));
 }
 
@@ -297,9 +297,9 @@ static void audit_task_reply(const struct audit *audit, const struct task *task,
 
 void audit_reply(struct audit *audit, const struct call *call)
 {
-    sim_saw(audit->sim, SIGHT_REPLY);
+    sim_cover(audit->sim, COVER_REPLY);
     REQUIRE(call->events_seen <= (int64_t)audit->events.count,
-            "P1: %s is answered before its events are durable", call->verb->name);
+            "P1: %s is answered before its events are durable", call->type->name);
     if (call->record != NULL && call->record->kind == &order_kind) {
         audit_order_reply(audit, (const struct order *)call->record, call->decided_at_ms);
     } else if (call->record != NULL && call->record->kind == &task_kind) {
@@ -317,13 +317,13 @@ const char *audit_unfinished(struct audit *audit)
         }
     }
     for (int i = 0; i < audit->sim->plan.subscriptions; i++) {
-        const struct told_subscription *told = &audit->subscriptions[i];
-        if (told->stored == NULL || told->settled < (int64_t)audit->events.count ||
-            told->stored->window.count > 0) {
+        const struct tracked_subscription *latest = &audit->subscriptions[i];
+        if (latest->stored == NULL || latest->settled < (int64_t)audit->events.count ||
+            latest->stored->window.count > 0) {
             return "P6: a subscription has events that are not delivered";
         }
     }
-    struct text key = vault_key_to_prune(audit->sim->vault);
+    struct text key = sim_store_key_to_prune(audit->sim->store);
     return key.at == NULL ? NULL
                           : arena_format(&audit->sim->arena, "P8: the %s \"%.*s\" is never pruned",
                                          kind_of_key(key)->name, TEXT_ARGS(format_id_of_key(key)))

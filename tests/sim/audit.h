@@ -1,9 +1,9 @@
-/* The judge of promises P1 to P8. It calls no rule: it decodes each durable commit, replays the
- * events into a model of its own, and compares the stored records with that, adding up every count
- * afresh. Replies and the outside world are then held against what it has seen.
+/* The checker of guarantees P1 to P8. It calls no rule: it decodes each durable commit, replays the
+ * events into a model of its own, and compares the stored records with that, recomputing every
+ * count. Replies, and what the providers and consumers did, are then checked against the model.
  *
  * audit.c reads commits and replies; audit_orders.c, audit_stock.c, audit_payments.c and
- * audit_refunds.c each judge one part of a commit. */
+ * audit_refunds.c each check one part of a commit. */
 #ifndef LAPSE_SIM_AUDIT_H
 #define LAPSE_SIM_AUDIT_H
 
@@ -26,10 +26,10 @@ struct commit {
     bool swept;    /* Nothing kept its batch from firing all that was due. */
 };
 
-/* An order, as its events tell of it. */
-struct told_order {
+/* An order, as reconstructed from its events. */
+struct tracked_order {
     bool exists;
-    bool barred; /* A cancellation has promised that money for it will be refunded. */
+    bool refund_promised; /* A cancellation has promised that money for it will be refunded. */
     enum order_state state;
     const struct order *placed; /* The subject of its first event. */
     const struct order *stored;
@@ -39,23 +39,23 @@ struct told_order {
     int64_t sale, buyer; /* ABSENT outside a sale. */
 };
 
-struct told_task {
+struct tracked_task {
     const struct task *stored; /* NULL if there is none. */
     int64_t firings;           /* In the commit being read. */
 };
 
-struct told_sale {
+struct tracked_sale {
     const struct sale *stored;
     int64_t starts, ends; /* In the commit being read. */
 };
 
-struct told_sku {
+struct tracked_sku {
     const struct stock *stored;
     int64_t on_hand, sold;
 };
 
-struct told_refund {
-    const struct refund *told; /* The subject of its last event. */
+struct tracked_refund {
+    const struct refund *latest; /* The subject of its last event. */
     text_vector references;
     bool stop_asked, was_retried, was_written_off;
     bool accepted_at_stop; /* It was stopped too late, so it has to succeed. */
@@ -63,12 +63,12 @@ struct told_refund {
     bool pruned;
 };
 
-struct told_trade {
+struct tracked_trade {
     bool seen;
     const struct trade *stored;
 };
 
-/* The verdict on a transaction. */
+/* A recorded payment, and whether it paid its order. */
 struct receipt {
     struct text id;
     int64_t order; /* ABSENT if it had none. */
@@ -76,16 +76,16 @@ struct receipt {
     bool honoured, pruned;
 };
 
-struct told_event {
+struct tracked_event {
     uint64_t token;
     enum event_type type;
     struct text topic;
     int64_t at_ms;
-    bool handled[SUBSCRIPTIONS], buried[SUBSCRIPTIONS];
-    int64_t leases[SUBSCRIPTIONS]; /* The last that a worker was told of. */
+    bool handled[SUBSCRIPTIONS], dead_lettered[SUBSCRIPTIONS];
+    int64_t leases[SUBSCRIPTIONS]; /* The last lease that a worker received. */
 };
 
-struct told_subscription {
+struct tracked_subscription {
     const struct subscription *stored;
     int64_t settled; /* It is done with the events up to this one. */
 };
@@ -97,18 +97,18 @@ struct audit {
     int64_t next_due_ms;
     struct totals totals, totals_before; /* After and before the commit being read. */
 
-    /* Until the store knows of node 0, a node with narrower settings may have its way. */
+    /* Until node 0 has checked in, another node's narrower settings may apply. */
     bool knows_node_0;
     int64_t narrow_until; /* The last event of that time. */
 
-    struct told_order orders[ORDERS_MAX];
-    struct told_task tasks[TASKS_MAX];
-    struct told_sale sales[SALES];
-    struct told_sku skus[SKUS];
-    struct told_subscription subscriptions[SUBSCRIPTIONS];
-    VECTOR_OF(struct told_event) events;   /* Event 1 is at 0. */
-    VECTOR_OF(struct told_refund) refunds; /* By number. */
-    VECTOR_OF(struct told_trade) trades;
+    struct tracked_order orders[ORDERS_MAX];
+    struct tracked_task tasks[TASKS_MAX];
+    struct tracked_sale sales[SALES];
+    struct tracked_sku skus[SKUS];
+    struct tracked_subscription subscriptions[SUBSCRIPTIONS];
+    VECTOR_OF(struct tracked_event) events;   /* Event 1 is at 0. */
+    VECTOR_OF(struct tracked_refund) refunds; /* By number. */
+    VECTOR_OF(struct tracked_trade) trades;
     VECTOR_OF(struct receipt) receipts;
     VECTOR_OF(const struct adjustment *) adjustments;
 };
@@ -123,7 +123,7 @@ void audit_reply(struct audit *audit, const struct call *call);
 /* A node that has seen every commit is going to sleep, at this time by its clock. */
 void audit_nothing_overdue(const struct audit *audit, int64_t now_ms);
 
-/* Words for work that is still to be done, or NULL once all is finished and pruned. */
+/* A description of work that remains, or NULL once all is finished and pruned. */
 const char *audit_unfinished(struct audit *audit);
 
 /* NULL if the transaction has never been recorded. */
@@ -132,14 +132,14 @@ struct receipt *audit_receipt(const struct audit *audit, struct text id, bool ve
 /* Whether the subscription has to get the event. */
 bool audit_is_due_to(const struct audit *audit, int subscription, int64_t sequence);
 
-struct told_trade *audit_trade(struct audit *audit, struct text id);
+struct tracked_trade *audit_trade(struct audit *audit, struct text id);
 void audit_may_reverse(struct audit *audit, struct text trade_id);
 
 /* Returns the number of the refund. */
 int64_t audit_refund_is_ordered(const struct audit *audit, struct text reference, int64_t amount);
 bool audit_is_owed(const struct refund *refund);
 
-/* Among the audit's own files. A record that does not exist has been deleted. */
+/* For the audit's own files. A record that does not exist has been deleted. */
 
 void audit_past_retention(const struct audit *audit, struct text id, int64_t closed_at_ms);
 
@@ -157,8 +157,8 @@ void audit_sale_record(struct audit *audit, const struct record *record);
 void audit_stock_and_sales(struct audit *audit);
 
 /* The refund with this id that is not pruned, or NULL. */
-struct told_refund *audit_refund(const struct audit *audit, struct text id);
-void audit_refund_is_pruned(struct told_refund *refund);
+struct tracked_refund *audit_refund(const struct audit *audit, struct text id);
+void audit_refund_is_pruned(struct tracked_refund *refund);
 void audit_refund_event(struct audit *audit, const struct event *event);
 void audit_refund_record(struct audit *audit, const struct record *record);
 void audit_trade_record(struct audit *audit, const struct record *record);
@@ -166,18 +166,18 @@ void audit_payments(struct audit *audit, const struct order *order);
 void audit_money_is_pruned(struct audit *audit, const struct order *order);
 void audit_refund_totals(const struct audit *audit, const struct totals *totals);
 
-static inline bool told_order_holds(const struct told_order *order)
+static inline bool tracked_order_holds(const struct tracked_order *order)
 {
     return order->exists && (order->state == ORDER_PENDING || order->state == ORDER_CLOSING);
 }
 
-static inline bool told_order_may_be_paid(const struct told_order *order)
+static inline bool tracked_order_may_be_paid(const struct tracked_order *order)
 {
-    return told_order_holds(order) || (order->exists && order->state == ORDER_EXPIRED &&
-                                       order->stored->late_payment == LATE_PAYMENT_RESERVE);
+    return tracked_order_holds(order) || (order->exists && order->state == ORDER_EXPIRED &&
+                                          order->stored->late_payment == LATE_PAYMENT_RESERVE);
 }
 
-static inline bool told_order_waits(const struct told_order *order)
+static inline bool tracked_order_waits(const struct tracked_order *order)
 {
     return order->exists && order->state == ORDER_QUEUED;
 }

@@ -1,7 +1,6 @@
-/* Payments: each transaction has one verdict, and what lapse says of it is what the bank has done.
- */
+/* Payments: each transaction is decided once, and what lapse records is what the provider did. */
 #include "audit.h"
-#include "bank.h"
+#include "sim_provider.h"
 
 #define NAME(subject) TEXT_ARGS((subject)->record.id)
 
@@ -16,12 +15,12 @@ struct receipt *audit_receipt(const struct audit *audit, struct text id, bool ve
     return NULL;
 }
 
-struct told_trade *audit_trade(struct audit *audit, struct text id)
+struct tracked_trade *audit_trade(struct audit *audit, struct text id)
 {
     size_t number = (size_t)sim_number(id);
 
     while (audit->trades.count <= number) {
-        *ARENA_PUSH(&audit->sim->arena, audit->trades) = (struct told_trade){0};
+        *ARENA_PUSH(&audit->sim->arena, audit->trades) = (struct tracked_trade){0};
     }
     return &audit->trades.at[number];
 }
@@ -30,22 +29,23 @@ void audit_may_reverse(struct audit *audit, struct text trade_id)
 {
     const struct trade *trade = audit_trade(audit, trade_id)->stored;
 
-    REQUIRE(trade == NULL || !told_order_may_be_paid(&audit->orders[sim_number(trade->order_id)]),
+    REQUIRE(trade == NULL ||
+                !tracked_order_may_be_paid(&audit->orders[sim_number(trade->order_id)]),
             "P7: %.*s is reversed while its money could pay its order", TEXT_ARGS(trade_id));
 }
 
 void audit_trade_record(struct audit *audit, const struct record *record)
 {
-    struct told_trade *told = audit_trade(audit, record->id);
+    struct tracked_trade *latest = audit_trade(audit, record->id);
 
-    REQUIRE(record->exists || told->stored->state == TRADE_CLOSED ||
-                told->stored->state == TRADE_PAID,
+    REQUIRE(record->exists || latest->stored->state == TRADE_CLOSED ||
+                latest->stored->state == TRADE_PAID,
             "P7: %.*s is pruned before it is finished", TEXT_ARGS(record->id));
-    told->seen = true;
-    told->stored = record->exists ? (const struct trade *)record : NULL;
+    latest->seen = true;
+    latest->stored = record->exists ? (const struct trade *)record : NULL;
 }
 
-static void enter_receipt(struct audit *audit, const struct order *order,
+static void track_receipt(struct audit *audit, const struct order *order,
                           const struct payment *payment)
 {
     int64_t index = sim_number(order->record.id);
@@ -58,14 +58,14 @@ static void enter_receipt(struct audit *audit, const struct order *order,
                 TEXT_ARGS(payment->transaction_id), (int)earlier->order, (int)index);
         return;
     }
-    const struct receipt *namesake = audit_receipt(audit, payment->transaction_id, !verified);
-    audit->sim->tally->sights[SIGHT_SHARED_ID] += namesake != NULL && !namesake->pruned;
+    const struct receipt *same_id = audit_receipt(audit, payment->transaction_id, !verified);
+    audit->sim->counters->covered[COVER_SHARED_ID] += same_id != NULL && !same_id->pruned;
     if (verified) {
         const struct trade *trade = audit_trade(audit, payment->trade_id)->stored;
-        audit->sim->tally->sights[SIGHT_UNSCANNED] +=
+        audit->sim->counters->covered[COVER_UNSCANNED] +=
             honoured && trade != NULL && trade->state == TRADE_UNSCANNED;
-        const struct account *account = bank_account(audit->sim, payment->trade_id);
-        REQUIRE(account->paid == payment->amount && !(honoured && account->reversed),
+        const struct remote_trade *remote = sim_provider_trade(audit->sim, payment->trade_id);
+        REQUIRE(remote->paid == payment->amount && !(honoured && remote->reversed),
                 "P7: %.*s has money that the provider has not", NAME(order));
     }
     *ARENA_PUSH(&audit->sim->arena, audit->receipts) =
@@ -78,10 +78,10 @@ static int64_t requested_of(const struct audit *audit, const struct order *order
     int64_t amount = 0;
 
     for (size_t i = 0; i < order->refunds.count; i++) {
-        const struct told_refund *refund = audit_refund(audit, order->refunds.at[i].id);
+        const struct tracked_refund *refund = audit_refund(audit, order->refunds.at[i].id);
         REQUIRE(refund != NULL, "P6: %.*s has a refund without an event", NAME(order));
-        if (refund->told->reason == REFUND_REQUESTED && !refund->was_written_off) {
-            amount += refund->told->amount;
+        if (refund->latest->reason == REFUND_REQUESTED && !refund->was_written_off) {
+            amount += refund->latest->amount;
         }
     }
     return amount;
@@ -96,12 +96,12 @@ void audit_payments(struct audit *audit, const struct order *order)
         if (payment->status != PAYMENT_RECEIVED) {
             continue;
         }
-        const struct told_refund *refund = audit_refund(audit, payment->refund_id);
-        REQUIRE(payment->amount == (refund ? refund->told->amount : order->amount) &&
+        const struct tracked_refund *refund = audit_refund(audit, payment->refund_id);
+        REQUIRE(payment->amount == (refund ? refund->latest->amount : order->amount) &&
                     (refund != NULL) == (payment->refund_id.at != NULL),
                 "P7: %.*s neither pays %.*s nor is refunded whole",
                 TEXT_ARGS(payment->transaction_id), NAME(order));
-        enter_receipt(audit, order, payment);
+        track_receipt(audit, order, payment);
         received++;
         honoured += refund == NULL;
     }

@@ -7,7 +7,7 @@
 struct sums {
     int64_t held, sold, queued;
     int64_t by_buyer[BUYERS];
-    const struct told_order *first_in_line;
+    const struct tracked_order *first_in_line;
     int64_t most_wanted;
 };
 
@@ -35,14 +35,14 @@ void audit_adjustment_record(struct audit *audit, const struct record *record)
 void audit_stock_event(struct audit *audit, const struct event *event)
 {
     const struct stock *stock = (const struct stock *)event->subject;
-    struct told_sku *told = &audit->skus[sim_number(stock->record.id)];
+    struct tracked_sku *latest = &audit->skus[sim_number(stock->record.id)];
 
     if (stock->adjustment != NULL) {
         forget_adjustment(audit, stock->adjustment->id);
         *ARENA_PUSH(&audit->sim->arena, audit->adjustments) = stock->adjustment;
-        told->on_hand += stock->adjustment->delta;
+        latest->on_hand += stock->adjustment->delta;
     } else {
-        told->on_hand = stock->available + stock->held + stock->allotted; /* A recount. */
+        latest->on_hand = stock->available + stock->held + stock->allotted; /* A recount. */
     }
 }
 
@@ -54,39 +54,39 @@ void audit_stock_record(struct audit *audit, const struct record *record)
 void audit_sale_event(struct audit *audit, const struct event *event)
 {
     const struct sale *sale = (const struct sale *)event->subject;
-    struct told_sale *told = &audit->sales[sim_number(sale->record.id)];
+    struct tracked_sale *latest = &audit->sales[sim_number(sale->record.id)];
 
     if (event->type == EVENT_SALE_STARTED) {
         REQUIRE(sale->starts_at_ms <= event->at_ms, "P3: a sale starts early");
-        told->starts++;
+        latest->starts++;
     } else {
-        told->ends++;
+        latest->ends++;
     }
 }
 
 void audit_sale_record(struct audit *audit, const struct record *record)
 {
-    struct told_sale *told = &audit->sales[sim_number(record->id)];
-    const struct sale *old = told->stored, *sale = (const struct sale *)record;
+    struct tracked_sale *latest = &audit->sales[sim_number(record->id)];
+    const struct sale *old = latest->stored, *sale = (const struct sale *)record;
 
-    if (old != NULL && old->ended && (!sale->ended || told->ends > 0)) {
+    if (old != NULL && old->ended && (!sale->ended || latest->ends > 0)) {
         audit_past_retention(audit, record->id, old->ended_at_ms);
         old = NULL;
     }
-    told->starts -= sale->started - (old != NULL && old->started);
-    told->ends -= sale->ended - (old != NULL && old->ended);
-    told->stored = record->exists ? sale : NULL;
+    latest->starts -= sale->started - (old != NULL && old->started);
+    latest->ends -= sale->ended - (old != NULL && old->ended);
+    latest->stored = record->exists ? sale : NULL;
 }
 
-static void add_order(struct sums *sums, const struct told_order *order, int sku)
+static void add_order(struct sums *sums, const struct tracked_order *order, int sku)
 {
     int64_t units = order->units[sku];
 
-    if (told_order_holds(order)) {
+    if (tracked_order_holds(order)) {
         sums->held += units;
     } else if (order->state == ORDER_PAID) {
         sums->sold += units - order->restocked[sku];
-    } else if (told_order_waits(order)) {
+    } else if (tracked_order_waits(order)) {
         sums->queued += units;
         sums->most_wanted = MAX(sums->most_wanted, units);
         if (sums->first_in_line == NULL || order->first_event < sums->first_in_line->first_event) {
@@ -131,28 +131,28 @@ static int64_t check_item(const struct audit *audit, const struct sale *sale, in
 
 static void check_sku(const struct audit *audit, int sku, const struct sums *by_sale)
 {
-    const struct told_sku *told = &audit->skus[sku];
-    const struct stock *stock = told->stored ? told->stored : &(struct stock){0};
+    const struct tracked_sku *latest = &audit->skus[sku];
+    const struct stock *stock = latest->stored ? latest->stored : &(struct stock){0};
     int64_t held = by_sale[SALES].held, allotted = 0;
 
     for (int sale = 0; sale < SALES; sale++) {
         held += by_sale[sale].held;
         allotted += check_item(audit, audit->sales[sale].stored, sku, &by_sale[sale]);
     }
-    int64_t available = told->on_hand - held - allotted;
+    int64_t available = latest->on_hand - held - allotted;
     REQUIRE(available >= 0 && stock->available == available && stock->held == held &&
-                stock->allotted == allotted && stock->sold == told->sold,
+                stock->allotted == allotted && stock->sold == latest->sold,
             "P2: k%d has available/held/allotted/sold of %" PRId64 "/%" PRId64 "/%" PRId64
             "/%" PRId64 ", and should have %" PRId64 "/%" PRId64 "/%" PRId64 "/%" PRId64,
             sku, stock->available, stock->held, stock->allotted, stock->sold, available, held,
-            allotted, told->sold);
+            allotted, latest->sold);
 }
 
 void audit_stock_and_sales(struct audit *audit)
 {
     struct sums sums[SKUS][SALES + 1] = {0}; /* The last is for orders in no sale. */
 
-    for (const struct told_order *order = audit->orders; order < audit->orders + ORDERS_MAX;
+    for (const struct tracked_order *order = audit->orders; order < audit->orders + ORDERS_MAX;
          order++) {
         for (int sku = 0; order->exists && sku < SKUS; sku++) {
             if (order->units[sku] > 0) {
@@ -163,9 +163,10 @@ void audit_stock_and_sales(struct audit *audit)
     for (int sku = 0; sku < SKUS; sku++) {
         check_sku(audit, sku, sums[sku]);
     }
-    for (const struct told_sale *told = audit->sales; told < audit->sales + SALES; told++) {
-        const struct sale *sale = told->stored;
-        REQUIRE(told->starts == 0 && told->ends == 0,
+    for (const struct tracked_sale *latest = audit->sales; latest < audit->sales + SALES;
+         latest++) {
+        const struct sale *sale = latest->stored;
+        REQUIRE(latest->starts == 0 && latest->ends == 0,
                 "P6: a sale is not stored as its events tell");
         if (sale != NULL && !sale->ended) {
             audit->next_due_ms =

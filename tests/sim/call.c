@@ -13,7 +13,7 @@ static enum outcome decide(struct job *job, struct batch *batch)
     struct call *call = OWNER_OF(job, struct call, job);
 
     call->verdict = (struct verdict){0};
-    return call->verb->decide(call, batch);
+    return call->type->decide(call, batch);
 }
 
 static void describe(struct job *job, struct batch *batch)
@@ -50,15 +50,15 @@ static void arrive(struct sim *sim, void *subject)
         send_later(call);
         return;
     }
-    const struct verb *verb = call->verb;
+    const struct call_type *type = call->type;
     call->node = node;
-    call->job = (struct job){.urgent = verb->urgent,
+    call->job = (struct job){.urgent = type->urgent,
                              .decide = decide,
                              .describe = describe,
                              .wait_ms = call->wait_ms,
                              .watch = call->subject};
-    if (verb->prepare != NULL) {
-        verb->prepare(call);
+    if (type->prepare != NULL) {
+        type->prepare(call);
     }
     node_submit(node, &call->job);
 }
@@ -69,13 +69,13 @@ void call_again(struct call *call, int64_t delay_ms)
     sim_after(call->sim, delay_ms, arrive, call);
 }
 
-struct call *call_make(struct sim *sim, const struct verb *verb, struct text subject,
+struct call *call_make(struct sim *sim, const struct call_type *type, struct text subject,
                        const void *input, size_t input_size)
 {
     struct call *call = ARENA_NEW(&sim->arena, struct call, 1);
 
     call->sim = sim;
-    call->verb = verb;
+    call->type = type;
     call->subject = subject;
     call->input = input ? memcpy(arena_alloc(&sim->arena, input_size), input, input_size) : NULL;
     call_again(call, sim_between(sim, 1, 3));
@@ -87,14 +87,14 @@ void call_finish(struct call *call)
     struct sim *sim = call->sim;
     enum outcome outcome = call->job.outcome;
 
-    REQUIRE(outcome < OUTCOME_COUNT, "%s was handed back undecided", call->verb->name);
+    REQUIRE(outcome < OUTCOME_COUNT, "%s was handed back undecided", call->type->name);
     sim_note(sim, text_of(outcome_facts[outcome].code));
-    sim_trace(sim, "node %d: %s %.*s: %s", call->node->number, call->verb->name,
+    sim_trace(sim, "node %d: %s %.*s: %s", call->node->number, call->type->name,
               TEXT_ARGS(call->subject), outcome_facts[outcome].code);
     if (outcome != OUTCOME_STORE_UNAVAILABLE) {
         audit_reply(sim->audit, call);
-        if (call->verb->check != NULL) {
-            call->verb->check(call);
+        if (call->type->check != NULL) {
+            call->type->check(call);
         }
     }
     if (outcome == OUTCOME_STORE_UNAVAILABLE || sim_fault(sim, FAULT_LOST_REPLY)) {
@@ -103,10 +103,10 @@ void call_finish(struct call *call)
     }
     call->node = NULL;
     list_remove(&call->link);
-    if (call->verb->then != NULL) {
-        call->verb->then(call);
+    if (call->type->then != NULL) {
+        call->type->then(call);
     }
-    if (!call->verb->endless && sim_fault(sim, FAULT_REPEAT)) {
+    if (!call->type->endless && sim_fault(sim, FAULT_REPEAT)) {
         call_again(call, sim_between(sim, 1, sim_one_in(sim, 4) ? 15000 : 500));
     }
 }
@@ -124,8 +124,8 @@ void calls_check_waiting(struct sim *sim, const struct node *node)
 {
     LIST_EACH (link, &sim->calls) {
         struct call *call = call_of(link);
-        if (call->node == node && call->verb->waiting != NULL) {
-            call->verb->waiting(call);
+        if (call->node == node && call->type->waiting != NULL) {
+            call->type->waiting(call);
         }
     }
 }
@@ -144,8 +144,8 @@ const char *call_unanswered(struct sim *sim)
 {
     LIST_EACH (link, &sim->calls) {
         const struct call *call = call_of(link);
-        if (!call->verb->endless) {
-            return arena_format(&sim->arena, "%s %.*s has no answer", call->verb->name,
+        if (!call->type->endless) {
+            return arena_format(&sim->arena, "%s %.*s has no answer", call->type->name,
                                 TEXT_ARGS(call->subject))
                 .at;
         }

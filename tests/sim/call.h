@@ -9,7 +9,7 @@
 struct call;
 
 /* Only `name` and `decide` are required. */
-struct verb {
+struct call_type {
     const char *name;
     enum outcome (*decide)(struct call *call, struct batch *batch);
 
@@ -19,15 +19,14 @@ struct verb {
     void (*then)(struct call *call);    /* Once the caller has the reply. */
 
     bool urgent;
-    bool
-        endless; /* A loop of its caller's: it is not repeated, and the run does not wait for it. */
+    bool endless; /* A polling loop: never resent, and the run does not wait for it. */
 };
 
 struct call {
     struct job job;
     struct list link;
     struct sim *sim;
-    const struct verb *verb;
+    const struct call_type *type;
     struct node *node; /* Where it is, if at any. */
     struct text subject;
     void *input;
@@ -42,7 +41,7 @@ struct call {
 };
 
 /* Send a new call, with a copy of `input`. */
-struct call *call_make(struct sim *sim, const struct verb *verb, struct text subject,
+struct call *call_make(struct sim *sim, const struct call_type *type, struct text subject,
                        const void *input, size_t input_size);
 
 /* Send a call again, whose caller has had its reply. */
@@ -55,7 +54,7 @@ void calls_cut_off(struct sim *sim, const struct node *node);
 void calls_check_waiting(struct sim *sim, const struct node *node);
 int64_t calls_count(const struct sim *sim);
 
-/* Words for a call that the run has to wait for, or NULL. */
+/* A description of a call that the run has to wait for, or NULL. */
 const char *call_unanswered(struct sim *sim);
 
 #endif

@@ -32,7 +32,7 @@ void consumers_configure(struct sim *sim, bool narrow, struct node_settings *set
     }
 }
 
-bool consumers_want(int subscription, const struct told_event *event, bool narrow)
+bool consumers_want(int subscription, const struct tracked_event *event, bool narrow)
 {
     return subscription == 0 || (((narrow ? NARROW_TYPES : PUSHED_TYPES) >> event->type & 1) &&
                                  text_equal(text_or(event->topic, PUSHED_TOPIC), PUSHED_TOPIC));
@@ -43,8 +43,8 @@ bool consumers_is_poison(const struct sim *sim, int subscription, enum event_typ
     return sim->poisoned && subscription == 1 && type == EVENT_ORDER_EXPIRED;
 }
 
-/* The receiver is mended only once the poison has held up nothing, and has been buried or else is
- * all that was tried lately, which cannot be told from an outage. */
+/* The receiver is repaired only once every other event is delivered, and the poison events are dead
+ * letters or are all that was tried lately, which looks like an outage. */
 const char *consumers_unfinished(struct sim *sim)
 {
     const struct audit *audit = sim->audit;
@@ -54,10 +54,10 @@ const char *consumers_unfinished(struct sim *sim)
         return NULL;
     }
     for (int64_t sequence = 1; sequence <= (int64_t)audit->events.count; sequence++) {
-        const struct told_event *event = &audit->events.at[sequence - 1];
-        if (audit_is_due_to(audit, 1, sequence) && !event->handled[1] && !event->buried[1] &&
+        const struct tracked_event *event = &audit->events.at[sequence - 1];
+        if (audit_is_due_to(audit, 1, sequence) && !event->handled[1] && !event->dead_lettered[1] &&
             (!consumers_is_poison(sim, 1, event->type) || stored->first_failures < 3)) {
-            return "P6: poison holds up an event, or is never buried";
+            return "P6: poison holds up an event, or never becomes a dead letter";
         }
     }
     sim->poisoned = false;
@@ -68,13 +68,13 @@ void consumers_recognise(struct sim *sim, const struct event *event)
 {
     REQUIRE(event->sequence >= 1 && event->sequence <= (int64_t)sim->audit->events.count,
             "P1: event %" PRId64 " is given out before it is durable", event->sequence);
-    const struct told_event *told = &sim->audit->events.at[event->sequence - 1];
-    REQUIRE(told->token == event->token && told->type == event->type,
+    const struct tracked_event *latest = &sim->audit->events.at[event->sequence - 1];
+    REQUIRE(latest->token == event->token && latest->type == event->type,
             "P6: event %" PRId64 " is given out with another id or type", event->sequence);
 }
 
-/* Events that outlive their batch, without the parts that do not. */
-struct haul {
+/* Copies of events, without the parts that are freed with their batch. */
+struct event_copies {
     struct event events[LIMIT_MAX];
     size_t count;
 };
@@ -84,7 +84,7 @@ struct haul {
 struct worker {
     int subscription;
     struct pull pull;
-    struct haul haul;
+    struct event_copies received;
     struct attempt attempts[LIMIT_MAX];
     bool superseded[LIMIT_MAX]; /* Another worker had the event when the report was decided. */
 };
@@ -101,14 +101,14 @@ static enum outcome decide_report(struct call *call, struct batch *batch)
     enum outcome outcome =
         delivery_queue_open(batch, call->subject, &subscription, &(struct verdict){0});
 
-    for (size_t i = 0; i < worker->haul.count; i++) {
+    for (size_t i = 0; i < worker->received.count; i++) {
         const struct attempt *attempt = &worker->attempts[i];
         worker->superseded[i] =
             call->sim->audit->events.at[attempt->sequence - 1].leases[worker->subscription] >
             attempt->lease;
     }
     if (outcome == OUTCOME_OK) {
-        delivery_queue_report(batch, subscription, worker->attempts, worker->haul.count);
+        delivery_queue_report(batch, subscription, worker->attempts, worker->received.count);
     }
     return outcome;
 }
@@ -117,7 +117,7 @@ static void check_report(struct call *call)
 {
     const struct worker *worker = call->input;
 
-    for (size_t i = 0; i < worker->haul.count && call->job.outcome == OUTCOME_OK; i++) {
+    for (size_t i = 0; i < worker->received.count && call->job.outcome == OUTCOME_OK; i++) {
         REQUIRE(worker->attempts[i].stale || !worker->superseded[i],
                 "P6: an old receipt ends another worker's lease of event %" PRId64,
                 worker->attempts[i].sequence);
@@ -140,9 +140,9 @@ static enum outcome decide_pull(struct call *call, struct batch *batch)
         call->job.recheck_ms = pull_recheck_ms(batch, subscription);
     }
     REQUIRE((int64_t)deliveries.count <= worker->pull.limit, "P8: a pull passes its limit");
-    worker->haul.count = deliveries.count;
+    worker->received.count = deliveries.count;
     for (size_t i = 0; i < deliveries.count; i++) {
-        worker->haul.events[i] = deliveries.at[i].event;
+        worker->received.events[i] = deliveries.at[i].event;
         worker->attempts[i] = (struct attempt){deliveries.at[i].event.sequence,
                                                deliveries.at[i].lease, .delay_ms = ABSENT};
     }
@@ -151,19 +151,20 @@ static enum outcome decide_pull(struct call *call, struct batch *batch)
 
 static void consume(struct call *call)
 {
-    static const struct verb report = {"report", decide_report, .check = check_report,
-                                       .urgent = true};
+    static const struct call_type report = {"report", decide_report, .check = check_report,
+                                            .urgent = true};
     struct sim *sim = call->sim;
     struct worker *worker = call->input;
 
-    for (size_t i = 0; i < worker->haul.count; i++) {
-        consumers_recognise(sim, &worker->haul.events[i]);
-        struct told_event *event = &sim->audit->events.at[worker->haul.events[i].sequence - 1];
+    for (size_t i = 0; i < worker->received.count; i++) {
+        consumers_recognise(sim, &worker->received.events[i]);
+        struct tracked_event *event =
+            &sim->audit->events.at[worker->received.events[i].sequence - 1];
         bool narrow = worker->pull.wanted != NULL && worker->pull.wanted->types == NARROW_TYPES;
-        REQUIRE(
-            consumers_want(worker->subscription, event,
-                           narrow && worker->haul.events[i].sequence > sim->audit->narrow_until),
-            "P6: an event slips through a filter");
+        REQUIRE(consumers_want(worker->subscription, event,
+                               narrow &&
+                                   worker->received.events[i].sequence > sim->audit->narrow_until),
+                "P6: an event slips through a filter");
         event->leases[worker->subscription] = worker->attempts[i].lease;
         worker->attempts[i].result =
             sim_fault(sim, FAULT_CONSUMER)
@@ -175,7 +176,7 @@ static void consume(struct call *call)
         event->handled[worker->subscription] |= worker->attempts[i].result == ATTEMPT_DELIVERED;
     }
     bool dies = sim_one_in(sim, 4) && sim_fault(sim, FAULT_CONSUMER);
-    if (worker->haul.count > 0 && !dies) {
+    if (worker->received.count > 0 && !dies) {
         call_make(sim, &report, call->subject, worker, sizeof *worker);
     }
     worker->pull.probing = sim_one_in(sim, 2);
@@ -217,18 +218,18 @@ static enum outcome decide_replay(struct call *call, struct batch *batch)
 
 static void replay_now_and_then(struct sim *sim, void *subject)
 {
-    static const struct verb replay = {"replay", .decide = decide_replay};
+    static const struct call_type replay = {"replay", .decide = decide_replay};
 
     call_make(sim, &replay, text_of(subject), NULL, 0);
-    if (!sim->calm) {
+    if (!sim->draining) {
         sim_after(sim, sim_between(sim, 1, 8000), replay_now_and_then, subject);
     }
 }
 
 static void subscribe(struct sim *sim, int number)
 {
-    static const struct verb put = {"subscribe", .decide = decide_subscribe};
-    static const struct verb pull = {
+    static const struct call_type put = {"subscribe", .decide = decide_subscribe};
+    static const struct call_type pull = {
         "pull",          decide_pull,    .prepare = watch_the_log, .waiting = check_nothing_to_pull,
         .then = consume, .endless = true};
     struct subscription_put wanted = {sim_id(sim, 'c', number), TEXT_ABSENT,
@@ -251,7 +252,7 @@ static void subscribe(struct sim *sim, int number)
 
 struct follower {
     int64_t after, next;
-    struct haul haul;
+    struct event_copies received;
 };
 
 static enum outcome decide_follow(struct call *call, struct batch *batch)
@@ -262,9 +263,9 @@ static enum outcome decide_follow(struct call *call, struct batch *batch)
     enum outcome outcome = event_log_read(batch, &query, &page);
 
     follower->next = page.next;
-    follower->haul.count = page.events.count;
+    follower->received.count = page.events.count;
     for (size_t i = 0; i < page.events.count; i++) {
-        follower->haul.events[i] = page.events.at[i];
+        follower->received.events[i] = page.events.at[i];
     }
     return outcome == OUTCOME_OK && page.events.count == 0 ? OUTCOME_WAITING : outcome;
 }
@@ -276,9 +277,10 @@ static void follow_on(struct call *call)
     if (call->job.outcome == OUTCOME_CURSOR_TOO_OLD) {
         follower->after = call->sim->audit->events_pruned;
     }
-    for (size_t i = 0; i < follower->haul.count; i++) {
-        consumers_recognise(call->sim, &follower->haul.events[i]);
-        REQUIRE(follower->haul.events[i].sequence == ++follower->after, "P6: the log has a gap");
+    for (size_t i = 0; i < follower->received.count; i++) {
+        consumers_recognise(call->sim, &follower->received.events[i]);
+        REQUIRE(follower->received.events[i].sequence == ++follower->after,
+                "P6: the log has a gap");
     }
     REQUIRE(follower->next == follower->after, "P6: the log's cursor skips events");
     call_again(call, sim_between(call->sim, 1, 600));
@@ -293,8 +295,9 @@ static void check_nothing_to_follow(struct call *call)
 
 void consumers_start(struct sim *sim)
 {
-    static const struct verb follow = {"follow", decide_follow, .waiting = check_nothing_to_follow,
-                                       .then = follow_on, .endless = true};
+    static const struct call_type follow = {"follow", decide_follow,
+                                            .waiting = check_nothing_to_follow, .then = follow_on,
+                                            .endless = true};
     struct follower follower = {0};
 
     sim->poisoned = sim_fault(sim, FAULT_POISON);

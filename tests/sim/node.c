@@ -3,13 +3,13 @@
 #include <inttypes.h>
 
 #include "audit.h"
-#include "bank.h"
 #include "call.h"
 #include "consumers.h"
 #include "core/order/restore.h"
+#include "sim_provider.h"
 
 #define SLEEP_MS_MAX  100 /* The engine's. */
-#define MISHAP_GAP_MS 250
+#define FAULT_GAP_MS  250
 #define FREEZE_MS_MAX 3000
 
 static int64_t now_of(const struct node *node)
@@ -23,7 +23,7 @@ static int64_t node_wall_ms(const struct node *node)
            (now_of(node) < node->glitch_until_ms ? node->glitch_ms : 0);
 }
 
-int64_t node_believed_ms(const struct node *node, int64_t steady_ms)
+int64_t node_time_ms(const struct node *node, int64_t steady_ms)
 {
     return steady_ms + node->space.clock.offset_us / 1000;
 }
@@ -74,8 +74,8 @@ static struct space_settings draw_settings(struct node *node)
     bool narrow = node->number > 0 && sim_fault(sim, FAULT_DISAGREEMENT);
     struct space_settings settings = {
         .name = SPACE_NAME,
-        .store_label = "the vault",
-        .node.record.id = sim_id(sim, 'n', node->life * NODES_MAX + node->number),
+        .store_label = "the simulated store",
+        .node.record.id = sim_id(sim, 'n', node->incarnation * NODES_MAX + node->number),
         .node.settings.retention = {sim->plan.retention_ms / (narrow ? 2 : 1),
                                     sim->plan.paid_retention_ms / (narrow ? 2 : 1)},
         .restore_grace_ms = sim->plan.restore_grace_ms,
@@ -87,7 +87,7 @@ static struct space_settings draw_settings(struct node *node)
     node->provider_count = PROVIDERS - lacks;
     for (size_t i = 0; i < node->provider_count; i++) {
         *ARENA_PUSH(&sim->arena, settings.node.settings.providers) =
-            bank_provider(sim, i)->policy.provider;
+            sim_provider_at(sim, i)->policy.provider;
     }
     consumers_configure(sim, narrow, &settings.node.settings);
     return settings;
@@ -102,12 +102,12 @@ static void start(struct sim *sim, void *subject)
     }
     sim_trace(sim, "node %d starts", node->number);
     node->up = true;
-    node->life++;
+    node->incarnation++;
     node->steady_start_ms = sim_below(sim, DAY_MS) - now_of(node);
     node->busy_until_ms = node->lag_until_ms = node->glitch_until_ms = 0;
     list_init(&node->inbox);
-    vault_connect(&node->line, sim, node);
-    node->runtime.store = &node->line.store;
+    sim_store_connect(&node->connection, sim, node);
+    node->runtime.store = &node->connection.store;
     node->runtime.now = read_clocks;
     node->runtime.admit = admit;
     node->runtime.random.state = random_next(&sim->random);
@@ -115,7 +115,7 @@ static void start(struct sim *sim, void *subject)
     wheel_init(&node->runtime.wheel, node_steady_ms(node));
     space_init(&node->space, &node->runtime, draw_settings(node));
     for (size_t i = 0; i < PROVIDERS; i++) {
-        teller_start(&node->tellers[i], node, i);
+        sim_worker_start(&node->workers[i], node, i);
     }
     node_wake(node);
 }
@@ -127,7 +127,7 @@ static void stop(struct node *node)
         node->up = false;
         calls_cut_off(node->sim, node);
         for (size_t i = 0; i < PROVIDERS; i++) {
-            teller_stop(&node->tellers[i]);
+            sim_worker_stop(&node->workers[i]);
         }
     }
 }
@@ -152,7 +152,7 @@ static void set_clock(struct node *node, int64_t error_ms)
     node->clock_error_ms = error_ms;
 }
 
-/* Too short to be believed, so nothing at all may come of it. */
+/* A clock step too short to be accepted, which must therefore have no effect. */
 static void glitch(struct node *node)
 {
     struct sim *sim = node->sim;
@@ -174,34 +174,34 @@ static enum outcome decide_grace(struct call *call, struct batch *batch)
 }
 
 /* The store is not rolled back: what is tested is the grace, and an operator who ends it. */
-static void steer_grace(struct sim *sim)
+static void begin_or_end_grace(struct sim *sim)
 {
-    static const struct verb verb = {"grace", .decide = decide_grace};
+    static const struct call_type type = {"grace", .decide = decide_grace};
     bool begins = !sim_one_in(sim, 3);
 
-    call_make(sim, &verb, TEXT_ABSENT, &begins, sizeof begins);
+    call_make(sim, &type, TEXT_ABSENT, &begins, sizeof begins);
 }
 
-/* Somebody puts a provider back, or may take one out while it has refunds to make. */
-static bool file_is_edited(const struct node *node)
+/* An operator restores a missing provider, or removes one that has refunds in progress. */
+static bool config_is_edited(const struct node *node)
 {
     struct sim *sim = node->sim;
 
     if (node->provider_count < PROVIDERS) {
         return sim_one_in(sim, 10);
     }
-    return sim->plan.nodes == 1 && sim->audit->totals.refunds_processing > 0 && !sim->calm &&
+    return sim->plan.nodes == 1 && sim->audit->totals.refunds_processing > 0 && !sim->draining &&
            sim->plan.per_mille[FAULT_NO_PROVIDER] > 0 && sim_one_in(sim, 4);
 }
 
-static void risk_mishaps(struct sim *sim, void *subject)
+static void inject_faults(struct sim *sim, void *subject)
 {
     struct node *node = subject;
 
-    if (node->up && !node->in_batch && file_is_edited(node)) {
+    if (node->up && !node->in_batch && config_is_edited(node)) {
         crash(node);
     }
-    if (sim->calm && (node->retired || (node->up && node->provider_count == PROVIDERS))) {
+    if (sim->draining && (node->retired || (node->up && node->provider_count == PROVIDERS))) {
         set_clock(node, 0);
         return;
     }
@@ -213,7 +213,7 @@ static void risk_mishaps(struct sim *sim, void *subject)
         glitch(node);
     }
     if (sim_fault(sim, FAULT_RESTORE)) {
-        steer_grace(sim);
+        begin_or_end_grace(sim);
     }
     if (sim_fault(sim, FAULT_LAG)) {
         node->lag_until_ms = now_of(node) + sim_between(sim, 1, 4000);
@@ -224,12 +224,12 @@ static void risk_mishaps(struct sim *sim, void *subject)
     if (node->up && !node->in_batch && sim_fault(sim, FAULT_CRASH)) {
         crash(node);
     }
-    sim_after(sim, sim_between(sim, 1, 2 * MISHAP_GAP_MS), risk_mishaps, node);
+    sim_after(sim, sim_between(sim, 1, 2 * FAULT_GAP_MS), inject_faults, node);
 }
 
 /* Work */
 
-static bool has_company(const struct node *node)
+static bool has_peers(const struct node *node)
 {
     bool any = false;
 
@@ -243,16 +243,16 @@ static void receive(struct node *node)
 {
     wheel_advance(&node->runtime.wheel, node_steady_ms(node));
     for (size_t i = 0; i < node->provider_count; i++) {
-        teller_work(&node->tellers[i]);
+        sim_worker_work(&node->workers[i]);
     }
     admit(&node->runtime);
     space_update_timer(&node->space, read_clocks(&node->runtime));
 
-    /* A node that has lagged, or lost its company, has a head that is out of date. */
-    node->line.lagging = now_of(node) < node->lag_until_ms;
-    if (has_company(node) != store_is_shared(&node->line.store) ||
-        (node->line.lagged && !node->line.lagging)) {
-        vault_share(&node->line, has_company(node));
+    /* A node that has lagged, or lost its peers, has a head that is out of date. */
+    node->connection.lagging = now_of(node) < node->lag_until_ms;
+    if (has_peers(node) != store_is_shared(&node->connection.store) ||
+        (node->connection.lagged && !node->connection.lagging)) {
+        sim_store_share(&node->connection, has_peers(node));
         node->space.check_in_at_ms = 0;
         node->space.timer_fired = node->space.behind = true;
     }
@@ -262,10 +262,10 @@ static void hand_back(struct node *node)
 {
     for (struct list *link; (link = list_take(&node->runtime.finished)) != NULL;) {
         struct job *job = OWNER_OF(link, struct job, link);
-        REQUIRE(job->outcome == OUTCOME_STORE_UNAVAILABLE || !node->line.on_sand,
+        REQUIRE(job->outcome == OUTCOME_STORE_UNAVAILABLE || !node->connection.read_unsynced,
                 "P1: node %d answers from a commit that is not durable", node->number);
         if (job->mailbox != NULL) {
-            teller_receive(OWNER_OF(job->mailbox, struct teller, mailbox), job);
+            sim_worker_receive(OWNER_OF(job->mailbox, struct sim_worker, mailbox), job);
         } else {
             call_finish(OWNER_OF(job, struct call, job));
         }
@@ -294,9 +294,9 @@ static void go_to_sleep(struct node *node)
 {
     struct wheel *wheel = &node->runtime.wheel;
 
-    if (node->space.report.ready && !node->space.behind && !node->line.lagged &&
-        vault_is_at(node->sim->vault, node->space.token)) {
-        audit_nothing_overdue(node->sim->audit, node_believed_ms(node, node_steady_ms(node)));
+    if (node->space.report.ready && !node->space.behind && !node->connection.lagged &&
+        sim_store_is_at(node->sim->store, node->space.token)) {
+        audit_nothing_overdue(node->sim->audit, node_time_ms(node, node_steady_ms(node)));
         calls_check_waiting(node->sim, node);
     }
     node->wake_at_ms = wheel_next_ms(wheel, wheel->now_ms + SLEEP_MS_MAX) - node->steady_start_ms;
@@ -322,7 +322,7 @@ void nodes_start(struct sim *sim)
         sim->nodes[i].sim = sim;
         sim->nodes[i].number = i;
         start(sim, &sim->nodes[i]);
-        sim_after(sim, MISHAP_GAP_MS, risk_mishaps, &sim->nodes[i]);
+        sim_after(sim, FAULT_GAP_MS, inject_faults, &sim->nodes[i]);
     }
 }
 

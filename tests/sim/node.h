@@ -1,12 +1,12 @@
-/* One server: the real space and payment op consumers, driven as engine.c and provider worker.c
+/* One server: the real namespace and op consumers, driven as the engine and the provider workers
  * drive them, with the faults of a machine. It crashes, freezes, falls behind, has its clock
- * stepped, and is started with an older file. Node 0 has the right one, but for a provider that it
- * may lack for a while if it is alone. */
+ * stepped, and is started with an older configuration. Node 0 always has the current one, except
+ * that it may lack a provider for a while if it is the only node. */
 #ifndef LAPSE_SIM_NODE_H
 #define LAPSE_SIM_NODE_H
 
-#include "teller.h"
-#include "vault.h"
+#include "sim_store.h"
+#include "sim_worker.h"
 
 struct node {
     struct sim *sim;
@@ -14,7 +14,7 @@ struct node {
     bool up, retired;
     bool in_batch;
     size_t provider_count;
-    int64_t life;                            /* How often it has started. */
+    int64_t incarnation;                     /* How often it has started. */
     int64_t clock_error_ms, steady_start_ms; /* Its clocks, less the true ones. */
 
     int64_t glitch_ms; /* What is added to its wall clock until `glitch_until_ms`. */
@@ -23,22 +23,22 @@ struct node {
     int64_t wake_at_ms, busy_until_ms, lag_until_ms, glitch_until_ms;
 
     struct list inbox;
-    struct line_to_vault line;
+    struct store_connection connection;
     struct runtime runtime;
     struct space space;
-    struct teller tellers[PROVIDERS];
+    struct sim_worker workers[PROVIDERS];
 };
 
 void nodes_start(struct sim *sim);
 void nodes_stop(struct sim *sim);
 
-/* Retire all but one, which then has nobody to cover for it and no reason to watch the head. */
+/* Stop every node but node 0, which must then finish the work alone. */
 void nodes_leave_one(struct sim *sim);
 
 int64_t node_steady_ms(const struct node *node);
 
-/* The time of day that it believes in, at this reading of its steady clock. */
-int64_t node_believed_ms(const struct node *node, int64_t steady_ms);
+/* The time of day that the node uses, at this reading of its steady clock. */
+int64_t node_time_ms(const struct node *node, int64_t steady_ms);
 
 void node_submit(struct node *node, struct job *job);
 void node_wake(struct node *node);
@@ -47,7 +47,7 @@ void node_wake(struct node *node);
 int64_t node_next_ms(const struct node *node);
 void node_work(struct node *node);
 
-/* Returns once the rest of the world has gone on for a while. */
+/* Returns after the rest of the simulation has advanced for a while. */
 void node_freeze_in_batch(struct node *node);
 
 #endif

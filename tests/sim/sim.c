@@ -6,14 +6,14 @@
 #include <stdlib.h>
 
 #include "audit.h"
-#include "bank.h"
 #include "base/invariant.h"
 #include "call.h"
 #include "consumers.h"
-#include "crowd.h"
 #include "node.h"
+#include "sim_provider.h"
+#include "workload.h"
 
-#define CALM_MS_MAX (20 * MINUTE_MS) /* A few of the longest backoffs. */
+#define DRAIN_MS_MAX (20 * MINUTE_MS) /* A few of the longest backoffs. */
 
 static struct sim *current;
 
@@ -81,36 +81,36 @@ int64_t sim_number(struct text id)
 
 bool sim_fault(struct sim *sim, enum fault fault)
 {
-    bool happens = !sim->calm && sim_below(sim, 1000) < sim->plan.per_mille[fault];
+    bool happens = !sim->draining && sim_below(sim, 1000) < sim->plan.per_mille[fault];
 
-    sim->tally->faults[fault] += happens;
+    sim->counters->faults[fault] += happens;
     return happens;
 }
 
 /* Time */
 
-struct appointment {
+struct action {
     struct timer timer;
     void (*act)(struct sim *sim, void *subject);
     void *subject;
 };
 
-static void keep_appointment(struct timer *timer)
+static void run_action(struct timer *timer)
 {
-    struct appointment *appointment = OWNER_OF(timer, struct appointment, timer);
+    struct action *action = OWNER_OF(timer, struct action, timer);
 
-    appointment->act(current, appointment->subject);
+    action->act(current, action->subject);
 }
 
 void sim_after(struct sim *sim, int64_t delay_ms, void (*act)(struct sim *sim, void *subject),
                void *subject)
 {
-    struct appointment *appointment = ARENA_NEW(&sim->arena, struct appointment, 1);
+    struct action *action = ARENA_NEW(&sim->arena, struct action, 1);
 
-    appointment->act = act;
-    appointment->subject = subject;
-    timer_init(&appointment->timer, keep_appointment);
-    wheel_set(&sim->wheel, &appointment->timer, sim->wheel.now_ms + delay_ms);
+    action->act = act;
+    action->subject = subject;
+    timer_init(&action->timer, run_action);
+    wheel_set(&sim->wheel, &action->timer, sim->wheel.now_ms + delay_ms);
 }
 
 void sim_pass(struct sim *sim, int64_t duration_ms)
@@ -146,7 +146,7 @@ static void draw_plan(struct sim *sim)
 
     plan->nodes = sim_between(sim, 1, NODES_MAX);
     plan->subscriptions = sim_between(sim, 0, SUBSCRIPTIONS);
-    plan->storm_ms = sim_between(sim, 5, 25) * SECOND_MS;
+    plan->load_ms = sim_between(sim, 5, 25) * SECOND_MS;
     plan->retention_ms = sim_between(sim, 2, 20) * SECOND_MS;
     plan->paid_retention_ms = plan->retention_ms * sim_between(sim, 1, 2);
     plan->keeps_on_failure = sim_one_in(sim, 3);
@@ -166,48 +166,49 @@ static const char *unfinished(struct sim *sim)
 {
     const char *what = call_unanswered(sim);
 
-    what = what ? what : bank_unfinished(sim);
+    what = what ? what : sim_providers_unfinished(sim);
     what = what ? what : consumers_unfinished(sim);
     return what ? what : audit_unfinished(sim->audit);
 }
 
-static void calm_down(struct sim *sim)
+static void drain(struct sim *sim)
 {
-    sim->calm = true;
-    sim_trace(sim, "the calm begins");
+    sim->draining = true;
+    sim_trace(sim, "the drain begins");
     sim_pass(sim, 2 * SECOND_MS);
     nodes_leave_one(sim);
     for (const char *what; (what = unfinished(sim)) != NULL;) {
-        REQUIRE(sim->wheel.now_ms < sim->plan.storm_ms + CALM_MS_MAX, "liveness: %s", what);
+        REQUIRE(sim->wheel.now_ms < sim->plan.load_ms + DRAIN_MS_MAX, "liveness: %s", what);
         sim_pass(sim, SECOND_MS);
     }
 }
 
-uint64_t sim_run(uint64_t seed, bool tracing, struct tally *tally)
+uint64_t sim_run(uint64_t seed, bool tracing, struct counters *counters)
 {
-    /* Neighbouring states would give one sequence, shifted. */
+    /* The seed is mixed first: consecutive generator states would give the same sequence,
+     * shifted. */
     struct sim sim = {seed, .random = {random_next(&(struct random){seed})}, .tracing = tracing,
-                      .tally = tally};
+                      .counters = counters};
 
     current = &sim;
     wheel_init(&sim.wheel, 0);
     list_init(&sim.calls);
     draw_plan(&sim);
     sim.audit = audit_new(&sim);
-    sim.vault = vault_new(&sim);
-    bank_open(&sim);
+    sim.store = sim_store_new(&sim);
+    sim_providers_start(&sim);
     nodes_start(&sim);
-    crowd_start(&sim);
+    workload_start(&sim);
     consumers_start(&sim);
 
     for (int half = 0; half < 2; half++) {
-        sim_pass(&sim, sim.plan.storm_ms / 2);
-        vault_verify(sim.vault);
+        sim_pass(&sim, sim.plan.load_ms / 2);
+        sim_store_verify(sim.store);
     }
-    calm_down(&sim);
+    drain(&sim);
 
     nodes_stop(&sim);
-    vault_free(sim.vault);
+    sim_store_free(sim.store);
     arena_free(&sim.arena);
     current = NULL;
     return sim.history;

@@ -1,8 +1,9 @@
-/* One seeded run: nodes of the real engine on one store, a world that uses them, faults, and an
- * audit. Every choice is drawn from one generator and every clock is ours, so a seed replays.
+/* One seeded run: nodes of the real engine on one simulated store, a workload, faults, and an
+ * audit. Every choice is drawn from one generator and every clock is simulated, so a seed replays
+ * exactly.
  *
- * A run is a storm, in which requests and faults arrive, and then a calm, in which all that was
- * started has to finish and be pruned.
+ * A run has a load phase, in which requests and faults arrive. Then it drains: faults stop, and all
+ * that was started has to finish and be pruned.
  *
  * C leaves open the order of a call's arguments and of an initializer's fields. No two of those may
  * each draw a random number, or a seed would mean something else under another compiler. */
@@ -51,8 +52,9 @@
     X(CONSUMER,      "failed deliveries") \
     X(POISON,        "receivers that fail every expiry")
 
-/* What a run is for. If one of these stops coming up, the workload has drifted from the rules. */
-#define SIGHTS(X) \
+/* Situations that runs must reach. If one stops occurring, the workload no longer exercises its
+ * rule. */
+#define COVERAGE(X) \
     X(COMMIT,        "durable commits") \
     X(FENCED,        "commits refused for their token") \
     X(UNDONE,        "visible commits undone") \
@@ -74,10 +76,10 @@
     X(UNSCANNED,     "orders paid through a code that was given up") \
     X(PRICE_MISSING, "orders refused for a missing price") \
     X(REVERSED,      "payments reversed") \
-    X(STRAY,         "payments for a pruned trade") \
+    X(UNKNOWN_TRADE, "payments for a pruned trade") \
     X(DEAD_LETTER,   "dead letters") \
     X(SET_ASIDE,     "commits with a stream set aside") \
-    X(POISON_BURIED, "poison events buried") \
+    X(POISON_DEAD, "poison events made dead letters") \
     X(PROTECTED,     "orders kept by a restore's grace")
 /* clang-format on */
 
@@ -88,22 +90,22 @@ enum fault {
     FAULT_COUNT
 };
 
-enum sight {
-#define X(name, words) SIGHT_##name,
-    SIGHTS(X)
+enum coverage {
+#define X(name, words) COVER_##name,
+    COVERAGE(X)
 #undef X
-    SIGHT_COUNT
+    COVER_COUNT
 };
 
-struct tally {
-    int64_t faults[FAULT_COUNT], sights[SIGHT_COUNT];
+struct counters {
+    int64_t faults[FAULT_COUNT], covered[COVER_COUNT];
 };
 
 /* What the seed decides before the run. Each fault is left out of some runs, because one that is
  * always on hides the bugs that only show without it. */
 struct plan {
     int64_t nodes, subscriptions;
-    int64_t storm_ms, retention_ms, paid_retention_ms;
+    int64_t load_ms, retention_ms, paid_retention_ms;
     int64_t clock_step_delay_ms, restore_grace_ms, max_attempts;
     int64_t hold_ms, close_limit_ms, limit_per_buyer;
     bool keeps_on_failure;
@@ -116,32 +118,32 @@ struct sim {
     struct random random;
     struct arena arena; /* Whatever lasts as long as the run. */
     struct wheel wheel; /* Its time is the true time since the run began. */
-    bool calm, tracing;
+    bool draining, tracing;
     bool lacked_provider; /* Node 0 has run without the last one. */
     bool poisoned;        /* The pushed subscription's receiver fails every expiry. */
     uint64_t history;     /* A hash of all that has happened. */
-    struct tally *tally;
+    struct counters *counters;
 
     struct node *nodes;
     struct node *running; /* Whose clock clock_steady_us() reads. */
-    struct vault *vault;
+    struct sim_store *store;
     struct audit *audit;
-    struct crowd *crowd;
-    struct bank *bank;
+    struct workload *workload;
+    struct sim_providers *providers;
     struct list calls; /* That are on their way, or at a node. */
 };
 
-/* Returns the hash of the history. A broken promise ends the process instead. */
-uint64_t sim_run(uint64_t seed, bool tracing, struct tally *tally);
+/* Returns the hash of the history. A violated guarantee ends the process instead. */
+uint64_t sim_run(uint64_t seed, bool tracing, struct counters *counters);
 
-/* Let the world go on for a while. A node that is frozen in a batch calls this from inside it. */
+/* Advance the simulation. A node that is frozen in a batch calls this from inside the batch. */
 void sim_pass(struct sim *sim, int64_t duration_ms);
 
 /* Call `act` later. */
 void sim_after(struct sim *sim, int64_t delay_ms, void (*act)(struct sim *sim, void *subject),
                void *subject);
 
-/* Whether the fault happens at this chance. In the calm, none does. */
+/* Whether the fault happens at this opportunity. None does while draining. */
 bool sim_fault(struct sim *sim, enum fault fault);
 
 /* Add to the history. */
@@ -177,9 +179,9 @@ static inline bool sim_one_in(struct sim *sim, int64_t count)
     return sim_below(sim, count) == 0;
 }
 
-static inline void sim_saw(struct sim *sim, enum sight sight)
+static inline void sim_cover(struct sim *sim, enum coverage point)
 {
-    sim->tally->sights[sight]++;
+    sim->counters->covered[point]++;
 }
 
 #endif

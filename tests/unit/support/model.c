@@ -43,7 +43,7 @@ int64_t model_order_count(const struct model *model, unsigned states, int64_t sa
     return count;
 }
 
-static bool lasts(const struct model *model, int64_t sale)
+static bool sale_lasts(const struct model *model, int64_t sale)
 {
     return sale != ABSENT && model->sales[sale].exists && !model->sales[sale].ended;
 }
@@ -51,14 +51,14 @@ static bool lasts(const struct model *model, int64_t sale)
 /* The units that a sale has not sold. */
 static int64_t unsold(const struct model *model, int64_t sale, int64_t sku)
 {
-    int64_t quantity = lasts(model, sale) ? model->sales[sale].put.units[sku] : ABSENT;
+    int64_t quantity = sale_lasts(model, sale) ? model->sales[sale].put.units[sku] : ABSENT;
 
     return quantity == ABSENT ? 0 : quantity - model_units(model, sku, IN(PAID), sale, ANY);
 }
 
 int64_t model_sale_available(const struct model *model, int64_t sale, int64_t sku)
 {
-    return lasts(model, sale)
+    return sale_lasts(model, sale)
                ? unsold(model, sale, sku) - model_units(model, sku, HOLDING, sale, ANY)
                : 0;
 }
@@ -166,7 +166,7 @@ static void end_sale(struct model *model, int64_t index)
 
 static void settle_sale(struct model *model, int64_t index)
 {
-    if (!lasts(model, index)) {
+    if (!sale_lasts(model, index)) {
         return;
     }
     struct model_sale *sale = &model->sales[index];
@@ -290,13 +290,13 @@ static enum outcome check_sale(struct model *model, const struct command *order,
 {
     const struct model_sale *sale = &model->sales[order->sale];
 
-    if (!lasts(model, order->sale)) {
+    if (!sale_lasts(model, order->sale)) {
         return sale->exists ? OUTCOME_SALE_ENDED : OUTCOME_NOT_FOUND;
     }
     if (sale->paused || !sale->started) {
         return sale->paused ? OUTCOME_SALE_PAUSED : OUTCOME_SALE_NOT_STARTED;
     }
-    /* No overdue order may stand in its buyer's way. */
+    /* An overdue order must not count against its buyer's limits. */
     for (int64_t i = 0; i < MODEL_ORDERS; i++) {
         if (is_among(&model->orders[i], OPEN, order->sale, order->buyer) &&
             is_over_limit(model, order, opens)) {
@@ -439,7 +439,7 @@ bool model_is_owed(const struct model_refund *refund)
     return refund->state == REFUND_DUE || refund->state == REFUND_FAILED;
 }
 
-static void announce(struct model *model, struct model_order *order, enum refund_state state)
+static void emit_refund(struct model *model, struct model_order *order, enum refund_state state)
 {
     static const enum event_type events[REFUND_STATE_COUNT] = {
         [REFUND_DUE] = EVENT_REFUND_DUE,
@@ -457,7 +457,7 @@ static void add_refund(struct model *model, struct model_order *order, struct mo
     refund.state = refund.amount == 0 ? REFUND_SUCCEEDED : REFUND_DUE;
     order->refunds[order->refund_count++] = refund;
     model->refunds_made++;
-    announce(model, order, refund.state);
+    emit_refund(model, order, refund.state);
 }
 
 /* The verdict on a transaction that is known already; UNDECIDED for a new one. */
@@ -586,7 +586,7 @@ enum outcome model_resolve(struct model *model, const struct command *command)
         return OUTCOME_ALREADY_RESOLVED;
     }
     refund->state = command->state;
-    announce(model, order, command->state);
+    emit_refund(model, order, command->state);
     return OUTCOME_OK;
 }
 
@@ -647,7 +647,7 @@ enum outcome model_sale_put(struct model *model, const struct command *command)
 enum outcome model_pause(struct model *model, const struct command *command)
 {
     settle_sale(model, command->subject);
-    if (!lasts(model, command->subject)) {
+    if (!sale_lasts(model, command->subject)) {
         return model->sales[command->subject].exists ? OUTCOME_SALE_ENDED : OUTCOME_NOT_FOUND;
     }
     model->sales[command->subject].paused = command->paused;
@@ -658,7 +658,7 @@ enum outcome model_pause(struct model *model, const struct command *command)
 enum outcome model_end(struct model *model, const struct command *command)
 {
     settle_sale(model, command->subject);
-    if (lasts(model, command->subject)) {
+    if (sale_lasts(model, command->subject)) {
         end_sale(model, command->subject);
     }
     return model->sales[command->subject].exists ? OUTCOME_OK : OUTCOME_NOT_FOUND;

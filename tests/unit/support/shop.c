@@ -7,8 +7,10 @@
 #include "base/log.h"
 #include "base/memory.h"
 
-#define SPACE_NAME  TEXT("default")
-#define BATCHES_MAX 10000 /* More in one run means that the engine is spinning. */
+#define SPACE_NAME TEXT("default")
+#define BATCHES_MAX                                                                                \
+    10000 /* More batches than this in one run mean that the engine is spinning.                   \
+           */
 
 static struct instant read_clocks(struct runtime *runtime)
 {
@@ -30,7 +32,7 @@ struct shop *shop_new(void)
 {
     struct shop *shop = memory_new(sizeof *shop);
 
-    log_configure(LOG_ERROR + 1, LOG_TEXT); /* Silence: the failures are our own doing. */
+    log_configure(LOG_ERROR + 1, LOG_TEXT); /* No logs: the failures are injected. */
     shop->store = memory_store_new();
     shop->now_ms = SHOP_OPENS_AT_MS;
     shop->retention = (struct retention){SHOP_RETENTION_MS, SHOP_PAID_RETENTION_MS};

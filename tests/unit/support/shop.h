@@ -43,7 +43,7 @@ void shop_restart(struct shop *shop);
 /* Let time pass. To step the wall clock alone, change `now_ms`. */
 void shop_advance(struct shop *shop, int64_t duration_ms);
 
-/* Step the wall clock, and let the minute pass that it takes to be believed. */
+/* Step the wall clock, and let the minute pass after which the engine accepts the step. */
 void shop_step_clock(struct shop *shop, int64_t step_ms);
 
 void shop_submit(struct shop *shop, struct job *job);

@@ -260,12 +260,12 @@ static struct request *cancel_task(struct trial *trial, struct command *command)
     return ask_cancel_task(trial->shop, name(trial, "t", command->subject));
 }
 
-static const struct verb {
+static const struct command_type {
     const char *name;
     int64_t weight;
     asker *ask;
     model_rule *rule;
-} verbs[] = {
+} command_types[] = {
     {"put stock", 20, put_stock, model_put_stock},
     {"adjust", 6, adjust, model_adjust},
     {"place", 110, place, model_place},
@@ -275,7 +275,7 @@ static const struct verb {
     {"extend", 6, extend, model_extend},
     {"refund", 18, refund, model_refund},
     {"resolve", 20, resolve, model_resolve},
-    {"offer", 24, put, model_sale_put},
+    {"put sale", 24, put, model_sale_put},
     {"pause", 10, pause_or_resume, model_pause},
     {"end", 1, end, model_end},
     {"put task", 8, put_task, model_put_task},
@@ -283,14 +283,15 @@ static const struct verb {
     {"cancel task", 2, cancel_task, model_cancel_task},
 };
 
-struct turn {
+struct submission {
     struct trial *trial;
-    const struct verb *verb;
+    const struct command_type *type;
     struct command command;
 };
 
-/* Behind a late sweep, a request may settle more of a buyer's overdue orders than it has to. The
- * model follows those: it still moves only what is overdue, and still demands what it needs. */
+/* While the sweep is behind, a request may settle more of a buyer's overdue orders than it must.
+ * The model settles those too; it still moves only overdue orders, and still requires the necessary
+ * ones. */
 static void follow_lapses(struct trial *trial, struct batch *batch,
                           const struct model_order *subject, const struct command *command)
 {
@@ -311,39 +312,43 @@ static void follow_lapses(struct trial *trial, struct batch *batch,
 
 static void compare_outcome(struct request *request, struct batch *batch)
 {
-    const struct turn *turn = request->context;
-    struct trial *trial = turn->trial;
+    const struct submission *submission = request->context;
+    struct trial *trial = submission->trial;
 
-    if (trial->shop->sweep_held && (turn->verb->ask == place || turn->verb->ask == pay)) {
-        follow_lapses(trial, batch, &trial->model.orders[turn->command.subject], &turn->command);
+    if (trial->shop->sweep_held &&
+        (submission->type->ask == place || submission->type->ask == pay)) {
+        follow_lapses(trial, batch, &trial->model.orders[submission->command.subject],
+                      &submission->command);
     }
-    enum outcome expected = turn->verb->rule(&trial->model, &turn->command);
+    enum outcome expected = submission->type->rule(&trial->model, &submission->command);
     if (request->job.outcome != expected) {
-        fail_msg("%s %d gave %s, and the model %s", turn->verb->name, (int)turn->command.subject,
-                 outcome_facts[request->job.outcome].code, outcome_facts[expected].code);
+        fail_msg("%s %d gave %s, and the model %s", submission->type->name,
+                 (int)submission->command.subject, outcome_facts[request->job.outcome].code,
+                 outcome_facts[expected].code);
     }
     trial->outcome_counts[expected]++;
 
     const struct record *record = request->verdict.record;
     if (record != NULL && record->kind == &order_kind) {
         assert_int_equal(((const struct order *)record)->state,
-                         trial->model.orders[turn->command.subject].state);
+                         trial->model.orders[submission->command.subject].state);
     }
 }
 
 void trial_ask(struct trial *trial)
 {
-    struct turn *turn = ARENA_NEW(&trial->shop->arena, struct turn, 1);
+    struct submission *submission = ARENA_NEW(&trial->shop->arena, struct submission, 1);
     int64_t total = 0;
 
-    turn->verb = verbs;
-    for (const struct verb *verb = verbs; verb < verbs + COUNT_OF(verbs); verb++) {
-        total += verb->weight;
-        turn->verb = any_of(trial, total) < verb->weight ? verb : turn->verb;
+    submission->type = command_types;
+    for (const struct command_type *type = command_types;
+         type < command_types + COUNT_OF(command_types); type++) {
+        total += type->weight;
+        submission->type = any_of(trial, total) < type->weight ? type : submission->type;
     }
-    turn->trial = trial;
-    turn->command = (struct command){.content = any_of(trial, 4), .sale = ABSENT};
-    struct request *request = turn->verb->ask(trial, &turn->command);
+    submission->trial = trial;
+    submission->command = (struct command){.content = any_of(trial, 4), .sale = ABSENT};
+    struct request *request = submission->type->ask(trial, &submission->command);
     request->observe = compare_outcome;
-    request->context = turn;
+    request->context = submission;
 }

@@ -1,11 +1,11 @@
-#include "verbs.h"
+#include "call_types.h"
 
 #include "audit.h"
-#include "bank.h"
 #include "core/order/checkout.h"
 #include "core/sale/sale_put.h"
 #include "core/settlement/payment.h"
-#include "crowd.h"
+#include "sim_provider.h"
+#include "workload.h"
 
 #define SUBJECT TEXT_ARGS(call->subject)
 
@@ -34,20 +34,21 @@ static bool succeeded(const struct call *call)
 }
 
 /* A deadline that fires a millisecond early shows only to a request in that millisecond. */
-static void ask_at_the_last_moment(struct call *call, int64_t due_at_ms,
-                                   void (*ask)(struct sim *sim, void *call))
+static void ask_just_before(struct call *call, int64_t due_at_ms,
+                            void (*ask)(struct sim *sim, void *call))
 {
     struct sim *sim = call->sim;
     int64_t delay_ms = due_at_ms - sim_wall_ms(sim) - sim_between(sim, 2, 4);
 
-    if (call->job.outcome == OUTCOME_CREATED && delay_ms > 0 && !sim->calm && sim_one_in(sim, 3)) {
+    if (call->job.outcome == OUTCOME_CREATED && delay_ms > 0 && !sim->draining &&
+        sim_one_in(sim, 3)) {
         sim_after(sim, delay_ms, ask, call);
     }
 }
 
 /* Stock and sales */
 
-static void check_count(struct call *call)
+static void check_stock_put(struct call *call)
 {
     const struct stock *stock = (const struct stock *)call->record;
 
@@ -79,15 +80,15 @@ static enum outcome run_end(struct call *call, struct batch *batch)
     return sale_end(&batch->txn, call->subject, &call->verdict);
 }
 
-const struct verb verb_count = {"count", run_stock_put, .check = check_count};
-const struct verb verb_adjust = {"adjust", run_stock_adjust, .check = check_adjust};
-const struct verb verb_sale_put = {"offer", .decide = run_sale_put};
-const struct verb verb_pause = {"pause", .decide = run_pause};
-const struct verb verb_end = {"end", .decide = run_end};
+const struct call_type stock_put_call = {"count", run_stock_put, .check = check_stock_put};
+const struct call_type adjust_call = {"adjust", run_stock_adjust, .check = check_adjust};
+const struct call_type sale_put_call = {"put sale", .decide = run_sale_put};
+const struct call_type pause_call = {"pause", .decide = run_pause};
+const struct call_type end_call = {"end", .decide = run_end};
 
 /* Orders */
 
-static const struct told_order *told_of(const struct call *call)
+static const struct tracked_order *tracked_of(const struct call *call)
 {
     return &call->sim->audit->orders[sim_number(call->subject)];
 }
@@ -100,13 +101,13 @@ static const struct order *order_of(const struct call *call)
 /* Whether the order was there when the call was decided. */
 static bool existed(const struct call *call)
 {
-    return told_of(call)->exists && told_of(call)->first_event <= call->events_seen;
+    return tracked_of(call)->exists && tracked_of(call)->first_event <= call->events_seen;
 }
 
 static void check_found(struct call *call)
 {
     REQUIRE(existed(call) == (call->job.outcome != OUTCOME_NOT_FOUND),
-            "P1: %s is wrong about whether %.*s exists", call->verb->name, SUBJECT);
+            "P1: %s is wrong about whether %.*s exists", call->type->name, SUBJECT);
 }
 
 static void check_place(struct call *call)
@@ -114,13 +115,14 @@ static void check_place(struct call *call)
     const struct order_input *place = call->input;
     enum outcome outcome = call->job.outcome;
 
-    call->sim->tally->sights[SIGHT_PRICE_MISSING] += outcome == OUTCOME_PRICE_MISSING;
-    REQUIRE(outcome != OUTCOME_PRICE_MISSING || crowd_wish(call->sim, call->subject)->lacks_price,
+    call->sim->counters->covered[COVER_PRICE_MISSING] += outcome == OUTCOME_PRICE_MISSING;
+    REQUIRE(outcome != OUTCOME_PRICE_MISSING ||
+                workload_intent(call->sim, call->subject)->lacks_price,
             "%.*s is refused for a price that it does not need", SUBJECT);
     if (!existed(call)) {
         REQUIRE(!succeeded(call) && outcome != OUTCOME_ID_CONFLICT, "P1: %.*s is not stored",
                 SUBJECT);
-    } else if (told_of(call)->placed->fingerprint == place->order.fingerprint) {
+    } else if (tracked_of(call)->placed->fingerprint == place->order.fingerprint) {
         REQUIRE(succeeded(call), "P5: a repeat of %.*s is refused", SUBJECT);
     } else {
         REQUIRE(outcome == OUTCOME_ID_CONFLICT, "P5: %.*s is taken with other content", SUBJECT);
@@ -134,16 +136,16 @@ static void check_cancel(struct call *call)
             "P1: %.*s is not closed by its cancelling", SUBJECT);
     if (((const struct checkout_cancel *)call->input)->if_paid == IF_PAID_REFUND &&
         succeeded(call)) {
-        REQUIRE(call->job.outcome == OUTCOME_OK && told_of(call)->state != ORDER_PAID,
+        REQUIRE(call->job.outcome == OUTCOME_OK && tracked_of(call)->state != ORDER_PAID,
                 "P7: %.*s can be paid, though its money was to be refunded", SUBJECT);
-        call->sim->audit->orders[sim_number(call->subject)].barred = true;
+        call->sim->audit->orders[sim_number(call->subject)].refund_promised = true;
     }
 }
 
 static void check_extend(struct call *call)
 {
     check_found(call);
-    REQUIRE(!succeeded(call) || told_of(call)->expires_at_ms >=
+    REQUIRE(!succeeded(call) || tracked_of(call)->expires_at_ms >=
                                     ((const struct checkout_extend *)call->input)->expires_at_ms,
             "P1: %.*s is not extended", SUBJECT);
 }
@@ -164,28 +166,28 @@ static enum outcome run_watch(struct call *call, struct batch *batch)
 
 static void check_still_pending(struct call *call)
 {
-    REQUIRE(told_of(call)->state == ORDER_PENDING, "a long poll has missed a change of %.*s",
+    REQUIRE(tracked_of(call)->state == ORDER_PENDING, "a long poll has missed a change of %.*s",
             SUBJECT);
 }
 
 static void read_order(struct sim *sim, void *placing)
 {
-    call_make(sim, &verb_read, ((const struct call *)placing)->subject, NULL, 0);
+    call_make(sim, &read_call, ((const struct call *)placing)->subject, NULL, 0);
 }
 
-static void mind_order(struct call *call)
+static void probe_order_deadline(struct call *call)
 {
-    ask_at_the_last_moment(call, succeeded(call) ? order_of(call)->expires_at_ms : 0, read_order);
+    ask_just_before(call, succeeded(call) ? order_of(call)->expires_at_ms : 0, read_order);
 }
 
-const struct verb verb_place = {"place", run_checkout_place, .check = check_place,
-                                .then = mind_order};
-const struct verb verb_cancel = {"cancel", run_checkout_cancel, .check = check_cancel,
-                                 .urgent = true};
-const struct verb verb_extend = {"extend", run_checkout_extend, .check = check_extend};
-const struct verb verb_read = {"read", run_read, .check = check_found};
-const struct verb verb_watch = {"watch", run_watch, .check = check_found,
-                                .waiting = check_still_pending};
+const struct call_type place_call = {"place", run_checkout_place, .check = check_place,
+                                     .then = probe_order_deadline};
+const struct call_type cancel_call = {"cancel", run_checkout_cancel, .check = check_cancel,
+                                      .urgent = true};
+const struct call_type extend_call = {"extend", run_checkout_extend, .check = check_extend};
+const struct call_type read_call = {"read", run_read, .check = check_found};
+const struct call_type watch_call = {"watch", run_watch, .check = check_found,
+                                     .waiting = check_still_pending};
 
 /* Money */
 
@@ -218,11 +220,11 @@ static void check_pay(struct call *call)
 static void prepare_trade(struct call *call)
 {
     struct trade_call *input = call->input;
-    struct provider *provider = bank_provider(call->sim, input->provider);
+    struct provider *provider = sim_provider_at(call->sim, input->provider);
 
     input->request =
         (struct trade_request){&provider->policy, call->subject, .replaces = input->replaces,
-                               .new_id = bank_new_trade_id(call->sim, provider)};
+                               .new_id = sim_provider_new_trade_id(call->sim, provider)};
     call->job.wait_ms = 2 * SECOND_MS;
     call->job.outcome_of_waiting = OUTCOME_PROVIDER_UNAVAILABLE;
 }
@@ -235,11 +237,12 @@ static enum outcome run_open_trade(struct call *call, struct batch *batch)
 static void show_code(struct call *call)
 {
     if (succeeded(call)) {
-        bank_show_code(call->sim, text_of(((struct trade_call *)call->input)->request.followed));
+        sim_provider_show_code(call->sim,
+                               text_of(((struct trade_call *)call->input)->request.followed));
     }
 }
 
-/* Of two people who settle one refund, the second is told. */
+/* If two operators resolve one refund, the second is refused. */
 static void check_resolve(struct call *call)
 {
     const struct refund_resolve *resolve = call->input;
@@ -272,13 +275,13 @@ static void check_stop(struct call *call)
             "P7: %.*s is not stopped", SUBJECT);
 }
 
-const struct verb verb_pay = {"pay", run_payment_report, .check = check_pay, .urgent = true};
-const struct verb verb_open_trade = {"open a trade for", run_open_trade, .prepare = prepare_trade,
-                                     .then = show_code};
-const struct verb verb_refund = {"refund", run_refund_request, .check = check_found};
-const struct verb verb_resolve = {"resolve", run_refund_resolve, .check = check_resolve};
-const struct verb verb_retry = {"retry", run_retry, .check = check_retry};
-const struct verb verb_stop = {"stop", run_stop, .check = check_stop, .urgent = true};
+const struct call_type pay_call = {"pay", run_payment_report, .check = check_pay, .urgent = true};
+const struct call_type open_trade_call = {"open a trade for", run_open_trade,
+                                          .prepare = prepare_trade, .then = show_code};
+const struct call_type refund_call = {"refund", run_refund_request, .check = check_found};
+const struct call_type resolve_call = {"resolve", run_refund_resolve, .check = check_resolve};
+const struct call_type retry_call = {"retry", run_retry, .check = check_retry};
+const struct call_type stop_call = {"stop", run_stop, .check = check_stop, .urgent = true};
 
 /* Tasks */
 
@@ -289,7 +292,7 @@ static void check_task(struct call *call)
 
     REQUIRE(task->state == TASK_CANCELLED ||
                 succeeded(call) == (task->fingerprint == put->task.fingerprint),
-            "P5: a repeat of %.*s is misjudged", SUBJECT);
+            "P5: a repeat of %.*s gets the wrong answer", SUBJECT);
     REQUIRE(call->job.outcome != OUTCOME_CREATED ||
                 task->due_at_ms == call->decided_at_ms + put->due_in_ms,
             "P3: %.*s is not due when it was asked to be", SUBJECT);
@@ -302,12 +305,12 @@ static void check_reschedule(struct call *call)
             "P3: %.*s is not rescheduled", SUBJECT);
 }
 
-static enum outcome run_drop(struct call *call, struct batch *batch)
+static enum outcome run_task_cancel(struct call *call, struct batch *batch)
 {
     return task_cancel(&batch->txn, call->subject, &call->verdict);
 }
 
-static void check_drop(struct call *call)
+static void check_task_cancel(struct call *call)
 {
     REQUIRE(!succeeded(call) ||
                 call->sim->audit->tasks[sim_number(call->subject)].stored->state == TASK_CANCELLED,
@@ -318,14 +321,17 @@ static void put_task_again(struct sim *sim, void *subject)
 {
     const struct call *call = subject;
 
-    call_make(sim, &verb_task, call->subject, call->input, sizeof(struct task_put));
+    call_make(sim, &task_put_call, call->subject, call->input, sizeof(struct task_put));
 }
 
-static void mind_task(struct call *call)
+static void probe_task_deadline(struct call *call)
 {
-    ask_at_the_last_moment(call, ((const struct task *)call->record)->due_at_ms, put_task_again);
+    ask_just_before(call, ((const struct task *)call->record)->due_at_ms, put_task_again);
 }
 
-const struct verb verb_task = {"put task", run_task_put, .check = check_task, .then = mind_task};
-const struct verb verb_reschedule = {"reschedule", run_task_reschedule, .check = check_reschedule};
-const struct verb verb_drop = {"cancel task", run_drop, .check = check_drop};
+const struct call_type task_put_call = {"put task", run_task_put, .check = check_task,
+                                        .then = probe_task_deadline};
+const struct call_type reschedule_call = {"reschedule", run_task_reschedule,
+                                          .check = check_reschedule};
+const struct call_type task_cancel_call = {"cancel task", run_task_cancel,
+                                           .check = check_task_cancel};

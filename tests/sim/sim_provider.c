@@ -1,0 +1,267 @@
+#include "sim_provider.h"
+
+#include "audit.h"
+#include "call.h"
+#include "core/txn/limits.h"
+
+#define LIFE_MS_MAX (3 * SECOND_MS)
+#define OVERRUN_MS  (2 * SECOND_MS) /* How long a code may outlive the expiry that it was given. */
+
+struct sim_providers {
+    struct provider at[PROVIDERS];
+    VECTOR_OF(struct remote_trade *) trades;
+};
+
+void sim_providers_start(struct sim *sim)
+{
+    sim->providers = ARENA_NEW(&sim->arena, struct sim_providers, 1);
+    for (int i = 0; i < PROVIDERS; i++) {
+        struct provider *provider = &sim->providers->at[i];
+        provider->timeout_ms = 200;
+        provider->policy = (struct provider_policy){
+            .provider = sim_id(sim, 'b', i),
+            .amount_max = AMOUNT_MAX,
+            .life_ms_min = SECOND_MS,
+            .life_ms_max = LIFE_MS_MAX,
+            .life_step_ms = i * 400,
+            .refund_gap_ms = 200,
+            .on_failure = sim->plan.keeps_on_failure ? ON_FAILURE_KEEP : ON_FAILURE_CANCEL,
+            .margin_ms = 500,
+            .exists_from_scan = i == 1,
+            /* As at a real provider, it is longer than any code lasts, even by the most wrong
+             * clock. */
+            .watch_ms = LIFE_MS_MAX + OVERRUN_MS + 2 * CLOCK_ERROR_MS_MAX + SECOND_MS,
+            .close_limit_ms = sim->plan.close_limit_ms,
+            .retry_ms = i == 0 ? 10 : 100,
+            .query_after_ms = sim_between(sim, 2, 20) * 100,
+            .refund_query_after_ms = 300,
+        };
+        provider->policy.close_after_ms = sim_below(sim, 2) * SECOND_MS;
+    }
+}
+
+struct provider *sim_provider_at(struct sim *sim, size_t index)
+{
+    return &sim->providers->at[index];
+}
+
+struct text sim_provider_new_trade_id(struct sim *sim, struct provider *provider)
+{
+    struct remote_trade *remote = ARENA_NEW(&sim->arena, struct remote_trade, 1);
+
+    remote->id = sim_id(sim, 't', (int64_t)sim->providers->trades.count);
+    remote->provider = provider;
+    remote->refuses_create = sim_one_in(sim, 20);
+    *ARENA_PUSH(&sim->arena, sim->providers->trades) = remote;
+    return remote->id;
+}
+
+struct remote_trade *sim_provider_trade(struct sim *sim, struct text trade_id)
+{
+    return sim->providers->trades.at[sim_number(trade_id)];
+}
+
+static struct provider_result result_of(enum result_kind kind)
+{
+    return (struct provider_result){.kind = kind};
+}
+
+static struct provider_result payment_result(struct sim *sim, const struct remote_trade *remote,
+                                             enum result_kind kind)
+{
+    return (struct provider_result){
+        kind, .transaction_id = sim_id(sim, 'p', sim_number(remote->id)), .amount = remote->paid};
+}
+
+/* Buyers, and notices */
+
+static enum outcome decide_notice(struct call *call, struct batch *batch)
+{
+    return trade_apply_report(&batch->txn, call->input, &call->verdict);
+}
+
+static void check_notice(struct call *call)
+{
+    const struct provider_result *result = &((const struct provider_report *)call->input)->result;
+    const struct receipt *receipt = audit_receipt(call->sim->audit, result->transaction_id, true);
+
+    REQUIRE(call->job.outcome == OUTCOME_OK, "a sound notice was refused");
+    REQUIRE(result->kind != RESULT_PAID || (receipt != NULL && !receipt->pruned),
+            "P7: the notice of %.*s is acknowledged, and its money not recorded",
+            TEXT_ARGS(call->subject));
+}
+
+static void deliver(struct sim *sim, const struct remote_trade *remote,
+                    struct provider_result result)
+{
+    static const struct call_type notice = {"notice", decide_notice, .check = check_notice,
+                                            .urgent = true};
+    struct provider_report report = {&remote->provider->policy, remote->id, .result = result};
+
+    call_make(sim, &notice, remote->id, &report, sizeof report);
+}
+
+static void notify(struct sim *sim, const struct remote_trade *remote,
+                   struct provider_result result)
+{
+    if (!sim_fault(sim, FAULT_LOST_NOTICE)) {
+        deliver(sim, remote, result);
+    }
+}
+
+static void notify_of_payment(struct sim *sim, void *subject)
+{
+    notify(sim, subject, payment_result(sim, subject, RESULT_PAID));
+}
+
+static bool is_payable(const struct sim *sim, const struct remote_trade *remote)
+{
+    return remote->issued && !remote->closed && remote->paid == 0 &&
+           sim_wall_ms(sim) < remote->expires_at_ms;
+}
+
+static void pay(struct sim *sim, void *subject)
+{
+    struct remote_trade *remote = subject;
+
+    if (is_payable(sim, remote)) {
+        remote->paid = remote->amount + sim_one_in(sim, 20);
+        sim_trace(sim, "provider: %.*s is paid", TEXT_ARGS(remote->id));
+        sim_cover(sim, COVER_PROVIDER_PAID);
+        sim_after(sim, sim_between(sim, 1, sim_one_in(sim, 3) ? 6000 : 100), notify_of_payment,
+                  remote);
+    }
+}
+
+/* A payment that was under way completes after a close. Only its notice reports it. */
+static void pay_after_close(struct sim *sim, void *subject)
+{
+    struct remote_trade *remote = subject;
+
+    if (remote->paid == 0) {
+        remote->paid = remote->amount;
+        remote->closed = false;
+        sim_cover(sim, COVER_PAID_AFTER_CLOSE);
+        deliver(sim, remote, payment_result(sim, remote, RESULT_PAID));
+    }
+}
+
+static void scan(struct sim *sim, void *subject)
+{
+    struct remote_trade *remote = subject;
+
+    if (!is_payable(sim, remote)) {
+        return;
+    }
+    remote->exists = true;
+    if (sim_one_in(sim, 8)) {
+        notify(sim, remote, result_of(RESULT_FAILED)); /* The buyer may yet try again. */
+    }
+    if (!sim_one_in(sim, 6)) {
+        sim_after(sim, sim_between(sim, 1, sim_one_in(sim, 2) ? 10 : 400), pay, remote);
+    }
+}
+
+void sim_provider_show_code(struct sim *sim, struct text trade_id)
+{
+    struct remote_trade *remote = sim_provider_trade(sim, trade_id);
+
+    REQUIRE(remote->issued, "%.*s has a code that no provider gave", TEXT_ARGS(trade_id));
+    if (!sim_one_in(sim, 4)) {
+        int64_t life_ms = MAX(remote->expires_at_ms - sim_wall_ms(sim), 1);
+        sim_after(sim, sim_between(sim, sim_one_in(sim, 2) ? 1 : life_ms * 3 / 4, life_ms), scan,
+                  remote);
+    }
+}
+
+/* Calls from lapse */
+
+static struct provider_result create(struct remote_trade *remote,
+                                     const struct provider_request *request)
+{
+    if (remote->refuses_create) {
+        return result_of(RESULT_REFUSED);
+    }
+    if (remote->closed || remote->paid > 0) {
+        return result_of(RESULT_MOVED_ON);
+    }
+    remote->issued = true;
+    remote->exists |= !remote->provider->policy.exists_from_scan;
+    remote->amount = request->amount;
+    remote->expires_at_ms = request->expires_at_ms + sim_number(remote->id) % 3 * OVERRUN_MS / 2;
+    return (struct provider_result){RESULT_CREATED, .code_url = remote->id};
+}
+
+static struct provider_result query(struct sim *sim, const struct remote_trade *remote)
+{
+    if (!remote->exists) {
+        return result_of(RESULT_ABSENT);
+    }
+    if (remote->closed) {
+        return result_of(RESULT_CLOSED);
+    }
+    return remote->paid > 0 ? payment_result(sim, remote, RESULT_PAID) : result_of(RESULT_UNPAID);
+}
+
+static struct provider_result close_trade(struct remote_trade *remote)
+{
+    if (!remote->exists) {
+        return result_of(RESULT_ABSENT);
+    }
+    remote->closed |= remote->paid == 0;
+    return result_of(remote->closed ? RESULT_CLOSED : RESULT_MOVED_ON);
+}
+
+static struct provider_result reverse(struct sim *sim, struct remote_trade *remote)
+{
+    if (remote->paid == 0 || remote->refunded > 0) {
+        return close_trade(remote);
+    }
+    if (!remote->reversed) {
+        sim_cover(sim, COVER_REVERSED);
+    }
+    remote->reversed = remote->closed = true;
+    struct provider_result result = payment_result(sim, remote, RESULT_REVERSED);
+    const struct receipt *receipt = audit_receipt(sim->audit, result.transaction_id, true);
+    REQUIRE(receipt == NULL || !receipt->honoured, "P7: %.*s paid its order, and was reversed",
+            TEXT_ARGS(remote->id));
+    return result;
+}
+
+struct provider_result sim_provider_serve(struct sim *sim, const struct provider_request *request)
+{
+    struct remote_trade *remote = sim_provider_trade(sim, request->trade_id);
+
+    REQUIRE(audit_trade(sim->audit, remote->id)->seen,
+            "P1: the provider is called about %.*s, which is not durable", TEXT_ARGS(remote->id));
+    switch (request->kind) {
+    case OP_CREATE:
+        return create(remote, request);
+    case OP_CLOSE:
+        if (remote->exists && !sim->draining && sim_one_in(sim, 10)) {
+            sim_after(sim, sim_between(sim, 1, 500), pay_after_close, remote);
+        }
+        return close_trade(remote);
+    case OP_REVERSE:
+        return reverse(sim, remote);
+    case OP_REFUND:
+        return sim_provider_refund(sim, remote, request);
+    case OP_REFUND_QUERY:
+        return sim_provider_query_refund(sim, remote, request->reference);
+    default:
+        return query(sim, remote);
+    }
+}
+
+const char *sim_providers_unfinished(struct sim *sim)
+{
+    for (size_t i = 0; i < sim->providers->trades.count; i++) {
+        const struct remote_trade *remote = sim->providers->trades.at[i];
+        bool kept = remote->paid > 0 && !remote->reversed;
+        if (is_payable(sim, remote) ||
+            (kept && audit_receipt(sim->audit, sim_id(sim, 'p', (int64_t)i), true) == NULL)) {
+            return arena_format(&sim->arena, "P7: the money of t%zu is not recorded", i).at;
+        }
+    }
+    return NULL;
+}
