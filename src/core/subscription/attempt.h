@@ -1,6 +1,6 @@
 /* How one attempt to deliver an event ended.
  *
- * Invariants, kept by subscription.c:
+ * Invariants, kept by subscription_lease.c:
  * - REJECTED and GONE always count towards making the event a dead letter.
  * - FAILED counts unless the target seems to be down, and UNAVAILABLE does not count; but both do
  *   once the target has accepted another event since this one last failed. */

@@ -1,4 +1,4 @@
-/* The field tables and the kind of a subscription. Its rules are in subscription.c. */
+/* The field tables and the kind of a subscription. */
 #include "core/subscription/subscription.h"
 
 static int64_t cursor(const struct scope *scope)
