@@ -118,8 +118,7 @@ enum outcome checkout_place(struct txn *txn, const struct order_input *input,
         return OUTCOME_UNDECIDED;
     }
 
-    /* Check the id before the stock, so that a repeat of a successful order is not told "sold
-     * out". */
+    /* Check the id first, so that a repeat of a successful order does not get "sold out". */
     verdict->record = &order->record;
     if (order->record.exists) {
         return order->fingerprint == draft.fingerprint ? OUTCOME_OK : OUTCOME_ID_CONFLICT;

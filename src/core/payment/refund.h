@@ -102,7 +102,7 @@ static inline struct text refund_resolved_by(const struct refund *refund)
     return refund->resolved_as == refund->state ? refund->resolved_by : TEXT_ABSENT;
 }
 
-/* Whether it is owed, and will not succeed without an operator. */
+/* Whether it is owed, and an operator should look at it. */
 static inline bool refund_needs_attention(const struct refund *refund)
 {
     return refund->state == REFUND_DUE || refund->state == REFUND_FAILED ||

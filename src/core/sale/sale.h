@@ -82,8 +82,7 @@ enum outcome sale_check_live(const struct sale *sale, struct verdict *verdict);
 /* Assert the invariants of an item's counts. Call it after every change to them. */
 void sale_assert_item(const struct sale *sale, const struct sale_item *item);
 
-/* Ask for a sale and settle it. Unlike record_open(), it loads the details only for a transition.
- */
+/* Ask for a sale and settle it. Unlike record_open(), it asks for the details only if it is due. */
 struct sale *sale_open(struct txn *txn, struct text id);
 
 /* Ask for every record that starting, ending or editing the sale can touch. */

@@ -69,8 +69,7 @@ static struct text reference_of(struct txn *txn, uint64_t unique, int64_t number
 void refund_send_now(struct txn *txn, struct refund *refund)
 {
     if (refund->reference_is_spent) {
-        /* Derived from the old one, so a restored store sends the same number, and is not paid
-         * twice. */
+        /* Derived from the old one, so a restored store sends the same number: no double refund. */
         refund->reference = reference_of(txn, text_hash(refund->reference, 0), refund->number);
         refund->reference_is_spent = false;
     }

@@ -17,7 +17,7 @@
 #include "core/subscription/stream.h"
 
 #define WINDOW_MAX           4096
-#define WINDOW_RESERVE       1024 /* Beyond that, for a few new events at a time among failures. */
+#define WINDOW_RESERVE       1024 /* Extra room, so that new events pass a window full of failures. */
 #define ATTEMPTS_MAX         1000
 #define BACKOFF_MS_MAX       HOUR_MS
 #define LEASE_MS_MAX         (12 * HOUR_MS)
@@ -131,8 +131,7 @@ enum outcome subscription_rewind(struct txn *txn, struct subscription *subscript
 /* The event's entry in the window, or NULL. */
 struct unacked *subscription_find(const struct subscription *subscription, int64_t sequence);
 
-/* The same, but adds the entry if it is missing, which invalidates other pointers into the
- * window. */
+/* The same, but adds a missing entry, which invalidates other pointers into the window. */
 struct unacked *subscription_admit(struct txn *txn, struct subscription *subscription,
                                    const struct event *event);
 
@@ -146,8 +145,7 @@ void subscription_count(struct subscription *subscription, const struct event *e
 /* If retries that never succeed are about to fill the window, mark the oldest as exhausted. */
 void subscription_make_room(struct subscription *subscription);
 
-/* Whether it has no failed attempt on record. The end of an outage clears those that did not
- * count. */
+/* Whether it has not failed yet. Failures that did not count are forgotten when an outage ends. */
 static inline bool subscription_is_untried(const struct unacked *unacked)
 {
     return unacked->delivered_then == ABSENT;

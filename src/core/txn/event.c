@@ -41,8 +41,8 @@ bool event_matches(const struct event *event, const struct event_filter *filter)
            matches_topic(filter, text_or(event->topic, TEXT(TOPIC_DEFAULT)));
 }
 
-/* ABSENT is -1, so as a set of types it has every bit. */
-bool event_filter_covers(const struct event_filter *outer, const struct event_filter *inner)
+/* Whether `outer` matches all that `inner` does. ABSENT is -1, so as a set it has every type. */
+static bool covers_filter(const struct event_filter *outer, const struct event_filter *inner)
 {
     bool covers = (inner->types & ~outer->types) == 0 &&
                   (outer->topics.count == 0 || inner->topics.count > 0);
@@ -55,7 +55,7 @@ bool event_filter_covers(const struct event_filter *outer, const struct event_fi
 
 bool event_filter_equal(const struct event_filter *a, const struct event_filter *b)
 {
-    return event_filter_covers(a, b) && event_filter_covers(b, a);
+    return covers_filter(a, b) && covers_filter(b, a);
 }
 
 struct event_filter event_filter_union(const struct event_filter *a, const struct event_filter *b,

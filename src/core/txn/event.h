@@ -55,11 +55,10 @@ struct event_filter {
 
 bool event_matches(const struct event *event, const struct event_filter *filter);
 
-/* Whether `outer` matches every event that `inner` matches. */
-bool event_filter_covers(const struct event_filter *outer, const struct event_filter *inner);
+/* Whether they match the same events. */
 bool event_filter_equal(const struct event_filter *a, const struct event_filter *b);
 
-/* A filter that covers both, and may match events that neither does. It borrows their topics. */
+/* A filter that matches every event that either does, and perhaps more. It borrows their topics. */
 struct event_filter event_filter_union(const struct event_filter *a, const struct event_filter *b,
                                        struct arena *arena);
 

@@ -123,8 +123,7 @@ void txn_free(struct txn *txn);
  * record. */
 void *txn_get(struct txn *txn, const struct kind *kind, struct text id);
 
-/* The same without asking for a load, for a caller that will load, overwrite or delete the
- * record. */
+/* The same without wanting it, for a caller that will load, overwrite or delete the record. */
 void *txn_record(struct txn *txn, const struct kind *kind, struct text id);
 
 /* Whether every record that the rule asked for is loaded. Settling needs only this. */
@@ -133,8 +132,7 @@ static inline bool txn_loaded(const struct txn *txn)
     return !txn->prefetching && !txn->missed;
 }
 
-/* Whether a request can be decided: its records are loaded, and no sale queue is waiting to
- * move. */
+/* Whether a request can be decided: its records are loaded, and no sale queue awaits serving. */
 static inline bool txn_ready(const struct txn *txn)
 {
     return txn_loaded(txn) && txn->unserved.count == 0;
@@ -150,8 +148,7 @@ static inline bool txn_is_past_retention(const struct txn *txn, int64_t closed_a
     return closed_at_ms + txn->retention.ms <= txn->now_ms;
 }
 
-/* Mark `record` as existing and changed. It is encoded at the commit, so later changes are
- * included. */
+/* Mark `record` as existing and changed. It is encoded at the commit, with any later changes. */
 void txn_save(struct txn *txn, struct record *record);
 
 /* Mark `record` as deleted, and zero all of it after the header. */
