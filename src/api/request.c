@@ -247,7 +247,7 @@ bool request_decode(const struct shape *shape, const struct raw_request *raw, st
 
     *decoded = (struct decoded){.input = arena_alloc(arena, shape->size)};
     struct filling filling = start(shape, decoded->input, arena, decoded);
-    struct filling unused = start(&nothing, NULL, arena, decoded);
+    struct filling unused = start(&nothing, decoded->input, arena, decoded);
 
     return fill_from_path(&filling, raw->path_values) &&
            fill_from_query(raw->in_query ? &filling : &unused, raw->query) &&
