@@ -6,8 +6,8 @@
 
 const char *const access_role_names[] = {"none", "read", "write", "admin", NULL};
 
-/* Listening on loopback keeps other machines out, but not a web page in a browser on this one. It
- * would give itself away by its Origin or, after pointing its own name at us, by its Host. */
+/* Listening on loopback keeps other machines out, but not a web page in a browser on this one. Such
+ * a page sends a foreign Origin or, after DNS rebinding, a foreign Host. */
 static enum outcome check_local(const struct credentials *credentials, struct verdict *verdict)
 {
     struct text origin = credentials->origin;

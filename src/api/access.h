@@ -1,4 +1,7 @@
-/* Who may do what, and where. */
+/* API keys: identifies a caller, and says which roles and namespaces its key allows.
+ *
+ * - A server without keys allows every call whose Host and Origin are local, and no other.
+ * - The time that a check takes does not depend on any secret. */
 #ifndef LAPSE_API_ACCESS_H
 #define LAPSE_API_ACCESS_H
 
@@ -8,7 +11,7 @@
 #define SECRET_BYTES_MAX 128
 #define SPACES_MAX       256
 
-/* Each may do all that those before it may. */
+/* Each includes the rights of those before it. */
 enum role {
     ROLE_NONE,
     ROLE_READ,
@@ -30,7 +33,7 @@ struct access {
     size_t key_count;
 };
 
-/* The headers that bear on access; each is absent if it was not sent. */
+/* The headers that decide access; each is absent if it was not sent. */
 struct credentials {
     struct text authorization, host, origin, space;
 };

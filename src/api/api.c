@@ -2,8 +2,8 @@
 
 #include "api/routes.h"
 
-/* A proxy and this server could each believe a different copy of a header, so one that is given
- * twice is returned, to be refused. */
+/* A proxy and this server could each use a different copy of a repeated header. Returns the name
+ * of one that is repeated, for the caller to refuse; otherwise NULL. */
 static const char *read_credentials(const struct exchange *exchange, struct credentials *into)
 {
     const struct {
@@ -112,7 +112,7 @@ static void on_hurry(void *context, struct exchange *exchange)
 }
 
 /* The engine's thread may be using the call, so access is checked on a copy. */
-static void hurry_if_barred(void *context, struct exchange *exchange)
+static void hurry_if_denied(void *context, struct exchange *exchange)
 {
     const struct call *call = exchange->context;
     struct call copy = {.api = context, .exchange = exchange, .route = call->route};
@@ -126,7 +126,7 @@ static void hurry_if_barred(void *context, struct exchange *exchange)
 void api_set_access(struct api *api, struct access access)
 {
     api->access = access;
-    http_visit(api->server, hurry_if_barred);
+    http_visit(api->server, hurry_if_denied);
 }
 
 static void on_drained(void *context)

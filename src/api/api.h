@@ -1,5 +1,5 @@
-/* The HTTP API: the handler that joins the HTTP server to the engine. It runs on the network
- * thread's loop. */
+/* The HTTP API: the handler that joins the HTTP server to the engine. Its state belongs to the
+ * network thread, apart from `rendered_bytes`, which is atomic. */
 #ifndef LAPSE_API_API_H
 #define LAPSE_API_API_H
 
@@ -44,7 +44,7 @@ void api_set_access(struct api *api, struct access access);
 /* Answer the requests in progress, then leave the loop. */
 void api_stop(struct api *api);
 
-/* The count of namespaces, if none has the name. */
+/* The index of the namespace; `space_count` if none has the name. */
 size_t api_space_index(const struct api_settings *settings, struct text name);
 
 /* Find the key and the namespace of a call from its headers. */

@@ -6,11 +6,11 @@
 #include "api/call.h"
 
 /* On the engine's thread: whether to make the next call, when the server holds `held_bytes`. Once
- * one is refused for want of room, so are all that remain. */
+ * one is refused for lack of memory, so are all that remain. */
 enum outcome bundle_check_room(struct bundle *bundle, size_t held_bytes, struct verdict *verdict);
 void bundle_count_reply(struct bundle *bundle, size_t bytes);
 
-/* One of its calls is over. After the last, the whole is answered. */
+/* One of its calls has ended. After the last, the request is answered. */
 void bundle_finish_one(struct bundle *bundle, size_t rendered_bytes);
 
 #endif

@@ -1,4 +1,4 @@
-/* /healthz, /readyz and /openapi.json: what anyone may ask of the server itself. */
+/* /healthz, /readyz and /openapi.json: routes about the server itself, which need no key. */
 #include "api/openapi.h"
 #include "api/routes.h"
 
@@ -22,7 +22,7 @@ static bool names_a_space(const struct exchange *exchange)
     return named;
 }
 
-/* Asking about one namespace takes a key for it, like any call that would show that it exists. */
+/* Checking one namespace needs a key for it, because the reply reveals that it exists. */
 static void answer_readiness(struct call *call)
 {
     bool only_one = names_a_space(call->exchange);

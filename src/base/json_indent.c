@@ -2,7 +2,7 @@
 
 #include "base/json_reader.h"
 
-#define LINE_BYTES_MAX 80 /* Of the indent and the value as it was spelt. */
+#define LINE_BYTES_MAX 160 /* Of the indent and the value as it was spelt. */
 
 static void write_value(struct buffer *out, struct text value, int indent)
 {
