@@ -31,18 +31,24 @@ static struct lane_bound place_of(struct text id)
     return (struct lane_bound){key_number(without_serial), key_number(id)};
 }
 
-static void code_deadline(struct codec *codec, struct deadline *deadline, int64_t pack_at_ms)
+/* In a pack, a deadline is its offset from the pack's time, its kind's letter and its id. */
+static void write_deadline(struct codec *codec, struct deadline *deadline, int64_t pack_at_ms)
 {
-    unsigned offset_ms = codec->out ? (unsigned)(deadline->at_ms - pack_at_ms) : 0;
+    INVARIANT(deadline->at_ms >= pack_at_ms);
 
-    deadline->at_ms = pack_at_ms + codec_choice(codec, offset_ms, PACK_SPAN_MS_MAX);
-    if (codec->out != NULL) {
-        buffer_add_byte(codec->out, deadline->kind->letter);
-    } else {
-        deadline->kind = kind_of_letter((char)codec_choice(codec, 0, 128));
-        codec->damaged |= deadline->kind == NULL;
-    }
+    codec_write_varint(codec->out, (uint64_t)(deadline->at_ms - pack_at_ms));
+    buffer_add_byte(codec->out, deadline->kind->letter);
     codec_text(codec, &deadline->id);
+}
+
+static struct deadline read_deadline(struct codec *codec, int64_t pack_at_ms)
+{
+    struct deadline deadline = {.at_ms = pack_at_ms + codec_choice(codec, 0, PACK_SPAN_MS_MAX)};
+
+    deadline.kind = kind_of_letter((char)codec_choice(codec, 0, 128));
+    codec->damaged |= deadline.kind == NULL;
+    codec_text(codec, &deadline.id);
+    return deadline;
 }
 
 bool deadlines_read(const struct pack *pack, struct arena *arena, struct decoded_pack *decoded)
@@ -56,8 +62,7 @@ bool deadlines_read(const struct pack *pack, struct arena *arena, struct decoded
         return false;
     }
     while (codec.in.size > 0) {
-        struct deadline deadline = {0};
-        code_deadline(&codec, &deadline, decoded->place.at_ms);
+        struct deadline deadline = read_deadline(&codec, decoded->place.at_ms);
         *ARENA_PUSH(arena, decoded->deadlines) = deadline;
     }
     return !codec.damaged;
@@ -188,7 +193,7 @@ static size_t pack_some(struct batch *batch, enum lane lane, struct deadline *de
     batch->scratch.size = 0;
     while (packed < MIN(count, PACK_DEADLINES_MAX) &&
            deadlines[packed].at_ms - place.at_ms < PACK_SPAN_MS_MAX) {
-        code_deadline(&codec, &deadlines[packed++], place.at_ms);
+        write_deadline(&codec, &deadlines[packed++], place.at_ms);
     }
     struct pack *pack = txn_record(&batch->txn, &deadline_pack_kind, pack_id(batch, lane, place));
     pack->bytes = arena_copy(&batch->txn.arena, buffer_text(&batch->scratch));
