@@ -390,6 +390,8 @@ export interface Order {
   topic: string;
   /** Kept, and carried by its events. */
   data: unknown;
+  /** For the shop's staff. */
+  note: string | null;
   /** When it was placed. */
   created_at: string;
   /**
@@ -455,6 +457,8 @@ export interface OrderInput {
   topic?: string;
   /** Kept, and carried by its events. */
   data?: unknown;
+  /** For the shop's staff. */
+  note?: string;
   /**
    * Its deadline. One in the past expires the order at once. A queued order has none until its turn
    * comes.
