@@ -115,21 +115,6 @@ func extendOrderRequest(id string, in ExtendInput) request {
 	return request{method: "POST", path: path("/v1/orders/%s/extend", id), body: in}
 }
 
-// FireTask calls POST /v1/tasks/{id}/fire, to fire a task now. It is not sent again after a lost
-// reply.
-func (c *Client) FireTask(ctx context.Context, id string) (*Task, error) {
-	return send[Task](ctx, c, fireTaskRequest(id))
-}
-
-// FireTask adds a [Client.FireTask].
-func (b *Batch) FireTask(id string) *Result[Task] {
-	return enqueue[Task](b, fireTaskRequest(id))
-}
-
-func fireTaskRequest(id string) request {
-	return request{method: "POST", path: path("/v1/tasks/%s/fire", id), once: true}
-}
-
 // GetIdentity calls GET /v1/me, to read what the caller may do.
 func (c *Client) GetIdentity(ctx context.Context) (*Identity, error) {
 	return send[Identity](ctx, c, getIdentityRequest())

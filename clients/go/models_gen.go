@@ -472,8 +472,6 @@ type Order struct {
 	Topic string `json:"topic"`
 	// Kept, and carried by its events.
 	Data Data `json:"data"`
-	// For the shop's staff.
-	Note string `json:"note"`
 	// When it was placed.
 	CreatedAt time.Time `json:"created_at"`
 	// Its deadline. One in the past expires the order at once. A queued order has none until its turn
@@ -543,8 +541,6 @@ type OrderInput struct {
 	Topic string `json:"topic,omitempty"`
 	// Kept, and carried by its events.
 	Data any `json:"data,omitempty"`
-	// For the shop's staff.
-	Note string `json:"note,omitempty"`
 	// Its deadline. One in the past expires the order at once. A queued order has none until its turn
 	// comes.
 	ExpiresAt *time.Time `json:"expires_at,omitempty"`

@@ -390,8 +390,6 @@ export interface Order {
   topic: string;
   /** Kept, and carried by its events. */
   data: unknown;
-  /** For the shop's staff. */
-  note: string | null;
   /** When it was placed. */
   created_at: string;
   /**
@@ -457,8 +455,6 @@ export interface OrderInput {
   topic?: string;
   /** Kept, and carried by its events. */
   data?: unknown;
-  /** For the shop's staff. */
-  note?: string;
   /**
    * Its deadline. One in the past expires the order at once. A queued order has none until its turn
    * comes.

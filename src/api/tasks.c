@@ -46,10 +46,6 @@ static const struct route routes[] = {
      .kind = &task_kind, .ok = "The task.", REFUSALS(OUTCOME_TASK_CHANGED, OUTCOME_ALREADY_FIRED, OUTCOME_TASK_CANCELLED),
      .decide = decide_task_reschedule},
 
-    {"POST", "/v1/tasks/{id}/fire", ROLE_WRITE, "fireTask", "Fire a task now", .command = "tasks fire",
-     BY_ID("id", "The task's id."), .kind = &task_kind, .ok = "The task, fired.",
-     REFUSALS(OUTCOME_TASK_CANCELLED), .decide_by_id = task_fire},
-
     {"GET", "/v1/tasks", ROLE_READ, "listTasks", "List tasks", "Newest first.", .command = "tasks list",
      .request = {SHAPE(struct listing_query, list_fields)}, .kind = &task_kind, .ok = "A page.",
      .list = listing_of_tasks, .plural = "tasks"},

@@ -23,14 +23,6 @@ const tea = [line('tea')];
 const states = (order) => order.history.map((entry) => entry.state);
 
 suite('placing an order', () => {
-  scenario('its note needs a buyer, and outlasts a crash', async (lapse) => {
-    await lapse.order('a', undefined, { note: 'Gift' }).gives(400, { field: 'note' });
-    await lapse.order('a', undefined, { note: 'Gift', buyer: 'ann' }).gives(201);
-    await lapse.crashAndRestart();
-    await lapse.assertOrder('a', { note: 'Gift' });
-    assert.equal((await lapse.events())[0].data.note, 'Gift');
-  });
-
   scenario('it holds its items for 30 minutes and costs what they cost', async (lapse) => {
     await lapse.addStock('tea', 5, { price: 1200 });
     await lapse.addStock('cup', 5, { price: 300 });

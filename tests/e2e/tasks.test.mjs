@@ -25,13 +25,6 @@ const schedule = (lapse, id, body) => lapse.put(`/v1/tasks/${id}`, body);
 const reschedule = (lapse, id, body) => lapse.post(`/v1/tasks/${id}/reschedule`, body);
 
 suite('tasks', () => {
-  scenario('one can be fired early, once', async (lapse) => {
-    await lapse.put('/v1/tasks/a', { due_in: '1h' }).gives(201);
-    await lapse.post('/v1/tasks/a/fire').gives(200, { state: 'fired' });
-    await lapse.post('/v1/tasks/a/fire').gives(200, { state: 'fired' });
-    assert.deepEqual(subjects(await lapse.events()), ['a']);
-  });
-
   scenario('one fires once, with its topic and data, and its id stays used', async (lapse) => {
     const body = { due_in: '50ms', topic: 'receipts', data: { order: 7 } };
     const task = await schedule(lapse, 'a', body).gives(201, {

@@ -60,9 +60,6 @@ static enum outcome check_sale_fields(const struct order_input *input, struct ve
 
 enum outcome order_check_input(const struct order_input *input, struct verdict *verdict)
 {
-    if (input->order.note.at != NULL && input->order.buyer.at == NULL) {
-        return verdict_invalid(verdict, "note", "needs a buyer");
-    }
     if (input->order.sale_id.at != NULL) {
         return check_sale_fields(input, verdict);
     }
@@ -230,7 +227,6 @@ static const struct field order_fields[] = {
     DERIVED("position", INTEGER, NULLABLE, "While queued: an upper bound on its place in line.", .number = position),
     FIELD(struct order, 6, topic, "topic", ID, SHOWN | OPTIONAL | NULLABLE, "A label that its events carry, for routing.", DEFAULT_TEXT(TOPIC_DEFAULT)),
     FIELD(struct order, 7, data, "data", JSON, SHOWN | OPTIONAL | NULLABLE, "Kept, and carried by its events.", .max = DATA_BYTES_MAX),
-    FIELD(struct order, 25, note, "note", TEXT, SHOWN | OPTIONAL | NULLABLE, "For the shop's staff.", .max = NOTE_BYTES_MAX),
     DERIVED("created_at", TIME, 0, "When it was placed.", .number = created_at),
     FIELD(struct order, 10, expires_at_ms, "expires_at", TIME, SHOWN | OPTIONAL | NULLABLE,
           "Its deadline. One in the past expires the order at once. A queued order has none until its turn comes."),

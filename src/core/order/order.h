@@ -93,7 +93,7 @@ struct order {
     enum late_payment late_payment;
     int64_t number;       /* Its place in the sequence index of orders. */
     uint64_t fingerprint; /* Of the request that placed it, to recognise a repeat. */
-    struct text buyer, sale_id, currency, topic, data, cancel_reason, note;
+    struct text buyer, sale_id, currency, topic, data, cancel_reason;
     int64_t amount;
     int64_t expires_at_ms; /* ABSENT until it leaves the queue. */
     int64_t grace_ms;

@@ -101,20 +101,6 @@ enum outcome task_reschedule(struct txn *txn, const struct task_reschedule *resc
     return OUTCOME_OK;
 }
 
-enum outcome task_fire(struct txn *txn, struct text id, struct verdict *verdict)
-{
-    struct task *task = record_open(txn, &task_kind, id);
-    enum outcome outcome = record_found(txn, &task->record, verdict);
-
-    if (outcome != OUTCOME_OK) {
-        return outcome;
-    }
-    if (task->state == TASK_SCHEDULED) {
-        set_due(txn, task, txn->now_ms);
-    }
-    return task->state == TASK_FIRED ? OUTCOME_OK : OUTCOME_TASK_CANCELLED;
-}
-
 enum outcome task_cancel(struct txn *txn, struct text id, struct verdict *verdict)
 {
     struct task *task = record_open(txn, &task_kind, id);

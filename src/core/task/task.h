@@ -52,7 +52,4 @@ enum outcome task_reschedule(struct txn *txn, const struct task_reschedule *resc
 /* A repeat is OK. A task that is overdue fires first, so the outcome is ALREADY_FIRED. */
 enum outcome task_cancel(struct txn *txn, struct text id, struct verdict *verdict);
 
-/* Make a scheduled task due now. A repeat is OK. */
-enum outcome task_fire(struct txn *txn, struct text id, struct verdict *verdict);
-
 #endif

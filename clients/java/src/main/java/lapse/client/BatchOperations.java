@@ -28,11 +28,6 @@ public abstract class BatchOperations {
         return add(Calls.extendOrder(id, input), Order.class);
     }
 
-    /** Adds a {@link Lapse#fireTask}. */
-    public Batch.Result<Task> fireTask(String id) {
-        return add(Calls.fireTask(id), Task.class);
-    }
-
     /** Adds a {@link Lapse#payOrderWith}. */
     public Batch.Result<Order> payOrderWith(String id, PaymentInput input) {
         return add(Calls.payOrder(id, input), Order.class);

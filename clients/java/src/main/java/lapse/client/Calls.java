@@ -48,11 +48,6 @@ final class Calls {
                 .withBody(input.fields());
     }
 
-    static Call fireTask(String id) {
-        return Call.of("POST", "/v1/tasks/%s/fire", id)
-                .onceIf(true);
-    }
-
     static Call getIdentity() {
         return Call.of("GET", "/v1/me");
     }

@@ -70,13 +70,6 @@ public abstract class Operations {
         return send(Calls.extendOrder(id, input), Order.class);
     }
 
-    /**
-     * Calls POST /v1/tasks/{id}/fire, to fire a task now. It is not sent again after a lost reply.
-     */
-    public Task fireTask(String id) {
-        return send(Calls.fireTask(id), Task.class);
-    }
-
     /** Calls GET /v1/me, to read what the caller may do. */
     public Identity getIdentity() {
         return send(Calls.getIdentity(), Identity.class);

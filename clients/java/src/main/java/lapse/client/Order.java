@@ -24,7 +24,6 @@ import java.util.List;
  * @param position While queued: an upper bound on its place in line.
  * @param topic A label that its events carry, for routing.
  * @param data Kept, and carried by its events.
- * @param note For the shop's staff.
  * @param createdAt When it was placed.
  * @param expiresAt Its deadline. One in the past expires the order at once. A queued order has none
  *     until its turn comes.
@@ -41,10 +40,9 @@ import java.util.List;
  */
 public record Order(
         String id, Order.State state, String buyer, List<Line> items, Long amount, String currency,
-        String sale, Long position, String topic, Data data, String note, Instant createdAt,
-        Instant expiresAt, Instant paidAt, Instant closedAt, String closeReason,
-        List<Order.Transition> history, long amountRefunded, Long amountRefundable,
-        List<Payment> payments, List<Refund> refunds) {
+        String sale, Long position, String topic, Data data, Instant createdAt, Instant expiresAt,
+        Instant paidAt, Instant closedAt, String closeReason, List<Order.Transition> history,
+        long amountRefunded, Long amountRefundable, List<Payment> payments, List<Refund> refunds) {
     /**
      * For money that the buyer is paying now. {@code keep} waits for the trade to close, and the
      * order is paid if the money comes first. {@code refund} cancels at once, and refunds whatever

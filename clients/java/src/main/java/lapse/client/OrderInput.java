@@ -65,11 +65,6 @@ public final class OrderInput extends Input<OrderInput> {
         return set("data", Data.of(data));
     }
 
-    /** For the shop's staff. */
-    public OrderInput note(String note) {
-        return set("note", note);
-    }
-
     /**
      * Its deadline. One in the past expires the order at once. A queued order has none until its
      * turn comes.
