@@ -122,7 +122,9 @@ struct shape {
 
 /* The rows. After the documentation come any other members of struct field, by name. */
 /* clang-format off */
+/* NOLINTBEGIN(bugprone-sizeof-expression): a member may well be a pointer. */
 #define FIELD_AT(owner, member) .offset = offsetof(owner, member), .size = sizeof(((owner *)0)->member)
+/* NOLINTEND(bugprone-sizeof-expression) */
 
 /* A member that is stored, unless its tag is 0, and that requests or replies have. */
 #define FIELD(owner, tag_, member, name_, type_, flags_, ...) \

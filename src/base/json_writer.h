@@ -24,9 +24,11 @@ static inline void json_separate(struct buffer *out)
 static inline struct buffer *json_key_text(struct buffer *out, struct text name)
 {
     json_separate(out);
-    buffer_add_byte(out, '"');
-    buffer_add(out, name);
-    buffer_add(out, TEXT("\":"));
+    char *at = buffer_reserve(out, name.size + 3);
+    at[0] = at[name.size + 1] = '"';
+    at[name.size + 2] = ':';
+    memcpy(at + 1, name.at, name.size);
+    out->size += name.size + 3;
     return out;
 }
 
