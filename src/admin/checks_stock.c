@@ -70,8 +70,8 @@ static void check_sale(struct check *check, const void *record)
     if (!sale->ended) {
         check_needs_deadline(check, record, LANE_SALES, sale->ends_at_ms);
     } else if (sale->order_count == 0) {
-        check_needs_pruning(check, record,
-                            sale->ended_at_ms); /* Else it is pruned with its last order. */
+        /* A sale that still has orders is pruned with the last of them. */
+        check_needs_pruning(check, record, sale->ended_at_ms);
     }
     if (sale->queue_behind) {
         check_derived(check, FACT(ANY_DEADLINE, .a = kind_name(&sale_kind), .b = id), 1);

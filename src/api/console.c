@@ -35,7 +35,8 @@ static const char *media_type_of(const char *path)
 
     while (strcmp(strrchr(path, '.'), type->extension) != 0) {
         type++;
-        INVARIANT(type < media_types + COUNT_OF(media_types)); /* The build embeds no others. */
+        /* The build embeds only files with these extensions. */
+        INVARIANT(type < media_types + COUNT_OF(media_types));
     }
     return type->name;
 }

@@ -357,7 +357,7 @@ void openapi_write(struct buffer *out)
     json_close(&compact, '}');
 
     struct text document = json_or_absent(buffer_text(&compact));
-    INVARIANT(document.at != NULL); /* Or an example in a table is malformed. */
+    INVARIANT(document.at != NULL); /* This fails if a table's example is not JSON. */
     json_indent(out, document);
     buffer_free(&compact);
     arena_free(&arena);

@@ -261,7 +261,8 @@ const char *request_value_decode(const struct field *field, struct value value, 
     if (advice == NULL && field->type != FIELD_JSON) {
         *hash = text_hash(*(struct text *)into, *hash);
     } else if (advice == NULL && field->max <= DATA_BYTES_MAX) {
-        *hash = json_hash(value.text, *hash, arena); /* Anything larger is only passed on. */
+        /* Only the bodies in a batch can be larger, and they need no fingerprint. */
+        *hash = json_hash(value.text, *hash, arena);
     }
     return advice;
 }

@@ -78,7 +78,7 @@ void fields_write_text(struct buffer *out, unsigned tag, struct text text)
 {
     fields_write_key(out, tag, text.at ? WIRE_BYTES : WIRE_VARINT);
     codec_write_varint(out, text.size);
-    buffer_add(out, text);
+    buffer_add(out, text_or(text, TEXT("")));
 }
 
 static void write_object(struct buffer *out, const struct field *field, const void *inner,

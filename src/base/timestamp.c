@@ -86,7 +86,7 @@ static bool take_zone(struct text *text, int64_t *offset_ms)
         if (!take_one_of(text, "+- ") || !take_digits(text, 2, &hours)) {
             return false;
         }
-        take_one_of(text, ":"); /* Java's pattern letter Z leaves it out. */
+        take_one_of(text, ":"); /* The colon is optional, as in Java's +0800. */
         if (!take_digits(text, 2, &minutes)) {
             return false;
         }

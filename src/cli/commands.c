@@ -40,8 +40,9 @@ static int run_action(struct invocation *invocation)
     if (invocation->command->is_remote) {
         return invocation_run_remote(invocation); /* A closed pipe ends it, as it does a filter. */
     }
-    signal(SIGPIPE, SIG_IGN); /* A write to a closed pipe or connection returns an error instead. */
-    signal(SIGXFSZ, SIG_IGN); /* So does a write past the limit on a file's size. */
+    /* A write to a closed pipe, or past the limit on a file's size, then returns an error. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
     return action->run ? action->run(invocation) : run_with_config(invocation);
 }
 

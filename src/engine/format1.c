@@ -251,8 +251,11 @@ static void *read_part(struct codec *codec, const struct kind *kind)
 struct record *format1_read_snapshot(struct codec *codec)
 {
     const struct kind *kind = read_kind(codec);
-    void *record = kind->event_shape ? read_part(codec, kind) : NULL;
 
+    if (kind->event_shape == NULL) {
+        return NULL;
+    }
+    void *record = read_part(codec, kind);
     if (kind == &order_kind) {
         struct order *order = record;
         for (size_t i = 0; i < order->refunds.count && !codec->damaged; i++) {

@@ -9,7 +9,7 @@
 #include "base/duration.h"
 #include "base/url.h"
 
-const struct setting *settings_find(const struct setting *table, const char *name)
+static const struct setting *settings_find(const struct setting *table, const char *name)
 {
     for (; table->name != NULL; table++) {
         if (text_equal_caseless(text_of(table->name), text_of(name))) {

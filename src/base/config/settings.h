@@ -36,8 +36,6 @@ struct setting {
     enum setting_holds holds;
 };
 
-const struct setting *settings_find(const struct setting *table, const char *name);
-
 /* Fill `target` from the section. An error names the entry's origin, and never its value, which
  * could be a secret. */
 bool settings_apply(const struct setting *table, const struct section *section, void *target,

@@ -20,7 +20,7 @@ static struct text trim(struct text text)
 {
     if (text.size == 0 ||
         (is_visible_ascii(text.at[0]) && is_visible_ascii(text.at[text.size - 1]))) {
-        return text; /* As most cells of a large file are. */
+        return text; /* A fast path: most cells need no trimming. */
     }
     for (size_t i = 0; i < COUNT_OF(blanks);) {
         i = text_take(&text, blanks[i]) || text_take_end(&text, blanks[i]) ? 0 : i + 1;

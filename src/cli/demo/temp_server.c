@@ -110,7 +110,7 @@ static int remove_entry(const char *path, const struct stat *facts, int kind, st
 void temp_server_stop(struct temp_server *server)
 {
     if (server->pid > 0) {
-        kill(server->pid, SIGKILL); /* Nothing that it holds is wanted. */
+        kill(server->pid, SIGKILL); /* Its store is temporary, so it needs no clean stop. */
         waitpid(server->pid, NULL, 0);
     }
     if (server->folder != NULL) {

@@ -10,11 +10,11 @@
 const char *const order_state_names[ORDER_STATE_COUNT + 1] = {
     "queued", "pending", "closing", "paid", "expired", "cancelled", "failed",
 };
-const char *const order_cause_names[CAUSE_COUNT + 1] = {
+static const char *const order_cause_names[CAUSE_COUNT + 1] = {
     "placed",      "turn_came", "payment",  "late_payment", "deadline",
     "grace_ended", "cancelled", "sold_out", "sale_ended",   "payment_failed",
 };
-const char *const late_payment_names[LATE_PAYMENT_COUNT + 1] = {"refund", "reserve"};
+static const char *const late_payment_names[LATE_PAYMENT_COUNT + 1] = {"refund", "reserve"};
 
 const struct step *order_last_move(const struct order *order)
 {

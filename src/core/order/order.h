@@ -46,8 +46,6 @@ enum late_payment {
 };
 
 extern const char *const order_state_names[ORDER_STATE_COUNT + 1];
-extern const char *const order_cause_names[CAUSE_COUNT + 1];
-extern const char *const late_payment_names[LATE_PAYMENT_COUNT + 1];
 
 enum payment_status {
     PAYMENT_RECEIVED, /* The money has arrived. */

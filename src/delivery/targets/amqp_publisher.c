@@ -122,7 +122,7 @@ static bool take_method(struct amqp_publisher *publisher, const amqp_method_t *m
         confirm(publisher, nack->delivery_tag, nack->multiple, false);
         return true;
     case AMQP_BASIC_RETURN_METHOD:
-        return true; /* The header that follows says which. */
+        return true; /* The content header that follows identifies the message. */
     case AMQP_CONNECTION_BLOCKED_METHOD:
         note_alarm(publisher, method->decoded);
         return true;
@@ -338,7 +338,8 @@ static bool publish_in_flight(struct amqp_publisher *publisher, struct error *er
 {
     bool ok = true;
 
-    set_option(publisher, IPPROTO_TCP, TCP_CORK, true); /* Or each frame would be a packet. */
+    /* Without the cork, each frame would be a packet of its own. */
+    set_option(publisher, IPPROTO_TCP, TCP_CORK, true);
     for (size_t i = 0; i < publisher->in_flight.count && ok && !publisher->blocked; i++) {
         struct message *message = publisher->in_flight.at[i];
         if (message->send_tag > 0) {

@@ -79,7 +79,7 @@ static void late_payment_never_takes_a_unit_from_its_new_holder(void **state)
 {
     struct shop *shop = *state;
 
-    for (int rule = 0; rule < LATE_PAYMENT_COUNT; rule++) {
+    for (enum late_payment rule = 0; rule < LATE_PAYMENT_COUNT; rule++) {
         const char *sku = shop_id(shop, "tea", rule), *late = shop_id(shop, "late", rule);
         struct order_input place = order_of(shop, late, sku, 1);
         place.order.late_payment = rule;
