@@ -84,8 +84,14 @@ void fields_write_text(struct buffer *out, unsigned tag, struct text text)
 static void write_object(struct buffer *out, const struct field *field, const void *inner,
                          bool is_snapshot)
 {
+    size_t start = out->size;
+
     fields_write_key(out, field->tag, WIRE_BYTES);
+    size_t empty_end = out->size + 1;
     fields_encode(out, field->shape, inner, is_snapshot);
+    if (field->type == FIELD_OBJECT && out->size == empty_end) {
+        out->size = start; /* All its fields are at their defaults. */
+    }
 }
 
 static void write_vector(struct buffer *out, const struct field *field, field_vector vector,
@@ -236,12 +242,26 @@ static void read_field(struct codec *codec, const struct field *field, struct en
     }
 }
 
-/* Whether the rules can rely on the field, which may have had no entry. */
+/* The object is zeroed, so only the defaults that are not zero need setting. */
+static void set_defaults(const struct shape *shape, char *object)
+{
+    for (const struct field *field = shape->fields; field < shape->fields + shape->count; field++) {
+        if (field->flags & NULLABLE && field->tag != 0 && field_is_number(field)) {
+            field_set_number(field, object, ABSENT);
+        } else if (field->type == FIELD_OBJECT && field->tag != 0) {
+            set_defaults(field->shape, object + field->offset);
+        }
+    }
+}
+
+/* Whether the rules can rely on the field, which may have had no entry. The bounds of an input are
+ * for requests alone, so that a release can change them. */
 static bool is_complete(const struct field *field, const void *object)
 {
     if (field->type == FIELD_IDS || field->type == FIELD_OBJECTS) {
         int64_t count = (int64_t)field_elements(field, object).count;
-        return count >= field->min && (field->max == 0 || count <= field->max);
+        return field_is_input(field) ||
+               (count >= field->min && (field->max == 0 || count <= field->max));
     }
     return field->type != FIELD_POINTER || field->flags & NULLABLE ||
            field_object(field, object) != NULL;
@@ -253,11 +273,7 @@ static void read_entries(struct codec *outer, struct text entries, const struct 
     const struct field *const end = shape->fields + shape->count, *last = shape->fields;
     struct codec codec = {.in = entries, .arena = outer->arena};
 
-    for (const struct field *field = shape->fields; field < end; field++) {
-        if (field->flags & NULLABLE && field->tag != 0 && field_is_number(field)) {
-            field_set_number(field, object, ABSENT);
-        }
-    }
+    set_defaults(shape, object);
     while (codec.in.size > 0 && !codec.damaged) {
         struct entry entry = read_entry(&codec);
         const struct field *field = codec.damaged ? NULL : find(shape, last, entry.tag);

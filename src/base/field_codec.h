@@ -6,7 +6,9 @@
  *
  * Invariants:
  * - A field at its default has no entry, and one with no entry is read as its default: ABSENT for a
- *   NULLABLE number, and otherwise zero, false, absent or empty. So a field can be added at will.
+ *   NULLABLE number, and otherwise zero, false, absent or empty. So a field can be added without a
+ *   new format, provided that its default is valid: a new pointer is NULLABLE, and a new vector
+ *   that is only stored has no `min`.
  * - An entry whose tag is not in the table is written back as it was read, at every depth. So an
  *   older release can change a record without losing what a newer one put in it. */
 #ifndef LAPSE_BASE_FIELD_CODEC_H

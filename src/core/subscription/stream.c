@@ -84,7 +84,8 @@ void stream_succeed(struct subscription *subscription, int64_t id)
     for (size_t i = 0; i < subscription->streams.count; i++) {
         struct stream *stream = &subscription->streams.at[i];
         if (stream->id == id) {
-            *stream = (struct stream){id, .cursor = stream->cursor};
+            stream->failures = 0;
+            stream->failing = stream->excused = false;
         } else if (stream->failing && !stream->excused) {
             stream->failing = false;
             stream->excused = true;

@@ -20,6 +20,7 @@ struct thing {
     uint64_t hash;
     bool flag;
     text_vector labels;
+    struct part lid;
     struct text unknown;
 };
 
@@ -48,6 +49,7 @@ static const struct field new_fields[] = {
     STORED(struct thing, 5, hash, HASH),
     STORED(struct thing, 6, flag, BOOLEAN),
     STORED(struct thing, 7, labels, IDS),
+    STORED(struct thing, 9, lid, OBJECT, .shape = &part_shape),
     STORED(struct thing, 8, gathered, POINTER, .flags = SNAPSHOT, .shape = &part_shape),
 };
 
@@ -95,7 +97,8 @@ static struct thing full_thing(void)
 
 static void defaults_take_no_bytes(void **state)
 {
-    struct text bytes = encode(&new_shape, &(struct thing){.limit = ABSENT}, false);
+    struct text bytes =
+        encode(&new_shape, &(struct thing){.limit = ABSENT, .lid.weight = ABSENT}, false);
 
     (void)state;
     assert_text_equal(bytes, TEXT("\0"));
@@ -112,6 +115,7 @@ static void field_that_an_older_release_lacked_reads_as_its_default(void **state
     assert_int_equal(read->limit, ABSENT);
     assert_text_equal(read->note, TEXT_ABSENT);
     assert_int_equal(read->parts.at[0].weight, ABSENT);
+    assert_int_equal(read->lid.weight, ABSENT);
     assert_false(read->flag);
 }
 
@@ -181,6 +185,20 @@ static void only_a_snapshot_has_what_is_gathered(void **state)
     assert_null(decode(&new_shape, plain, true));
 }
 
+static void lower_limit_on_requests_leaves_stored_records_readable(void **state)
+{
+    static const struct field lowered[] = {
+        FIELD(struct thing, 3, parts, "parts", OBJECTS, OPTIONAL, "Its parts.", .max = 1,
+              .shape = &part_shape),
+    };
+    static const struct shape lowered_shape = {STORED_SHAPE(struct thing, lowered)};
+    struct thing written = full_thing();
+
+    (void)state;
+    assert_int_equal(
+        decode(&lowered_shape, encode(&new_shape, &written, false), false)->parts.count, 2);
+}
+
 static void value_that_the_rules_could_not_handle_is_refused(void **state)
 {
     struct thing unknown_choice = full_thing(), too_many = full_thing();
@@ -204,6 +222,7 @@ int main(void)
         cmocka_unit_test(absent_empty_and_zero_stay_apart),
         cmocka_unit_test(object_of_any_size_reads_back),
         cmocka_unit_test(only_a_snapshot_has_what_is_gathered),
+        cmocka_unit_test(lower_limit_on_requests_leaves_stored_records_readable),
         cmocka_unit_test(value_that_the_rules_could_not_handle_is_refused),
     };
 

@@ -179,6 +179,16 @@ static int marks_in_store(struct shop *shop, bool adding)
     return count;
 }
 
+static void stream_keeps_the_tags_of_a_newer_release_when_it_succeeds(void **state)
+{
+    struct stream stream = {.id = 7, .failures = 2, .failing = true, .unknown = TEXT("tags")};
+
+    (void)state;
+    stream_succeed(&(struct subscription){.streams = {&stream, 1, 1}}, 7);
+    assert_false(stream.failing);
+    assert_text_equal(stream.unknown, TEXT("tags"));
+}
+
 static void rules_keep_the_tags_of_a_newer_release(void **state)
 {
     struct shop *shop = *state;
@@ -203,6 +213,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SHOP_TEST(stored_value_reads_back_and_a_damaged_one_is_harmless),
         SHOP_TEST(damaged_snapshot_is_harmless),
+        cmocka_unit_test(stream_keeps_the_tags_of_a_newer_release_when_it_succeeds),
         SHOP_TEST(rules_keep_the_tags_of_a_newer_release),
         SHOP_TEST(head_reads_back_only_when_whole),
         SHOP_TEST(newer_format_is_refused_with_advice),
