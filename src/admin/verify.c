@@ -15,7 +15,7 @@ struct verifier {
     struct text space;
     FILE *report;
     struct buffer line;
-    int64_t records, differences;
+    int64_t records, newer_records, differences;
 };
 
 static void report_line(struct verifier *verifier)
@@ -65,6 +65,10 @@ static bool read_row(struct walker *walker, struct row row, struct error *error)
     const struct kind *kind = kind_of_key(row.key);
 
     verifier->records++;
+    if (kind == NULL && verifier->checker.head.letters & letter_bit(row.key.at[0])) {
+        verifier->newer_records++;
+        return true;
+    }
     if (kind == NULL) {
         report_flaw(verifier, "the key", row.key, "is of no known kind");
         return true;
@@ -101,6 +105,12 @@ static bool verify_space(struct store *store, struct text space, FILE *report, i
         walk_space(store, space, &verifier.walker, error) &&
         aggregator_finish(verifier.checker.aggregator, read_aggregate, &verifier, error);
 
+    if (finished && verifier.newer_records > 0) {
+        fprintf(report,
+                "%.*s: %" PRId64
+                " of the records are of a newer lapse's kinds, and were not checked\n",
+                TEXT_ARGS(space), verifier.newer_records);
+    }
     if (finished) {
         report_flaw(&verifier, "the head", TEXT_ABSENT, checker_end(&verifier.checker));
         fprintf(report, "%.*s: %" PRId64 " records, %" PRId64 " difference%s\n", TEXT_ARGS(space),

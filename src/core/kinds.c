@@ -83,6 +83,16 @@ int64_t kinds_index_bits(void)
     return bits;
 }
 
+int64_t kinds_letter_bits(void)
+{
+    int64_t bits = kinds_index_bits();
+
+    for (const struct kind *const *kind = kinds; *kind != NULL; kind++) {
+        bits |= letter_bit((*kind)->letter);
+    }
+    return bits;
+}
+
 /* orders_by_buyer and usage_kind share a letter, so that an order's two writes have adjacent keys.
  * Their ids cannot collide: after the buyer, an index entry has a number, whose first byte is 0,
  * and a usage has a sale's id, which holds no NUL. */

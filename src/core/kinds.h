@@ -34,4 +34,7 @@ const struct index *kinds_next_index(const struct index *previous);
 /* The index_bit() of every index, combined. */
 int64_t kinds_index_bits(void);
 
+/* The letter_bit() of every kind and index. */
+int64_t kinds_letter_bits(void);
+
 #endif

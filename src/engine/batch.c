@@ -265,6 +265,7 @@ bool batch_commit(struct batch *batch)
         rows[i] = row_of(batch, txn->changed.at[i]);
     }
     batch->head.totals = txn->totals;
+    batch->head.letters |= kinds_letter_bits();
     batch->scratch.size = 0;
     format_write_head(&batch->scratch, &batch->head);
 

@@ -41,6 +41,7 @@ static const struct field head_fields[] = {
     STORED(struct head, 34, retention.paid_ms, DURATION),
     STORED(struct head, 35, indexes_built, INTEGER),
     STORED(struct head, 36, indexes_building, INTEGER),
+    STORED(struct head, 37, letters, INTEGER),
 };
 /* clang-format on */
 

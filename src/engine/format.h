@@ -32,6 +32,10 @@ struct head {
     /* Sets of index_bit(); see index_build.h. */
     int64_t indexes_built, indexes_building;
 
+    /* The letter_bit() of the kinds and indexes of every release that has committed. It tells a
+     * newer release's key from a damaged one. */
+    int64_t letters;
+
     struct text unknown; /* It borrows from the value that the head was read from. */
 };
 

@@ -53,7 +53,7 @@ const struct index *index_of_kind(const struct kind *kind);
 /* Its bit in a set of indexes. */
 static inline int64_t index_bit(const struct index *index)
 {
-    return INT64_C(1) << (index->entries.letter - 'A');
+    return letter_bit(index->entries.letter);
 }
 
 /* The group's entries from `position` on sort at or after this, and earlier ones before it. */

@@ -50,6 +50,12 @@ struct kind {
     record_rule *prune;
 };
 
+/* The letter's bit in a set of kinds or indexes; 0 if no kind can have it. */
+static inline int64_t letter_bit(char letter)
+{
+    return letter >= 'A' && letter <= 'z' ? INT64_C(1) << (letter - 'A') : 0;
+}
+
 /* The first members of a record's struct shape. */
 #define RECORD_SHAPE(owner, table)                                                                 \
     SHAPE(owner, table), .unknown_offset = offsetof(struct record, unknown)

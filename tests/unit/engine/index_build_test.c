@@ -195,6 +195,24 @@ static void index_of_a_newer_release_leaves_the_head_when_a_record_changes(void 
     assert_int_equal(shop_head(shop).indexes_built, kinds_index_bits());
 }
 
+static void entry_of_a_newer_release_is_no_difference_unlike_a_stray_key(void **state)
+{
+    static const struct index newer = {INDEX('Z', "newer", &order_kind)};
+    struct shop *shop = *state;
+
+    for (int is_declared = 0; is_declared <= 1; is_declared++) {
+        struct batch batch;
+        shop_begin(shop, &batch);
+        txn_save(&batch.txn, txn_record(&batch.txn, &newer.entries, TEXT("entry")));
+        batch.head.letters |= is_declared ? index_bit(&newer) : 0;
+        assert_true(batch_commit(&batch));
+        batch_end(&batch);
+        assert_outcome(ask_order(shop, order_of(shop, shop_id(shop, "o", is_declared), NULL, 0)),
+                       CREATED);
+        assert_int_equal(shop_verifies(shop), is_declared);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -203,6 +221,7 @@ int main(void)
         SHOP_TEST(list_is_refused_until_its_index_is_whole),
         cmocka_unit_test(build_survives_a_crash_at_each_step),
         SHOP_TEST(verify_finds_an_index_that_is_wrongly_said_to_be_built),
+        SHOP_TEST(entry_of_a_newer_release_is_no_difference_unlike_a_stray_key),
         SHOP_TEST(index_of_a_newer_release_leaves_the_head_when_a_record_changes),
     };
 
