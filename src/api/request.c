@@ -15,8 +15,12 @@
 struct filling {
     const struct shape *shape;
     char *into;
-    uint64_t named, given; /* A bit for each field. One that is null is named but not given. */
+
+    /* A bit for each field. One that is null is named but not given. */
+    uint64_t in_path, nameable, required, named, given;
+
     uint64_t fingerprint;
+    const struct field *fingerprint_field;
     struct arena *arena;
     struct decoded *decoded;
 };
@@ -31,38 +35,55 @@ static bool fail(struct decoded *decoded, const char *field, const char *advice)
 /* An enum or a bool cannot be ABSENT. */
 static int64_t value_if_left_out(const struct field *field)
 {
-    bool takes_default =
-        field->has_default || !field_is_input(field) || field->size < sizeof(int64_t);
+    bool takes_default = field->has_default || field->size < sizeof(int64_t);
 
     return takes_default && !(field->flags & NULLABLE) ? field->default_number : ABSENT;
 }
 
+/* The one walk over all the rows. A record has many more than a request gives. */
 static struct filling start(const struct shape *shape, void *into, struct arena *arena,
                             struct decoded *decoded)
 {
-    INVARIANT(shape_count(shape) <= 64);
+    struct filling filling = {.shape = shape, .into = into, .arena = arena, .decoded = decoded};
+    size_t count = shape_count(shape);
 
-    for (size_t i = 0; i < shape_count(shape); i++) {
+    INVARIANT(count <= 64);
+    for (size_t i = 0; i < count; i++) {
         const struct field *field = shape_field(shape, i);
-        if (field_is_number(field) && field->size > 0) {
+        uint64_t bit = UINT64_C(1) << i;
+        if (!(field->flags & (OPTIONAL | REQUIRED | IN_PATH | NULLABLE | FINGERPRINT))) {
+            continue; /* It stays zero. */
+        }
+        filling.in_path |= field->flags & IN_PATH ? bit : 0;
+        filling.nameable |= field->flags & (OPTIONAL | REQUIRED) ? bit : 0;
+        filling.required |= field->flags & REQUIRED ? bit : 0;
+        if (field->flags & FINGERPRINT) {
+            filling.fingerprint_field = field;
+        } else if (field_is_number(field) && field->size > 0) {
             field_set_number(field, into, value_if_left_out(field));
         } else if (field->default_text != NULL && !(field->flags & NULLABLE)) {
             *(struct text *)(void *)((char *)into + field->offset) = text_of(field->default_text);
         }
     }
-    return (struct filling){.shape = shape, .into = into, .arena = arena, .decoded = decoded};
+    return filling;
+}
+
+/* The field of the lowest bit that is set. */
+static const struct field *first_of(const struct filling *filling, uint64_t bits)
+{
+    return shape_field(filling->shape, (size_t)__builtin_ctzll(bits));
 }
 
 static bool finish(const struct filling *filling)
 {
-    for (size_t i = 0; i < shape_count(filling->shape); i++) {
-        const struct field *field = shape_field(filling->shape, i);
-        if (field->flags & REQUIRED && !(filling->given >> i & 1)) {
-            return fail(filling->decoded, field->name.at, "is required");
-        }
-        if (field->flags & FINGERPRINT) {
-            memcpy(filling->into + field->offset, &filling->fingerprint, sizeof(uint64_t));
-        }
+    uint64_t missing = filling->required & ~filling->given;
+
+    if (missing != 0) {
+        return fail(filling->decoded, first_of(filling, missing)->name.at, "is required");
+    }
+    if (filling->fingerprint_field != NULL) {
+        memcpy(filling->into + filling->fingerprint_field->offset, &filling->fingerprint,
+               sizeof(uint64_t));
     }
     return true;
 }
@@ -154,19 +175,20 @@ static bool fill_field(struct filling *filling, const struct field *field, struc
 
 static bool fill_named(struct filling *filling, struct text name, struct value value)
 {
-    for (size_t i = 0; i < shape_count(filling->shape); i++) {
-        const struct field *field = shape_field(filling->shape, i);
-        if (!(field->flags & (OPTIONAL | REQUIRED)) || !text_equal(name, field->name)) {
+    for (uint64_t rest = filling->nameable; rest != 0; rest &= rest - 1) {
+        const struct field *field = first_of(filling, rest);
+        uint64_t bit = rest & -rest;
+        if (!text_equal(name, field->name)) {
             continue;
         }
-        if (filling->named >> i & 1) {
+        if (filling->named & bit) {
             return fail(filling->decoded, field->name.at, "is given twice");
         }
-        filling->named |= UINT64_C(1) << i;
+        filling->named |= bit;
         if (value.is_json ? json_type_of(value.text) == JSON_NULL : value.text.size == 0) {
             return true;
         }
-        filling->given |= UINT64_C(1) << i;
+        filling->given |= bit;
         return fill_field(filling, field, value);
     }
     return fail_unknown(filling, name, !value.is_json);
@@ -224,11 +246,8 @@ static bool fill_from_query(struct filling *filling, struct text query)
 
 static bool fill_from_path(struct filling *filling, const struct text *values)
 {
-    for (size_t i = 0; i < shape_count(filling->shape); i++) {
-        const struct field *field = shape_field(filling->shape, i);
-        if (!(field->flags & IN_PATH)) {
-            continue;
-        }
+    for (uint64_t rest = filling->in_path; rest != 0; rest &= rest - 1) {
+        const struct field *field = first_of(filling, rest);
         struct text value = *values++;
         if (!url_decode(&value, false, filling->arena)) {
             return fail(filling->decoded, field->name.at, URL_ADVICE);

@@ -76,12 +76,25 @@ static bool fail(struct checker *checker, const char *cause)
 }
 
 /* The opening quote has been taken. */
+static bool is_plain_ascii(char byte)
+{
+    return (signed char)byte >= ' ' && byte != '"' && byte != '\\';
+}
+
 static bool check_string(struct checker *checker)
 {
     struct text *rest = &checker->rest;
 
     while (!take(rest, '"')) {
         uint32_t code;
+        size_t plain = 0;
+        while (plain < rest->size && is_plain_ascii(rest->at[plain])) {
+            plain++;
+        }
+        if (plain > 0) {
+            *rest = text_after(*rest, plain);
+            continue;
+        }
         if (rest->size == 0 || (unsigned char)rest->at[0] < ' ') {
             return fail(checker, "a control character in a string must be escaped");
         }
@@ -91,7 +104,7 @@ static bool check_string(struct checker *checker)
             }
             continue;
         }
-        size_t size = (unsigned char)rest->at[0] < 0x80 ? 1 : text_character_size(*rest);
+        size_t size = text_character_size(*rest);
         if (size == 0) {
             return fail(checker, "a string is not valid UTF-8");
         }
@@ -222,8 +235,12 @@ static const char *end_of_value(const char *at)
 {
     for (int depth = 0;; at++) {
         if (*at == '"') {
-            for (at++; *at != '"'; at++) {
-                at += *at == '\\';
+            /* A branch, which is predicted, and not a sum that makes each load wait for the last.
+             */
+            while (*++at != '"') {
+                if (__builtin_expect(*at == '\\', 0)) {
+                    at++;
+                }
             }
         } else if (*at == '{' || *at == '[') {
             depth++;

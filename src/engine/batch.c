@@ -53,7 +53,7 @@ static void decode_loaded(struct batch *batch, struct record *record, struct tex
             !record->exists || format_read(value, record, &batch->txn.arena, &batch->error);
         batch->failed = !record->loaded;
         if (record->loaded) {
-            index_note_loaded(&batch->txn, record);
+            index_note_places(&batch->txn, record);
         }
     }
 }

@@ -62,7 +62,7 @@ static size_t index_count(const struct kind *kind)
     return count;
 }
 
-void index_note_loaded(struct txn *txn, struct record *record)
+void index_note_places(struct txn *txn, struct record *record)
 {
     INVARIANT(record->loaded);
 
@@ -74,20 +74,22 @@ void index_note_loaded(struct txn *txn, struct record *record)
     }
 }
 
-void index_add(struct txn *txn, const struct index *index, const struct record *record)
+static void put_entry(struct txn *txn, const struct index *index, struct text owner_id,
+                      struct index_place place)
 {
-    INVARIANT(!txn->prefetching);
-
-    struct index_place place = place_of(index, record);
-
     if (place.position != ABSENT) {
         struct index_entry *entry =
-            txn_record(txn, &index->entries, id_at(index, place, record->id, &txn->arena));
-        entry->owner_id = index->is_unique ? record->id : TEXT_ABSENT;
+            txn_record(txn, &index->entries, id_at(index, place, owner_id, &txn->arena));
+        entry->owner_id = index->is_unique ? owner_id : TEXT_ABSENT;
         entry->label = place.label;
         entry->until_ms = place.until_ms;
         txn_save(txn, &entry->record);
     }
+}
+
+void index_add(struct txn *txn, const struct index *index, const struct record *record)
+{
+    put_entry(txn, index, record->id, place_of(index, record));
 }
 
 static bool places_equal(struct index_place a, struct index_place b)
@@ -96,30 +98,31 @@ static bool places_equal(struct index_place a, struct index_place b)
            text_equal(a.label, b.label);
 }
 
-static void move_entry(struct txn *txn, const struct index *index, const struct record *record,
-                       struct index_place from)
+static void move_entry(struct txn *txn, const struct index *index, struct text owner_id,
+                       struct index_place from, struct index_place to)
 {
-    if (places_equal(from, place_of(index, record))) {
+    if (places_equal(from, to)) {
         return;
     }
     if (from.position != ABSENT) {
         txn_delete(txn,
-                   txn_record(txn, &index->entries, id_at(index, from, record->id, &txn->arena)));
+                   txn_record(txn, &index->entries, id_at(index, from, owner_id, &txn->arena)));
     }
-    index_add(txn, index, record);
+    put_entry(txn, index, owner_id, to);
 }
 
 void index_update(struct txn *txn)
 {
+    static const struct index_place nowhere = {.position = ABSENT};
+
     for (size_t next = 0; next < txn->unindexed.count; next++) {
         struct record *record = txn->unindexed.at[next];
-        INVARIANT(record->changed && record->unindexed);
+        const struct index_place *before = record->places;
+        index_note_places(txn, record);
         for (size_t i = 0; record->kind->indexes[i] != NULL; i++) {
-            move_entry(txn, record->kind->indexes[i], record,
-                       record->places ? record->places[i]
-                                      : (struct index_place){.position = ABSENT});
+            move_entry(txn, record->kind->indexes[i], record->id, before ? before[i] : nowhere,
+                       record->places ? record->places[i] : nowhere);
         }
-        index_note_loaded(txn, record);
         record->unindexed = false;
     }
     txn->unindexed.count = 0;

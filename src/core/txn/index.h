@@ -66,7 +66,7 @@ struct text index_entry_id(const struct index *index, const struct record *recor
 struct text index_owner_id(const struct index_entry *entry);
 
 /* Note where a record is indexed. Call it on loading the record, before any rule sees it. */
-void index_note_loaded(struct txn *txn, struct record *record);
+void index_note_places(struct txn *txn, struct record *record);
 
 /* Write a record's entry, whether or not it has one already. */
 void index_add(struct txn *txn, const struct index *index, const struct record *record);
