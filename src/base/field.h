@@ -188,9 +188,12 @@ static inline size_t shape_count(const struct shape *shape)
 
 static inline const struct field *shape_field(const struct shape *shape, size_t index)
 {
-    size_t inherited = shape->base ? shape->base->count : 0;
+    const struct shape *base = shape->base;
 
-    return index < inherited ? &shape->base->fields[index] : &shape->fields[index - inherited];
+    if (base == NULL) {
+        return &shape->fields[index];
+    }
+    return index < base->count ? &base->fields[index] : &shape->fields[index - base->count];
 }
 
 /* Members are copied in and out, because only the table knows their C types. */
