@@ -7,9 +7,20 @@
 #include "base/buffer.h"
 #include "base/config/lines.h"
 
+#define VALUE_BYTES_MAX (64 * KIB)
+#define TAB_COLUMNS     8
+
+static const char *const sql_names[] = {"query", "statement", "then", NULL};
+
 struct parser {
     section_vector *sections;
     const char *origin; /* Of the line in hand. */
+
+    /* The entry whose value may go on, and its lines so far. */
+    struct entry *entry;
+    size_t indentation;
+    struct buffer value;
+
     struct arena *arena;
     struct error *error;
 };
@@ -22,6 +33,15 @@ struct entry *section_find(const struct section *section, const char *name)
         }
     }
     return NULL;
+}
+
+const struct entry *section_find_next(const struct section *section, const struct entry *entry)
+{
+    size_t next = (size_t)(entry - section->entries.at) + 1;
+    struct section rest = {
+        .entries = {section->entries.at + next, section->entries.count - next, 0}};
+
+    return section_find(&rest, entry->name);
 }
 
 bool section_is(const struct section *section, const char *type)
@@ -125,42 +145,84 @@ static bool read_quoted(struct text rest, struct buffer *value, struct error *er
     }
     bool closed = rest.at != NULL && (rest.size == 0 || isblank((unsigned char)rest.at[0]));
     return (closed && is_blank_or_comment(rest)) ||
-           error_set(error, "a value that starts with \" must end with one, on the same line. "
-                            "Write each \" inside it twice.");
+           error_set(
+               error,
+               "a value that starts with \" must end with one. Write each \" inside it twice.");
 }
 
-/* Returns the value, and gives the section any comment after it. */
-static struct text read_unquoted(struct parser *parser, struct section *section, struct text rest)
+/* Returns the line's part of the value, and gives the section any comment after it. */
+static struct text read_unquoted(struct parser *parser, struct text rest)
 {
+    struct section *section = &parser->sections->at[parser->sections->count - 1];
+
     for (size_t i = 1; i < rest.size; i++) {
         if (starts_comment(rest.at[i]) && isblank((unsigned char)rest.at[i - 1])) {
-            *ARENA_PUSH(parser->arena, section->comments) =
-                (struct comment){arena_copy(parser->arena, text_after(rest, i)).at, parser->origin};
+            *ARENA_PUSH(parser->arena, section->comments) = (struct comment){
+                arena_copy(parser->arena, text_after(rest, i)).at, parser->entry->origin};
             return text_trim((struct text){rest.at, i});
         }
     }
     return text_trim(rest);
 }
 
-/* `rest` is what follows the =. */
-static bool read_value(struct parser *parser, struct section *section, struct text rest,
-                       const char **value)
+static bool is_quoted(struct text value)
 {
-    struct text quoted = text_trim(rest);
-    struct buffer written = {0}, expanded = {0};
+    return text_take(&value, TEXT("\""));
+}
+
+static bool is_within_quotes(struct text value)
+{
+    size_t quotes = 0;
+
+    for (size_t i = 0; i < value.size && is_quoted(value); i++) {
+        quotes += value.at[i] == '"';
+        if (quotes % 2 == 0 && value.at[i] != '"') {
+            break;
+        }
+    }
+    return quotes % 2 == 1;
+}
+
+static bool has_sql(const struct entry *entry)
+{
+    return text_choice_caseless(text_of(entry->name), sql_names) >= 0;
+}
+
+static bool add_to_value(struct parser *parser, struct text line)
+{
+    struct buffer *value = &parser->value;
+    bool has_quotes = is_quoted(value->size > 0 ? buffer_text(value) : text_trim(line));
+
+    if (value->size > 0 && has_sql(parser->entry)) {
+        buffer_add_byte(value, '\n');
+    }
+    buffer_add(value, has_quotes ? text_trim(line) : read_unquoted(parser, line));
+    return value->size <= VALUE_BYTES_MAX ||
+           error_set(parser->error, "a value can have at most %zu bytes", VALUE_BYTES_MAX);
+}
+
+static bool end_entry(struct parser *parser)
+{
+    struct text written = buffer_text(&parser->value);
+    struct buffer unquoted = {0}, expanded = {0};
     bool valid = true;
 
-    if (text_take(&quoted, TEXT("\""))) {
-        valid = read_quoted(quoted, &written, parser->error);
-    } else {
-        buffer_add(&written, read_unquoted(parser, section, rest));
+    if (parser->entry == NULL) {
+        return true;
     }
-    if (valid && !text_is_utf8(buffer_text(&written))) {
+    if (text_take(&written, TEXT("\""))) {
+        valid = read_quoted(written, &unquoted, parser->error);
+        written = buffer_text(&unquoted);
+    }
+    if (valid && !text_is_utf8(written)) {
         valid = error_set(parser->error, "the value is not UTF-8: save the file as UTF-8");
     }
-    valid = valid && expand(parser, buffer_text(&written), &expanded);
-    *value = buffer_move(&expanded, parser->arena).at;
-    buffer_free(&written);
+    valid = valid && expand(parser, written, &expanded);
+    parser->entry->value = buffer_move(&expanded, parser->arena).at;
+    parser->origin = valid ? parser->origin : parser->entry->origin;
+    parser->entry = NULL;
+    parser->value.size = 0;
+    buffer_free(&unquoted);
     return valid;
 }
 
@@ -170,34 +232,59 @@ static bool add_entry(struct parser *parser, struct text rest)
 
     /* Such a line is not quoted, because it may be a stray part of a secret. */
     if (rest.size == 0 || !text_is_name(name)) {
-        return error_set(parser->error, "a line must be a [section], a name = value, or a comment");
+        return error_set(parser->error,
+                         "a line must be a [section], a name = value, or a comment. To go on with "
+                         "SQL or a list, indent the line further than the setting's name.");
     }
     if (parser->sections->count == 0) {
         return error_set(parser->error, "\"%s\" must be under a section, such as [server]",
                          name.at);
     }
     struct section *section = &parser->sections->at[parser->sections->count - 1];
-    const struct entry *earlier = section_find(section, name.at);
-    if (earlier != NULL) {
-        return error_set(parser->error, "%s is set already, at %s", name.at, earlier->origin);
+    parser->entry = ARENA_PUSH(parser->arena, section->entries);
+    *parser->entry = (struct entry){name.at, .origin = parser->origin};
+    return add_to_value(parser, text_after(rest, 1));
+}
+
+static size_t indentation_of(struct text line)
+{
+    size_t columns = 0;
+
+    for (size_t i = 0; i < line.size && isblank((unsigned char)line.at[i]); i++) {
+        columns += line.at[i] == '\t' ? TAB_COLUMNS - columns % TAB_COLUMNS : 1;
     }
-    struct entry *entry = ARENA_PUSH(parser->arena, section->entries);
-    *entry = (struct entry){name.at, .origin = parser->origin};
-    return read_value(parser, section, text_after(rest, 1), &entry->value);
+    return columns;
+}
+
+static bool continues_value(const struct parser *parser, struct text line)
+{
+    struct text value = buffer_text(&parser->value);
+
+    return parser->entry != NULL && indentation_of(line) > parser->indentation &&
+           (has_sql(parser->entry) || value.size == 0 || text_take_end(&value, TEXT(",")));
 }
 
 static bool add_line(struct parser *parser, struct text line)
 {
-    if (is_blank_or_comment(line)) {
+    bool continues = continues_value(parser, line);
+
+    if (is_blank_or_comment(line) &&
+        !(continues && is_within_quotes(buffer_text(&parser->value)))) {
         return true;
     }
-    return text_take(&line, TEXT("[")) ? add_section(parser, line) : add_entry(parser, line);
+    if (continues) {
+        return add_to_value(parser, line);
+    }
+    parser->indentation = indentation_of(line);
+    line = text_trim(line);
+    return end_entry(parser) &&
+           (text_take(&line, TEXT("[")) ? add_section(parser, line) : add_entry(parser, line));
 }
 
 bool sections_read(const char *path, section_vector *sections, struct arena *arena,
                    struct error *error)
 {
-    struct parser parser = {sections, NULL, arena, error};
+    struct parser parser = {sections, .arena = arena, .error = error};
     struct lines lines = {.file = fopen(path, "re")};
     bool valid = true;
 
@@ -207,8 +294,10 @@ bool sections_read(const char *path, section_vector *sections, struct arena *are
     for (struct text line = TEXT(""); valid && line.at != NULL;) {
         valid = lines_next(&lines, &line, error);
         parser.origin = arena_format(arena, "%s:%d", path, lines.number).at;
-        valid = valid && add_line(&parser, text_trim(line));
+        valid = valid && add_line(&parser, line);
     }
+    valid = valid && end_entry(&parser);
+    buffer_free(&parser.value);
     fclose(lines.file);
     return valid || error_set(error, "%s: %s", parser.origin, error->message);
 }

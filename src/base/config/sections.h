@@ -1,6 +1,6 @@
 /* Settings as they were written, before they mean anything: sections of names and values, each of
- * which remembers where it came from, so that a later error can point there. A section has each
- * name at most once. Types and the names of entries match in any case. */
+ * which remembers where it came from, so that a later error can point there. Types and the names of
+ * entries match in any case. */
 #ifndef LAPSE_BASE_CONFIG_SECTIONS_H
 #define LAPSE_BASE_CONFIG_SECTIONS_H
 
@@ -29,13 +29,19 @@ struct section {
 typedef VECTOR_OF(struct section) section_vector;
 
 /* Read all of an INI file, or fail with the line and the cause. In a value, ${NAME} is that
- * environment variable, and $${ is a plain "${". */
+ * environment variable, and $${ is a plain "${".
+ *
+ * A line that is indented further than a setting's name continues its value, if that is SQL, or is
+ * empty or ends with a comma so far. Only SQL keeps the line breaks. */
 bool sections_read(const char *path, section_vector *sections, struct arena *arena,
                    struct error *error);
 
 /* Each gives the first match, or NULL. */
 struct section *sections_find(const section_vector *sections, const char *type, const char *name);
 struct entry *section_find(const struct section *section, const char *name);
+
+/* The next entry with the name of this one of the section's, or NULL. */
+const struct entry *section_find_next(const struct section *section, const struct entry *entry);
 
 bool section_is(const struct section *section, const char *type);
 

@@ -9,10 +9,10 @@
 #include "base/duration.h"
 #include "base/url.h"
 
-static const struct setting *settings_find(const struct setting *table, const char *name)
+static const struct setting *settings_find(const struct setting *table, struct text name)
 {
     for (; table->name != NULL; table++) {
-        if (text_equal_caseless(text_of(table->name), text_of(name))) {
+        if (text_equal_caseless(text_of(table->name), name)) {
             return table;
         }
     }
@@ -143,7 +143,8 @@ bool settings_blame(const struct section *section, const char *name, const char 
 static bool check_name(const struct setting *const tables[2], const struct section *section,
                        const struct entry *entry, struct error *error)
 {
-    if (settings_find(tables[0], entry->name) || settings_find(tables[1], entry->name)) {
+    if (settings_find(tables[0], text_of(entry->name)) ||
+        settings_find(tables[1], text_of(entry->name))) {
         return true;
     }
     error_set(error, "%s: [%s] has no setting \"%s\". It has:", entry->origin, section->type,
@@ -155,6 +156,26 @@ static bool check_name(const struct setting *const tables[2], const struct secti
         }
     }
     return false;
+}
+
+/* A line of SQL that reads as one of the section's settings was probably meant as that. */
+static bool check_lines(const struct setting *const tables[2], const struct entry *entry,
+                        struct error *error)
+{
+    struct text rest = text_of(strchr(entry->value, '\n'));
+
+    while (rest.at != NULL) {
+        struct text value = text_split(&rest, '\n'), name = text_trim(text_split(&value, '='));
+        if (value.at != NULL &&
+            (settings_find(tables[0], name) || settings_find(tables[1], name))) {
+            return error_set(error,
+                             "%s: %s is followed by \"%.*s =\" on a line that is indented further. "
+                             "If that is a setting, indent it no further. If it is SQL, join it to "
+                             "the line above.",
+                             entry->origin, entry->name, TEXT_ARGS(name));
+        }
+    }
+    return true;
 }
 
 /* Whether what the file's syntax takes for a comment could as well be the rest of the value. */
@@ -173,7 +194,7 @@ static bool is_ambiguous(const struct setting *setting, const char *value, const
 static bool check_comment(const struct setting *setting, const struct section *section,
                           const struct entry *entry, struct error *error)
 {
-    const char *comment = entry ? section_comment(section, entry) : NULL;
+    const char *comment = section_comment(section, entry);
 
     return comment == NULL || !is_ambiguous(setting, entry->value, comment) ||
            error_set(error,
@@ -183,13 +204,30 @@ static bool check_comment(const struct setting *setting, const struct section *s
                      entry->origin, setting->name, comment[0]);
 }
 
+static bool check_entries(const struct setting *setting, const struct section *section,
+                          struct error *error)
+{
+    const struct entry *first = section_find(section, setting->name);
+
+    for (const struct entry *entry = first; entry; entry = section_find_next(section, entry)) {
+        if (entry != first && !setting->is_repeatable) {
+            return error_set(error, "%s: %s is set already, at %s", entry->origin, entry->name,
+                             first->origin);
+        }
+        if (!check_comment(setting, section, entry, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool fill(const struct setting *table, const struct section *section, void *target,
                  struct error *error)
 {
     for (const struct setting *setting = table; setting->name != NULL; setting++) {
         const struct entry *entry = section_find(section, setting->name);
         const char *value = entry ? entry->value : setting->fallback;
-        if (!check_comment(setting, section, entry, error)) {
+        if (!check_entries(setting, section, error)) {
             return false;
         }
         if (value == NULL && setting->required) {
@@ -206,7 +244,8 @@ bool settings_apply_both(const struct setting *const tables[2], const struct sec
                          void *const targets[2], struct error *error)
 {
     for (size_t i = 0; i < section->entries.count; i++) {
-        if (!check_name(tables, section, &section->entries.at[i], error)) {
+        if (!check_name(tables, section, &section->entries.at[i], error) ||
+            !check_lines(tables, &section->entries.at[i], error)) {
             return false;
         }
     }

@@ -33,6 +33,7 @@ struct setting {
     int64_t min, max;
     const char *const *choices;
     bool required;
+    bool is_repeatable; /* The target gets the first; section_find_next() gives the rest. */
     enum setting_holds holds;
 };
 
