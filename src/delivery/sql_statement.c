@@ -6,10 +6,9 @@
 
 #include "base/json_reader.h"
 #include "base/timestamp.h"
+#include "net/sql_text.h"
 
-#define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
-#define BLANKS          " \t\r\n"
-#define ARITHMETIC      "+-*/%|&^"
+#define ARITHMETIC "+-*/%|&^"
 
 /* The server's own conversion, so that the time is in the session's zone as NOW() is. MariaDB takes
  * no time with an offset. */
@@ -41,7 +40,7 @@ static bool drop_suffix(struct text *text, const char *suffix)
         return false;
     }
     text->size -= size;
-    while (ends_in_one_of(*text, BLANKS)) {
+    while (ends_in_one_of(*text, SQL_BLANKS)) {
         text->size--;
     }
     return true;
@@ -65,7 +64,7 @@ static bool precedes_column(struct text before, const char *after, const char *n
     for (const char *const *sign = equalities; *sign != NULL; sign++) {
         if (strncmp(after, *sign, strlen(*sign)) == 0) {
             after += strlen(*sign);
-            after += strspn(after, BLANKS);
+            after += strspn(after, SQL_BLANKS);
             size_t size = strspn(after, name);
             return size > 0 && !is_one_of(after[size], "(-") && !ends_in_one_of(before, ARITHMETIC);
         }
@@ -91,10 +90,10 @@ static bool is_listed_for_column(struct text before, const char *after, const ch
 
 static enum sql_place place_between(struct text before, const char *after, bool is_mysql)
 {
-    const char *name = is_mysql ? WORD_CHARACTERS ".`" : WORD_CHARACTERS ".\"";
+    const char *name = is_mysql ? SQL_WORD_CHARACTERS ".`" : SQL_WORD_CHARACTERS ".\"";
 
     drop_suffix(&before, "");
-    after += strspn(after, BLANKS);
+    after += strspn(after, SQL_BLANKS);
     if (follows_column(before, after, name) || precedes_column(before, after, name)) {
         return SQL_PLACE_EQUAL;
     }
@@ -102,47 +101,6 @@ static enum sql_place place_between(struct text before, const char *after, bool 
 }
 
 /* Parsing */
-
-/* Just past the first `closer`; NULL if there is none. */
-static const char *past(const char *at, struct text closer, bool backslash_escapes)
-{
-    for (; *at != '\0'; at++) {
-        if (strncmp(at, closer.at, closer.size) == 0) {
-            return at + closer.size;
-        }
-        at += backslash_escapes && at[0] == '\\' && at[1] != '\0';
-    }
-    return NULL;
-}
-
-/* Just past the quotation, comment, cast or other character at `at`; NULL if it is not closed. */
-static const char *past_token(const char *at, bool is_mysql)
-{
-    size_t tag = at[0] == '$' ? 1 + strspn(at + 1, WORD_CHARACTERS) : 0;
-
-    if (strchr("'\"`", at[0]) != NULL) {
-        return past(at + 1, (struct text){at, 1}, is_mysql && at[0] != '`');
-    }
-    if (!is_mysql && tag > 0 && at[tag] == '$') {
-        return past(at + tag + 1, (struct text){at, tag + 1}, false);
-    }
-    if (strncmp(at, "/*", 2) == 0) {
-        return past(at + 2, TEXT("*/"), false);
-    }
-    if (is_mysql ? at[0] == '#' || strncmp(at, "-- ", 3) == 0 : strncmp(at, "--", 2) == 0) {
-        return at + strcspn(at, "\n");
-    }
-    return at + (strncmp(at, "::", 2) == 0 ? 2 : 1);
-}
-
-/* Whether only blanks, comments and semicolons are left. */
-static bool is_rest_blank(const char *at, bool is_mysql)
-{
-    while (at != NULL && is_one_of(*at, BLANKS ";#-/")) {
-        at = past_token(at, is_mysql);
-    }
-    return at != NULL && *at == '\0';
-}
 
 bool sql_statement_starts_with(const char *text, const char *const *openers)
 {
@@ -220,16 +178,16 @@ bool sql_statement_parse(const char *text, bool is_mysql, struct sql_statement *
     *statement = (struct sql_statement){0};
     for (const char *at = text, *next = text; ok && *at != '\0'; at = next) {
         if (at[0] == ':' && isalpha((unsigned char)at[1])) {
-            struct text name = {at + 1, strspn(at + 1, WORD_CHARACTERS ".")};
+            struct text name = {at + 1, strspn(at + 1, SQL_WORD_CHARACTERS ".")};
             ok = add_parameter(statement, name, is_mysql, &out, error);
             next = name.at + name.size;
         } else if (is_mysql ? at[0] == '?' : at[0] == '$' && isdigit((unsigned char)at[1])) {
             ok = error_set(error, "must name its parameters, as in WHERE id = :subject");
-        } else if (at[0] == ';' && !is_rest_blank(at, is_mysql) &&
+        } else if (at[0] == ';' && !sql_is_rest_blank(at, is_mysql) &&
                    !(is_mysql && is_compound(text))) {
             ok = error_set(error, "has a second statement after a ';'. Put both in a procedure, "
                                   "and CALL that.");
-        } else if ((next = past_token(at, is_mysql)) == NULL) {
+        } else if ((next = sql_past_token(at, is_mysql)) == NULL) {
             ok = error_set(error, "has a quotation or a comment that is not closed");
             break;
         } else {

@@ -8,8 +8,11 @@
 #include <uv.h>
 
 #include "base/invariant.h"
+#include "net/sql_text.h"
 
-#define SECURE_TRANSPORT_REQUIRED 3159 /* The server's error. */
+/* The server's errors. */
+#define UNKNOWN_TIME_ZONE         1298
+#define SECURE_TRANSPORT_REQUIRED 3159
 
 /* Each is stricter than the one before. */
 enum ssl_mode {
@@ -235,4 +238,18 @@ bool net_mysql_run(MYSQL *connection, struct text sql)
         status = mysql_errno(connection) ? 1 : mysql_next_result(connection);
     }
     return status < 0;
+}
+
+bool net_mysql_set_zone(MYSQL *connection, const char *zone, struct error *error)
+{
+    struct arena arena = {0};
+    bool is_set = zone == NULL || net_mysql_run(connection, sql_zone_command(zone, true, &arena));
+
+    arena_free(&arena);
+    return is_set ||
+           error_set(error, "%s%s", mysql_error(connection),
+                     mysql_errno(connection) == UNKNOWN_TIME_ZONE
+                         ? ". Load the server's tables of zones, or give timezone an offset such "
+                           "as +08:00."
+                         : "");
 }

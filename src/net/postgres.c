@@ -2,9 +2,11 @@
 
 #include <poll.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/buffer.h"
 #include "base/log.h"
+#include "base/memory.h"
 
 /* The last value of an option, which is the one that libpq takes, as it is written. */
 static struct text option_of(const char *url, struct text name_and_sign)
@@ -74,6 +76,13 @@ bool net_postgres_fail(const PGconn *connection, struct error *error)
     return fail(PQerrorMessage(connection), error);
 }
 
+bool net_postgres_fail_with(const PGconn *connection, const PGresult *result, struct error *error)
+{
+    const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+
+    return fail(message ? message : PQerrorMessage(connection), error);
+}
+
 static void log_notice(void *context, const char *message)
 {
     (void)context;
@@ -104,6 +113,43 @@ PGconn *net_postgres_connect(const char *address, int64_t timeout_ms, struct err
     return connection;
 }
 
+static void close_pooled(struct postgres_pooled *pooled)
+{
+    PQfinish(pooled->connection);
+    free(pooled->address);
+    *pooled = (struct postgres_pooled){0};
+}
+
+PGconn *net_postgres_pool_get(struct postgres_pool *pool, const char *address, int64_t timeout_ms,
+                              struct error *error)
+{
+    size_t place = 0;
+
+    while (place < POSTGRES_POOL_MAX - 1 &&
+           !text_equal(text_of(pool->at[place].address), text_of(address))) {
+        place++;
+    }
+    struct postgres_pooled found = pool->at[place];
+    if (!text_equal(text_of(found.address), text_of(address))) {
+        close_pooled(&pool->at[place]);
+        found.connection = net_postgres_connect(address, timeout_ms, error);
+        if (found.connection == NULL) {
+            return NULL;
+        }
+        found.address = memcpy(memory_new(strlen(address) + 1), address, strlen(address));
+    }
+    memmove(&pool->at[1], &pool->at[0], place * sizeof found);
+    pool->at[0] = found;
+    return found.connection;
+}
+
+void net_postgres_pool_close(struct postgres_pool *pool)
+{
+    for (size_t i = 0; i < POSTGRES_POOL_MAX; i++) {
+        close_pooled(&pool->at[i]);
+    }
+}
+
 bool net_postgres_await(PGconn *connection, int64_t timeout_ms, struct error *error)
 {
     for (int unsent; (unsent = PQflush(connection)) >= 0;) {
@@ -129,8 +175,7 @@ PGresult *net_postgres_result(PGconn *connection, int64_t timeout_ms, struct err
         PGresult *next = PQgetResult(connection);
         if (next == NULL) {
             if (!net_postgres_succeeded(kept)) {
-                const char *message = PQresultErrorField(kept, PG_DIAG_MESSAGE_PRIMARY);
-                fail(message ? message : PQerrorMessage(connection), error);
+                net_postgres_fail_with(connection, kept, error);
             }
             return kept;
         }

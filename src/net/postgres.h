@@ -20,8 +20,28 @@ bool net_postgres_can_parse(const char *address);
 /* A connection in UTF-8 whose sends do not block. NULL on failure. */
 PGconn *net_postgres_connect(const char *address, int64_t timeout_ms, struct error *error);
 
+/* Connections to the databases of one server, as for shards: PostgreSQL has no USE. A zeroed pool
+ * is empty. */
+#define POSTGRES_POOL_MAX 8
+
+struct postgres_pool {
+    struct postgres_pooled {
+        char *address;
+        PGconn *connection;
+    } at[POSTGRES_POOL_MAX]; /* The last to be used comes first. */
+};
+
+/* The pool's connection to this address, made if need be in place of the least recently used. NULL
+ * on failure. */
+PGconn *net_postgres_pool_get(struct postgres_pool *pool, const char *address, int64_t timeout_ms,
+                              struct error *error);
+void net_postgres_pool_close(struct postgres_pool *pool);
+
 /* Set the error to the first line of the connection's own. */
 bool net_postgres_fail(const PGconn *connection, struct error *error);
+
+/* The same for a failed result, which may be NULL. */
+bool net_postgres_fail_with(const PGconn *connection, const PGresult *result, struct error *error);
 
 /* Wait until PQgetResult() will not block. Once this fails, the connection must be closed. */
 bool net_postgres_await(PGconn *connection, int64_t timeout_ms, struct error *error);
