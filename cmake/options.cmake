@@ -31,9 +31,9 @@ lapse_part(ROCKETMQ SOURCES delivery/targets/rocketmq.c delivery/targets/remotin
 lapse_part(REDIS SOURCES delivery/targets/redis.c net/redis.c net/socket.c
   store/drivers/redis.c store/drivers/redis_route.c MODULES hiredis libssl)
 lapse_part(MYSQL SOURCES delivery/targets/mysql.c net/mysql.c store/drivers/mysql.c
-  MODULES libmariadb)
+  source/drivers/mysql.c MODULES libmariadb)
 lapse_part(POSTGRES SOURCES delivery/targets/postgres.c net/postgres.c store/drivers/postgres.c
-  MODULES libpq)
+  source/drivers/postgres.c MODULES libpq)
 lapse_part(PAYMENTS
   SOURCES payment/worker.c payment/op_consumer.c payment/providers/alipay.c
           payment/providers/alipay_keys.c payment/providers/alipay_reply.c

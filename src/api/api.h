@@ -7,6 +7,7 @@
 #include "engine/engine.h"
 #include "http/http.h"
 #include "payment/provider.h"
+#include "source/source.h"
 
 /* Borrowed for as long as the API runs. The first namespace is the default one. */
 struct api_settings {
@@ -16,6 +17,8 @@ struct api_settings {
     size_t space_count;
     struct provider *const *providers;
     size_t provider_count;
+    struct source *const *sources;
+    size_t source_count;
     struct store *embedded_store; /* If there is one, and only for checkpoints. */
 };
 

@@ -123,6 +123,14 @@ static const struct action subscription_actions[] = {
     {0},
 };
 
+static const struct action watches_actions[] = {
+    {"list", .example = "--json"},
+    {"show", .example = "close-unpaid"},
+    {"pause", .example = "close-unpaid"},
+    {"resume", .example = "close-unpaid"},
+    {0},
+};
+
 static const struct flag refund_filters[] = {
     ALIAS("--owed", "owed", .help = "Only those that are due, processing or failed"),
     ALIAS("--needs-attention", "needs_attention", .help = "Only those that are due, failed or stalled"),
@@ -155,7 +163,7 @@ static const struct action demo_actions[] = {
 };
 
 static const struct flag config_flag[] = {
-    FLAG("--config", "FILE", "config", RAW, "INI file with these settings, namespaces, keys, subscriptions and providers"),
+    FLAG("--config", "FILE", "config", RAW, "INI file with these settings, namespaces, keys, watches, subscriptions and providers"),
     {0},
 };
 
@@ -189,6 +197,13 @@ static const struct action restore_action = {
     .flags = FLAGS(FLAG("FILE", NULL, NULL, RAW, "The backup; - is standard input")),
     config_flag, .run_with_config = command_restore};
 
+static const struct action watch_actions[] = {
+    {"try", "close-unpaid --config lapse.ini", FLAGS(FLAG("NAME", NULL, NULL, TEXT, "The watch", NEEDED)), config_flag,
+     "Read a watch's query, and print its overdue and next rows, its zone and its index. Nothing changes",
+     .run_with_config = command_watch_try},
+    {0},
+};
+
 static const struct action migrate_action = {
     .summary = "Copy a stopped deployment to another store, read the copy back, and verify it. A STORE is a\n"
                "folder or the URL of a database. The source is left as it is. No server can use the target\n"
@@ -204,6 +219,7 @@ static const struct action version_action = {.run = command_version};
 const struct command command_table[] = {
     {"serve",         "Run the server", &serve_action, false},
     {"check",         "Check the configuration and its keys, without starting", &check_action, false},
+    {"watch",         "Try a watch on the shop's table, before it runs", watch_actions, false},
     {"demo",          "Watch a flash sale on a throwaway server, and buy from it", demo_actions, false},
     {"stock",         "List, set, adjust, import and export a running server's stock", stock_actions, true},
     {"orders",        "Find, place, cancel, extend, refund, import and export its orders", order_actions, true},
@@ -211,6 +227,7 @@ const struct command command_table[] = {
     {"tasks",         "Find, add, reschedule and cancel its tasks", task_actions, true},
     {"events",        "Print or follow its event log", event_actions, true},
     {"subscriptions", "See its subscriptions' lag and dead letters, and steer them", subscription_actions, true},
+    {"watches",       "See its watches' passes and errors, and pause them", watches_actions, true},
     {"refunds",       "List, resolve and export its refunds", refund_actions, true},
     {"namespace",     "See its nodes and their settings, and end a restore's grace", namespace_actions, true},
     {"verify",        "Check a store's counters, indexes and deadlines", &verify_action, false},

@@ -22,6 +22,7 @@ int command_check(struct invocation *invocation, struct config *config);
 int command_verify(struct invocation *invocation, struct config *config);
 int command_backup(struct invocation *invocation, struct config *config);
 int command_restore(struct invocation *invocation, struct config *config);
+int command_watch_try(struct invocation *invocation, struct config *config);
 
 int command_migrate(struct invocation *invocation);
 int command_openapi(struct invocation *invocation);

@@ -87,7 +87,9 @@ void help_print_command(const struct command *command)
             printf("  lapse %s %s %s\n", command->name, action->name, action->example);
         }
     }
-    print_common();
+    if (command->is_remote) {
+        print_common();
+    }
     printf("\nFor an action's own flags, try `lapse %s ACTION --help`.\n", command->name);
 }
 

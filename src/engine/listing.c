@@ -5,6 +5,7 @@
 #include "core/payment/refund.h"
 #include "core/payment/transaction.h"
 #include "core/sale/sale.h"
+#include "core/source/watch.h"
 #include "core/task/task.h"
 #include "core/txn/sequence.h"
 #include "engine/delivery_queue.h"
@@ -324,6 +325,14 @@ enum outcome listing_of_tasks(struct batch *batch, const struct listing_query *q
     struct walk walk = {batch, query, listing, &task_kind, true, .matches = task_matches};
 
     return walk_sequence(&walk, SEQUENCE_TASKS, batch->txn.totals.tasks_made);
+}
+
+enum outcome listing_of_watches(struct batch *batch, const struct listing_query *query,
+                                struct listing *listing)
+{
+    struct walk walk = {batch, query, listing, &watch_kind, .expand = expand_itself};
+
+    return walk_index(&walk, &watch_kind, text_or(query->after, TEXT("")), TEXT_ABSENT);
 }
 
 enum outcome listing_of_subscriptions(struct batch *batch, const struct listing_query *query,

@@ -5,6 +5,7 @@
 
 #include "base/duration.h"
 #include "base/log.h"
+#include "source/watch/watcher.h"
 #include "store/rocksdb.h"
 
 #define KEYS_MAX 256
@@ -257,6 +258,29 @@ static bool load_provider(struct config *config, const struct section *section, 
     return true;
 }
 
+static bool load_source(struct config *config, const struct source_type *type,
+                        const struct section *section, struct error *error)
+{
+    struct source *source = source_read(type, section, &config->arena, error);
+
+    if (source == NULL) {
+        return false;
+    }
+    if (config->sources.count == SOURCES_MAX) {
+        return error_set(error, "%s: there can be at most %d watches and outboxes", section->origin,
+                         SOURCES_MAX);
+    }
+    *ARENA_PUSH(&config->arena, config->sources) = source;
+    source->space = space_index(config, text_of(source->space_name));
+    return source->space < config->spaces.count ||
+           settings_blame(section, "namespace", "is one that no [namespace] declares", error);
+}
+
+static bool load_watch(struct config *config, const struct section *section, struct error *error)
+{
+    return load_source(config, &watch_type, section, error);
+}
+
 static bool load_server(struct config *config, const struct section *section, struct error *error)
 {
     if (!settings_apply(config_settings, section, config, error) ||
@@ -281,9 +305,8 @@ static const struct section_type {
     const char *name;
     bool (*load)(struct config *config, const struct section *section, struct error *error);
 } section_types[] = {
-    {"server", load_server},     {"namespace", load_space},
-    {"key", load_key},           {"subscription", load_subscription},
-    {"provider", load_provider},
+    {"server", load_server}, {"namespace", load_space},           {"key", load_key},
+    {"watch", load_watch},   {"subscription", load_subscription}, {"provider", load_provider},
 };
 
 static bool check_header(const section_vector *sections, const struct section *section,
@@ -298,7 +321,7 @@ static bool check_header(const section_vector *sections, const struct section *s
     if (type == end || (size == 0) != (type == section_types)) {
         return error_set(error,
                          "%s: [%s%s%s] is not [server], or one of these with a name: namespace, "
-                         "key, subscription, provider",
+                         "key, watch, subscription, provider",
                          section->origin, section->type, size > 0 ? " " : "", section->name);
     }
     if (size > 0 && !text_is_name(text_of(section->name))) {
@@ -346,6 +369,26 @@ static void expand_webhook(section_vector *sections, const struct section *serve
     if (section.origin != NULL) {
         *ARENA_PUSH(arena, *sections) = section;
     }
+}
+
+/* So is a watch's `statement`. */
+static bool expand_watches(section_vector *sections, struct arena *arena, struct error *error)
+{
+    for (size_t i = 0; i < sections->count; i++) {
+        const struct section watch = sections->at[i];
+        if (!section_is(&watch, "watch") || section_find(&watch, "statement") == NULL) {
+            continue;
+        }
+        const struct section *other = sections_find(sections, "subscription", watch.name);
+        if (other != NULL && sections_find(sections, "watch", watch.name) == &sections->at[i]) {
+            return error_set(error,
+                             "%s: the statement of the watch at %s makes a subscription of "
+                             "this name already",
+                             other->origin, watch.origin);
+        }
+        *ARENA_PUSH(arena, *sections) = watch_subscription_section(&watch, arena);
+    }
+    return true;
 }
 
 static bool load_sections(struct config *config, const section_vector *sections,
@@ -402,7 +445,8 @@ bool config_load(struct config *config, const struct entry *flags, size_t flag_c
     }
     struct section server = merge_server(&sections, &overrides, &config->arena);
     expand_webhook(&sections, &server, &config->arena);
-    if (!load_sections(config, &sections, error) || !check_exposure(config, &server, error)) {
+    if (!expand_watches(&sections, &config->arena, error) ||
+        !load_sections(config, &sections, error) || !check_exposure(config, &server, error)) {
         return false;
     }
     share_providers(config);
@@ -411,6 +455,8 @@ bool config_load(struct config *config, const struct entry *flags, size_t flag_c
     config->api.space_count = config->spaces.count;
     config->api.providers = config->providers.at;
     config->api.provider_count = config->providers.count;
+    config->api.sources = config->sources.at;
+    config->api.source_count = config->sources.count;
     config->api.access = (struct access){config->keys.at, config->keys.count};
     return true;
 }

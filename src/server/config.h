@@ -10,6 +10,7 @@
 #include "api/api.h"
 #include "base/config/settings.h"
 #include "delivery/config.h"
+#include "source/source.h"
 
 struct config {
     struct api_settings api;
@@ -27,6 +28,7 @@ struct config {
     VECTOR_OF(struct key) keys;
     VECTOR_OF(struct delivery_config) deliveries;
     VECTOR_OF(struct provider *) providers;
+    VECTOR_OF(struct source *) sources;
 };
 
 /* The settings of [server]. Each is also a variable and a flag: log_level is LAPSE_LOG_LEVEL and

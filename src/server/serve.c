@@ -11,6 +11,7 @@
 #include "delivery/worker.h"
 #include "payment/worker.h"
 #include "server/reload.h"
+#include "source/worker.h"
 
 /* File descriptors kept from clients, so that the store can always open its files. */
 #define FILES_RESERVED 700
@@ -210,6 +211,29 @@ static struct engine *open_engine(struct config *config, struct error *error)
     return engine_open(config->spaces.at, config->spaces.count, error);
 }
 
+static bool serve_with_sources(struct config *config, struct engine *engine, struct error *error)
+{
+    struct source_worker *workers[SOURCES_MAX];
+    size_t count = 0;
+
+    for (; count < config->sources.count; count++) {
+        struct source *source = config->sources.at[count];
+        workers[count] = source_worker_start(
+            engine, source, !store_is_shared(config->spaces.at[source->space].store), error);
+        if (workers[count] == NULL) {
+            break;
+        }
+    }
+    bool served = count == config->sources.count && serve_requests(config, engine, error);
+    for (size_t i = 0; i < count; i++) {
+        source_worker_interrupt(workers[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        source_worker_stop(workers[i]);
+    }
+    return served;
+}
+
 static bool serve(struct config *config, struct error *error)
 {
     struct engine *engine = open_stores(config, error) ? open_engine(config, error) : NULL;
@@ -219,7 +243,7 @@ static bool serve(struct config *config, struct error *error)
         struct delivery_workers workers;
         served = delivery_start(&workers, engine, config->deliveries.at, config->deliveries.count,
                                 error) &&
-                 serve_requests(config, engine, error);
+                 serve_with_sources(config, engine, error);
         delivery_stop(&workers);
         engine_close(engine);
     }

@@ -41,6 +41,12 @@ static void set_due(struct txn *txn, struct task *task, int64_t due_at_ms)
     }
 }
 
+void task_gather(struct txn *txn, struct text id)
+{
+    record_open(txn, &task_kind, id);
+    sequence_last_page(txn, SEQUENCE_TASKS, txn->totals.tasks_made);
+}
+
 enum outcome task_put(struct txn *txn, const struct task_put *put, struct verdict *verdict)
 {
     struct text id = put->task.record.id;
@@ -147,6 +153,7 @@ static const struct field task_fields[] = {
     FIELD(struct task, 6, data, "data", JSON, SHOWN | OPTIONAL | NULLABLE, "Kept, and carried by its event.", .max = DATA_BYTES_MAX),
     FIELD(struct task, 7, due_at_ms, "due_at", TIME, SHOWN | OPTIONAL, "When it is due."),
     STORED(struct task, 8, closed_at_ms, TIME, .flags = NULLABLE),
+    FIELD(struct task, 9, shard, "shard", ID, SHOWN | NULLABLE | SPARSE, "The shard of its row, if a watch with `shards` made it."),
     DERIVED("fired_at", TIME, NULLABLE, "When it fired.", .number = fired_at),
 };
 

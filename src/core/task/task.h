@@ -25,6 +25,7 @@ struct task {
     int64_t number;       /* Its place in the sequence index of tasks. */
     uint64_t fingerprint; /* Of the request that created it, to recognise a repeat. */
     struct text topic, data;
+    struct text shard; /* Of the row, in a task that a sharded watch made. */
     int64_t due_at_ms, closed_at_ms;
 };
 
@@ -40,6 +41,9 @@ struct task_reschedule {
     struct text id;
     int64_t due_at_ms, expected_due_at_ms;
 };
+
+/* Ask for all that task_put() needs. */
+void task_gather(struct txn *txn, struct text id);
 
 /* Create a task; one that is due already fires at once. A repeat is OK, unless the task has been
  * cancelled. The same id with other content is ID_CONFLICT. */

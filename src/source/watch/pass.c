@@ -1,0 +1,142 @@
+/* A pass reads ahead in every shard, and fills the schedule. It starts from the oldest row, with no
+ * cursor, so it finds a row however late that was committed. Where it meets older rows than it may
+ * fire, it leaves them to the backlog, and goes on from the recent ones. */
+#include "source/watch/watcher.h"
+
+struct pass {
+    struct source_thread *thread;
+    int64_t recent_ms, horizon_ms; /* It schedules the rows after the first, up to the second. */
+    int64_t rows;
+    bool has_clock;
+    size_t clock_failures;
+};
+
+/* A server that is down is not tried once for every shard. With PostgreSQL it may be only that one
+ * shard's database is. */
+#define CLOCK_FAILURES_MAX 3
+
+static bool read_clock(struct pass *pass, const struct watch_table *table, struct error *error)
+{
+    struct watcher *watcher = watcher_of(pass->thread);
+    int64_t asked_at_ms = clock_wall_us() / 1000;
+    struct database_clock clock;
+
+    pass->has_clock = watch_table_read_clock(table, &clock, error);
+    if (!pass->has_clock) {
+        pass->clock_failures++;
+        return false;
+    }
+    atomic_store(&watcher->lag_ms, MAX(asked_at_ms - clock.now_ms, 0));
+    watcher->offset_minutes = clock.offset_minutes;
+    return true;
+}
+
+static bool prepare_shard(struct pass *pass, size_t index)
+{
+    struct watcher *watcher = watcher_of(pass->thread);
+    struct watched_shard *shard = &watcher->shards[index];
+    struct watch_table table = {watcher->config, pass->thread->database, index};
+    struct error error;
+
+    shard->is_described =
+        (pass->has_clock || read_clock(pass, &table, &error)) &&
+        (shard->is_described || watch_table_describe(&table, &shard->types, &error));
+    if (!shard->is_described) {
+        watcher_fail(watcher, index, &error);
+        return false;
+    }
+    pass->recent_ms = watcher_now_ms(watcher) - watcher_reach_ms(watcher);
+    pass->horizon_ms = watcher_now_ms(watcher) + watcher_reach_ms(watcher);
+    return true;
+}
+
+static struct watch_scan scan_of(const struct pass *pass, const struct watched_shard *shard)
+{
+    return (struct watch_scan){shard->types, watcher_of(pass->thread)->offset_minutes,
+                               shard->has_backlog ? pass->recent_ms : 0,
+                               .until_ms = pass->horizon_ms};
+}
+
+static void sort_page(struct pass *pass, struct watched_shard *shard, const struct watch_page *page,
+                      row_key_vector *found, struct arena *arena)
+{
+    pass->rows += page->rows;
+    for (size_t i = 0; i < page->keys.count; i++) {
+        const struct row_key *key = &page->keys.at[i];
+        if (key->at_ms <= pass->recent_ms) {
+            shard->has_backlog = true;
+        } else if (key->at_ms <= pass->horizon_ms) {
+            *ARENA_PUSH(arena, *found) = *key;
+        }
+    }
+}
+
+static bool read_shard(struct pass *pass, size_t index)
+{
+    struct watcher *watcher = watcher_of(pass->thread);
+    struct watched_shard *shard = &watcher->shards[index];
+    struct watch_scan scan = scan_of(pass, shard);
+    int64_t began_at_ms = atomic_load(&watcher->worker.claimed_at_ms);
+    struct arena arena = {0};
+    row_key_vector found = {0};
+    bool has_read = true;
+
+    while (has_read && !scan.is_done && found.count < SCHEDULE_ROWS_MAX &&
+           source_is_reading(&watcher->worker)) {
+        struct arena page_arena = {0};
+        struct watch_page page;
+        has_read = watcher_read_page(pass->thread, index, &scan, &page, &page_arena);
+        if (has_read) {
+            sort_page(pass, shard, &page, &found, &arena);
+        }
+        if (scan.from_ms == 0 && page.rows == WATCH_PAGE_ROWS &&
+            page.last_at_ms <= pass->recent_ms) {
+            shard->has_backlog = true;
+            scan = scan_of(pass, shard);
+        }
+        arena_free(&page_arena);
+    }
+    if (has_read && scan.is_done && scan.from_ms == 0) {
+        shard->all_sighted_since_ms = began_at_ms;
+    }
+    watcher_schedule(watcher, found.at, found.count);
+    arena_free(&arena);
+    return has_read;
+}
+
+static void report(struct watcher *watcher, struct watch_pass pass)
+{
+    pass.all_sighted_since_ms = NEVER;
+    for (size_t i = 0; i < watcher->config->shards.count; i++) {
+        const struct watched_shard *shard = &watcher->shards[i];
+        pass.has_backlog |= shard->has_backlog;
+        pass.all_sighted_since_ms = MIN(pass.all_sighted_since_ms, shard->all_sighted_since_ms);
+    }
+    uv_mutex_lock(&watcher->worker.mutex);
+    watcher->pass = pass;
+    watcher->has_new_pass = true;
+    uv_mutex_unlock(&watcher->worker.mutex);
+}
+
+/* Passes take at most half of the time, which leaves the rest to the backlog and to the shop. */
+void pass_run(struct source_thread *thread)
+{
+    struct watcher *watcher = watcher_of(thread);
+    struct pass pass = {.thread = thread};
+    struct instant began = {clock_wall_us(), clock_steady_us()};
+    bool has_read = false;
+
+    for (size_t i = 0; i < watcher->config->shards.count && source_is_reading(&watcher->worker) &&
+                       pass.clock_failures < CLOCK_FAILURES_MAX;
+         i++) {
+        has_read |= prepare_shard(&pass, i) && read_shard(&pass, i);
+    }
+    int64_t took_ms = (clock_steady_us() - began.steady_us) / 1000;
+    if (has_read) {
+        atomic_store(&watcher->gap_ms, MAX(watcher->config->every_ms, 2 * took_ms));
+        report(watcher, (struct watch_pass){began.wall_us / 1000, took_ms, .rows = pass.rows});
+    }
+    watcher->next_pass_us =
+        MAX(began.steady_us + atomic_load(&watcher->gap_ms) * 1000, clock_steady_us());
+    source_end_round(&watcher->worker, has_read);
+}

@@ -1,0 +1,161 @@
+#include "source/watch/trial.h"
+
+#include <stdio.h>
+
+/* The plan */
+
+struct plan {
+    struct text index, whole_table;
+};
+
+static struct text cell_named(const struct query *query, const struct text *cells, const char *name)
+{
+    for (size_t i = 0; i < query->columns.count; i++) {
+        if (text_equal(query->columns.at[i].name, text_of(name))) {
+            return cells[i];
+        }
+    }
+    return TEXT_ABSENT;
+}
+
+/* The type "index" is a walk through all of one. */
+static struct plan read_mysql_step(const struct query *query, const struct text *cells)
+{
+    bool is_whole =
+        text_choice(cell_named(query, cells, "type"), (const char *[]){"ALL", "index", NULL}) >= 0;
+
+    return is_whole ? (struct plan){.whole_table = cell_named(query, cells, "table")}
+                    : (struct plan){.index = cell_named(query, cells, "key")};
+}
+
+static struct text word_after(struct text line, struct text words)
+{
+    const char *at = memmem(line.at, line.size, words.at, words.size);
+    struct text rest = at ? text_after(line, (size_t)(at - line.at) + words.size) : TEXT_ABSENT;
+
+    return at ? text_split(&rest, ' ') : TEXT_ABSENT;
+}
+
+static struct plan read_postgres_step(struct text line)
+{
+    return (struct plan){
+        text_or(word_after(line, TEXT(" using ")), word_after(line, TEXT("Bitmap Index Scan on "))),
+        word_after(line, TEXT("Seq Scan on ")),
+    };
+}
+
+static void take_step(struct query *query, const struct text *cells)
+{
+    struct watch_trial *trial = query->context;
+    struct plan step = database_is_mysql(query->database) ? read_mysql_step(query, cells)
+                                                          : read_postgres_step(cells[0]);
+
+    if (trial->index[0] == '\0') {
+        snprintf(trial->index, sizeof trial->index, "%.*s", TEXT_ARGS(step.index));
+    }
+    if (trial->whole_table[0] == '\0') {
+        snprintf(trial->whole_table, sizeof trial->whole_table, "%.*s",
+                 TEXT_ARGS(step.whole_table));
+    }
+}
+
+/* `scan` has a range such as a pass reads. */
+static bool explain(const struct watch_table *table, struct watch_scan scan,
+                    struct watch_trial *trial, struct error *error)
+{
+    struct query query = {table->database, .on_row = take_step, .context = trial};
+
+    buffer_add(&query.text, database_is_mysql(table->database) ? TEXT("EXPLAIN ")
+                                                               : TEXT("EXPLAIN (COSTS OFF) "));
+    watch_table_add_scan(table, &scan, &query);
+    bool succeeded = query_run(&query, watch_table_shard(table), error);
+    query_free(&query);
+    return succeeded;
+}
+
+/* The rows */
+
+static void note_row(struct watch_trial *trial, const struct row_key *key, int64_t now_ms)
+{
+    if (key->at_ms <= now_ms) {
+        if (trial->overdue++ == 0 || key->at_ms < trial->oldest.at_ms) {
+            trial->oldest = *key;
+        }
+        return;
+    }
+    size_t place = trial->next_count;
+    for (; place > 0 && trial->next[place - 1].at_ms > key->at_ms; place--) {
+        if (place < TRIAL_ROWS_SHOWN) {
+            trial->next[place] = trial->next[place - 1];
+        }
+    }
+    if (place < TRIAL_ROWS_SHOWN) {
+        trial->next[place] = *key;
+        trial->next_count = MIN(trial->next_count + 1, TRIAL_ROWS_SHOWN);
+    }
+}
+
+/* A few rows are read whole, to show a repeated id or a row that is too large. */
+static bool sample(const struct watch_table *table, const row_key_vector *keys,
+                   struct watch_trial *trial, struct arena *arena, struct error *error)
+{
+    struct watch_reread rereads[TRIAL_ROWS_SHOWN] = {0};
+
+    return keys->count == 0 ||
+           watch_table_reread(table, keys->at, MIN(keys->count, COUNT_OF(rereads)), rereads,
+                              &trial->complaint, arena, error);
+}
+
+/* It walks through all that is overdue, and the first of what is not. */
+static bool walk(const struct watch_table *table, struct watch_scan scan, struct watch_trial *trial,
+                 struct error *error)
+{
+    int64_t now_ms = scan.until_ms, upcoming = 0;
+    bool has_read = true;
+
+    for (scan.until_ms = NEVER; has_read && !scan.is_done && upcoming < TRIAL_ROWS_SHOWN;) {
+        struct arena arena = {0};
+        struct watch_page page;
+        has_read = watch_table_scan(table, &scan, &page, &arena, error) &&
+                   sample(table, &page.keys, trial, &arena, error);
+        for (size_t i = 0; has_read && i < page.keys.count; i++) {
+            note_row(trial, &page.keys.at[i], now_ms);
+            upcoming += page.keys.at[i].at_ms > now_ms;
+        }
+        trial->complaint = page.complaint.message[0] ? page.complaint : trial->complaint;
+        arena_free(&arena);
+    }
+    return has_read;
+}
+
+static bool try_shard(const struct watch_table *table, struct watch_trial *trial,
+                      struct error *error)
+{
+    if (!watch_table_describe(table, &trial->types, error)) {
+        return false;
+    }
+    int64_t now_ms = trial->clock.now_ms - MAX(trial->clock_ahead_ms, 0) - table->config->after_ms;
+    struct watch_scan scan = {trial->types, trial->clock.offset_minutes, .until_ms = now_ms};
+    if (!walk(table, scan, trial, error)) {
+        return false;
+    }
+    scan.from_ms = now_ms - 2 * table->config->every_ms;
+    return explain(table, scan, trial, error);
+}
+
+bool watch_try(const struct watch_config *config, struct watch_trial *trial, struct error *error)
+{
+    struct watch_table table = {config, .database = database_new(&config->source.database)};
+
+    *trial = (struct watch_trial){0};
+    bool has_read = watch_table_read_clock(&table, &trial->clock, error);
+    trial->clock_ahead_ms = trial->clock.now_ms - clock_wall_us() / 1000;
+    for (; has_read && table.shard < config->shards.count; table.shard++) {
+        has_read = try_shard(&table, trial, error);
+        if (!has_read && config->shard_list != NULL) {
+            error_set(error, "shard %s: %s", watch_table_shard(&table).at, error->message);
+        }
+    }
+    database_free(table.database);
+    return has_read;
+}

@@ -1,0 +1,27 @@
+/* `lapse watch try`: what a watch would find, with nothing fired and no statement run. It reads as
+ * a running watch does, so it meets the same errors. */
+#ifndef LAPSE_SOURCE_WATCH_TRIAL_H
+#define LAPSE_SOURCE_WATCH_TRIAL_H
+
+#include "source/watch/table.h"
+
+#define TRIAL_ROWS_SHOWN 10
+
+struct watch_trial {
+    struct database_clock clock;
+    int64_t clock_ahead_ms; /* Of the database's, from this machine's. */
+    struct key_types types;
+    int64_t overdue;
+    struct row_key oldest; /* Of those. */
+    struct row_key next[TRIAL_ROWS_SHOWN];
+    size_t next_count;
+
+    /* From the plan of the first shard that reads a whole table, or else of the first shard. */
+    char index[128], whole_table[128];
+
+    struct error complaint; /* About a row that would not fire; empty if none was seen. */
+};
+
+bool watch_try(const struct watch_config *config, struct watch_trial *trial, struct error *error);
+
+#endif
