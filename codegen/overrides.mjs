@@ -44,7 +44,7 @@ export const operations = {
   repeatable: [
     ...['payOrder', 'cancelOrder', 'extendOrder', 'openTrade', 'stopRefund', 'endRestore'],
     ...['pauseSale', 'resumeSale', 'endSale', 'rescheduleTask', 'cancelTask'],
-    ...['pauseSubscription', 'resumeSubscription'],
+    ...['pauseSubscription', 'resumeSubscription', 'pauseWatch', 'resumeWatch'],
     ...['pullEvents', 'ackEvents', 'nackEvents', 'extendLeases'],
   ],
 

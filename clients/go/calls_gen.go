@@ -192,6 +192,15 @@ func getTaskRequest(id string) request {
 	return request{method: "GET", path: path("/v1/tasks/%s", id)}
 }
 
+// GetWatch calls GET /v1/watches/{name}, to read a watch.
+func (c *Client) GetWatch(ctx context.Context, name string) (*Watch, error) {
+	return send[Watch](ctx, c, getWatchRequest(name))
+}
+
+func getWatchRequest(name string) request {
+	return request{method: "GET", path: path("/v1/watches/%s", name)}
+}
+
 // ListBuyerOrders calls GET /v1/sales/{id}/buyers/{buyer}, to list a buyer's orders in a sale.
 // Newest first. `wait` follows the newest.
 func (c *Client) ListBuyerOrders(ctx context.Context, id string, buyer string, f BuyerFilter) (*Page[Order], error) {
@@ -274,6 +283,15 @@ func listTasksRequest(f TaskFilter) request {
 	return request{method: "GET", path: "/v1/tasks", query: f.query()}
 }
 
+// ListWatches calls GET /v1/watches, to list watches.
+func (c *Client) ListWatches(ctx context.Context, f WatchFilter) (*Page[Watch], error) {
+	return list[Watch](ctx, c, listWatchesRequest(f), "watches")
+}
+
+func listWatchesRequest(f WatchFilter) request {
+	return request{method: "GET", path: "/v1/watches", query: f.query()}
+}
+
 // NackEventsWith calls POST /v1/subscriptions/{name}/nack, to give leased events back as failed.
 func (c *Client) NackEventsWith(ctx context.Context, name string, in NackInput) (*StaleReceipts, error) {
 	return send[StaleReceipts](ctx, c, nackEventsRequest(name, in))
@@ -310,6 +328,16 @@ func (c *Client) PauseSubscription(ctx context.Context, name string) (*Subscript
 
 func pauseSubscriptionRequest(name string) request {
 	return request{method: "POST", path: path("/v1/subscriptions/%s/pause", name)}
+}
+
+// PauseWatch calls POST /v1/watches/{name}/pause, to stop firing rows. No row fires after the
+// reply, on any node. Those that have fired are still delivered.
+func (c *Client) PauseWatch(ctx context.Context, name string) (*Watch, error) {
+	return send[Watch](ctx, c, pauseWatchRequest(name))
+}
+
+func pauseWatchRequest(name string) request {
+	return request{method: "POST", path: path("/v1/watches/%s/pause", name)}
 }
 
 // PayOrder calls POST /v1/orders/{id}/pay, to report a payment. Money that cannot pay the order is
@@ -457,6 +485,16 @@ func (c *Client) ResumeSubscription(ctx context.Context, name string) (*Subscrip
 
 func resumeSubscriptionRequest(name string) request {
 	return request{method: "POST", path: path("/v1/subscriptions/%s/resume", name)}
+}
+
+// ResumeWatch calls POST /v1/watches/{name}/resume, to fire rows again. The rows that fell due
+// meanwhile are a backlog, which is worked off at the watch's `rate`.
+func (c *Client) ResumeWatch(ctx context.Context, name string) (*Watch, error) {
+	return send[Watch](ctx, c, resumeWatchRequest(name))
+}
+
+func resumeWatchRequest(name string) request {
+	return request{method: "POST", path: path("/v1/watches/%s/resume", name)}
 }
 
 // RetryRefund calls POST /v1/refunds/{id}/retry, to try a refund again. A failed refund becomes

@@ -188,6 +188,18 @@ const (
 	TaskCancelled TaskState = "cancelled"
 )
 
+// WatchState is one of the constants below. `failing` if its last pass, or a row since the one
+// before, met an error. `stopped` if no node reads it.
+type WatchState string
+
+// The values of WatchState. A newer server may send others.
+const (
+	WatchRunning WatchState = "running"
+	WatchFailing WatchState = "failing"
+	WatchPaused  WatchState = "paused"
+	WatchStopped WatchState = "stopped"
+)
+
 // AckInput is the input of [Client.AckEventsWith].
 type AckInput struct {
 	// The receipts of the deliveries.
@@ -995,6 +1007,8 @@ type Task struct {
 	Data Data `json:"data"`
 	// When it is due.
 	DueAt time.Time `json:"due_at"`
+	// The shard of its row, if a watch with `shards` made it.
+	Shard string `json:"shard"`
 	// When it fired.
 	FiredAt *time.Time `json:"fired_at"`
 }
@@ -1071,6 +1085,49 @@ type Transition struct {
 	Cause string `json:"cause"`
 	// The reason that was given to cancel. Other entries leave it out.
 	Reason string `json:"reason"`
+}
+
+// Watch is the API's watch. A query on the shop's table, whose rows fire.
+type Watch struct {
+	// The watch's name, which is the topic of its tasks.
+	Name string `json:"name"`
+	// `failing` if its last pass, or a row since the one before, met an error. `stopped` if no node
+	// reads it.
+	State WatchState `json:"state"`
+	// Whether it has been paused. That lasts while it is stopped.
+	Paused bool `json:"paused"`
+	// The rows that have fired.
+	Fired int64 `json:"fired"`
+	// The rows that were read ahead, and had left the result when they were due.
+	Cancelled int64 `json:"cancelled"`
+	// The rows that were read ahead, and had another `at` when they were due.
+	Moved int64 `json:"moved"`
+	// When the last pass began that read any shard.
+	LastPassAt *time.Time `json:"last_pass_at"`
+	// The rows that it read.
+	LastPassRows int64 `json:"last_pass_rows"`
+	// How long it took.
+	LastPassTook Duration `json:"last_pass_took"`
+	// Whether it left overdue rows to be worked off at `rate`.
+	Backlog bool `json:"backlog"`
+	// The machine of the node that reads it, or last did.
+	Host string `json:"host"`
+	// The latest error, which may be over.
+	LastError string `json:"last_error"`
+	// When that was.
+	LastErrorAt *time.Time `json:"last_error_at"`
+}
+
+// WatchFilter is the input of [Client.ListWatches].
+type WatchFilter struct {
+	Paging
+}
+
+func (f WatchFilter) query() query {
+	return query{
+		"limit": f.Limit,
+		"after": f.After,
+	}
 }
 
 // Order returns the record of an event whose type starts with "order.".

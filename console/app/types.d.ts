@@ -126,6 +126,12 @@ export type TransitionCause =
   | 'sale_ended'
   | 'payment_failed';
 
+/**
+ * `failing` if its last pass, or a row since the one before, met an error. `stopped` if no node
+ * reads it.
+ */
+export type WatchState = 'running' | 'failing' | 'paused' | 'stopped';
+
 export interface AckInput {
   /** The receipts of the deliveries. */
   receipts: string[];
@@ -887,6 +893,8 @@ export interface Task {
   data: unknown;
   /** When it is due. */
   due_at: string;
+  /** The shard of its row, if a watch with `shards` made it. */
+  shard?: string;
   /** When it fired. */
   fired_at: string | null;
 }
@@ -952,4 +960,37 @@ export interface Transition {
   cause: TransitionCause;
   /** The reason that was given to cancel. Other entries leave it out. */
   reason?: string;
+}
+
+/** A query on the shop's table, whose rows fire. */
+export interface Watch {
+  /** The watch's name, which is the topic of its tasks. */
+  name: string;
+  /**
+   * `failing` if its last pass, or a row since the one before, met an error. `stopped` if no node
+   * reads it.
+   */
+  state: WatchState;
+  /** Whether it has been paused. That lasts while it is stopped. */
+  paused: boolean;
+  /** The rows that have fired. */
+  fired: number;
+  /** The rows that were read ahead, and had left the result when they were due. */
+  cancelled: number;
+  /** The rows that were read ahead, and had another `at` when they were due. */
+  moved: number;
+  /** When the last pass began that read any shard. */
+  last_pass_at: string | null;
+  /** The rows that it read. */
+  last_pass_rows: number;
+  /** How long it took. */
+  last_pass_took: string;
+  /** Whether it left overdue rows to be worked off at `rate`. */
+  backlog: boolean;
+  /** The machine of the node that reads it, or last did. */
+  host: string;
+  /** The latest error, which may be over. */
+  last_error: string | null;
+  /** When that was. */
+  last_error_at: string | null;
 }

@@ -81,6 +81,10 @@ final class Calls {
         return Call.of("GET", "/v1/tasks/%s", id);
     }
 
+    static Call getWatch(String name) {
+        return Call.of("GET", "/v1/watches/%s", name);
+    }
+
     static Call listBuyerOrders(String id, String buyer, BuyerFilter filter) {
         return Call.of("GET", "/v1/sales/%s/buyers/%s", id, buyer)
                 .withQuery(filter.fields());
@@ -126,6 +130,11 @@ final class Calls {
                 .withQuery(filter.fields());
     }
 
+    static Call listWatches(WatchFilter filter) {
+        return Call.of("GET", "/v1/watches")
+                .withQuery(filter.fields());
+    }
+
     static Call nackEvents(String name, NackInput input) {
         return Call.of("POST", "/v1/subscriptions/%s/nack", name)
                 .withBody(input.fields());
@@ -142,6 +151,10 @@ final class Calls {
 
     static Call pauseSubscription(String name) {
         return Call.of("POST", "/v1/subscriptions/%s/pause", name);
+    }
+
+    static Call pauseWatch(String name) {
+        return Call.of("POST", "/v1/watches/%s/pause", name);
     }
 
     static Call payOrder(String id, PaymentInput input) {
@@ -204,6 +217,10 @@ final class Calls {
 
     static Call resumeSubscription(String name) {
         return Call.of("POST", "/v1/subscriptions/%s/resume", name);
+    }
+
+    static Call resumeWatch(String name) {
+        return Call.of("POST", "/v1/watches/%s/resume", name);
     }
 
     static Call retryRefund(String id) {

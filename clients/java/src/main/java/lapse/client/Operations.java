@@ -115,6 +115,11 @@ public abstract class Operations {
         return send(Calls.getTask(id), Task.class);
     }
 
+    /** Calls GET /v1/watches/{name}, to read a watch. */
+    public Watch getWatch(String name) {
+        return send(Calls.getWatch(name), Watch.class);
+    }
+
     /**
      * Calls GET /v1/sales/{id}/buyers/{buyer}, to list a buyer's orders in a sale. Newest first.
      * {@code wait} follows the newest.
@@ -163,6 +168,11 @@ public abstract class Operations {
         return list(Calls.listTasks(filter), "tasks", Task.class);
     }
 
+    /** Calls GET /v1/watches, to list watches. */
+    public Page<Watch> listWatches(WatchFilter filter) {
+        return list(Calls.listWatches(filter), "watches", Watch.class);
+    }
+
     /** Calls POST /v1/subscriptions/{name}/nack, to give leased events back as failed. */
     public StaleReceipts nackEventsWith(String name, NackInput input) {
         return send(Calls.nackEvents(name, input), StaleReceipts.class);
@@ -187,6 +197,14 @@ public abstract class Operations {
     /** Calls POST /v1/subscriptions/{name}/pause, to stop delivering. */
     public Subscription pauseSubscription(String name) {
         return send(Calls.pauseSubscription(name), Subscription.class);
+    }
+
+    /**
+     * Calls POST /v1/watches/{name}/pause, to stop firing rows. No row fires after the reply, on
+     * any node. Those that have fired are still delivered.
+     */
+    public Watch pauseWatch(String name) {
+        return send(Calls.pauseWatch(name), Watch.class);
     }
 
     /**
@@ -280,6 +298,14 @@ public abstract class Operations {
     /** Calls POST /v1/subscriptions/{name}/resume, to deliver again. */
     public Subscription resumeSubscription(String name) {
         return send(Calls.resumeSubscription(name), Subscription.class);
+    }
+
+    /**
+     * Calls POST /v1/watches/{name}/resume, to fire rows again. The rows that fell due meanwhile
+     * are a backlog, which is worked off at the watch's {@code rate}.
+     */
+    public Watch resumeWatch(String name) {
+        return send(Calls.resumeWatch(name), Watch.class);
     }
 
     /**

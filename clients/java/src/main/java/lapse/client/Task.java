@@ -14,9 +14,11 @@ import java.time.Instant;
  * @param data Kept, and carried by its event.
  * @param dueAt When it is due.
  * @param firedAt When it fired.
+ * @param shard The shard of its row, if a watch with {@code shards} made it.
  */
 public record Task(
-        String id, Task.State state, String topic, Data data, Instant dueAt, Instant firedAt) {
+        String id, Task.State state, String topic, Data data, Instant dueAt, Instant firedAt,
+        String shard) {
     /** Where it stands. */
     public enum State implements Named {
         SCHEDULED,
