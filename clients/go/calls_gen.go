@@ -147,6 +147,15 @@ func getOrderRequest(id string, f WaitOptions) request {
 	return request{method: "GET", path: path("/v1/orders/%s", id), query: f.query(), wait: f.Wait}
 }
 
+// GetOutbox calls GET /v1/outboxes/{name}, to read an outbox.
+func (c *Client) GetOutbox(ctx context.Context, name string) (*Outbox, error) {
+	return send[Outbox](ctx, c, getOutboxRequest(name))
+}
+
+func getOutboxRequest(name string) request {
+	return request{method: "GET", path: path("/v1/outboxes/%s", name)}
+}
+
 // GetRefund calls GET /v1/refunds/{id}, to read a refund.
 func (c *Client) GetRefund(ctx context.Context, id string) (*Refund, error) {
 	return send[Refund](ctx, c, getRefundRequest(id))
@@ -236,6 +245,15 @@ func (c *Client) ListOrders(ctx context.Context, f OrderFilter) (*Page[Order], e
 
 func listOrdersRequest(f OrderFilter) request {
 	return request{method: "GET", path: "/v1/orders", query: f.query()}
+}
+
+// ListOutboxes calls GET /v1/outboxes, to list outboxes.
+func (c *Client) ListOutboxes(ctx context.Context, f OutboxFilter) (*Page[Outbox], error) {
+	return list[Outbox](ctx, c, listOutboxesRequest(f), "outboxes")
+}
+
+func listOutboxesRequest(f OutboxFilter) request {
+	return request{method: "GET", path: "/v1/outboxes", query: f.query()}
 }
 
 // ListRefunds calls GET /v1/refunds, to list refunds. Newest first.

@@ -28,6 +28,7 @@ const (
 	EventRefundFailed     EventType = "refund.failed"
 	EventRefundStalled    EventType = "refund.stalled"
 	EventRefundWrittenOff EventType = "refund.written_off"
+	EventOutboxRefused    EventType = "outbox.refused"
 )
 
 // IfPaid is one of the constants below. For money that the buyer is paying now. `keep` waits for
@@ -64,6 +65,17 @@ const (
 	OrderExpired   OrderState = "expired"
 	OrderCancelled OrderState = "cancelled"
 	OrderFailed    OrderState = "failed"
+)
+
+// OutboxState is one of the constants below. `failing` if its last reading met an error, which a
+// refused row is not. `stopped` if no node reads it.
+type OutboxState string
+
+// The values of OutboxState. A newer server may send others.
+const (
+	OutboxRunning OutboxState = "running"
+	OutboxFailing OutboxState = "failing"
+	OutboxStopped OutboxState = "stopped"
 )
 
 // PaymentState is one of the constants below. Where it stands.
@@ -566,6 +578,37 @@ type OrderInput struct {
 	ExpiresIn Duration `json:"expires_in,omitempty"`
 	// In a sale, for one SKU: wait in line if all units are held. The default is `false`.
 	Queue bool `json:"queue,omitempty"`
+}
+
+// Outbox is the API's outbox. A table of the shop's, whose rows are calls to make.
+type Outbox struct {
+	// The outbox's name, which is the topic of its events.
+	Name string `json:"name"`
+	// `failing` if its last reading met an error, which a refused row is not. `stopped` if no node
+	// reads it.
+	State OutboxState `json:"state"`
+	// The rows whose calls have succeeded.
+	Made int64 `json:"made"`
+	// The rows whose calls have been refused.
+	Refused int64 `json:"refused"`
+	// The machine of the node that reads it, or last did.
+	Host string `json:"host"`
+	// The latest error, which may be over.
+	LastError string `json:"last_error"`
+	// When that was.
+	LastErrorAt *time.Time `json:"last_error_at"`
+}
+
+// OutboxFilter is the input of [Client.ListOutboxes].
+type OutboxFilter struct {
+	Paging
+}
+
+func (f OutboxFilter) query() query {
+	return query{
+		"limit": f.Limit,
+		"after": f.After,
+	}
 }
 
 // Payment is the API's payment. Money that came for an order, or a trade through which some may
@@ -1144,3 +1187,6 @@ func (e Event) Sale() (*Sale, error) { return recordOf[Sale](e, "sale") }
 
 // Refund returns the record of an event whose type starts with "refund.".
 func (e Event) Refund() (*Refund, error) { return recordOf[Refund](e, "refund") }
+
+// Outbox returns the record of an event whose type starts with "outbox.".
+func (e Event) Outbox() (*Outbox, error) { return recordOf[Outbox](e, "outbox") }

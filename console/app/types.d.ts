@@ -21,7 +21,8 @@ export type EventType =
   | 'refund.succeeded'
   | 'refund.failed'
   | 'refund.stalled'
-  | 'refund.written_off';
+  | 'refund.written_off'
+  | 'outbox.refused';
 
 /**
  * For money that the buyer is paying now. `keep` waits for the trade to close, and the order is
@@ -37,6 +38,12 @@ export type LatePayment = 'refund' | 'reserve';
  */
 export type OrderState =
   'queued' | 'pending' | 'closing' | 'paid' | 'expired' | 'cancelled' | 'failed';
+
+/**
+ * `failing` if its last reading met an error, which a refused row is not. `stopped` if no node
+ * reads it.
+ */
+export type OutboxState = 'running' | 'failing' | 'stopped';
 
 /** Where it stands. */
 export type PaymentState =
@@ -480,6 +487,27 @@ export interface OrderInput {
   expires_in?: string;
   /** In a sale, for one SKU: wait in line if all units are held. The default is `false`. */
   queue?: boolean;
+}
+
+/** A table of the shop's, whose rows are calls to make. */
+export interface Outbox {
+  /** The outbox's name, which is the topic of its events. */
+  name: string;
+  /**
+   * `failing` if its last reading met an error, which a refused row is not. `stopped` if no node
+   * reads it.
+   */
+  state: OutboxState;
+  /** The rows whose calls have succeeded. */
+  made: number;
+  /** The rows whose calls have been refused. */
+  refused: number;
+  /** The machine of the node that reads it, or last did. */
+  host: string;
+  /** The latest error, which may be over. */
+  last_error: string | null;
+  /** When that was. */
+  last_error_at: string | null;
 }
 
 /** Money that came for an order, or a trade through which some may come. */

@@ -89,6 +89,8 @@ static void on_request(void *context, struct exchange *exchange)
 
     call->api = context;
     call->exchange = exchange;
+    call->arena = &exchange->arena;
+    call->random = &call->api->random;
     call->out = &exchange->reply;
     exchange->context = call;
     if (exchange->fault == HTTP_NO_FAULT) {

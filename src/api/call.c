@@ -27,7 +27,7 @@ static enum outcome check_room(const struct call *call)
     return held_bytes(call->api) <= bytes_max ? OUTCOME_OK : OUTCOME_OVERLOADED;
 }
 
-static enum outcome run_rule(struct call *call, struct batch *batch)
+enum outcome call_run_rule(struct call *call, struct batch *batch)
 {
     const struct route *route = call->route;
     const struct text *id = call->input;
@@ -54,7 +54,7 @@ static enum outcome decide(struct job *job, struct batch *batch)
         call->bundle != NULL
             ? bundle_check_room(call->bundle, held_bytes(call->api), &call->verdict)
             : check_room(call);
-    return outcome == OUTCOME_OK ? run_rule(call, batch) : outcome;
+    return outcome == OUTCOME_OK ? call_run_rule(call, batch) : outcome;
 }
 
 void call_render(struct call *call, struct batch *batch, const void *reply)
@@ -105,7 +105,7 @@ static enum outcome admit(struct call *call)
     return call->exchange->over_limit && !route->urgent ? OUTCOME_OVERLOADED : check_room(call);
 }
 
-static enum outcome decode(struct call *call, struct raw_request *raw)
+enum outcome call_decode(struct call *call, struct raw_request *raw)
 {
     struct decoded decoded;
 
@@ -115,12 +115,28 @@ static enum outcome decode(struct call *call, struct raw_request *raw)
     if (call->route->needs_body && text_trim(raw->body).size == 0) {
         return verdict_invalid(&call->verdict, "body", "is empty: send a JSON object");
     }
-    if (!request_decode(&call->route->request, raw, &call->exchange->arena, &decoded)) {
+    if (!request_decode(&call->route->request, raw, call->arena, &decoded)) {
         const char *field = decoded.field ? decoded.field : "body";
         return verdict_invalid(&call->verdict, field, decoded.advice);
     }
     call->input = decoded.input;
     return call->route->prepare ? call->route->prepare(call) : OUTCOME_OK;
+}
+
+enum outcome call_miss(struct call *call, struct text path)
+{
+    struct text allowed = routes_methods(path, call->arena);
+
+    if (allowed.size == 0) {
+        call->verdict.advice = "There is no such path. See /openapi.json; an id with a slash in it "
+                               "must be percent-encoded.";
+        return OUTCOME_NOT_FOUND;
+    }
+    if (call->exchange != NULL && call->bundle == NULL) {
+        call->exchange->extra_headers =
+            arena_format(call->arena, "Allow: %.*s\r\n", TEXT_ARGS(allowed));
+    }
+    return OUTCOME_METHOD_NOT_ALLOWED;
 }
 
 static enum outcome find_route(struct call *call, struct text method, struct text path,
@@ -134,17 +150,7 @@ static enum outcome find_route(struct call *call, struct text method, struct tex
     if (outcome != OUTCOME_OK || call->route != NULL) {
         return outcome;
     }
-    struct text allowed = routes_methods(path, &call->exchange->arena);
-    if (allowed.size == 0) {
-        call->verdict.advice = "There is no such path. See /openapi.json; an id with a slash in it "
-                               "must be percent-encoded.";
-        return OUTCOME_NOT_FOUND;
-    }
-    if (call->bundle == NULL) {
-        call->exchange->extra_headers =
-            arena_format(&call->exchange->arena, "Allow: %.*s\r\n", TEXT_ARGS(allowed));
-    }
-    return OUTCOME_METHOD_NOT_ALLOWED;
+    return call_miss(call, path);
 }
 
 void call_start(struct call *call, struct text method, struct text target, struct text body)
@@ -160,7 +166,7 @@ void call_start(struct call *call, struct text method, struct text target, struc
         outcome = admit(call);
     }
     if (outcome == OUTCOME_OK) {
-        outcome = decode(call, &raw);
+        outcome = call_decode(call, &raw);
     }
     if (outcome != OUTCOME_OK) {
         call_refuse(call, outcome);

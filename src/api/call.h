@@ -12,8 +12,10 @@
 
 struct call {
     struct job job;
-    struct api *api;
-    struct exchange *exchange; /* Whose arena the call is in. */
+    struct api *api; /* Both are NULL for a row of an outbox. */
+    struct exchange *exchange;
+    struct arena *arena;       /* The one that the call is in. */
+    struct random *random;     /* Only while it is decoded. */
     struct bundle *bundle;     /* The /v1/batch request that it is part of, if any. */
     const struct key *key;     /* Only while call_start() runs: a reload frees it. */
     const struct route *route; /* NULL if none matches. */
@@ -32,6 +34,13 @@ struct call {
 
 /* Route and decode a call, and answer it or queue it for the engine. */
 void call_start(struct call *call, struct text method, struct text target, struct text body);
+
+/* The steps of that which need no connection: say why no route matches `path`; decode the request
+ * for the call's route; and, on the engine's thread, run the route's rule. */
+struct raw_request;
+enum outcome call_miss(struct call *call, struct text path);
+enum outcome call_decode(struct call *call, struct raw_request *raw);
+enum outcome call_run_rule(struct call *call, struct batch *batch);
 
 /* End a call: with the reply that is in `out`; with `reply`, a struct of the route's reply shape;
  * or with a problem in place of whatever is in `out`. */

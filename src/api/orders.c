@@ -14,9 +14,9 @@ static enum outcome prepare_place(struct call *call)
     struct order *order = call->input;
 
     if (order->record.id.at == NULL) {
-        struct buffer id = buffer_over(arena_alloc(&call->exchange->arena, 33), 33);
+        struct buffer id = buffer_over(arena_alloc(call->arena, 33), 33);
         buffer_add_hex(&id, (uint64_t)clock_wall_us() << 8);
-        buffer_add_hex(&id, random_next(&call->api->random));
+        buffer_add_hex(&id, random_next(call->random));
         order->record.id = buffer_text(&id);
     }
     return OUTCOME_OK;

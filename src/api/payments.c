@@ -27,8 +27,7 @@ static void enter_space_of(struct call *call, struct text trade_id)
     const struct api_settings *settings = call->api->settings;
 
     for (size_t space = 0; space < settings->space_count; space++) {
-        if (text_take(&trade_id,
-                      provider_trade_tag(settings->spaces[space].name, &call->exchange->arena))) {
+        if (text_take(&trade_id, provider_trade_tag(settings->spaces[space].name, call->arena))) {
             call->job.space = space;
             return;
         }
@@ -56,8 +55,8 @@ static enum outcome prepare_open(struct call *call)
     request->policy = &provider->policy;
     request->description =
         text_or(request->description, text_or(text_of(provider->description), request->order_id));
-    request->new_id = provider_new_trade_id(call->api->settings->spaces[call->job.space].name,
-                                            &call->exchange->arena);
+    request->new_id =
+        provider_new_trade_id(call->api->settings->spaces[call->job.space].name, call->arena);
     call->job.watch = request->order_id;
     call->job.outcome_of_waiting = OUTCOME_PROVIDER_UNAVAILABLE;
     return call_wait(call, provider->timeout_ms + SECOND_MS);
@@ -195,7 +194,7 @@ static const struct route routes[] = {
      .request = {SHAPE(struct trade_input, open_fields), .name = "TradeInput"}, .kind = &trade_kind, .ok = "It was open already.", .created = "Opened.",
      REFUSALS(OUTCOME_AMOUNT_REQUIRED, OUTCOME_AMOUNT_UNSUPPORTED, OUTCOME_NOT_PENDING, OUTCOME_ORDER_FULL,
               OUTCOME_PROVIDER_REFUSED, OUTCOME_PROVIDER_UNAVAILABLE),
-     .prepare = prepare_open, .decide = decide_trade_open},
+     .prepare = prepare_open, .decide = decide_trade_open, .needs_reader = true},
 
     {"POST", "/notify/{name}", ROLE_NONE, "takeNotification", "Take a provider's notification",
      .doc = "For providers only. The request is signed, and both it and the reply are in the provider's format. "

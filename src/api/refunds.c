@@ -11,7 +11,7 @@ static enum outcome prepare_resolve(struct call *call)
 
     resolve->state = text_choice(text_of(outcome_names[resolve->state]), refund_state_names);
     if (call->key != NULL) {
-        resolve->by = arena_copy(&call->exchange->arena, text_of(call->key->name));
+        resolve->by = arena_copy(call->arena, text_of(call->key->name));
     }
     return OUTCOME_OK;
 }

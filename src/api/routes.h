@@ -66,6 +66,7 @@ struct route {
     bool needs_body;   /* The same, and an empty one is refused: a lost body must create nothing. */
     bool path_only;    /* Its query and body are not decoded, so they may hold anything. */
     bool spans_spaces; /* It is not about one namespace. */
+    bool needs_reader; /* It is no use unless someone waits for its reply. */
     bool refuses_in_media; /* Its refusals may be in `media` too. */
 };
 

@@ -65,7 +65,7 @@ static enum outcome read_receipts(struct call *call)
 {
     struct work *work = call->input;
 
-    work->attempts = ARENA_NEW(&call->exchange->arena, struct attempt, work->receipts.count);
+    work->attempts = ARENA_NEW(call->arena, struct attempt, work->receipts.count);
     for (size_t i = 0; i < work->receipts.count; i++) {
         struct attempt *attempt = &work->attempts[i];
         struct text lease = work->receipts.at[i];
@@ -163,7 +163,7 @@ static const struct shape stale_shape = {SHAPE(struct work, stale_fields), .name
 static const struct route routes[] = {
     {"POST", "/v1/subscriptions/{name}/pull", ROLE_WRITE, "pullEvents", "Lease events",
      .request = {SHAPE(struct work, pull_fields), .name = "PullInput"}, .reply = &deliveries_shape, .ok = "None if the wait ran out.",
-     REFUSALS(OUTCOME_PUSH_SUBSCRIPTION), .prepare = prepare_pull, .decide = pull, .render = render_deliveries},
+     REFUSALS(OUTCOME_PUSH_SUBSCRIPTION), .prepare = prepare_pull, .decide = pull, .render = render_deliveries, .needs_reader = true},
 
     {"POST", "/v1/subscriptions/{name}/ack", ROLE_WRITE, "ackEvents", "Confirm leased events",
      .request = {SHAPE(struct work, ack_fields), .name = "AckInput"}, .decide = ack, TAKES_RECEIPTS},

@@ -131,6 +131,8 @@ static const struct action watches_actions[] = {
     {0},
 };
 
+static const struct action outboxes_actions[] = {{"list", .example = "--json"}, {"show", .example = "shop"}, {0}};
+
 static const struct flag refund_filters[] = {
     ALIAS("--owed", "owed", .help = "Only those that are due, processing or failed"),
     ALIAS("--needs-attention", "needs_attention", .help = "Only those that are due, failed or stalled"),
@@ -163,7 +165,7 @@ static const struct action demo_actions[] = {
 };
 
 static const struct flag config_flag[] = {
-    FLAG("--config", "FILE", "config", RAW, "INI file with these settings, namespaces, keys, watches, subscriptions and providers"),
+    FLAG("--config", "FILE", "config", RAW, "INI file with these settings, namespaces, keys, watches, outboxes, subscriptions and providers"),
     {0},
 };
 
@@ -204,6 +206,13 @@ static const struct action watch_actions[] = {
     {0},
 };
 
+static const struct action outbox_actions[] = {
+    {"schema", "mysql | mysql shop", FLAGS(FLAG("DATABASE", NULL, NULL, TEXT, "mysql, mariadb or postgres", NEEDED),
+                                          FLAG("--table", "NAME", NULL, TEXT, "The table's name; lapse_outbox by default")),
+     .summary = "Print the SQL that makes an outbox's table", .run = command_outbox_schema},
+    {0},
+};
+
 static const struct action migrate_action = {
     .summary = "Copy a stopped deployment to another store, read the copy back, and verify it. A STORE is a\n"
                "folder or the URL of a database. The source is left as it is. No server can use the target\n"
@@ -220,6 +229,7 @@ const struct command command_table[] = {
     {"serve",         "Run the server", &serve_action, false},
     {"check",         "Check the configuration and its keys, without starting", &check_action, false},
     {"watch",         "Try a watch on the shop's table, before it runs", watch_actions, false},
+    {"outbox",        "Print the table from which an outbox takes the shop's calls", outbox_actions, false},
     {"demo",          "Watch a flash sale on a throwaway server, and buy from it", demo_actions, false},
     {"stock",         "List, set, adjust, import and export a running server's stock", stock_actions, true},
     {"orders",        "Find, place, cancel, extend, refund, import and export its orders", order_actions, true},
@@ -228,6 +238,7 @@ const struct command command_table[] = {
     {"events",        "Print or follow its event log", event_actions, true},
     {"subscriptions", "See its subscriptions' lag and dead letters, and steer them", subscription_actions, true},
     {"watches",       "See its watches' passes and errors, and pause them", watches_actions, true},
+    {"outboxes",      "See its outboxes' counts and errors", outboxes_actions, true},
     {"refunds",       "List, resolve and export its refunds", refund_actions, true},
     {"namespace",     "See its nodes and their settings, and end a restore's grace", namespace_actions, true},
     {"verify",        "Check a store's counters, indexes and deadlines", &verify_action, false},

@@ -25,6 +25,7 @@ int command_restore(struct invocation *invocation, struct config *config);
 int command_watch_try(struct invocation *invocation, struct config *config);
 
 int command_migrate(struct invocation *invocation);
+int command_outbox_schema(struct invocation *invocation);
 int command_openapi(struct invocation *invocation);
 int command_version(struct invocation *invocation);
 

@@ -5,6 +5,7 @@
 #include "core/payment/refund.h"
 #include "core/payment/transaction.h"
 #include "core/sale/sale.h"
+#include "core/source/outbox.h"
 #include "core/source/watch.h"
 #include "core/task/task.h"
 #include "core/txn/sequence.h"
@@ -327,20 +328,30 @@ enum outcome listing_of_tasks(struct batch *batch, const struct listing_query *q
     return walk_sequence(&walk, SEQUENCE_TASKS, batch->txn.totals.tasks_made);
 }
 
+static enum outcome list_by_name(const struct kind *kind, struct batch *batch,
+                                 const struct listing_query *query, struct listing *listing)
+{
+    struct walk walk = {batch, query, listing, kind, .expand = expand_itself};
+
+    return walk_index(&walk, kind, text_or(query->after, TEXT("")), TEXT_ABSENT);
+}
+
 enum outcome listing_of_watches(struct batch *batch, const struct listing_query *query,
                                 struct listing *listing)
 {
-    struct walk walk = {batch, query, listing, &watch_kind, .expand = expand_itself};
+    return list_by_name(&watch_kind, batch, query, listing);
+}
 
-    return walk_index(&walk, &watch_kind, text_or(query->after, TEXT("")), TEXT_ABSENT);
+enum outcome listing_of_outboxes(struct batch *batch, const struct listing_query *query,
+                                 struct listing *listing)
+{
+    return list_by_name(&outbox_kind, batch, query, listing);
 }
 
 enum outcome listing_of_subscriptions(struct batch *batch, const struct listing_query *query,
                                       struct listing *listing)
 {
-    struct walk walk = {batch, query, listing, &subscription_kind, .expand = expand_itself};
-
-    return walk_index(&walk, &subscription_kind, text_or(query->after, TEXT("")), TEXT_ABSENT);
+    return list_by_name(&subscription_kind, batch, query, listing);
 }
 
 static void expand_dead_letter(struct walk *walk, const struct record *entry)

@@ -32,6 +32,7 @@ listing_function listing_of_tasks;
 
 listing_function listing_of_subscriptions; /* By name. */
 listing_function listing_of_watches;       /* By name. */
+listing_function listing_of_outboxes;      /* By name. */
 listing_function listing_of_dead_letters;  /* Oldest first. */
 
 #endif

@@ -17,7 +17,9 @@ const char *sql_skip_blanks(const char *at, bool is_mysql);
 /* Whether only blanks, comments and semicolons are left. */
 bool sql_is_rest_blank(const char *at, bool is_mysql);
 
-/* Returns NULL, or what is wrong as the rest of a sentence about the setting. */
+/* Each returns NULL, or what is wrong as the rest of a sentence about the setting. A table's name
+ * that passes can stand in a statement as it is. */
+const char *sql_check_table(const char *table);
 const char *sql_check_zone(const char *zone);
 
 /* The command that gives a session a zone that has passed the check. In PostgreSQL it lasts for the

@@ -3,8 +3,10 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "api/outbox_caller.h"
 #include "base/duration.h"
 #include "base/log.h"
+#include "source/outbox/relay.h"
 #include "source/watch/watcher.h"
 #include "store/rocksdb.h"
 
@@ -281,6 +283,23 @@ static bool load_watch(struct config *config, const struct section *section, str
     return load_source(config, &watch_type, section, error);
 }
 
+static bool load_outbox(struct config *config, const struct section *section, struct error *error)
+{
+    if (!load_source(config, &outbox_type, section, error)) {
+        return false;
+    }
+    struct source *added = config->sources.at[config->sources.count - 1];
+    ((struct outbox_config *)added)->caller = &api_outbox_caller;
+    for (struct source **other = config->sources.at; *other != added; other++) {
+        if (outbox_shares_table(*other, added)) {
+            return error_set(
+                error, "%s: [outbox %s] reads the same table, so both could make a row's call",
+                section->origin, (*other)->name);
+        }
+    }
+    return true;
+}
+
 static bool load_server(struct config *config, const struct section *section, struct error *error)
 {
     if (!settings_apply(config_settings, section, config, error) ||
@@ -305,8 +324,9 @@ static const struct section_type {
     const char *name;
     bool (*load)(struct config *config, const struct section *section, struct error *error);
 } section_types[] = {
-    {"server", load_server}, {"namespace", load_space},           {"key", load_key},
-    {"watch", load_watch},   {"subscription", load_subscription}, {"provider", load_provider},
+    {"server", load_server},     {"namespace", load_space}, {"key", load_key},
+    {"watch", load_watch},       {"outbox", load_outbox},   {"subscription", load_subscription},
+    {"provider", load_provider},
 };
 
 static bool check_header(const section_vector *sections, const struct section *section,
@@ -321,7 +341,7 @@ static bool check_header(const section_vector *sections, const struct section *s
     if (type == end || (size == 0) != (type == section_types)) {
         return error_set(error,
                          "%s: [%s%s%s] is not [server], or one of these with a name: namespace, "
-                         "key, watch, subscription, provider",
+                         "key, watch, outbox, subscription, provider",
                          section->origin, section->type, size > 0 ? " " : "", section->name);
     }
     if (size > 0 && !text_is_name(text_of(section->name))) {

@@ -3,7 +3,7 @@
  * Invariants:
  * - Each statement is a transaction of its own, and sees only what is committed. A read takes no
  *   row lock.
- * - What came from a row goes back only as a parameter.
+ * - Text that came from a row goes back only as a parameter.
  * - No wait outlasts the timeout by much, and the server ends a read that does.
  * - One thread at a time uses a database. */
 #ifndef LAPSE_SOURCE_DATABASE_H

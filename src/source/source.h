@@ -14,6 +14,7 @@
 struct source_status {
     atomic_llong is_reader, failing, last_error_at_s;
     atomic_llong paused, fired, cancelled, moved, has_backlog, last_pass_at_s, last_pass_rows;
+    atomic_llong made, refused;
 };
 
 /* A type's own struct starts with this. It is zeroed, and lives in the configuration's arena. */

@@ -22,6 +22,7 @@ const char *const event_type_names[EVENT_TYPE_COUNT + 1] = {
     [EVENT_REFUND_FAILED] = "refund.failed",
     [EVENT_REFUND_STALLED] = "refund.stalled",
     [EVENT_REFUND_WRITTEN_OFF] = "refund.written_off",
+    [EVENT_OUTBOX_REFUSED] = "outbox.refused",
 };
 
 static bool matches_type(const struct event_filter *filter, int64_t type)

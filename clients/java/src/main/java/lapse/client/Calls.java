@@ -61,6 +61,10 @@ final class Calls {
                 .withQuery(filter.fields());
     }
 
+    static Call getOutbox(String name) {
+        return Call.of("GET", "/v1/outboxes/%s", name);
+    }
+
     static Call getRefund(String id) {
         return Call.of("GET", "/v1/refunds/%s", id);
     }
@@ -102,6 +106,11 @@ final class Calls {
 
     static Call listOrders(OrderFilter filter) {
         return Call.of("GET", "/v1/orders")
+                .withQuery(filter.fields());
+    }
+
+    static Call listOutboxes(OutboxFilter filter) {
+        return Call.of("GET", "/v1/outboxes")
                 .withQuery(filter.fields());
     }
 

@@ -44,4 +44,9 @@ public record Event(
     public Refund refund() {
         return Events.recordOf(this, "refund", Refund.class);
     }
+
+    /** The record of an event whose type starts with "outbox.". */
+    public Outbox outbox() {
+        return Events.recordOf(this, "outbox", Outbox.class);
+    }
 }

@@ -23,6 +23,7 @@ public enum EventType implements Named {
     REFUND_FAILED("refund.failed"),
     REFUND_STALLED("refund.stalled"),
     REFUND_WRITTEN_OFF("refund.written_off"),
+    OUTBOX_REFUSED("outbox.refused"),
     @JsonEnumDefaultValue UNKNOWN("unknown");
 
     private final String apiName;

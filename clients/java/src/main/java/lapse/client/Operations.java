@@ -90,6 +90,11 @@ public abstract class Operations {
         return send(Calls.getOrder(id, filter), Order.class);
     }
 
+    /** Calls GET /v1/outboxes/{name}, to read an outbox. */
+    public Outbox getOutbox(String name) {
+        return send(Calls.getOutbox(name), Outbox.class);
+    }
+
     /** Calls GET /v1/refunds/{id}, to read a refund. */
     public Refund getRefund(String id) {
         return send(Calls.getRefund(id), Refund.class);
@@ -141,6 +146,11 @@ public abstract class Operations {
     /** Calls GET /v1/orders, to list orders. Newest first. Filters combine. */
     public Page<Order> listOrders(OrderFilter filter) {
         return list(Calls.listOrders(filter), "orders", Order.class);
+    }
+
+    /** Calls GET /v1/outboxes, to list outboxes. */
+    public Page<Outbox> listOutboxes(OutboxFilter filter) {
+        return list(Calls.listOutboxes(filter), "outboxes", Outbox.class);
     }
 
     /** Calls GET /v1/refunds, to list refunds. Newest first. */
