@@ -5,6 +5,7 @@
 #include "call.h"
 #include "consumers.h"
 #include "sim_store.h"
+#include "watched_table.h"
 
 struct audit *audit_new(struct sim *sim)
 {
@@ -146,6 +147,23 @@ static void audit_log(struct audit *audit, const struct totals *totals)
 
 /* Commits */
 
+static bool is_of_watch(const struct record *task)
+{
+    struct text id = task->id;
+
+    return text_take(&id, TEXT(WATCH_NAME ":"));
+}
+
+static void audit_any_task_event(struct audit *audit, const struct event *event)
+{
+    (is_of_watch(event->subject) ? audit_watch_task_event : audit_task_event)(audit, event);
+}
+
+static void audit_any_task_record(struct audit *audit, const struct record *record)
+{
+    (is_of_watch(record) ? audit_watch_task_record : audit_task_record)(audit, record);
+}
+
 static const struct auditor {
     const struct kind *kind;
     void (*event)(struct audit *audit, const struct event *event);
@@ -155,7 +173,9 @@ static const struct auditor {
     {&adjustment_kind, NULL, audit_adjustment_record},
     {&order_kind, audit_order_event, audit_order_record},
     {&refund_kind, audit_refund_event, audit_refund_record},
-    {&task_kind, audit_task_event, audit_task_record},
+    {&task_kind, audit_any_task_event, audit_any_task_record},
+    {&watch_kind, NULL, audit_watch_record},
+    {&firing_kind, NULL, audit_firing_record},
     {&sale_kind, audit_sale_event, audit_sale_record},
     {&subscription_kind, NULL, audit_subscription_record},
     {&dead_letter_kind, NULL, audit_dead_letter_record},
@@ -248,6 +268,7 @@ static void read_changes(struct audit *audit, const struct commit *commit)
     audit_orders_and_tasks(audit, &head.totals);
     audit_stock_and_sales(audit);
     audit_refund_totals(audit, &head.totals);
+    audit_watch_count(audit);
     for (int i = 0; i < SUBSCRIPTIONS; i++) {
         if (audit->subscriptions[i].stored != NULL) {
             audit_cursor(audit, i);

@@ -2,14 +2,14 @@
  * events into a model of its own, and compares the stored records with that, recomputing every
  * count. Replies, and what the providers and consumers did, are then checked against the model.
  *
- * audit.c reads commits and replies; audit_orders.c, audit_stock.c, audit_payments.c and
- * audit_refunds.c each check one part of a commit. */
+ * audit.c reads commits and replies; each of the files audit_*.c checks one part of a commit. */
 #ifndef LAPSE_SIM_AUDIT_H
 #define LAPSE_SIM_AUDIT_H
 
 #include "core/payment/refund.h"
 #include "core/payment/trade.h"
 #include "core/sale/sale.h"
+#include "core/source/watch.h"
 #include "core/stock/stock.h"
 #include "core/subscription/dead_letter.h"
 #include "core/task/task.h"
@@ -17,6 +17,7 @@
 #include "store/store.h"
 
 struct call;
+struct watched_row;
 
 struct commit {
     struct store_head head;
@@ -90,6 +91,19 @@ struct tracked_subscription {
     int64_t settled; /* It is done with the events up to this one. */
 };
 
+struct tracked_firing {
+    struct text task_id;
+    const struct watched_row *row;
+    int64_t at_ms, fired_at_ms;
+    bool is_stored;
+};
+
+struct tracked_watch {
+    const struct watch *stored;
+    bool is_said_to_be_paused; /* From the reply to a pause until a resume is sent. */
+    VECTOR_OF(struct tracked_firing) firings;
+};
+
 struct audit {
     struct sim *sim;
     int64_t now_ms; /* Of the commit being read. */
@@ -106,6 +120,7 @@ struct audit {
     struct tracked_sale sales[SALES];
     struct tracked_sku skus[SKUS];
     struct tracked_subscription subscriptions[SUBSCRIPTIONS];
+    struct tracked_watch watch;
     VECTOR_OF(struct tracked_event) events;   /* Event 1 is at 0. */
     VECTOR_OF(struct tracked_refund) refunds; /* By number. */
     VECTOR_OF(struct tracked_trade) trades;
@@ -125,6 +140,12 @@ void audit_nothing_overdue(const struct audit *audit, int64_t now_ms);
 
 /* A description of work that remains, or NULL once all is finished and pruned. */
 const char *audit_unfinished(struct audit *audit);
+
+/* The same for the watch alone. */
+const char *audit_row_unfired(struct audit *audit);
+const char *audit_firing_unpruned(struct audit *audit);
+
+bool audit_has_fired(const struct audit *audit, const struct watched_row *row, int64_t at_ms);
 
 /* NULL if the transaction has never been recorded. */
 struct receipt *audit_receipt(const struct audit *audit, struct text id, bool verified);
@@ -165,6 +186,17 @@ void audit_trade_record(struct audit *audit, const struct record *record);
 void audit_payments(struct audit *audit, const struct order *order);
 void audit_money_is_pruned(struct audit *audit, const struct order *order);
 void audit_refund_totals(const struct audit *audit, const struct totals *totals);
+
+/* `old` is NULL if the source had no record. */
+void audit_lease(struct audit *audit, const struct source_record *old,
+                 const struct source_record *source);
+void audit_past_memory(const struct audit *audit, struct text id, int64_t needed_at_ms);
+
+void audit_watch_task_event(struct audit *audit, const struct event *event);
+void audit_watch_task_record(struct audit *audit, const struct record *record);
+void audit_watch_record(struct audit *audit, const struct record *record);
+void audit_firing_record(struct audit *audit, const struct record *record);
+void audit_watch_count(const struct audit *audit);
 
 static inline bool tracked_order_holds(const struct tracked_order *order)
 {

@@ -45,7 +45,11 @@ static void arrive(struct sim *sim, void *subject)
     struct call *call = subject;
     struct node *node = &sim->nodes[sim_below(sim, sim->plan.nodes)];
 
-    node = node->retired ? &sim->nodes[0] : node;
+    node = call->home ? call->home : node->retired ? &sim->nodes[0] : node;
+    if (call->home != NULL && !node_runs_as(node, call->home_incarnation)) {
+        list_remove(&call->link);
+        return;
+    }
     if (!node->up) {
         send_later(call);
         return;

@@ -28,6 +28,8 @@ struct call {
     struct sim *sim;
     const struct call_type *type;
     struct node *node; /* Where it is, if at any. */
+    struct node *home; /* If set, it goes only there, and ends with that run of the node. */
+    int64_t home_incarnation;
     struct text subject;
     void *input;
     int64_t wait_ms;

@@ -334,6 +334,16 @@ void nodes_leave_one(struct sim *sim)
     }
 }
 
+void nodes_skip(struct sim *sim, int64_t duration_ms)
+{
+    sim_trace(sim, "%" PRId64 " ms are skipped", duration_ms);
+    sim->skipped_ms += duration_ms;
+    for (int64_t i = 0; i < sim->plan.nodes; i++) {
+        sim->nodes[i].steady_start_ms += duration_ms;
+        node_wake(&sim->nodes[i]);
+    }
+}
+
 void nodes_stop(struct sim *sim)
 {
     const struct space_report *report = &sim->nodes[0].space.report;

@@ -35,6 +35,14 @@ void nodes_stop(struct sim *sim);
 /* Stop every node but node 0, which must then finish the work alone. */
 void nodes_leave_one(struct sim *sim);
 
+/* Move every clock ahead, as if the whole world had been suspended. */
+void nodes_skip(struct sim *sim, int64_t duration_ms);
+
+static inline bool node_runs_as(const struct node *node, int64_t incarnation)
+{
+    return node->up && node->incarnation == incarnation;
+}
+
 int64_t node_steady_ms(const struct node *node);
 
 /* The time of day that the node uses, at this reading of its steady clock. */

@@ -11,6 +11,8 @@
 #include "consumers.h"
 #include "node.h"
 #include "sim_provider.h"
+#include "watched_table.h"
+#include "watchers.h"
 #include "workload.h"
 
 #define DRAIN_MS_MAX (20 * MINUTE_MS) /* A few of the longest backoffs. */
@@ -140,7 +142,8 @@ static void draw_plan(struct sim *sim)
         [FAULT_POWER_LOSS] = 999,  [FAULT_LOST_REPLY] = 200,   [FAULT_REPEAT] = 400,
         [FAULT_LOST_NOTICE] = 999, [FAULT_PROVIDER] = 600,     [FAULT_CONSUMER] = 500,
         [FAULT_CLOCK_GLITCH] = 60, [FAULT_DISAGREEMENT] = 999, [FAULT_RESTORE] = 30,
-        [FAULT_POISON] = 999,      [FAULT_NO_PROVIDER] = 999,
+        [FAULT_POISON] = 999,      [FAULT_NO_PROVIDER] = 999,  [FAULT_DATABASE] = 400,
+        [FAULT_RELOAD] = 200,
     };
     struct plan *plan = &sim->plan;
 
@@ -150,6 +153,7 @@ static void draw_plan(struct sim *sim)
     plan->retention_ms = sim_between(sim, 2, 20) * SECOND_MS;
     plan->paid_retention_ms = plan->retention_ms * sim_between(sim, 1, 2);
     plan->keeps_on_failure = sim_one_in(sim, 3);
+    plan->has_sources = sim_one_in(sim, 2);
     plan->hold_ms = sim_between(sim, 3, 30) * 100;
     plan->close_limit_ms = sim_between(sim, 1, 40) * 100;
     plan->limit_per_buyer = sim_between(sim, 1, 4);
@@ -168,7 +172,20 @@ static const char *unfinished(struct sim *sim)
 
     what = what ? what : sim_providers_unfinished(sim);
     what = what ? what : consumers_unfinished(sim);
+    if (what == NULL && sim->plan.has_sources && !sim->has_removed_sources) {
+        what = audit_row_unfired(sim->audit);
+    }
     return what ? what : audit_unfinished(sim->audit);
+}
+
+static void wait_for(struct sim *sim, const char *(*remaining)(struct sim *sim))
+{
+    int64_t end_ms = sim->wheel.now_ms + DRAIN_MS_MAX;
+
+    for (const char *what; (what = remaining(sim)) != NULL;) {
+        REQUIRE(sim->wheel.now_ms < end_ms, "liveness: %s", what);
+        sim_pass(sim, SECOND_MS);
+    }
 }
 
 static void drain(struct sim *sim)
@@ -177,9 +194,58 @@ static void drain(struct sim *sim)
     sim_trace(sim, "the drain begins");
     sim_pass(sim, 2 * SECOND_MS);
     nodes_leave_one(sim);
-    for (const char *what; (what = unfinished(sim)) != NULL;) {
-        REQUIRE(sim->wheel.now_ms < sim->plan.load_ms + DRAIN_MS_MAX, "liveness: %s", what);
-        sim_pass(sim, SECOND_MS);
+    wait_for(sim, unfinished);
+}
+
+/* Each skip is shorter than a day, and is followed by a claim, so the sources are not forgotten. */
+static void pass_hours(struct sim *sim, int64_t hours)
+{
+    nodes_skip(sim, hours * HOUR_MS);
+    sim_pass(sim, 2 * SECOND_MS);
+}
+
+static void age(struct sim *sim)
+{
+    sim->is_ageing = true;
+    for (int64_t left = sim_between(sim, 1, 8); left > 0; left--) {
+        sim->is_database_down = sim->plan.per_mille[FAULT_DATABASE] > 0 && sim_one_in(sim, 2);
+        watched_table_pay(sim);
+        pass_hours(sim, sim_between(sim, 1, 23));
+    }
+    sim->is_ageing = sim->is_database_down = false;
+    wait_for(sim, unfinished);
+}
+
+static const char *unforgotten(struct sim *sim)
+{
+    return audit_firing_unpruned(sim->audit);
+}
+
+static void remove_sources(struct sim *sim)
+{
+    for (int i = 0; i < 3; i++) {
+        pass_hours(sim, 20);
+    }
+    wait_for(sim, unforgotten);
+    wait_for(sim, unfinished);
+    sim_store_verify(sim->store);
+    sim->has_removed_sources = true;
+    sim_pass(sim, 5 * SECOND_MS);
+    pass_hours(sim, 25);
+    wait_for(sim, unfinished);
+}
+
+static void start(struct sim *sim)
+{
+    sim->audit = audit_new(sim);
+    sim->store = sim_store_new(sim);
+    sim_providers_start(sim);
+    nodes_start(sim);
+    workload_start(sim);
+    consumers_start(sim);
+    if (sim->plan.has_sources) {
+        watched_table_start(sim);
+        watchers_start(sim);
     }
 }
 
@@ -194,18 +260,17 @@ uint64_t sim_run(uint64_t seed, bool tracing, struct counters *counters)
     wheel_init(&sim.wheel, 0);
     list_init(&sim.calls);
     draw_plan(&sim);
-    sim.audit = audit_new(&sim);
-    sim.store = sim_store_new(&sim);
-    sim_providers_start(&sim);
-    nodes_start(&sim);
-    workload_start(&sim);
-    consumers_start(&sim);
+    start(&sim);
 
     for (int half = 0; half < 2; half++) {
         sim_pass(&sim, sim.plan.load_ms / 2);
         sim_store_verify(sim.store);
     }
     drain(&sim);
+    if (sim.plan.has_sources) {
+        age(&sim);
+        remove_sources(&sim);
+    }
 
     nodes_stop(&sim);
     sim_store_free(sim.store);

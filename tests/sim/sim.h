@@ -3,7 +3,9 @@
  * exactly.
  *
  * A run has a load phase, in which requests and faults arrive. Then it drains: faults stop, and all
- * that was started has to finish and be pruned.
+ * that was started has to finish and be pruned. What a watch or an outbox keeps lasts for days, so
+ * a run that has them then ages: the clocks skip hours at a time, and at last the sources are
+ * removed.
  *
  * C leaves open the order of a call's arguments and of an initializer's fields. No two of those may
  * each draw a random number, or a seed would mean something else under another compiler. */
@@ -50,6 +52,8 @@
     X(LOST_NOTICE,   "lost notices") \
     X(PROVIDER,      "failed provider calls") \
     X(CONSUMER,      "failed deliveries") \
+    X(DATABASE,      "failed reads of the shop's database") \
+    X(RELOAD,        "sources stopped by a reload") \
     X(POISON,        "receivers that fail every expiry")
 
 /* Situations that runs must reach. If one stops occurring, the workload no longer exercises its
@@ -80,6 +84,17 @@
     X(DEAD_LETTER,   "dead letters") \
     X(SET_ASIDE,     "commits with a stream set aside") \
     X(POISON_DEAD, "poison events made dead letters") \
+    X(LEASE_RUN_OUT, "sources' leases that ran out") \
+    X(LEASE_YIELDED, "sources' leases taken from a failing node") \
+    X(ROW_FIRED,     "rows fired") \
+    X(ROW_LATE,      "rows committed after they were due") \
+    X(ROW_REPEATED,  "rows that had fired before") \
+    X(ROW_CANCELLED, "rows that had left the result") \
+    X(ROW_MOVED,     "rows that had moved") \
+    X(ROW_EARLY,     "rows put back as early") \
+    X(ROW_HALTED,    "rows stopped by a pause") \
+    X(FIRING_RENEWED, "firings kept for another day") \
+    X(FIRING_PRUNED, "firings pruned under a running watch") \
     X(PROTECTED,     "orders kept by a restore's grace")
 /* clang-format on */
 
@@ -108,7 +123,7 @@ struct plan {
     int64_t load_ms, retention_ms, paid_retention_ms;
     int64_t clock_step_delay_ms, restore_grace_ms, max_attempts;
     int64_t hold_ms, close_limit_ms, limit_per_buyer;
-    bool keeps_on_failure;
+    bool keeps_on_failure, has_sources;
     int64_t per_mille[FAULT_COUNT];
 };
 
@@ -118,7 +133,11 @@ struct sim {
     struct random random;
     struct arena arena; /* Whatever lasts as long as the run. */
     struct wheel wheel; /* Its time is the true time since the run began. */
+    int64_t skipped_ms; /* Time that has passed with everything at a standstill. */
     bool draining, tracing;
+    bool is_ageing; /* Days pass, in which the watch may be paused or its database be down. */
+    bool is_database_down, has_removed_sources;
+    int64_t readers_made;
     bool lacked_provider; /* Node 0 has run without the last one. */
     bool poisoned;        /* The pushed subscription's receiver fails every expiry. */
     uint64_t history;     /* A hash of all that has happened. */
@@ -130,6 +149,7 @@ struct sim {
     struct audit *audit;
     struct workload *workload;
     struct sim_providers *providers;
+    struct watched_table *table;
     struct list calls; /* That are on their way, or at a node. */
 };
 
@@ -161,7 +181,7 @@ int64_t sim_number(struct text id);
 /* The true time of day. */
 static inline int64_t sim_wall_ms(const struct sim *sim)
 {
-    return INT64_C(1790000000000) + sim->wheel.now_ms;
+    return INT64_C(1790000000000) + sim->skipped_ms + sim->wheel.now_ms;
 }
 
 static inline int64_t sim_between(struct sim *sim, int64_t low, int64_t high)

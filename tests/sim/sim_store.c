@@ -308,12 +308,20 @@ void sim_store_verify(struct sim_store *db)
     }
 }
 
+static bool may_last(const struct sim *sim, const struct kind *kind)
+{
+    bool is_for_sources =
+        kind == &watch_kind || kind == &firing_kind || kind == &deadline_pack_kind;
+
+    return kind == &stock_kind || kind == &subscription_kind ||
+           (is_for_sources && sim->plan.has_sources && !sim->has_removed_sources);
+}
+
 struct text sim_store_key_to_prune(const struct sim_store *db)
 {
     for (size_t i = 0; i < db->memory->rows; i++) {
         struct text key = text_after(db->memory->sorted[i]->key, SPACE_NAME.size + 1);
-        if (key.size > 0 && kind_of_key(key) != &stock_kind &&
-            kind_of_key(key) != &subscription_kind) {
+        if (key.size > 0 && !may_last(db->sim, kind_of_key(key))) {
             return key;
         }
     }

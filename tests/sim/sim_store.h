@@ -41,7 +41,8 @@ bool sim_store_is_at(const struct sim_store *db, uint64_t token);
  * not. */
 void sim_store_verify(struct sim_store *db);
 
-/* The key of a row that should not last for ever; absent if there is none. */
+/* The key of a row that should not last for ever; absent if there is none. Until the sources are
+ * removed, it leaves out their records, and the deadlines, among which are theirs. */
 struct text sim_store_key_to_prune(const struct sim_store *db);
 
 #endif

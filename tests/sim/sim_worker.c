@@ -34,7 +34,7 @@ static void deliver_result(struct sim *sim, void *subject)
     struct node *node = exchange->worker->node;
 
     (void)sim;
-    if (node->up && node->incarnation == exchange->incarnation) {
+    if (node_runs_as(node, exchange->incarnation)) {
         exchange->leased->report.result = exchange->result;
         list_remove(&exchange->leased->link);
         list_append(&exchange->worker->consumer.finished, &exchange->leased->link);
