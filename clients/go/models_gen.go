@@ -611,6 +611,26 @@ func (f OutboxFilter) query() query {
 	}
 }
 
+// OutboxRefusal is the API's outbox refusal. A row of an outbox whose call was refused.
+type OutboxRefusal struct {
+	// Names this refusal.
+	ID string `json:"id"`
+	// The outbox's name.
+	Outbox string `json:"outbox"`
+	// The row's `id`.
+	RowID int64 `json:"row_id"`
+	// The row's `method`.
+	Method string `json:"method"`
+	// The row's `path`.
+	Path string `json:"path"`
+	// The row's `body`, if that is JSON of at most 64 KiB.
+	Body Data `json:"body"`
+	// The HTTP status that the call would have had.
+	Status int64 `json:"status"`
+	// The problem that it would have been answered with.
+	Error Data `json:"error"`
+}
+
 // Payment is the API's payment. Money that came for an order, or a trade through which some may
 // come.
 type Payment struct {
@@ -1189,4 +1209,4 @@ func (e Event) Sale() (*Sale, error) { return recordOf[Sale](e, "sale") }
 func (e Event) Refund() (*Refund, error) { return recordOf[Refund](e, "refund") }
 
 // Outbox returns the record of an event whose type starts with "outbox.".
-func (e Event) Outbox() (*Outbox, error) { return recordOf[Outbox](e, "outbox") }
+func (e Event) Outbox() (*OutboxRefusal, error) { return recordOf[OutboxRefusal](e, "outbox") }

@@ -157,6 +157,7 @@ export const chinese = {
   'Refund failed': '退款失败',
   'Refund stalled': '退款受阻',
   'Refund written off': '放弃退款',
+  'Outbox row refused': '发件箱调用被拒绝',
 
   // Orders
   Order: '订单',

@@ -510,6 +510,26 @@ export interface Outbox {
   last_error_at: string | null;
 }
 
+/** A row of an outbox whose call was refused. */
+export interface OutboxRefusal {
+  /** Names this refusal. */
+  id: string;
+  /** The outbox's name. */
+  outbox: string;
+  /** The row's `id`. */
+  row_id: number;
+  /** The row's `method`. */
+  method: string;
+  /** The row's `path`. */
+  path: string;
+  /** The row's `body`, if that is JSON of at most 64 KiB. */
+  body: unknown;
+  /** The HTTP status that the call would have had. */
+  status: number;
+  /** The problem that it would have been answered with. */
+  error: unknown;
+}
+
 /** Money that came for an order, or a trade through which some may come. */
 export interface Payment {
   /** The trade's number or, without a provider, the transaction id. */

@@ -52,7 +52,7 @@ const SERIES = [
   ['Expired', 'warn'],
 ];
 
-/** @type {Record<string, [Phrase, Tone]>} */
+/** @type {Record<LogEvent['type'], [Phrase, Tone]>} */
 const EVENTS = {
   'order.queued': ['Order queued', 'quiet'],
   'order.created': ['Order placed', 'busy'],
@@ -71,6 +71,7 @@ const EVENTS = {
   'refund.failed': ['Refund failed', 'bad'],
   'refund.stalled': ['Refund stalled', 'bad'],
   'refund.written_off': ['Refund written off', 'quiet'],
+  'outbox.refused': ['Outbox row refused', 'bad'],
 };
 
 /**

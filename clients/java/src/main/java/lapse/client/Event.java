@@ -46,7 +46,7 @@ public record Event(
     }
 
     /** The record of an event whose type starts with "outbox.". */
-    public Outbox outbox() {
-        return Events.recordOf(this, "outbox", Outbox.class);
+    public OutboxRefusal outbox() {
+        return Events.recordOf(this, "outbox", OutboxRefusal.class);
     }
 }
