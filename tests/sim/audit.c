@@ -176,6 +176,8 @@ static const struct auditor {
     {&task_kind, audit_any_task_event, audit_any_task_record},
     {&watch_kind, NULL, audit_watch_record},
     {&firing_kind, NULL, audit_firing_record},
+    {&outbox_kind, NULL, audit_outbox_record},
+    {&outbox_call_kind, audit_outbox_refusal, audit_outbox_call_record},
     {&sale_kind, audit_sale_event, audit_sale_record},
     {&subscription_kind, NULL, audit_subscription_record},
     {&dead_letter_kind, NULL, audit_dead_letter_record},
@@ -269,6 +271,7 @@ static void read_changes(struct audit *audit, const struct commit *commit)
     audit_stock_and_sales(audit);
     audit_refund_totals(audit, &head.totals);
     audit_watch_count(audit);
+    audit_outbox_counts(audit);
     for (int i = 0; i < SUBSCRIPTIONS; i++) {
         if (audit->subscriptions[i].stored != NULL) {
             audit_cursor(audit, i);

@@ -13,6 +13,7 @@
 #include "core/stock/stock.h"
 #include "core/subscription/dead_letter.h"
 #include "core/task/task.h"
+#include "outbox_table.h"
 #include "sim.h"
 #include "store/store.h"
 
@@ -104,6 +105,18 @@ struct tracked_watch {
     VECTOR_OF(struct tracked_firing) firings;
 };
 
+struct tracked_call {
+    bool is_made, is_refused, is_stored;
+    const struct outbox_row *made_by;
+    int64_t made_at_ms;
+};
+
+struct tracked_outbox {
+    const struct outbox *stored;
+    int64_t made, refused;
+    struct tracked_call calls[OUTBOX_ROWS_MAX];
+};
+
 struct audit {
     struct sim *sim;
     int64_t now_ms; /* Of the commit being read. */
@@ -121,6 +134,7 @@ struct audit {
     struct tracked_sku skus[SKUS];
     struct tracked_subscription subscriptions[SUBSCRIPTIONS];
     struct tracked_watch watch;
+    struct tracked_outbox outbox;
     VECTOR_OF(struct tracked_event) events;   /* Event 1 is at 0. */
     VECTOR_OF(struct tracked_refund) refunds; /* By number. */
     VECTOR_OF(struct tracked_trade) trades;
@@ -141,9 +155,13 @@ void audit_nothing_overdue(const struct audit *audit, int64_t now_ms);
 /* A description of work that remains, or NULL once all is finished and pruned. */
 const char *audit_unfinished(struct audit *audit);
 
-/* The same for the watch alone. */
+/* The same for the watch and the outbox. */
 const char *audit_row_unfired(struct audit *audit);
 const char *audit_firing_unpruned(struct audit *audit);
+const char *audit_call_unpruned(const struct audit *audit);
+
+/* What holds for the status that a row is given. */
+void audit_outbox_status(const struct audit *audit, const struct outbox_row *row);
 
 bool audit_has_fired(const struct audit *audit, const struct watched_row *row, int64_t at_ms);
 
@@ -197,6 +215,12 @@ void audit_watch_task_record(struct audit *audit, const struct record *record);
 void audit_watch_record(struct audit *audit, const struct record *record);
 void audit_firing_record(struct audit *audit, const struct record *record);
 void audit_watch_count(const struct audit *audit);
+
+void audit_outbox_adjustment(struct audit *audit, const struct adjustment *adjustment);
+void audit_outbox_refusal(struct audit *audit, const struct event *event);
+void audit_outbox_record(struct audit *audit, const struct record *record);
+void audit_outbox_call_record(struct audit *audit, const struct record *record);
+void audit_outbox_counts(const struct audit *audit);
 
 static inline bool tracked_order_holds(const struct tracked_order *order)
 {

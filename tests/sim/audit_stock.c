@@ -37,6 +37,7 @@ void audit_stock_event(struct audit *audit, const struct event *event)
     const struct stock *stock = (const struct stock *)event->subject;
     struct tracked_sku *latest = &audit->skus[sim_number(stock->record.id)];
 
+    audit_outbox_adjustment(audit, stock->adjustment);
     if (stock->adjustment != NULL) {
         forget_adjustment(audit, stock->adjustment->id);
         *ARENA_PUSH(&audit->sim->arena, audit->adjustments) = stock->adjustment;

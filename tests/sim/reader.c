@@ -20,7 +20,8 @@ bool reader_reaches_database(struct reader *reader)
 {
     struct source_claim *claim = &reader->claim;
 
-    claim->failing = reader->sim->is_database_down || sim_fault(reader->sim, FAULT_DATABASE);
+    claim->failing =
+        reader->sim->database == DATABASE_DOWN || sim_fault(reader->sim, FAULT_DATABASE);
     claim->is_yielding = claim->failing;
     claim->error = claim->failing ? TEXT("the database is down") : TEXT_ABSENT;
     return !claim->failing;

@@ -10,6 +10,8 @@
 #include "call.h"
 #include "consumers.h"
 #include "node.h"
+#include "outbox_table.h"
+#include "relays.h"
 #include "sim_provider.h"
 #include "watched_table.h"
 #include "watchers.h"
@@ -143,7 +145,7 @@ static void draw_plan(struct sim *sim)
         [FAULT_LOST_NOTICE] = 999, [FAULT_PROVIDER] = 600,     [FAULT_CONSUMER] = 500,
         [FAULT_CLOCK_GLITCH] = 60, [FAULT_DISAGREEMENT] = 999, [FAULT_RESTORE] = 30,
         [FAULT_POISON] = 999,      [FAULT_NO_PROVIDER] = 999,  [FAULT_DATABASE] = 400,
-        [FAULT_RELOAD] = 200,
+        [FAULT_RELOAD] = 200,      [FAULT_ROW_CALL] = 300,
     };
     struct plan *plan = &sim->plan;
 
@@ -173,7 +175,8 @@ static const char *unfinished(struct sim *sim)
     what = what ? what : sim_providers_unfinished(sim);
     what = what ? what : consumers_unfinished(sim);
     if (what == NULL && sim->plan.has_sources && !sim->has_removed_sources) {
-        what = audit_row_unfired(sim->audit);
+        what = outbox_table_has_rows(sim) ? "an outbox's row is never settled"
+                                          : audit_row_unfired(sim->audit);
     }
     return what ? what : audit_unfinished(sim->audit);
 }
@@ -208,17 +211,23 @@ static void age(struct sim *sim)
 {
     sim->is_ageing = true;
     for (int64_t left = sim_between(sim, 1, 8); left > 0; left--) {
-        sim->is_database_down = sim->plan.per_mille[FAULT_DATABASE] > 0 && sim_one_in(sim, 2);
+        if (sim->plan.per_mille[FAULT_DATABASE] > 0 && sim_one_in(sim, 2)) {
+            sim->database = (enum database_state)sim_below(sim, DATABASE_STATE_COUNT);
+        }
         watched_table_pay(sim);
+        outbox_table_insert(sim);
         pass_hours(sim, sim_between(sim, 1, 23));
     }
-    sim->is_ageing = sim->is_database_down = false;
+    sim->is_ageing = false;
+    sim->database = DATABASE_UP;
     wait_for(sim, unfinished);
 }
 
 static const char *unforgotten(struct sim *sim)
 {
-    return audit_firing_unpruned(sim->audit);
+    const char *what = audit_firing_unpruned(sim->audit);
+
+    return what ? what : audit_call_unpruned(sim->audit);
 }
 
 static void remove_sources(struct sim *sim)
@@ -246,6 +255,8 @@ static void start(struct sim *sim)
     if (sim->plan.has_sources) {
         watched_table_start(sim);
         watchers_start(sim);
+        outbox_table_start(sim);
+        relays_start(sim);
     }
 }
 

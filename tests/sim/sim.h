@@ -53,6 +53,7 @@
     X(PROVIDER,      "failed provider calls") \
     X(CONSUMER,      "failed deliveries") \
     X(DATABASE,      "failed reads of the shop's database") \
+    X(ROW_CALL,      "outbox rows whose call could not be made") \
     X(RELOAD,        "sources stopped by a reload") \
     X(POISON,        "receivers that fail every expiry")
 
@@ -95,6 +96,13 @@
     X(ROW_HALTED,    "rows stopped by a pause") \
     X(FIRING_RENEWED, "firings kept for another day") \
     X(FIRING_PRUNED, "firings pruned under a running watch") \
+    X(CALL_MADE,     "outbox rows that took effect") \
+    X(CALL_REFUSED,  "outbox rows refused") \
+    X(CALL_LATE,     "outbox rows committed behind a later one") \
+    X(CALL_HELD,     "outbox rows left for another reading") \
+    X(CALL_REPEATED, "outbox rows read again after their call") \
+    X(CALL_KEPT,     "outbox rows read again after more than a day") \
+    X(IDS_REUSED,    "outbox tables whose ids started again") \
     X(PROTECTED,     "orders kept by a restore's grace")
 /* clang-format on */
 
@@ -127,6 +135,14 @@ struct plan {
     int64_t per_mille[FAULT_COUNT];
 };
 
+/* Of the shop's database, while a run ages. */
+enum database_state {
+    DATABASE_UP,
+    DATABASE_READ_ONLY,
+    DATABASE_DOWN,
+    DATABASE_STATE_COUNT
+};
+
 struct sim {
     uint64_t seed;
     struct plan plan;
@@ -136,7 +152,8 @@ struct sim {
     int64_t skipped_ms; /* Time that has passed with everything at a standstill. */
     bool draining, tracing;
     bool is_ageing; /* Days pass, in which the watch may be paused or its database be down. */
-    bool is_database_down, has_removed_sources;
+    enum database_state database;
+    bool has_removed_sources;
     int64_t readers_made;
     bool lacked_provider; /* Node 0 has run without the last one. */
     bool poisoned;        /* The pushed subscription's receiver fails every expiry. */
@@ -150,6 +167,7 @@ struct sim {
     struct workload *workload;
     struct sim_providers *providers;
     struct watched_table *table;
+    struct outbox_table *outbox;
     struct list calls; /* That are on their way, or at a node. */
 };
 

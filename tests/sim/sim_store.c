@@ -310,8 +310,8 @@ void sim_store_verify(struct sim_store *db)
 
 static bool may_last(const struct sim *sim, const struct kind *kind)
 {
-    bool is_for_sources =
-        kind == &watch_kind || kind == &firing_kind || kind == &deadline_pack_kind;
+    bool is_for_sources = kind == &watch_kind || kind == &firing_kind || kind == &outbox_kind ||
+                          kind == &outbox_call_kind || kind == &deadline_pack_kind;
 
     return kind == &stock_kind || kind == &subscription_kind ||
            (is_for_sources && sim->plan.has_sources && !sim->has_removed_sources);
