@@ -86,8 +86,12 @@ enum outcome outbox_apply(struct txn *txn, struct outbox_row *row)
     if (!txn_ready(txn)) {
         return OUTCOME_UNDECIDED;
     }
-    if (!call->record.exists && outbox->source.record.exists &&
-        (previous == NULL || previous->record.exists)) {
+    /* A row that was made at an earlier reading is held too, or those after it would go ahead. */
+    if (previous != NULL && (!previous->record.exists || row->previous->status == 0)) {
+        row->status = 0;
+        return OUTCOME_OK;
+    }
+    if (!call->record.exists && outbox->source.record.exists) {
         enum outcome outcome = row->call(txn, row);
         if (outcome == OUTCOME_UNDECIDED) {
             return outcome;

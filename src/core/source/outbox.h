@@ -4,7 +4,7 @@
  *
  * Invariants:
  * - A row's call is made once, in the commit that stores its outbox call.
- * - It is made only after the call of the row that was read before it.
+ * - It is made only after the calls of all the rows that were read before it.
  * - An outbox call has a deadline for its pruning. It is kept until its row is known to have been
  *   deleted or marked as refused, or the outbox is forgotten. */
 #ifndef LAPSE_CORE_SOURCE_OUTBOX_H
@@ -50,8 +50,9 @@ struct outbox_row {
     /* The call, as a rule. If it refuses, it sets `error`. */
     enum outcome (*call)(struct txn *txn, struct outbox_row *row);
 
-    /* Filled in by the rule. The status is the call's, now or when it was made; or 0 if the call is
-     * still to be made. The error is a problem, as JSON, and may be in the txn's memory. */
+    /* Filled in by the rule. The status is the call's, now or when it was made; or 0 if this row
+     * or one before it is still to be made. The error is a problem, as JSON, and may be in the
+     * txn's memory. */
     int64_t status;
     struct text error;
 };
