@@ -33,8 +33,9 @@ struct outbox_caller {
     enum outcome (*decide)(struct call *call, struct batch *batch, struct text *error);
 };
 
-#define OUTBOX_BODY_BYTES_MAX (2 * MIB) /* A longer body is not read, and is absent from its row.  \
-                                         */
+#define OUTBOX_BODY_BYTES_MAX                                                                      \
+    (2 * MIB) /* A longer body is not read, and is absent from its row.                            \
+               */
 
 extern const struct setting outbox_settings[];
 

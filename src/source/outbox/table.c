@@ -113,12 +113,6 @@ bool outbox_table_read(const struct outbox_table *table, size_t rows_max, struct
 
 /* Settling */
 
-/* MySQL would read all of a small table, and so wait for each row that is not yet committed. */
-static const char *by_primary_key(const struct outbox_table *table)
-{
-    return database_is_mysql(table->database) ? " FORCE INDEX (PRIMARY)" : "";
-}
-
 static bool has_same_fate(const struct outbox_entry *first, const struct outbox_entry *second)
 {
     if (!outbox_is_refusal(first->row.status)) {
@@ -128,22 +122,45 @@ static bool has_same_fate(const struct outbox_entry *first, const struct outbox_
            text_equal(second->row.error, first->row.error);
 }
 
-static void add_delete(const struct outbox_table *table, struct query *query)
+/* Given a list of ids, MySQL reads all of a small table, even with FORCE INDEX, and so waits for
+ * each row that is not yet committed. A join makes it look each one up. */
+static void add_mysql_join(const struct outbox_table *table, struct text ids, struct query *query)
 {
-    buffer_format(&query->text, "DELETE %s FROM %s%s WHERE",
-                  database_is_mysql(table->database) ? table->name : "", table->name,
-                  by_primary_key(table));
+    buffer_format(&query->text,
+                  "JSON_TABLE('[%s]', '$[*]' COLUMNS (settled_id BIGINT PATH '$')) settled "
+                  "STRAIGHT_JOIN %s o FORCE INDEX (PRIMARY) ON o.id = settled_id",
+                  ids.at, table->name);
+}
+
+static void add_delete(const struct outbox_table *table, struct text ids, struct query *query)
+{
+    if (database_is_mysql(table->database)) {
+        buffer_add(&query->text, TEXT("DELETE o FROM "));
+        add_mysql_join(table, ids, query);
+    } else {
+        buffer_format(&query->text, "DELETE FROM %s WHERE id = ANY('{%s}')", table->name, ids.at);
+    }
 }
 
 /* A node that is late must not mark a row which the shop has cleared since. */
-static void add_mark(const struct outbox_table *table, const struct outbox_entry *entry,
-                     struct query *query)
+static void add_mark(const struct outbox_table *table, struct text ids,
+                     const struct outbox_entry *entry, struct query *query)
 {
-    buffer_format(&query->text, "UPDATE %s%s SET status = %" PRId64 ", error = ", table->name,
-                  by_primary_key(table), entry->row.status);
+    bool is_mysql = database_is_mysql(table->database);
+
+    buffer_add(&query->text, TEXT("UPDATE "));
+    if (is_mysql) {
+        add_mysql_join(table, ids, query);
+    } else {
+        buffer_add(&query->text, text_of(table->name));
+    }
+    buffer_format(&query->text, " SET status = %" PRId64 ", error = ", entry->row.status);
     query_bind(query, COLUMN_TEXT, entry->row.error);
-    buffer_format(&query->text, ", refusals = refusals + 1 WHERE refusals = %" PRId64 " AND",
+    buffer_format(&query->text, ", refusals = refusals + 1 WHERE refusals = %" PRId64,
                   entry->refusals);
+    if (!is_mysql) {
+        buffer_format(&query->text, " AND id = ANY('{%s}')", ids.at);
+    }
 }
 
 /* One statement settles the first entry, and each later one with the same fate. */
@@ -151,20 +168,21 @@ static bool settle_alike(const struct outbox_table *table, const struct outbox_e
                          size_t count, bool *is_settled, struct error *error)
 {
     struct query query = {table->database, .changes_rows = true};
+    struct buffer list = {0};
 
-    if (outbox_is_refusal(entries[0].row.status)) {
-        add_mark(table, entries, &query);
-    } else {
-        add_delete(table, &query);
-    }
     for (size_t i = 0; i < count; i++) {
         if (has_same_fate(entries, &entries[i])) {
-            buffer_add(&query.text, i == 0 ? TEXT(" id IN (") : TEXT(","));
-            buffer_add_integer(&query.text, entries[i].row.id);
+            buffer_add(&list, i == 0 ? TEXT("") : TEXT(","));
+            buffer_add_integer(&list, entries[i].row.id);
             is_settled[i] = true;
         }
     }
-    buffer_add_byte(&query.text, ')');
+    struct text ids = buffer_move(&list, &query.arena);
+    if (outbox_is_refusal(entries[0].row.status)) {
+        add_mark(table, ids, entries, &query);
+    } else {
+        add_delete(table, ids, &query);
+    }
     return run_and_free(&query, error);
 }
 

@@ -2,6 +2,7 @@ import { userInfo } from 'node:os';
 
 import { loopbackCertificate } from '../../e2e/support/doubles/keys.mjs';
 import { PASSWORD, Service, URL_PASSWORD, freePort, run } from './service.mjs';
+import { openSession } from './session.mjs';
 
 export class MariaDb extends Service {
   /** Teaches it one of the system's time zones. */
@@ -11,16 +12,18 @@ export class MariaDb extends Service {
     await this.sql(script.match(/^(INSERT|SET @time_zone_id)[^;]*;/gm).join(''), 'mysql');
   }
 
+  #clientFlags() {
+    const login = ['--no-defaults', '-h127.0.0.1', `-P${this.port}`, '-uroot'];
+    return [...login, '-NBr', '--default-character-set=utf8mb4'];
+  }
+
+  session(test) {
+    return openSession(test, 'mariadb', [...this.#clientFlags(), '--unbuffered', 'shop']);
+  }
+
   /** Runs SQL as root. Gives a list of rows, each a list of texts; none may hold a tab or a line break. */
   async sql(text, database = 'shop') {
-    const flags = ['--no-defaults', '-h127.0.0.1', `-P${this.port}`, '-uroot', '-NBr'];
-    const output = await run('mariadb', [
-      ...flags,
-      '--default-character-set=utf8mb4',
-      '-e',
-      text,
-      database,
-    ]);
+    const output = await run('mariadb', [...this.#clientFlags(), '-e', text, database]);
     return output
       .split('\n')
       .slice(0, -1)

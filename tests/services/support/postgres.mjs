@@ -3,6 +3,7 @@ import { appendFileSync, chownSync, copyFileSync, readdirSync } from 'node:fs';
 import { loopbackCertificate } from '../../e2e/support/doubles/keys.mjs';
 import { until } from '../../e2e/support/helpers.mjs';
 import { PASSWORD, Service, URL_PASSWORD, freePort, run } from './service.mjs';
+import { openSession } from './session.mjs';
 
 const NEWEST = Math.max(...readdirSync('/usr/lib/postgresql').map(Number));
 const program = (name) => `/usr/lib/postgresql/${NEWEST}/bin/${name}`;
@@ -14,10 +15,17 @@ async function owner() {
 }
 
 export class Postgres extends Service {
+  #clientFlags() {
+    return ['-XAtq', '-F', '\t', `postgres://postgres@127.0.0.1:${this.port}/postgres`];
+  }
+
+  session(test) {
+    return openSession(test, program('psql'), ['-vON_ERROR_STOP=1', ...this.#clientFlags()]);
+  }
+
   /** Runs SQL as the superuser. Gives a list of rows, each a list of texts; none may hold a tab or a line break. */
   async sql(text) {
-    const address = `postgres://postgres@127.0.0.1:${this.port}/postgres`;
-    const output = await run(program('psql'), ['-XAtq', '-F', '\t', '-c', text, address]);
+    const output = await run(program('psql'), ['-c', text, ...this.#clientFlags()]);
     return output
       .split('\n')
       .slice(0, -1)
@@ -33,7 +41,7 @@ export class Postgres extends Service {
     await run(program(name), ['-D', 'data', '--no-sync', ...args], { cwd: this.folder, ...user });
     this.write('data/pg_hba.conf', [
       'host all,replication postgres 127.0.0.1/32 trust',
-      'host all shop 127.0.0.1/32 scram-sha-256',
+      'host all all 127.0.0.1/32 scram-sha-256',
     ]);
     const settings = [
       "listen_addresses = '127.0.0.1'",
