@@ -168,7 +168,7 @@ static void consume(struct call *call)
         event->leases[worker->subscription] = worker->attempts[i].lease;
         worker->attempts[i].result =
             sim_fault(sim, FAULT_CONSUMER)
-                ? (enum attempt_result)sim_between(sim, ATTEMPT_PENDING, ATTEMPT_UNAVAILABLE)
+                ? (enum attempt_result)sim_between(sim, ATTEMPT_PENDING, ATTEMPT_BUSY)
                 : ATTEMPT_DELIVERED;
         if (consumers_is_poison(sim, worker->subscription, event->type)) {
             worker->attempts[i].result = ATTEMPT_FAILED;

@@ -3,7 +3,8 @@
  * Invariants, kept by subscription_lease.c:
  * - REJECTED and GONE always count towards making the event a dead letter.
  * - FAILED counts unless the target seems to be down, and UNAVAILABLE does not count; but both do
- *   once the target has accepted another event since this one last failed. */
+ *   once the target has accepted another event since this one last failed.
+ * - BUSY never counts, and is never taken for an outage. */
 #ifndef LAPSE_CORE_SUBSCRIPTION_ATTEMPT_H
 #define LAPSE_CORE_SUBSCRIPTION_ATTEMPT_H
 
@@ -15,6 +16,7 @@ enum attempt_result {
     ATTEMPT_REJECTED,  /* The target is up, and refuses this event for what is in it. */
     ATTEMPT_FAILED,    /* The target answered with an error that could be the event's or its own. */
     ATTEMPT_UNAVAILABLE, /* The target is down, busy, slow or misconfigured. */
+    ATTEMPT_BUSY,        /* The target is up, and someone else holds what this event needs. */
     ATTEMPT_GONE, /* The target wants no more attempts: the event is a dead letter at once. */
 };
 

@@ -20,6 +20,7 @@
 #define WINDOW_RESERVE       1024 /* Extra room, so that new events pass a window full of failures. */
 #define ATTEMPTS_MAX         1000
 #define BACKOFF_MS_MAX       HOUR_MS
+#define BUSY_BACKOFF_MS_MAX  MINUTE_MS
 #define LEASE_MS_MAX         (12 * HOUR_MS)
 #define MAX_ATTEMPTS_DEFAULT 16
 #define BACKOFF_MS_DEFAULT   SECOND_MS
@@ -31,6 +32,7 @@ struct unacked {
     int64_t until_ms; /* When the lease ends or, without one, when it may be leased again. */
     int64_t attempts;
     int64_t failures;       /* The attempts that count against it. */
+    int64_t busy_attempts;  /* Those that ended as BUSY. */
     int64_t delivered_then; /* `delivered` when it last failed; ABSENT if it is untried. */
     bool replayed;          /* It is read from its dead letter, not from the log. */
     struct text unknown;
@@ -151,7 +153,8 @@ static inline bool subscription_is_untried(const struct unacked *unacked)
     return unacked->delivered_then == ABSENT;
 }
 
-/* Whether it is likely to fail: a failure has counted against it, or its stream is failing. */
+/* Whether it is likely to fail: a failure has counted against it, it has found the target busy, or
+ * its stream is failing. */
 bool subscription_is_risky(const struct subscription *subscription, const struct unacked *unacked);
 
 /* Whether it can be leased now. */

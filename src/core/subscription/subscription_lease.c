@@ -45,7 +45,7 @@ void subscription_make_room(struct subscription *subscription)
 
 bool subscription_is_risky(const struct subscription *subscription, const struct unacked *unacked)
 {
-    return unacked->failures > 0 ||
+    return unacked->failures > 0 || unacked->busy_attempts > 0 ||
            stream_is_failing(stream_find(subscription, unacked->stream_id));
 }
 
@@ -93,13 +93,32 @@ static bool counts_against(const struct subscription *subscription, const struct
 /* The wait doubles with each failure. Up to half is taken off at random, so that events which
  * failed together are not retried together. */
 static int64_t backoff_ms(const struct txn *txn, const struct subscription *subscription,
-                          const struct unacked *unacked)
+                          const struct unacked *unacked, int64_t failures, int64_t ms_max)
 {
     struct random random = {txn->token + (uint64_t)unacked->sequence};
-    int64_t full_ms =
-        MIN(subscription->backoff_ms << MIN(unacked->failures - 1, 32), BACKOFF_MS_MAX);
+    int64_t full_ms = MIN(subscription->backoff_ms << MIN(failures - 1, 32), ms_max);
 
     return random_between(&random, full_ms / 2, full_ms);
+}
+
+/* End the lease, until the attempt's own delay or else `delay_ms` has passed. */
+static void put_off(const struct txn *txn, struct subscription *subscription,
+                    struct unacked *unacked, const struct attempt *attempt, int64_t delay_ms)
+{
+    unacked->lease = 0;
+    unacked->until_ms = txn->now_ms + number_or(attempt->delay_ms, delay_ms);
+    unacked->error = subscription->last_error = attempt->error;
+    subscription->last_error_at_ms = txn->now_ms;
+    subscription->failing = true;
+}
+
+/* It says nothing about the event, its stream or the target's health. */
+static void record_busy(const struct txn *txn, struct subscription *subscription,
+                        struct unacked *unacked, const struct attempt *attempt)
+{
+    unacked->busy_attempts++;
+    put_off(txn, subscription, unacked, attempt,
+            backoff_ms(txn, subscription, unacked, unacked->busy_attempts, BUSY_BACKOFF_MS_MAX));
 }
 
 static void record_failure(struct txn *txn, struct subscription *subscription,
@@ -122,14 +141,9 @@ static void record_failure(struct txn *txn, struct subscription *subscription,
         subscription->retry_failures += counts && attempt->result != ATTEMPT_UNAVAILABLE;
     }
     unacked->failures += attempt->result == ATTEMPT_GONE ? subscription->max_attempts : counts;
-    unacked->lease = 0;
-    unacked->until_ms =
-        txn->now_ms +
-        number_or(attempt->delay_ms, counts ? backoff_ms(txn, subscription, unacked) : 0);
     unacked->delivered_then = subscription->delivered;
-    unacked->error = subscription->last_error = attempt->error;
-    subscription->last_error_at_ms = txn->now_ms;
-    subscription->failing = true;
+    put_off(txn, subscription, unacked, attempt,
+            counts ? backoff_ms(txn, subscription, unacked, unacked->failures, BACKOFF_MS_MAX) : 0);
 }
 
 static void release(struct unacked *unacked)
@@ -194,6 +208,8 @@ void subscription_report(struct txn *txn, struct subscription *subscription,
         } else if (attempt->result == ATTEMPT_PENDING) {
             release(unacked);
             unacked->attempts--;
+        } else if (attempt->result == ATTEMPT_BUSY) {
+            record_busy(txn, subscription, unacked, attempt);
         } else {
             record_failure(txn, subscription, unacked, attempt);
         }

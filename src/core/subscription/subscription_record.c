@@ -21,6 +21,7 @@ static const struct field unacked_fields[] = {
     STORED(struct unacked, 6, delivered_then, INTEGER, .flags = NULLABLE),
     STORED(struct unacked, 7, replayed, BOOLEAN),
     STORED(struct unacked, 8, stream_id, INTEGER, .flags = NULLABLE),
+    STORED(struct unacked, 9, busy_attempts, INTEGER),
 };
 
 static const struct shape unacked_shape = {STORED_SHAPE(struct unacked, unacked_fields)};
