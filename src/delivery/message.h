@@ -24,6 +24,7 @@ struct message {
     struct text payload; /* The `data` within that, as the shop gave it; else "null". */
     struct text body;    /* Whichever of those three the subscription sends. */
     const char *content_type;
+    bool is_risky; /* It is likely to fail: see subscription_is_risky(). */
 
     /* Set by the target's driver. */
     enum attempt_result result;
@@ -34,7 +35,6 @@ struct message {
     /* Private to the delivery worker. */
     struct list link;
     int64_t lease, leased_at_ms;
-    bool is_risky;
 };
 
 /* One allocation, released with free(). */

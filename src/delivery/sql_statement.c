@@ -90,7 +90,7 @@ static bool is_listed_for_column(struct text before, const char *after, const ch
 
 static enum sql_place place_between(struct text before, const char *after, bool is_mysql)
 {
-    const char *name = is_mysql ? SQL_WORD_CHARACTERS ".`" : SQL_WORD_CHARACTERS ".\"";
+    const char *name = is_mysql ? SQL_WORD_CHARACTERS "{}.`" : SQL_WORD_CHARACTERS "{}.\"";
 
     drop_suffix(&before, "");
     after += strspn(after, SQL_BLANKS);
@@ -100,24 +100,73 @@ static enum sql_place place_between(struct text before, const char *after, bool 
     return is_listed_for_column(before, after, name) ? SQL_PLACE_LIST : SQL_PLACE_OTHER;
 }
 
-/* Parsing */
+/* What a statement does */
 
-bool sql_statement_starts_with(const char *text, const char *const *openers)
+/* Take the next word that is outside quotations, comments and brackets. Empty at the end. */
+static struct text take_outer_word(const char **at, bool is_mysql)
 {
-    for (; *openers != NULL; openers++) {
-        if (strncasecmp(text, *openers, strlen(*openers)) == 0) {
-            return true;
+    for (int depth = 0; *at != NULL && **at != '\0';) {
+        struct text word = {*at, strspn(*at, SQL_WORD_CHARACTERS)};
+        depth += (**at == '(') - (**at == ')');
+        *at = word.size > 0 ? *at + word.size : sql_past_token(*at, is_mysql);
+        if (word.size > 0 && depth == 0) {
+            return word;
         }
     }
-    return false;
+    return TEXT("");
 }
+
+/* Take words up to the first that is one of `words`, and give its index; -1 if there is none. */
+static int take_through(const char **at, const char *const *words, bool is_mysql)
+{
+    int found = -1;
+
+    for (struct text word; found < 0 && (word = take_outer_word(at, is_mysql)).size > 0;) {
+        found = text_choice_caseless(word, words);
+    }
+    return found;
+}
+
+static enum sql_kind kind_of(const char *at, bool is_mysql)
+{
+    static const char *const verbs[] = {"CALL",   "SELECT",  "INSERT", "UPDATE",
+                                        "DELETE", "REPLACE", "MERGE",  NULL};
+    static const char *const returning[] = {"RETURNING", NULL};
+    struct text first = take_outer_word(&at, is_mysql);
+    int verb = text_equal_caseless(first, TEXT("WITH")) ? take_through(&at, verbs, is_mysql)
+                                                        : text_choice_caseless(first, verbs);
+
+    switch (verb) {
+    case -1:
+        return SQL_KIND_OTHER;
+    case 0:
+        return SQL_KIND_CALL;
+    case 1:
+        return SQL_KIND_QUERY;
+    default:
+        return is_mysql && take_through(&at, returning, true) == 0 ? SQL_KIND_UNCOUNTED_CHANGE
+                                                                   : SQL_KIND_CHANGE;
+    }
+}
+
+/* Parsing */
 
 /* MariaDB takes these as one statement, with others inside. */
 static bool is_compound(const char *text)
 {
-    static const char *const openers[] = {"BEGIN NOT ATOMIC ", "IF ", "CASE ", NULL};
+    static const char *const openers[] = {"BEGIN", "IF", "CASE", NULL};
+    int opener = text_choice_caseless(take_outer_word(&text, true), openers);
 
-    return sql_statement_starts_with(text, openers);
+    return opener > 0 ||
+           (opener == 0 && text_equal_caseless(take_outer_word(&text, true), TEXT("NOT")));
+}
+
+/* The name of the parameter at `at`, without its colon; absent if there is none. */
+static struct text parameter_name(const char *at)
+{
+    return at[0] == ':' && isalpha((unsigned char)at[1])
+               ? (struct text){at + 1, strspn(at + 1, SQL_WORD_CHARACTERS ".")}
+               : TEXT_ABSENT;
 }
 
 /* `name` is as written, without its colon. */
@@ -149,11 +198,23 @@ static bool read_parameter(struct text name, struct sql_parameter *parameter, st
     return true;
 }
 
+bool sql_parameter_parse(const char *text, struct sql_parameter *parameter, struct error *error)
+{
+    struct text name = parameter_name(text);
+
+    return name.at != NULL && name.at[name.size] == '\0'
+               ? read_parameter(name, parameter, error)
+               : error_set(error, "must be one parameter, such as :payload.user_id");
+}
+
 static bool add_parameter(struct sql_statement *statement, struct text name, bool is_mysql,
                           struct buffer *out, struct error *error)
 {
     if (statement->count == SQL_PARAMETERS_MAX) {
         return error_set(error, "has more than %d parameters", SQL_PARAMETERS_MAX);
+    }
+    if (name.at[name.size] == '{') {
+        return error_set(error, "has a { in the name of :%.*s", TEXT_ARGS(name));
     }
     struct sql_parameter *parameter = &statement->parameters[statement->count++];
     if (!read_parameter(name, parameter, error)) {
@@ -175,18 +236,18 @@ bool sql_statement_parse(const char *text, bool is_mysql, struct sql_statement *
     struct buffer out = {0};
     bool ok = true;
 
-    *statement = (struct sql_statement){0};
+    *statement = (struct sql_statement){.kind = kind_of(text, is_mysql)};
     for (const char *at = text, *next = text; ok && *at != '\0'; at = next) {
-        if (at[0] == ':' && isalpha((unsigned char)at[1])) {
-            struct text name = {at + 1, strspn(at + 1, SQL_WORD_CHARACTERS ".")};
+        struct text name = parameter_name(at);
+        if (name.at != NULL) {
             ok = add_parameter(statement, name, is_mysql, &out, error);
             next = name.at + name.size;
         } else if (is_mysql ? at[0] == '?' : at[0] == '$' && isdigit((unsigned char)at[1])) {
             ok = error_set(error, "must name its parameters, as in WHERE id = :subject");
         } else if (at[0] == ';' && !sql_is_rest_blank(at, is_mysql) &&
                    !(is_mysql && is_compound(text))) {
-            ok = error_set(error, "has a second statement after a ';'. Put both in a procedure, "
-                                  "and CALL that.");
+            ok = error_set(error, "has a second statement after a ';'. Give it as a `then`, "
+                                  "or put both in a procedure and CALL that.");
         } else if ((next = sql_past_token(at, is_mysql)) == NULL) {
             ok = error_set(error, "has a quotation or a comment that is not closed");
             break;
@@ -266,21 +327,29 @@ static struct text find_member(struct text json, struct text path, struct arena 
 }
 
 /* A missing member is not NULL: a misspelt name would match no row, and count as delivered. */
+bool sql_parameter_bind(const struct sql_parameter *parameter, const struct message *message,
+                        struct sql_value *value, struct arena *arena, struct error *error)
+{
+    *value = part_value(parameter->part, message, arena);
+    if (parameter->path.at == NULL) {
+        return true;
+    }
+    struct text member = find_member(value->text, parameter->path, arena);
+    if (member.at == NULL) {
+        return error_set(error, "needs :%s.%.*s, which this event does not have",
+                         part_names[parameter->part], TEXT_ARGS(parameter->path));
+    }
+    *value = member_value(member, parameter->place, arena);
+    return true;
+}
+
 bool sql_statement_bind(const struct sql_statement *statement, const struct message *message,
                         struct sql_value *values, struct arena *arena, struct error *error)
 {
     for (size_t i = 0; i < statement->count; i++) {
-        const struct sql_parameter *parameter = &statement->parameters[i];
-        values[i] = part_value(parameter->part, message, arena);
-        if (parameter->path.at == NULL) {
-            continue;
+        if (!sql_parameter_bind(&statement->parameters[i], message, &values[i], arena, error)) {
+            return error_set(error, "the statement %s", error->message);
         }
-        struct text member = find_member(values[i].text, parameter->path, arena);
-        if (member.at == NULL) {
-            return error_set(error, "the statement needs :%s.%.*s, which this event does not have",
-                             part_names[parameter->part], TEXT_ARGS(parameter->path));
-        }
-        values[i] = member_value(member, parameter->place, arena);
     }
     return true;
 }

@@ -34,11 +34,20 @@ struct sql_parameter {
     enum sql_place place;
 };
 
+/* What a statement does, by its verb or the one that follows its WITH. */
+enum sql_kind {
+    SQL_KIND_CHANGE,           /* It changes rows, and the server says how many. */
+    SQL_KIND_UNCOUNTED_CHANGE, /* MariaDB's RETURNING, which may also give rows that it left. */
+    SQL_KIND_QUERY,
+    SQL_KIND_CALL,
+    SQL_KIND_OTHER,
+};
+
 struct sql_statement {
     const char *text; /* With the database's own placeholders. */
+    enum sql_kind kind;
     size_t count;
     struct sql_parameter parameters[SQL_PARAMETERS_MAX];
-    void *prepared; /* The driver's. */
 };
 
 enum sql_value_type {
@@ -56,8 +65,13 @@ struct sql_value {
     int64_t integer;  /* An integer, 1 or 0 for a boolean, or a time's milliseconds since 1970. */
 };
 
-/* In any letter case. `openers` end with NULL. */
-bool sql_statement_starts_with(const char *text, const char *const *openers);
+/* Read a text that is one :parameter, and borrow from it. An error continues a sentence about the
+ * text. */
+bool sql_parameter_parse(const char *text, struct sql_parameter *parameter, struct error *error);
+
+/* False if the event lacks the member. The error continues a sentence about what needs it. */
+bool sql_parameter_bind(const struct sql_parameter *parameter, const struct message *message,
+                        struct sql_value *value, struct arena *arena, struct error *error);
 
 /* Replace each :parameter outside quotes and comments. `statement` borrows from `text`. An error
  * continues a sentence about the statement. */

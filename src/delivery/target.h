@@ -37,10 +37,11 @@ struct target_driver {
     /* Called before the first delivery, and again after any failure. */
     bool (*connect)(struct target *target, struct error *error);
 
-    /* Send the messages, in order, and give each a result. A driver that keeps many in flight may
-     * instead return within about 10 ms: those still PENDING are passed again, first, with any new
-     * ones after them. False means that the connection is lost or stalled: all that are still
-     * PENDING then count as UNAVAILABLE, with `error`, which must hold no secret. */
+    /* Send the messages, in order, and give each a result. A driver may instead return once some
+     * have one or, if it keeps many in flight, within about 10 ms: those still PENDING are passed
+     * again, first, with any new ones after them. False means that the connection is lost or
+     * stalled: all that are still PENDING then count as UNAVAILABLE, with `error`, which must hold
+     * no secret. */
     bool (*deliver)(struct target *target, struct message **messages, size_t count,
                     struct error *error);
 

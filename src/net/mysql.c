@@ -3,6 +3,7 @@
 #include <errmsg.h>
 #include <errno.h>
 #include <openssl/x509.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <uv.h>
@@ -238,6 +239,12 @@ bool net_mysql_run(MYSQL *connection, struct text sql)
         status = mysql_errno(connection) ? 1 : mysql_next_result(connection);
     }
     return status < 0;
+}
+
+/* The server says nothing unasked, except why it is leaving. */
+bool net_mysql_has_hung_up(MYSQL *connection)
+{
+    return poll(&(struct pollfd){mysql_get_socket(connection), POLLIN, 0}, 1, 0) > 0;
 }
 
 bool net_mysql_set_zone(MYSQL *connection, const char *zone, struct error *error)

@@ -23,6 +23,9 @@ MYSQL *net_mysql_connect(const struct url *url, int64_t timeout_ms, struct error
 /* Run statements, and discard their results. */
 bool net_mysql_run(MYSQL *connection, struct text sql);
 
+/* Whether the server has closed a connection that awaits no answer. It does not wait. */
+bool net_mysql_has_hung_up(MYSQL *connection);
+
 /* Give the session a zone that sql_check_zone() has passed, unless it is NULL. */
 bool net_mysql_set_zone(MYSQL *connection, const char *zone, struct error *error);
 

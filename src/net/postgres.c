@@ -89,21 +89,41 @@ static void log_notice(void *context, const char *message)
     log_debug("PostgreSQL: %s", message);
 }
 
+/* Later parameters win, and the URL is dbname: it can override the first two, but not the
+ * encoding. */
+static const char *const login_names[] = {"connect_timeout", "application_name", "dbname",
+                                          "client_encoding", NULL};
+
+struct login {
+    char timeout_s[24];
+    const char *values[COUNT_OF(login_names)];
+};
+
+static const char *const *fill_login(struct login *login, const char *address, int64_t timeout_ms)
+{
+    *login = (struct login){.values = {login->timeout_s, "lapse", address, "UTF8", NULL}};
+    snprintf(login->timeout_s, sizeof login->timeout_s, "%lld",
+             (long long)(timeout_ms + 999) / 1000);
+    return login->values;
+}
+
+bool net_postgres_is_up(const char *address, int64_t timeout_ms)
+{
+    struct login login;
+
+    return PQpingParams(login_names, fill_login(&login, address, timeout_ms), true) == PQPING_OK;
+}
+
 PGconn *net_postgres_connect(const char *address, int64_t timeout_ms, struct error *error)
 {
-    /* Later parameters win, and the URL is dbname: it can override the first two, but not the
-     * encoding. */
-    static const char *const names[] = {"connect_timeout", "application_name", "dbname",
-                                        "client_encoding", NULL};
-    char timeout_s[24];
+    struct login login;
 
     if (!net_postgres_can_parse(address)) {
         error_set(error, "the address " POSTGRES_URL_ADVICE);
         return NULL;
     }
-    snprintf(timeout_s, sizeof timeout_s, "%lld", (long long)(timeout_ms + 999) / 1000);
     PGconn *connection =
-        PQconnectdbParams(names, (const char *[]){timeout_s, "lapse", address, "UTF8", NULL}, true);
+        PQconnectdbParams(login_names, fill_login(&login, address, timeout_ms), true);
     if (PQstatus(connection) != CONNECTION_OK || PQsetnonblocking(connection, true) != 0) {
         net_postgres_fail(connection, error);
         PQfinish(connection);
@@ -120,6 +140,14 @@ static void close_pooled(struct postgres_pooled *pooled)
     *pooled = (struct postgres_pooled){0};
 }
 
+/* A server that is leaving says why, and then closes the socket. Any other message that comes
+ * unasked costs only a new connection. */
+static bool has_hung_up(const PGconn *connection)
+{
+    return PQstatus(connection) != CONNECTION_OK ||
+           poll(&(struct pollfd){PQsocket(connection), POLLIN, 0}, 1, 0) > 0;
+}
+
 PGconn *net_postgres_pool_get(struct postgres_pool *pool, const char *address, int64_t timeout_ms,
                               struct error *error)
 {
@@ -130,7 +158,7 @@ PGconn *net_postgres_pool_get(struct postgres_pool *pool, const char *address, i
         place++;
     }
     struct postgres_pooled found = pool->at[place];
-    if (!text_equal(text_of(found.address), text_of(address))) {
+    if (!text_equal(text_of(found.address), text_of(address)) || has_hung_up(found.connection)) {
         close_pooled(&pool->at[place]);
         found.connection = net_postgres_connect(address, timeout_ms, error);
         if (found.connection == NULL) {

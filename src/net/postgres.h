@@ -20,6 +20,9 @@ bool net_postgres_can_parse(const char *address);
 /* A connection in UTF-8 whose sends do not block. NULL on failure. */
 PGconn *net_postgres_connect(const char *address, int64_t timeout_ms, struct error *error);
 
+/* Whether the server takes connections at all, be it to another database or from another user. */
+bool net_postgres_is_up(const char *address, int64_t timeout_ms);
+
 /* Connections to the databases of one server, as for shards: PostgreSQL has no USE. A zeroed pool
  * is empty. */
 #define POSTGRES_POOL_MAX 8
@@ -31,8 +34,8 @@ struct postgres_pool {
     } at[POSTGRES_POOL_MAX]; /* The last to be used comes first. */
 };
 
-/* The pool's connection to this address, made if need be in place of the least recently used. NULL
- * on failure. */
+/* The pool's connection to this address, made if need be in place of the least recently used, or of
+ * one that the server has closed. It must await no answer. NULL on failure. */
 PGconn *net_postgres_pool_get(struct postgres_pool *pool, const char *address, int64_t timeout_ms,
                               struct error *error);
 void net_postgres_pool_close(struct postgres_pool *pool);

@@ -96,14 +96,17 @@ const char *sql_check_zone(const char *zone)
                : "must be UTC, an offset such as +08:00, or a name such as Asia/Shanghai";
 }
 
-/* MySQL knows no name, not even UTC, until its tables of zones are loaded. PostgreSQL counts an
- * offset westward unless it is an interval. */
+/* PostgreSQL counts an offset westward unless it is an interval. */
+struct text sql_postgres_zone(const char *zone, struct arena *arena)
+{
+    return is_offset(zone) ? arena_format(arena, "INTERVAL '%s' HOUR TO MINUTE", zone)
+                           : arena_format(arena, "'%s'", zone);
+}
+
+/* MySQL knows no name, not even UTC, until its tables of zones are loaded. */
 struct text sql_zone_command(const char *zone, bool is_mysql, struct arena *arena)
 {
-    if (is_mysql) {
-        return arena_format(arena, "SET time_zone = '%s'", is_utc(zone) ? "+00:00" : zone);
-    }
-    return is_offset(zone)
-               ? arena_format(arena, "SET LOCAL TIME ZONE INTERVAL '%s' HOUR TO MINUTE", zone)
-               : arena_format(arena, "SET LOCAL TIME ZONE '%s'", zone);
+    return is_mysql
+               ? arena_format(arena, "SET time_zone = '%s'", is_utc(zone) ? "+00:00" : zone)
+               : arena_format(arena, "SET LOCAL TIME ZONE %s", sql_postgres_zone(zone, arena).at);
 }

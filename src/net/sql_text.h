@@ -26,4 +26,7 @@ const char *sql_check_zone(const char *zone);
  * transaction, so that a pooler passes it on to nobody. */
 struct text sql_zone_command(const char *zone, bool is_mysql, struct arena *arena);
 
+/* The same zone as what follows TIME ZONE in PostgreSQL's SET. */
+struct text sql_postgres_zone(const char *zone, struct arena *arena);
+
 #endif

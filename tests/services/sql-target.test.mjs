@@ -6,6 +6,7 @@ import { targetSuite, tlsTest } from '../e2e/support/target-suite.mjs';
 import { freshName } from './support/service.mjs';
 import { DIALECTS } from './support/sql-dialects.mjs';
 import { sqlFaultTests } from './support/sql-faults.mjs';
+import { sqlThenTests } from './support/sql-thens.mjs';
 import { sqlValueTests } from './support/sql-values.mjs';
 
 async function texts(database, dialect, column, table) {
@@ -100,6 +101,7 @@ for (const [name, dialect] of Object.entries(DIALECTS)) {
   targetSuite(name, starter(dialect), (subscribe, database) => {
     sqlTests(dialect, subscribe, database);
     sqlValueTests(dialect, subscribe, database);
+    sqlThenTests(dialect, subscribe, database);
     sqlFaultTests(dialect, subscribe, database);
     if (name === 'PostgreSQL') {
       it('blames only the event whose member has a type that does not fit', async (test) => {
