@@ -15,6 +15,7 @@ import { lateness } from './scenarios/lateness.mjs';
 import { memory } from './scenarios/memory.mjs';
 import { nodes } from './scenarios/nodes.mjs';
 import { orders } from './scenarios/orders.mjs';
+import { outbox } from './scenarios/outbox.mjs';
 import { payments } from './scenarios/payments.mjs';
 import { sale } from './scenarios/sale.mjs';
 import { schemes } from './scenarios/schemes.mjs';
@@ -23,13 +24,14 @@ import { soak } from './scenarios/soak.mjs';
 import { soldOut } from './scenarios/sold-out.mjs';
 import { stores } from './scenarios/stores.mjs';
 import { tenMillion } from './scenarios/ten-million.mjs';
+import { watch } from './scenarios/watch.mjs';
 import { workers } from './scenarios/workers.mjs';
 
 /** @import { Options, Scenario } from './lib/scenario.mjs' */
 
 const SCENARIOS = [
   ...[orders, sale, batch, single, soldOut, flood, lateness, expiry, memory, tenMillion],
-  ...[delivery, workers, backlog, payments, stores, nodes, orderImport, schemes],
+  ...[watch, outbox, delivery, workers, backlog, payments, stores, nodes, orderImport, schemes],
 ];
 const DEFAULTS = { seconds: '10', rounds: '3' };
 

@@ -1,11 +1,14 @@
 // The outside servers and providers' doubles that the tests start, lent to the benchmarks.
 
+/** @typedef {{ sql: (text: string) => Promise<string[][]> }} Session */
+
 /**
  * @typedef {object} Service
  * @property {string} url
  * @property {number} port
  * @property {() => Promise<void>} stop
  * @property {(text: string) => Promise<string[][]>} sql Of a database.
+ * @property {(owner: { after: (end: () => void) => void }) => Session} session Of a database.
  * @property {string} address Of RocketMQ's name server.
  */
 
@@ -18,7 +21,7 @@ export function fromTests(path) {
 }
 
 /**
- * @param {'Postgres' | 'MariaDb' | 'Redis' | 'RabbitMq' | 'ActiveMq' | 'RocketMq'} name
+ * @param {'Postgres' | 'MySql' | 'MariaDb' | 'Redis' | 'RabbitMq' | 'ActiveMq' | 'RocketMq'} name
  * @param {string[]} [settings]
  * @returns {Promise<Service>}
  */
@@ -37,5 +40,20 @@ export async function withService(starting, use) {
     return await use(service);
   } finally {
     await service.stop();
+  }
+}
+
+/**
+ * Lends a connection that stays open.
+ * @template T
+ * @param {Service} database
+ * @param {(session: Session) => Promise<T>} use
+ */
+export async function withSession(database, use) {
+  let disconnect = () => {};
+  try {
+    return await use(database.session({ after: (end) => (disconnect = end) }));
+  } finally {
+    disconnect();
   }
 }
