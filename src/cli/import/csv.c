@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 #include "cli/client/cell.h"
-#include "cli/import/source.h"
+#include "cli/import/input.h"
 #include "cli/import/text_file.h"
 
 #define SEPARATORS     ",;\t|"
@@ -237,7 +237,7 @@ static bool read_sheet(struct row_reader *reader, struct text_file *file, const 
            (layout.headings_row > 0 || error_set(error, "the file has no row of headings"));
 }
 
-int source_read_csv(struct row_reader *reader, const char *path, struct error *error)
+int input_read_csv(struct row_reader *reader, const char *path, struct error *error)
 {
     const char *encoding =
         text_or(invocation_value(reader->invocation, "--encoding"), TEXT("UTF-8")).at;

@@ -1,7 +1,7 @@
 /* Rows from MySQL or MariaDB, read off the socket as they come. */
 #include "net/mysql.h"
 
-#include "cli/import/source.h"
+#include "cli/import/input.h"
 
 static int fail_query(MYSQL *mysql, struct error *error)
 {
@@ -56,8 +56,8 @@ static int run_query(struct row_reader *reader, MYSQL *mysql, const char *sql, s
     return status;
 }
 
-int source_read_mysql(struct row_reader *reader, const char *address, const char *sql,
-                      struct error *error)
+int input_read_mysql(struct row_reader *reader, const char *address, const char *sql,
+                     struct error *error)
 {
     struct arena *arena = &reader->invocation->arena;
     struct url url;

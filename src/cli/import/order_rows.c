@@ -4,9 +4,9 @@
 
 #include "base/clock.h"
 #include "base/duration.h"
+#include "cli/import/input.h"
 #include "cli/import/order_draft.h"
 #include "cli/import/order_fields.h"
-#include "cli/import/source.h"
 #include "cli/import/vocabulary.h"
 #include "core/txn/limits.h"
 
@@ -153,7 +153,7 @@ int order_rows_read(struct order_rows *rows, struct invocation *invocation)
     rows->reader = (struct row_reader){order_fields, take_headings, .take_row = take_row};
     rows->unpaid.reader = &rows->reader;
     rows->now_ms = clock_wall_us() / 1000;
-    int status = start(rows, invocation) ? source_read(&rows->reader) : EXIT_USAGE;
+    int status = start(rows, invocation) ? input_read(&rows->reader) : EXIT_USAGE;
 
     order_draft_finish(rows);
     if (status == EXIT_OK) {

@@ -1,7 +1,7 @@
 /* Rows from PostgreSQL, read off the socket as they come. */
 #include "net/postgres.h"
 
-#include "cli/import/source.h"
+#include "cli/import/input.h"
 
 #define PREPARATION "SET DateStyle = ISO; BEGIN READ ONLY"
 
@@ -72,8 +72,8 @@ static bool send_query(PGconn *connection, const char *sql, int64_t timeout_ms, 
                            net_postgres_fail(connection, error));
 }
 
-int source_read_postgres(struct row_reader *reader, const char *address, const char *sql,
-                         struct error *error)
+int input_read_postgres(struct row_reader *reader, const char *address, const char *sql,
+                        struct error *error)
 {
     int64_t timeout_ms = reader->invocation->timeout_ms;
 

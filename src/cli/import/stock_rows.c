@@ -4,7 +4,7 @@
 
 #include "base/json_writer.h"
 #include "cli/import/id_table.h"
-#include "cli/import/source.h"
+#include "cli/import/input.h"
 #include "cli/import/stock_fields.h"
 #include "cli/import/vocabulary.h"
 #include "core/txn/limits.h"
@@ -154,7 +154,7 @@ int stock_rows_read(struct stock_rows *rows, struct invocation *invocation)
     struct error *error = &invocation->error;
 
     *reader = (struct row_reader){stock_fields, take_headings, .take_row = take_row};
-    int status = row_reader_start(reader, invocation) ? source_read(reader) : EXIT_USAGE;
+    int status = row_reader_start(reader, invocation) ? input_read(reader) : EXIT_USAGE;
     if (status != EXIT_OK) {
         return status;
     }

@@ -1,4 +1,4 @@
-#include "cli/import/source.h"
+#include "cli/import/input.h"
 
 #include "base/parts.h"
 
@@ -6,12 +6,12 @@ static const struct database {
     const char *schemes[3], *part;
     int (*read)(struct row_reader *, const char *address, const char *query, struct error *);
 } databases[] = {
-    {{"mysql", "mariadb"}, "MYSQL", IF_BUILT(LAPSE_WITH_MYSQL, source_read_mysql)},
-    {{"postgres", "postgresql"}, "POSTGRES", IF_BUILT(LAPSE_WITH_POSTGRES, source_read_postgres)},
+    {{"mysql", "mariadb"}, "MYSQL", IF_BUILT(LAPSE_WITH_MYSQL, input_read_mysql)},
+    {{"postgres", "postgresql"}, "POSTGRES", IF_BUILT(LAPSE_WITH_POSTGRES, input_read_postgres)},
 };
 
 static int (*const read_csv)(struct row_reader *, const char *,
-                             struct error *) = IF_BUILT(LAPSE_WITH_CSV, source_read_csv);
+                             struct error *) = IF_BUILT(LAPSE_WITH_CSV, input_read_csv);
 
 static int read_database(struct row_reader *reader, struct text address, struct text query,
                          struct error *error)
@@ -49,7 +49,7 @@ static int read_either(struct row_reader *reader)
     return FAIL(EXIT_USAGE, error, "give either a FILE, or both --from and --query");
 }
 
-int source_read(struct row_reader *reader)
+int input_read(struct row_reader *reader)
 {
     struct error *error = &reader->invocation->error;
     int status = read_either(reader);
