@@ -70,6 +70,8 @@ it('every setting is on its page', () => {
     'docs/deployment.md': ['src/store/shared.c'],
     'docs/events.md': ['src/delivery/config.c'],
     'docs/targets.md': ['src/delivery/sql.c', ...filesIn('src/delivery/targets', '.c')],
+    'docs/watches.md': ['src/source/source.c', 'src/source/watch/config.c'],
+    'docs/outbox.md': ['src/source/source.c', 'src/source/outbox/config.c'],
     'docs/payments.md': ['src/payment/provider.c', ...filesIn('src/payment/providers', '.c')],
   };
   for (const [page, files] of Object.entries(sources)) {

@@ -256,11 +256,18 @@ static size_t indentation_of(struct text line)
     return columns;
 }
 
+static bool is_header(struct text line)
+{
+    line = text_trim(line);
+    return line.size > 1 && line.at[0] == '[' && isalpha((unsigned char)line.at[1]);
+}
+
 static bool continues_value(const struct parser *parser, struct text line)
 {
     struct text value = buffer_text(&parser->value);
 
     return parser->entry != NULL && indentation_of(line) > parser->indentation &&
+           !is_header(line) &&
            (has_sql(parser->entry) || value.size == 0 || text_take_end(&value, TEXT(",")));
 }
 

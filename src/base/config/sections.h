@@ -32,7 +32,8 @@ typedef VECTOR_OF(struct section) section_vector;
  * environment variable, and $${ is a plain "${".
  *
  * A line that is indented further than a setting's name continues its value, if that is SQL, or is
- * empty or ends with a comma so far. Only SQL keeps the line breaks. */
+ * empty or ends with a comma so far. Only SQL keeps the line breaks. A section's header never
+ * continues one. */
 bool sections_read(const char *path, section_vector *sections, struct arena *arena,
                    struct error *error);
 
