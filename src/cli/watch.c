@@ -81,19 +81,30 @@ static void add_zone(struct buffer *out, const struct watch_config *config,
         given ? "" : ". It is the session's: if the shop writes `at` in another, set timezone");
 }
 
-static void add_findings(struct buffer *out, const struct watch_trial *trial)
+static void add_plans(struct buffer *out, const struct trial_plan *scan,
+                      const struct trial_plan *reread)
 {
-    int64_t ahead_ms = trial->clock_ahead_ms;
-
-    if (trial->whole_table[0] != '\0') {
+    if (scan->whole_table[0] != '\0') {
         buffer_format(out,
                       "Index    None: each pass reads all of %s. Unless that is small, index the "
                       "columns that the query tests, and then `at`\n",
-                      trial->whole_table);
+                      scan->whole_table);
     } else {
         buffer_format(out, "Index    %s\n",
-                      trial->index[0] ? trial->index : "The database's plan names none");
+                      scan->index[0] ? scan->index : "The database's plan names none");
     }
+    if (reread->whole_table[0] != '\0') {
+        buffer_format(
+            out,
+            "By id    No index: each firing reads all of %s. Unless that is small, index `id`\n",
+            reread->whole_table);
+    } else if (reread->index[0] != '\0') {
+        buffer_format(out, "By id    %s\n", reread->index);
+    }
+}
+
+static void add_clock(struct buffer *out, int64_t ahead_ms)
+{
     if (MAX(ahead_ms, -ahead_ms) >= CLOCK_GAP_MS_SHOWN) {
         buffer_add(out, TEXT("Clock    The database's is "));
         add_span(out, MAX(ahead_ms, -ahead_ms));
@@ -130,7 +141,8 @@ int command_watch_try(struct invocation *invocation, struct config *config)
     }
     add_rows(&out, watch, &trial);
     add_zone(&out, watch, &trial);
-    add_findings(&out, &trial);
+    add_plans(&out, &trial.scan_plan, &trial.reread_plan);
+    add_clock(&out, trial.clock_ahead_ms);
     printf("%.*sNothing was changed, and no statement was tried.\n", TEXT_ARGS(buffer_text(&out)));
     buffer_free(&out);
     invocation->error = trial.complaint;

@@ -1,5 +1,6 @@
 #include "source/database.h"
 
+#include <poll.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -58,6 +59,17 @@ void database_rest(struct database *database)
     if (clock_steady_us() / 1000 - database->used_at_ms > IDLE_MS_MAX) {
         database->settings->driver->disconnect(database);
     }
+}
+
+bool database_has_hung_up(int socket)
+{
+    return poll(&(struct pollfd){socket, .events = POLLRDHUP}, 1, 0) > 0;
+}
+
+/* The classes are "cardinality violation" and "data exception". */
+void query_note_state(struct query *query, const char *state)
+{
+    query->has_bad_value = state != NULL && state[0] == '2' && (state[1] == '1' || state[1] == '2');
 }
 
 void query_bind(struct query *query, enum column_type type, struct text value)

@@ -46,6 +46,10 @@ struct query {
     /* Of the result. They are set before the first row, and even if there is none. */
     VECTOR_OF(struct query_column) columns;
 
+    /* It failed on what a row holds, as in a division by zero. No other failure leaves the session
+     * as it was. */
+    bool has_bad_value;
+
     struct arena arena;
 };
 
@@ -101,6 +105,14 @@ void query_bind(struct query *query, enum column_type type, struct text value);
 bool query_run(struct query *query, struct text shard, struct error *error);
 
 void query_free(struct query *query);
+
+/* For the drivers. */
+
+/* Whether the server has closed a connection that was idle. */
+bool database_has_hung_up(int socket);
+
+/* Note the SQLSTATE of a query that has failed. It may be NULL. */
+void query_note_state(struct query *query, const char *state);
 
 extern const struct database_driver mysql_database_driver, postgres_database_driver;
 

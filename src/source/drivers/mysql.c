@@ -8,8 +8,9 @@
 #include "source/database.h"
 
 #define BINARY_CHARSET 63
-#define CELL_BYTES_USUAL                                                                           \
-    512 /* Any number or time fits. The library would round one that did not. */
+
+/* Any number or time fits. The library would round one that did not. */
+#define CELL_BYTES_USUAL 512
 
 struct mysql_database {
     struct database database;
@@ -72,6 +73,9 @@ static bool enter_shard(struct mysql_database *mysql, struct text shard, struct 
     struct url url = settings->url;
 
     url.path = shards_expand(url.path, shard, arena);
+    if (mysql->connection != NULL && database_has_hung_up(mysql_get_socket(mysql->connection))) {
+        disconnect(&mysql->database);
+    }
     if (mysql->connection == NULL) {
         /* The server's own time limit comes first, with the clearer error. */
         mysql->connection = net_mysql_connect(&url, settings->timeout_ms + 1000, error);
@@ -189,7 +193,8 @@ static bool read_rows(MYSQL_STMT *statement, const MYSQL_FIELD *fields, struct q
     struct text *cells = ARENA_NEW(arena, struct text, count);
 
     for (unsigned i = 0; i < count; i++) {
-        struct query_column column = {arena_copy(arena, text_of(fields[i].name)), type_of(&fields[i])};
+        struct query_column column = {arena_copy(arena, text_of(fields[i].name)),
+                                      type_of(&fields[i])};
         *ARENA_PUSH(arena, query->columns) = column;
         binds[i] = (MYSQL_BIND){.buffer_type = MYSQL_TYPE_STRING,
                                 .buffer = arena_alloc(arena, CELL_BYTES_USUAL),
@@ -222,6 +227,16 @@ static bool read_result(MYSQL_STMT *statement, struct query *query)
     return succeeded;
 }
 
+/* The library leaves an error that comes between rows on the connection. */
+static bool fail(MYSQL_STMT *statement, struct query *query, struct error *error)
+{
+    MYSQL *connection = ((struct mysql_database *)query->database)->connection;
+    bool is_own = mysql_stmt_errno(statement) != 0;
+
+    query_note_state(query, is_own ? mysql_stmt_sqlstate(statement) : mysql_sqlstate(connection));
+    return error_set(error, "%s", is_own ? mysql_stmt_error(statement) : mysql_error(connection));
+}
+
 static bool run_prepared(MYSQL_STMT *statement, struct query *query, struct error *error)
 {
     if (mysql_stmt_prepare(statement, query->text.at, query->text.size) == 0) {
@@ -232,10 +247,9 @@ static bool run_prepared(MYSQL_STMT *statement, struct query *query, struct erro
             return true;
         }
     }
-    return error_set(error, "%s", mysql_stmt_error(statement));
+    return fail(statement, query, error);
 }
 
-/* Any failure ends the session, so nothing that was set in it lingers. */
 static bool run(struct query *query, struct text shard, struct error *error)
 {
     struct mysql_database *mysql = (struct mysql_database *)query->database;
@@ -247,7 +261,7 @@ static bool run(struct query *query, struct text shard, struct error *error)
     MYSQL_STMT *statement = mysql_stmt_init(mysql->connection);
     INVARIANT(statement != NULL);
     bool succeeded = run_prepared(statement, query, error);
-    if (!succeeded) {
+    if (!succeeded && !query->has_bad_value) {
         disconnect(query->database); /* First, so that closing the statement sends nothing. */
     }
     mysql_stmt_close(statement);

@@ -79,7 +79,7 @@ static void take_columns(struct query *query, const PGresult *result)
 {
     for (int i = 0; i < PQnfields(result); i++) {
         struct query_column column = {arena_copy(&query->arena, text_of(PQfname(result, i))),
-                                COLUMN_TEXT};
+                                      COLUMN_TEXT};
         for (size_t known = 0; known < COUNT_OF(types); known++) {
             column.type = types[known].oid == PQftype(result, i) ? types[known].type : column.type;
         }
@@ -110,6 +110,7 @@ static bool read_rows(PGconn *connection, struct query *query, struct error *err
         bool is_row = PQresultStatus(result) == PGRES_SINGLE_TUPLE;
         succeeded = is_row || net_postgres_succeeded(result) ||
                     net_postgres_fail_with(connection, result, error);
+        query_note_state(query, PQresultErrorField(result, PG_DIAG_SQLSTATE));
         if (succeeded && cells == NULL) {
             take_columns(query, result);
             cells = ARENA_NEW(&query->arena, struct text, query->columns.count);
@@ -138,17 +139,38 @@ static bool execute(PGconn *connection, struct query *query, struct error *error
     return read_rows(connection, query, error);
 }
 
-static bool run(struct query *query, struct text shard, struct error *error)
+static PGconn *connection_for(struct query *query, struct text shard, struct error *error)
 {
     const struct database_settings *settings = query->database->settings;
-    PGconn *connection = net_postgres_pool_get(
-        &((struct postgres_database *)query->database)->pool,
-        shards_expand(settings->address, shard, &query->arena), settings->timeout_ms, error);
+    struct postgres_pool *pool = &((struct postgres_database *)query->database)->pool;
+    const char *address = shards_expand(settings->address, shard, &query->arena);
+    PGconn *connection = net_postgres_pool_get(pool, address, settings->timeout_ms, error);
+
+    if (connection == NULL || !database_has_hung_up(PQsocket(connection))) {
+        return connection;
+    }
+    net_postgres_pool_close(pool);
+    return net_postgres_pool_get(pool, address, settings->timeout_ms, error);
+}
+
+/* The failed statement has one more result, which is NULL. */
+static bool roll_back(PGconn *connection, const struct query *query)
+{
+    struct error ignored;
+
+    return net_postgres_await(connection, wait_ms(query), &ignored) &&
+           PQgetResult(connection) == NULL && command(connection, query, "ROLLBACK", &ignored);
+}
+
+static bool run(struct query *query, struct text shard, struct error *error)
+{
+    PGconn *connection = connection_for(query, shard, error);
     bool succeeded = connection != NULL && begin(connection, query, error) &&
                      execute(connection, query, error) &&
                      command(connection, query, "COMMIT", error);
 
-    if (!succeeded && connection != NULL) {
+    if (!succeeded && connection != NULL &&
+        !(query->has_bad_value && roll_back(connection, query))) {
         disconnect(query->database);
     }
     return succeeded;

@@ -68,7 +68,7 @@ static bool begin_sweep(struct watcher *watcher)
     for (size_t i = 0; i < count && !sweep->is_under_way; i++) {
         sweep->shard = (sweep->shard + 1) % count;
         const struct watched_shard *shard = &watcher->shards[sweep->shard];
-        sweep->is_under_way = shard->has_backlog && shard->is_described;
+        sweep->is_under_way = shard->needs_sweep && shard->is_described;
         sweep->scan = (struct watch_scan){shard->types, .offset_minutes = watcher->offset_minutes};
         sweep->began_at_ms = atomic_load(&watcher->worker.claimed_at_ms);
     }
@@ -78,7 +78,9 @@ static bool begin_sweep(struct watcher *watcher)
 /* If any of the backlog is left, the next pass finds it. */
 static void end_sweep(struct watcher *watcher)
 {
-    watcher->shards[watcher->sweep.shard].has_backlog = false;
+    struct watched_shard *shard = &watcher->shards[watcher->sweep.shard];
+
+    shard->needs_sweep = shard->has_backlog = false;
     backlog_drop_sweep(&watcher->sweep);
 }
 
@@ -94,6 +96,7 @@ static bool read_page(struct source_thread *thread)
         return false;
     }
     sweep->unfired = page.keys;
+    watcher->shards[sweep->shard].has_backlog |= page.keys.count > 0;
     use_rate(watcher, page.rows - (int64_t)page.keys.count,
              ROWS_READ_A_ROW * watcher->config->rate);
     return true;

@@ -46,6 +46,22 @@ static bool check_shards(struct watch_config *config, const struct section *sect
                           error);
 }
 
+static bool read_statements(struct watch_config *config, const struct section *section,
+                            struct arena *arena, struct error *error)
+{
+    for (size_t i = 0; i < section->entries.count; i++) {
+        const struct entry *entry = &section->entries.at[i];
+        struct text name = text_of(entry->name);
+        if (config->statement == NULL && text_choice_caseless(name, statement_only) >= 0) {
+            return settings_blame(section, entry->name, "needs a statement", error);
+        }
+        if (text_choice_caseless(name, (const char *[]){"statement", "then", NULL}) >= 0) {
+            *ARENA_PUSH(arena, config->statements) = text_of(entry->value);
+        }
+    }
+    return true;
+}
+
 bool watch_configure(struct source *source, const struct section *section, struct arena *arena,
                      struct error *error)
 {
@@ -62,12 +78,8 @@ bool watch_configure(struct source *source, const struct section *section, struc
         return settings_blame(section, "query", advice, error);
     }
     config->query = arena_copy(arena, query).at;
-    for (const char *const *name = statement_only; *name && config->statement == NULL; name++) {
-        if (section_find(section, *name) != NULL) {
-            return settings_blame(section, *name, "needs a statement", error);
-        }
-    }
-    return check_shards(config, section, arena, error);
+    return read_statements(config, section, arena, error) &&
+           check_shards(config, section, arena, error);
 }
 
 struct section watch_subscription_section(const struct section *watch, struct arena *arena)

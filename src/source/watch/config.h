@@ -8,8 +8,9 @@ struct watch_config {
     struct source source;
     const char *query; /* One SELECT, without a final ';'. It may have {shard} in it. */
     int64_t after_ms, every_ms;
-    int64_t rate;       /* Overdue rows a second. */
-    text_vector shards; /* At least one; see shards_parse(). */
+    int64_t rate;           /* Overdue rows a second. */
+    text_vector shards;     /* At least one; see shards_parse(). */
+    text_vector statements; /* `statement` and each `then`. */
 
     /* As written. Those from `statement` on are only passed to its subscription. */
     const char *shard_list;

@@ -1,8 +1,10 @@
 /* Firing: the rows that are due are read again, shard by shard, and then decided in one commit. */
+#include "source/watch/reread.h"
 #include "source/watch/watcher.h"
 
 #define ROUND_ROWS_MAX 250
 #define RETRY_MS       250
+#define SLEEP_US_MAX   1000000 /* The wall clock may be stepped meanwhile. */
 
 struct firing_job {
     struct job job;
@@ -16,8 +18,26 @@ struct round {
     struct source_thread *thread;
     struct arena arena;
     VECTOR_OF(struct firing_job) jobs;
+    row_key_vector unfired; /* They go back to the schedule. */
     bool has_failed;
 };
+
+static size_t count_in_first_shard(const struct row_key *keys, size_t count)
+{
+    size_t same = 1;
+
+    while (same < count && keys[same].shard == keys[0].shard) {
+        same++;
+    }
+    return same;
+}
+
+static void put_back(struct round *round, const struct row_key *keys, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        *ARENA_PUSH(&round->arena, round->unfired) = keys[i];
+    }
+}
 
 static enum outcome decide_firing(struct job *job, struct batch *batch)
 {
@@ -59,7 +79,7 @@ static void retry_later(struct round *round, const struct row_key *keys, size_t 
     uv_mutex_lock(&watcher->worker.mutex);
     watcher->schedule.shards[keys[0].shard].not_before_ms = watcher_now_ms(watcher) + RETRY_MS;
     uv_mutex_unlock(&watcher->worker.mutex);
-    watcher_schedule(watcher, keys, count);
+    put_back(round, keys, count);
 }
 
 static void reread_shard(struct round *round, const struct row_key *keys, size_t count)
@@ -69,7 +89,7 @@ static void reread_shard(struct round *round, const struct row_key *keys, size_t
     struct watch_reread *rereads = ARENA_NEW(&round->arena, struct watch_reread, count);
     struct error complaint = {""}, error;
 
-    if (!watch_table_reread(&table, keys, count, rereads, &complaint, &round->arena, &error)) {
+    if (!watch_reread_all(&table, keys, count, rereads, &complaint, &round->arena, &error)) {
         watcher_fail(watcher, table.shard, &error);
         retry_later(round, keys, count);
         return;
@@ -83,15 +103,17 @@ static void reread_shard(struct round *round, const struct row_key *keys, size_t
 }
 
 /* If the row had not moved, one of the clocks is further behind than was known. */
-static void put_back_early(struct watcher *watcher, const struct firing_job *firing,
+static void put_back_early(struct round *round, const struct firing_job *firing,
                            int64_t began_at_ms)
 {
+    struct watcher *watcher = watcher_of(round->thread);
+
     if (!firing->reading.has_moved) {
         atomic_store(&watcher->lag_ms,
                      MAX(atomic_load(&watcher->lag_ms), began_at_ms - firing->slowest_now_ms));
     }
     if (firing->key.at_ms <= watcher_now_ms(watcher) + watcher_reach_ms(watcher)) {
-        watcher_schedule(watcher, &firing->key, 1);
+        put_back(round, &firing->key, 1);
     }
 }
 
@@ -109,7 +131,7 @@ static int64_t decide_all(struct round *round, int64_t began_at_ms)
         if (firing->job.outcome != OUTCOME_OK || firing->reading.result == WATCH_HALTED) {
             retry_later(round, &firing->key, 1);
         } else if (firing->reading.result == WATCH_EARLY) {
-            put_back_early(watcher_of(round->thread), firing, began_at_ms);
+            put_back_early(round, firing, began_at_ms);
         } else if (firing->reading.result == WATCH_FIRED) {
             last_event = firing->last_event;
         }
@@ -117,23 +139,36 @@ static int64_t decide_all(struct round *round, int64_t began_at_ms)
     return last_event;
 }
 
+/* Rows that were read already must not wait for a server that has begun to fail. */
+static void reread_all(struct round *round, const struct row_key *keys, size_t count)
+{
+    size_t done = 0;
+
+    for (size_t same; done < count && !round->has_failed; done += same) {
+        same = count_in_first_shard(&keys[done], count - done);
+        reread_shard(round, &keys[done], same);
+    }
+    put_back(round, &keys[done], count - done);
+}
+
+static void schedule_unfired(const struct round *round)
+{
+    const row_key_vector *keys = &round->unfired;
+
+    for (size_t done = 0, same; done < keys->count; done += same) {
+        same = count_in_first_shard(&keys->at[done], keys->count - done);
+        watcher_schedule(watcher_of(round->thread), &keys->at[done], same);
+    }
+}
+
 int64_t firing_run(struct source_thread *thread, const struct row_key *keys, size_t count)
 {
     struct round round = {.thread = thread};
     int64_t began_at_ms = clock_wall_us() / 1000;
 
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && keys[end].shard == keys[first].shard) {
-            end++;
-        }
-        /* Rows that were read already must not wait for a server that has begun to fail. */
-        if (round.has_failed) {
-            watcher_schedule(watcher_of(thread), &keys[first], end - first);
-        } else {
-            reread_shard(&round, &keys[first], end - first);
-        }
-    }
+    reread_all(&round, keys, count);
     int64_t last_event = decide_all(&round, began_at_ms);
+    schedule_unfired(&round);
     arena_free(&round.arena);
     return round.has_failed ? ABSENT : last_event;
 }
@@ -159,5 +194,5 @@ int64_t firing_step(struct source_thread *thread)
         return NEVER;
     }
     int64_t wall_ms = next_ms + watcher->config->after_ms + atomic_load(&watcher->lag_ms);
-    return clock_steady_us() + wall_ms * 1000 - clock_wall_us();
+    return clock_steady_us() + MIN(wall_ms * 1000 - clock_wall_us(), SLEEP_US_MAX);
 }

@@ -11,9 +11,11 @@ struct pass {
     size_t clock_failures;
 };
 
-/* A server that is down is not tried once for every shard. With PostgreSQL it may be only that one
- * shard's database is. */
+/* A server that is down is not tried once for every shard. It may be only those shards' databases
+ * that are, so the next pass starts after them. */
 #define CLOCK_FAILURES_MAX 3
+
+#define RETRY_MS_MAX (5 * SECOND_MS) /* After a pass that could read nothing. */
 
 static bool read_clock(struct pass *pass, const struct watch_table *table, struct error *error)
 {
@@ -53,7 +55,7 @@ static bool prepare_shard(struct pass *pass, size_t index)
 static struct watch_scan scan_of(const struct pass *pass, const struct watched_shard *shard)
 {
     return (struct watch_scan){shard->types, watcher_of(pass->thread)->offset_minutes,
-                               shard->has_backlog ? pass->recent_ms : 0,
+                               shard->needs_sweep ? pass->recent_ms : 0,
                                .until_ms = pass->horizon_ms};
 }
 
@@ -64,7 +66,7 @@ static void sort_page(struct pass *pass, struct watched_shard *shard, const stru
     for (size_t i = 0; i < page->keys.count; i++) {
         const struct row_key *key = &page->keys.at[i];
         if (key->at_ms <= pass->recent_ms) {
-            shard->has_backlog = true;
+            shard->needs_sweep = shard->has_backlog = true;
         } else if (key->at_ms <= pass->horizon_ms) {
             *ARENA_PUSH(arena, *found) = *key;
         }
@@ -91,7 +93,7 @@ static bool read_shard(struct pass *pass, size_t index)
         }
         if (scan.from_ms == 0 && page.rows == WATCH_PAGE_ROWS &&
             page.last_at_ms <= pass->recent_ms) {
-            shard->has_backlog = true;
+            shard->needs_sweep = true;
             scan = scan_of(pass, shard);
         }
         arena_free(&page_arena);
@@ -118,25 +120,48 @@ static void report(struct watcher *watcher, struct watch_pass pass)
     uv_mutex_unlock(&watcher->worker.mutex);
 }
 
-/* Passes take at most half of the time, which leaves the rest to the backlog and to the shop. */
+static bool read_shards(struct pass *pass)
+{
+    struct watcher *watcher = watcher_of(pass->thread);
+    size_t count = watcher->config->shards.count;
+    bool has_read = false;
+
+    for (size_t i = 0; i < count && source_is_reading(&watcher->worker); i++) {
+        size_t index = (watcher->first_shard + i) % count;
+        has_read |= prepare_shard(pass, index) && read_shard(pass, index);
+        if (pass->clock_failures == CLOCK_FAILURES_MAX) {
+            watcher->first_shard = (index + 1) % count;
+            break;
+        }
+    }
+    return has_read;
+}
+
+/* Passes that are slow time after time take at most half of it, which leaves the rest to the
+ * backlog and to the shop. A longer gap begins only once a pass has read far enough ahead for it.
+ * Returns the gap that follows this pass. */
+static int64_t adapt_gap(struct watcher *watcher, int64_t took_ms)
+{
+    int64_t gap_ms = MAX(watcher->config->every_ms, 2 * MIN(took_ms, watcher->last_pass_took_ms));
+    int64_t old_gap_ms = atomic_exchange(&watcher->gap_ms, gap_ms);
+
+    watcher->last_pass_took_ms = took_ms;
+    return MIN(gap_ms, old_gap_ms);
+}
+
 void pass_run(struct source_thread *thread)
 {
     struct watcher *watcher = watcher_of(thread);
     struct pass pass = {.thread = thread};
     struct instant began = {clock_wall_us(), clock_steady_us()};
-    bool has_read = false;
-
-    for (size_t i = 0; i < watcher->config->shards.count && source_is_reading(&watcher->worker) &&
-                       pass.clock_failures < CLOCK_FAILURES_MAX;
-         i++) {
-        has_read |= prepare_shard(&pass, i) && read_shard(&pass, i);
-    }
+    bool has_read = read_shards(&pass);
     int64_t took_ms = (clock_steady_us() - began.steady_us) / 1000;
+    int64_t gap_ms = MIN(watcher->config->every_ms, RETRY_MS_MAX);
+
     if (has_read) {
-        atomic_store(&watcher->gap_ms, MAX(watcher->config->every_ms, 2 * took_ms));
+        gap_ms = adapt_gap(watcher, took_ms);
         report(watcher, (struct watch_pass){began.wall_us / 1000, took_ms, .rows = pass.rows});
     }
-    watcher->next_pass_us =
-        MAX(began.steady_us + atomic_load(&watcher->gap_ms) * 1000, clock_steady_us());
+    watcher->next_pass_us = MAX(began.steady_us + gap_ms * 1000, clock_steady_us());
     source_end_round(&watcher->worker, has_read);
 }

@@ -11,6 +11,8 @@
 
 #define TOO_LARGE "has more than 64 KiB as JSON: select fewer columns"
 
+#define NEVER_NUMBER_MIN 9e18 /* Shops write the largest BIGINT for "never". */
+
 const char *row_read_id(struct text cell, enum column_type type, char id[ID_BYTES_MAX + 1])
 {
     char storage[ID_BYTES_MAX + 1];
@@ -46,6 +48,9 @@ const char *row_read_at(struct text cell, enum column_type type, int64_t *at_ms)
     if (type == COLUMN_NUMBER && number > 0 && number < (double)UNIX_MILLISECONDS_MIN) {
         return "has an `at` that is too small for a Unix time"; /* As 20261111 is. */
     }
+    if (type == COLUMN_NUMBER && number > TIMESTAMP_MS_MAX && number < NEVER_NUMBER_MIN) {
+        return "has an `at` that is too large for Unix seconds or milliseconds";
+    }
     if (number >= DAY_MS && number <= TIMESTAMP_MS_MAX) {
         *at_ms = (int64_t)number;
         *at_ms += (double)*at_ms < number;
@@ -73,8 +78,8 @@ static void write_cell(struct buffer *out, enum column_type type, struct text ce
     }
 }
 
-const char *row_write_payload(const struct query_column *columns, const struct text *cells, size_t count,
-                              struct buffer *out)
+const char *row_write_payload(const struct query_column *columns, const struct text *cells,
+                              size_t count, struct buffer *out)
 {
     json_open(out, '{');
     for (size_t i = 0; i < count; i++) {

@@ -18,7 +18,7 @@ const char *row_read_at(struct text cell, enum column_type type, int64_t *at_ms)
 
 /* A JSON object with a member for each column. A number keeps its digits, a time is the database's
  * own text, and a binary string is in hexadecimal. */
-const char *row_write_payload(const struct query_column *columns, const struct text *cells, size_t count,
-                              struct buffer *out);
+const char *row_write_payload(const struct query_column *columns, const struct text *cells,
+                              size_t count, struct buffer *out);
 
 #endif

@@ -2,6 +2,9 @@
 
 #include <stdio.h>
 
+#include "source/watch/reread.h"
+#include "source/watch/scan.h"
+
 /* The plan */
 
 struct plan {
@@ -18,13 +21,17 @@ static struct text cell_named(const struct query *query, const struct text *cell
     return TEXT_ABSENT;
 }
 
-/* The type "index" is a walk through all of one. */
+/* The type "index" is a walk through all of one. A name in <> is the result of other steps. */
 static struct plan read_mysql_step(const struct query *query, const struct text *cells)
 {
+    struct text table = cell_named(query, cells, "table");
     bool is_whole =
         text_choice(cell_named(query, cells, "type"), (const char *[]){"ALL", "index", NULL}) >= 0;
 
-    return is_whole ? (struct plan){.whole_table = cell_named(query, cells, "table")}
+    if (table.size > 0 && table.at[0] == '<') {
+        return (struct plan){0};
+    }
+    return is_whole ? (struct plan){.whole_table = table}
                     : (struct plan){.index = cell_named(query, cells, "key")};
 }
 
@@ -46,28 +53,31 @@ static struct plan read_postgres_step(struct text line)
 
 static void take_step(struct query *query, const struct text *cells)
 {
-    struct watch_trial *trial = query->context;
+    struct trial_plan *plan = query->context;
     struct plan step = database_is_mysql(query->database) ? read_mysql_step(query, cells)
                                                           : read_postgres_step(cells[0]);
 
-    if (trial->index[0] == '\0') {
-        snprintf(trial->index, sizeof trial->index, "%.*s", TEXT_ARGS(step.index));
+    if (plan->index[0] == '\0') {
+        snprintf(plan->index, sizeof plan->index, "%.*s", TEXT_ARGS(step.index));
     }
-    if (trial->whole_table[0] == '\0') {
-        snprintf(trial->whole_table, sizeof trial->whole_table, "%.*s",
-                 TEXT_ARGS(step.whole_table));
+    if (plan->whole_table[0] == '\0') {
+        snprintf(plan->whole_table, sizeof plan->whole_table, "%.*s", TEXT_ARGS(step.whole_table));
     }
 }
 
-/* `scan` has a range such as a pass reads. */
-static bool explain(const struct watch_table *table, struct watch_scan scan,
-                    struct watch_trial *trial, struct error *error)
+/* Explain the scan's next page, or without a scan the reading of one row. */
+static bool explain(const struct watch_table *table, const struct watch_scan *scan,
+                    const struct row_key *key, struct trial_plan *plan, struct error *error)
 {
-    struct query query = {table->database, .on_row = take_step, .context = trial};
+    struct query query = {table->database, .on_row = take_step, .context = plan};
 
-    buffer_add(&query.text, database_is_mysql(table->database) ? TEXT("EXPLAIN ")
+    buffer_add(&query.text, database_is_mysql(table->database) ? TEXT("EXPLAIN FORMAT=TRADITIONAL ")
                                                                : TEXT("EXPLAIN (COSTS OFF) "));
-    watch_table_add_scan(table, &scan, &query);
+    if (scan != NULL) {
+        watch_scan_add_query(table, scan, &query);
+    } else {
+        watch_reread_add_query(table, key, 1, &query);
+    }
     bool succeeded = query_run(&query, watch_table_shard(table), error);
     query_free(&query);
     return succeeded;
@@ -102,8 +112,8 @@ static bool sample(const struct watch_table *table, const row_key_vector *keys,
     struct watch_reread rereads[TRIAL_ROWS_SHOWN] = {0};
 
     return keys->count == 0 ||
-           watch_table_reread(table, keys->at, MIN(keys->count, COUNT_OF(rereads)), rereads,
-                              &trial->complaint, arena, error);
+           watch_reread_all(table, keys->at, MIN(keys->count, COUNT_OF(rereads)), rereads,
+                            &trial->complaint, arena, error);
 }
 
 /* It walks through all that is overdue, and the first of what is not. */
@@ -116,7 +126,7 @@ static bool walk(const struct watch_table *table, struct watch_scan scan, struct
     for (scan.until_ms = NEVER; has_read && !scan.is_done && upcoming < TRIAL_ROWS_SHOWN;) {
         struct arena arena = {0};
         struct watch_page page;
-        has_read = watch_table_scan(table, &scan, &page, &arena, error) &&
+        has_read = watch_scan_read(table, &scan, &page, &arena, error) &&
                    sample(table, &page.keys, trial, &arena, error);
         for (size_t i = 0; has_read && i < page.keys.count; i++) {
             note_row(trial, &page.keys.at[i], now_ms);
@@ -140,7 +150,16 @@ static bool try_shard(const struct watch_table *table, struct watch_trial *trial
         return false;
     }
     scan.from_ms = now_ms - 2 * table->config->every_ms;
-    return explain(table, scan, trial, error);
+    return explain(table, &scan, NULL, &trial->scan_plan, error);
+}
+
+static bool explain_reread(struct watch_table table, struct watch_trial *trial, struct error *error)
+{
+    const struct row_key *key = trial->next_count > 0 ? &trial->next[0] : &trial->oldest;
+
+    table.shard = key->shard;
+    return (trial->next_count == 0 && trial->overdue == 0) ||
+           explain(&table, NULL, key, &trial->reread_plan, error);
 }
 
 bool watch_try(const struct watch_config *config, struct watch_trial *trial, struct error *error)
@@ -156,6 +175,7 @@ bool watch_try(const struct watch_config *config, struct watch_trial *trial, str
             error_set(error, "shard %s: %s", watch_table_shard(&table).at, error->message);
         }
     }
+    has_read = has_read && explain_reread(table, trial, error);
     database_free(table.database);
     return has_read;
 }

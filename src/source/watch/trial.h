@@ -7,6 +7,11 @@
 
 #define TRIAL_ROWS_SHOWN 10
 
+/* The first index that any shard's plan uses, and the first table that one reads whole. */
+struct trial_plan {
+    char index[128], whole_table[128];
+};
+
 struct watch_trial {
     struct database_clock clock;
     int64_t clock_ahead_ms; /* Of the database's, from this machine's. */
@@ -16,8 +21,7 @@ struct watch_trial {
     struct row_key next[TRIAL_ROWS_SHOWN];
     size_t next_count;
 
-    /* From the plan of the first shard that reads a whole table, or else of the first shard. */
-    char index[128], whole_table[128];
+    struct trial_plan scan_plan, reread_plan; /* The second is empty if there is no row to read. */
 
     struct error complaint; /* About a row that would not fire; empty if none was seen. */
 };

@@ -71,7 +71,7 @@ bool watcher_read_page(struct source_thread *thread, size_t shard, struct watch_
     struct watch_table table = {watcher->config, thread->database, shard};
     struct error error;
 
-    if (!watch_table_scan(&table, scan, page, arena, &error)) {
+    if (!watch_scan_read(&table, scan, page, arena, &error)) {
         watcher->shards[shard].is_described = false;
         watcher_fail(watcher, shard, &error);
         return false;

@@ -15,6 +15,7 @@
 #define LAPSE_SOURCE_WATCH_WATCHER_H
 
 #include "core/source/watch.h"
+#include "source/watch/scan.h"
 #include "source/watch/schedule.h"
 #include "source/worker.h"
 
@@ -26,7 +27,8 @@ enum watcher_thread {
 struct watched_shard {
     struct key_types types;
     bool is_described;
-    bool has_backlog;
+    bool needs_sweep; /* It has older rows than a pass may fire, or more than a pass reads. */
+    bool has_backlog; /* Some of those are known not to have fired. */
     int64_t all_sighted_since_ms; /* On the engine's clock. */
 };
 
@@ -55,7 +57,8 @@ struct watcher {
 
     /* The scanning thread's. */
     struct watched_shard *shards;
-    int64_t offset_minutes, next_pass_us;
+    int64_t offset_minutes, next_pass_us, last_pass_took_ms;
+    size_t first_shard; /* Of the next pass. */
     struct sweep sweep;
 };
 
