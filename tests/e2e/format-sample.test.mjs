@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { it } from 'node:test';
 
-import { NAMESPACES, PROVIDER, readAll, shapedLike } from '../samples/reading.mjs';
+import { NAMESPACES, PROVIDER, readAll, readSources, shapedLike } from '../samples/reading.mjs';
 import { readSource } from './support/contract.mjs';
 import { DAY, HOUR, ids, times, until } from './support/helpers.mjs';
 import { suite } from './support/scenario.mjs';
@@ -31,7 +31,8 @@ for (const version of times(NEWEST, (index) => index + 1)) {
       }
       lapse.clock.step(-HOUR); // So that no call to the provider is due yet.
       await lapse.start({ config: NAMESPACES + PROVIDER });
-      assert.deepEqual(shapedLike(answers, await readAll(lapse)), answers);
+      const actual = { ...(await readAll(lapse)), ...(await readSources(lapse)) };
+      assert.deepEqual(shapedLike(answers, actual), answers);
     });
 
     it('keeps its paid orders past retention, and the reason of a cancellation', async (test) => {

@@ -3,22 +3,24 @@
 //
 //     LAPSE_BIN=build/lapse node tests/samples/make.mjs
 //
+// It starts a MariaDB, for a watch and an outbox to read. Opening the sample needs none.
+//
 // It never replaces a sample, which stands for the stores that people already have.
 import { writeFileSync } from 'node:fs';
 import { it } from 'node:test';
 
 import { iso, until } from '../e2e/support/helpers.mjs';
-import { serve } from '../e2e/support/server.mjs';
+import { Server, serve } from '../e2e/support/server.mjs';
 import { backUp, parseBackup, succeeds } from '../e2e/support/stores.mjs';
 import { fill } from './filling.mjs';
-import { NAMESPACES, PROVIDER, readAll } from './reading.mjs';
+import { NAMESPACES, PROVIDER, readAll, readSources } from './reading.mjs';
+import { addSources } from './sources.mjs';
 
 it('makes a sample', async (test) => {
-  const [lapse, stranger] = [
-    await serve(test, { config: `${NAMESPACES}${PROVIDER}refund_gap = 1h\n` }),
-    await serve(test, { config: PROVIDER }),
-  ];
-  await fill(lapse, stranger);
+  const config = `${NAMESPACES}${PROVIDER}refund_gap = 1h\n`;
+  const [lapse, stranger] = [new Server(test, { config }), await serve(test, { config: PROVIDER })];
+  await addSources(test, lapse, config);
+  await fill(await lapse.start(), stranger);
   await lapse.post('/v1/orders/paid/refunds', { id: 'waived', amount: 50 }).gives(200);
   await lapse.post('/v1/refunds/waived/resolve', { outcome: 'written_off' }).gives(200);
 
@@ -27,7 +29,7 @@ it('makes a sample', async (test) => {
   await until('it is paid', async () => (await lapse.get('/v1/refunds/first')).body.resolved_at);
   await lapse.post('/v1/orders/traded/refunds', { id: 'processing', amount: 100 }).gives(200);
 
-  const answers = await readAll(lapse);
+  const answers = { ...(await readAll(lapse)), ...(await readSources(lapse)) };
   const backup = (await succeeds(backUp(lapse, '-'))).stdout;
   const version = parseBackup(backup)[0].head[0] / 2; // A zigzag varint.
   const save = (type, text) =>

@@ -18,6 +18,12 @@ export async function readAll(lapse) {
   };
 }
 
+/** The same for watches and outboxes, which the first release lacks. */
+export const readSources = async (lapse) => ({
+  watches: await lapse.get('/v1/watches').gives(200),
+  outboxes: await lapse.get('/v1/outboxes').gives(200),
+});
+
 /** `actual` without the fields that the API has gained since `model` was written. */
 export function shapedLike(model, actual) {
   if (Array.isArray(model) && Array.isArray(actual)) {
