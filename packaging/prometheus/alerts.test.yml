@@ -17,6 +17,15 @@ tests:
       - { series: 'lapse_subscription_failing', values: 0x30 1x10 }
       - { series: 'lapse_subscription_lag', values: 9000-100x40 }
       - { series: 'lapse_subscription_dead_letters', values: 0x40 }
+      - { series: 'lapse_watch_failing{watch="brief"}', values: 0x37 1x3 }
+      - { series: 'lapse_watch_failing{watch="paused"}', values: 1x40 }
+      - { series: 'lapse_watch_paused{watch="paused"}', values: 1x40 }
+      - { series: 'lapse_watch_lease_held{instance="a"}', values: 1x20 0x20 }
+      - { series: 'lapse_watch_lease_held{instance="b"}', values: 0x21 1x19 }
+      - { series: 'lapse_outbox_failing', values: 0x37 1x3 }
+      - { series: 'lapse_outbox_lease_held{instance="a"}', values: 1x20 0x20 }
+      - { series: 'lapse_outbox_lease_held{instance="b"}', values: 0x21 1x19 }
+      - { series: 'lapse_outbox_refused_total', values: 3x40 }
       - { series: 'lapse_commit_seconds_bucket{le="0.1"}', values: 0+100x40 }
       - { series: 'lapse_commit_seconds_bucket{le="1"}', values: 0+100x40 }
       - { series: 'lapse_commit_seconds_bucket{le="+Inf"}', values: 0+100x40 }
@@ -40,6 +49,13 @@ tests:
       - { series: 'lapse_subscription_failing', values: 0x10 1x30 }
       - { series: 'lapse_subscription_lag', values: 2000+100x40 }
       - { series: 'lapse_subscription_dead_letters', values: 0x10 1x30 }
+      - { series: 'lapse_watch_failing{instance="a"}', values: 0x10 1x30 }
+      - { series: 'lapse_watch_failing{instance="b"}', values: 0x10 1x30 }
+      - { series: 'lapse_watch_paused{instance="a"}', values: 0x40 }
+      - { series: 'lapse_watch_lease_held', values: 1x10 0x30 }
+      - { series: 'lapse_outbox_failing', values: 0x10 1x30 }
+      - { series: 'lapse_outbox_lease_held', values: 1x10 0x30 }
+      - { series: 'lapse_outbox_refused_total', values: 3x10 4x30 }
       - { series: 'lapse_commit_seconds_bucket{le="0.1"}', values: 0+90x40 }
       - { series: 'lapse_commit_seconds_bucket{le="1"}', values: 0+100x40 }
       - { series: 'lapse_commit_seconds_bucket{le="+Inf"}', values: 0+100x40 }
@@ -52,6 +68,11 @@ tests:
           - { labels: '{alertname="LapseDeadlinesOverdue"}', value: 1 }
           - { labels: '{alertname="LapseNotificationsRefused"}', value: 1 }
           - { labels: '{alertname="LapseOverloaded"}', value: 1 }
+          - { labels: '{alertname="LapseWatchFailing"}', value: 1 }
+          - { labels: '{alertname="LapseWatchUnread"}', value: 1 }
+          - { labels: '{alertname="LapseOutboxFailing"}', value: 1 }
+          - { labels: '{alertname="LapseOutboxUnread"}', value: 1 }
+          - { labels: '{alertname="LapseOutboxRefusals"}', value: 1 }
           - { labels: '{alertname="LapseRefundsDue"}', value: 1 }
           - { labels: '{alertname="LapseRefundsFailed"}', value: 1 }
           - { labels: '{alertname="LapseRefundsStalled"}', value: 1 }

@@ -41,6 +41,45 @@ groups:
           summary: lapse at {{ $labels.instance }} is turning requests away
           description: More arrive than it can commit.
 
+      - alert: LapseWatchFailing
+        expr: max by (namespace, watch) (lapse_watch_failing unless lapse_watch_paused == 1) == 1
+        for: 5m
+        labels: { severity: page }
+        annotations:
+          summary: The watch {{ $labels.watch }} keeps meeting errors
+          description: Some or all of its rows do not fire. `lapse watches` shows the last error.
+
+      - alert: LapseWatchUnread
+        expr: max by (namespace, watch) (lapse_watch_lease_held) == 0
+        for: 2m
+        labels: { severity: page }
+        annotations:
+          summary: No node reads the watch {{ $labels.watch }}
+          description: Its rows do not fire. Check the store, and that every node is scraped.
+
+      - alert: LapseOutboxFailing
+        expr: max by (namespace, outbox) (lapse_outbox_failing) == 1
+        for: 5m
+        labels: { severity: page }
+        annotations:
+          summary: The outbox {{ $labels.outbox }} keeps meeting errors
+          description: The shop's calls wait in its table. `lapse outboxes` shows the last error.
+
+      - alert: LapseOutboxUnread
+        expr: max by (namespace, outbox) (lapse_outbox_lease_held) == 0
+        for: 2m
+        labels: { severity: page }
+        annotations:
+          summary: No node reads the outbox {{ $labels.outbox }}
+          description: The shop's calls wait in its table. Check the store, and that every node is scraped.
+
+      - alert: LapseOutboxRefusals
+        expr: max by (namespace, outbox) (increase(lapse_outbox_refused_total[1h])) > 0
+        labels: { severity: ticket }
+        annotations:
+          summary: Calls from the outbox {{ $labels.outbox }} have been refused
+          description: Their rows stay in its table, with `status` and `error` set.
+
       - alert: LapseRefundsDue
         expr: lapse_refunds_due > 0
         labels: { severity: ticket }

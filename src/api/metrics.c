@@ -10,6 +10,7 @@ struct scrape {
     size_t count;
     struct space_report *reports;
     const char **labels; /* namespace="..." for each report. */
+    VECTOR_OF(struct source *) sources;
 };
 
 #define IN_REPORT(member) offsetof(struct space_report, member)
@@ -63,6 +64,38 @@ static const struct number subscription_numbers[] = {
      "When an attempt last failed; 0 if none has."},
 };
 
+#define IN_SOURCE(member) offsetof(struct source, status.member)
+
+/* A name starts with the type of the sources that have it, which is also their label. */
+static const struct number source_numbers[] = {
+    {"watch_lease_held", "watch", IN_SOURCE(is_reader), "gauge",
+     "1 on the node that has the lease."},
+    {"watch_failing", "watch", IN_SOURCE(failing), "gauge", "1 if its last pass met an error."},
+    {"watch_last_error_timestamp_seconds", "watch", IN_SOURCE(last_error_at_s), "gauge",
+     "When it last met an error; 0 if it has met none."},
+    {"watch_paused", "watch", IN_SOURCE(paused), "gauge", "1 while paused."},
+    {"watch_fired_total", "watch", IN_SOURCE(fired), "counter", "Rows that have fired."},
+    {"watch_cancelled_total", "watch", IN_SOURCE(cancelled), "counter",
+     "Rows that were read ahead, and had left the result when they were due."},
+    {"watch_moved_total", "watch", IN_SOURCE(moved), "counter",
+     "Rows that were read ahead, and had another time when they were due."},
+    {"watch_backlog", "watch", IN_SOURCE(has_backlog), "gauge",
+     "1 if its last pass left overdue rows to be worked off."},
+    {"watch_last_pass_timestamp_seconds", "watch", IN_SOURCE(last_pass_at_s), "gauge",
+     "When its last pass began; 0 if there has been none."},
+    {"watch_last_pass_rows", "watch", IN_SOURCE(last_pass_rows), "gauge",
+     "The rows that its last pass read."},
+    {"outbox_lease_held", "outbox", IN_SOURCE(is_reader), "gauge",
+     "1 on the node that has the lease."},
+    {"outbox_failing", "outbox", IN_SOURCE(failing), "gauge",
+     "1 if its last reading met an error."},
+    {"outbox_last_error_timestamp_seconds", "outbox", IN_SOURCE(last_error_at_s), "gauge",
+     "When it last met an error; 0 if it has met none."},
+    {"outbox_made_total", "outbox", IN_SOURCE(made), "counter", "Rows whose calls have succeeded."},
+    {"outbox_refused_total", "outbox", IN_SOURCE(refused), "counter",
+     "Rows whose calls have been refused."},
+};
+
 static const struct distribution {
     const char *name;
     size_t offset;
@@ -110,6 +143,33 @@ static void write_subscription_number(struct scrape *scrape, const struct number
             buffer_format(scrape->out, "lapse_%s{%s,subscription=\"%s\"} %" PRId64 "\n",
                           number->name, scrape->labels[i], of->name, value);
         }
+    }
+}
+
+static void write_source_number(struct scrape *scrape, const struct number *number)
+{
+    begin(scrape, number->name, number->type, number->help);
+    for (size_t i = 0; i < scrape->sources.count; i++) {
+        struct source *of = scrape->sources.at[i];
+        if (strcmp(of->type->name, number->label) == 0) {
+            buffer_format(scrape->out, "lapse_%s{namespace=\"%s\",%s=\"%s\"} %lld\n", number->name,
+                          of->space_name, number->label, of->name,
+                          atomic_load((atomic_llong *)(void *)((char *)of + number->offset)));
+        }
+    }
+}
+
+static void write_sources(struct scrape *scrape, struct call *call)
+{
+    const struct api_settings *settings = call->api->settings;
+
+    for (size_t i = 0; i < settings->source_count; i++) {
+        if (access_allows_space(call->key, settings->sources[i]->space)) {
+            *ARENA_PUSH(&call->exchange->arena, scrape->sources) = settings->sources[i];
+        }
+    }
+    for (size_t i = 0; i < COUNT_OF(source_numbers); i++) {
+        write_source_number(scrape, &source_numbers[i]);
     }
 }
 
@@ -232,6 +292,7 @@ static void answer(struct call *call)
     for (size_t i = 0; i < COUNT_OF(subscription_numbers); i++) {
         write_subscription_number(&scrape, &subscription_numbers[i]);
     }
+    write_sources(&scrape, call);
     write_backlog(&scrape);
     write_clock_step(&scrape);
     for (size_t i = 0; i < COUNT_OF(distributions); i++) {
