@@ -99,7 +99,8 @@ static void needs_index_entry(struct check *check, const struct index *index,
 const char *checker_record(struct checker *checker, const struct record *record,
                            struct arena *arena)
 {
-    static const struct kind_check *const tables[] = {order_checks, stock_checks, schedule_checks};
+    static const struct kind_check *const tables[] = {order_checks, stock_checks, schedule_checks,
+                                                      source_checks};
     struct check check = {checker, arena, NULL};
     const struct kind *kind = record->kind;
 

@@ -41,7 +41,7 @@ struct kind_check {
 
 /* Each ends with a NULL kind. A kind that is in none is only decoded, and checked against its
  * indexes. */
-extern const struct kind_check order_checks[], stock_checks[], schedule_checks[];
+extern const struct kind_check order_checks[], stock_checks[], schedule_checks[], source_checks[];
 
 /* Note `flaw` unless the condition holds. Returns the condition. */
 bool check_that(struct check *check, bool holds, const char *flaw);

@@ -157,6 +157,48 @@ suite('lapse verify', () => {
     );
   });
 
+  it('names what is wrong with a watch, an outbox or what they remember', async (test) => {
+    const [sample] = parseBackup(readSample('format-2.backup'));
+    const [watch, firing, outbox, call] = [...'WFOC'].map((letter) =>
+      sample.rows.find((row) => letterOf(row) === letter),
+    );
+    const changing = (row, change) => ({
+      ...sample,
+      rows: sample.rows.map((other) => (other === row ? { ...row, ...change } : other)),
+    });
+    // Each of these values is a version, a size of one byte, and tagged entries.
+    const editing = (row, pattern, replacement) => {
+      const entries = Buffer.from(
+        row.value.toString('hex', 2).replace(pattern, replacement),
+        'hex',
+      );
+      return changing(row, { value: Buffer.from([row.value[0], entries.length, ...entries]) });
+    };
+    const withoutPruning = {
+      ...sample,
+      rows: sample.rows.filter(({ key }) => !key.toString('latin1').startsWith('dd')),
+    };
+    const cases = [
+      ...['watch', 'firing', 'outbox', 'outbox call'].map((kind) => [
+        withoutPruning,
+        RegExp(`: ${kind} "[^"]+" has no deadline for its pruning`),
+      ]),
+      [editing(watch, /^24022802/, '24022801'), /watch "close-unpaid" has a negative count/],
+      [editing(watch, /$/, '2002'), /watch "close-unpaid" has .* a time without its error/],
+      [editing(outbox, /^2402/, '2401'), /outbox "shop" has a negative count/],
+      [editing(outbox, /.*/, ''), /outbox "shop" has never been claimed/],
+      [editing(firing, /.*/, ''), /firing "close-unpaid:east:7:\d+" has no time/],
+      [changing(firing, { key: Buffer.from('F7') }), /firing "7" does not name its watch/],
+      [editing(call, /^1c9203/, '1ca806'), /call "shop:1:\w+" is neither a success nor a refusal/],
+      [editing(call, /24.*/, ''), /call "shop:1:\w+" has no time/],
+    ];
+    const found = await differencesOf(
+      test,
+      cases.map(([version]) => version),
+    );
+    cases.forEach(([, expected], index) => assert.match(found[index], expected));
+  });
+
   it('names a value that cannot be decoded, and a key of no kind', async (test) => {
     const stray = { key: Buffer.from('z\x1b[2J\n'), value: Buffer.from([2]) };
     const [first, ...rest] = await differencesOf(test, [
