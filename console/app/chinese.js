@@ -7,6 +7,7 @@ export const chinese = {
   Sales: '秒杀活动',
   Stock: '库存',
   Tasks: '定时任务',
+  Watches: '表监视',
   Refunds: '退款',
   Subscriptions: '事件订阅',
   Sections: '主导航',
@@ -96,7 +97,9 @@ export const chinese = {
   Stalled: '退款受阻',
   'Written off': '已放弃',
   Active: '正常',
-  Failing: '投递失败',
+  Failing: '故障',
+  Running: '运行中',
+  Stopped: '已停止',
 
   // Overview
   Period: '时间范围',
@@ -138,6 +141,11 @@ export const chinese = {
   'Deliveries to {name} are paused': '{name} 已暂停投递',
   'Dead letters in {name}': '{name} 有死信',
   'Events waiting for {name}': '{name} 有事件积压',
+  'The watch {name} is failing': '表监视 {name} 出现故障',
+  'The watch {name} is paused': '表监视 {name} 已暂停',
+  'No node reads the watch {name}': '没有节点在运行表监视 {name}',
+  'The outbox {name} is failing': '发件箱 {name} 出现故障',
+  'No node reads the outbox {name}': '没有节点在读取发件箱 {name}',
   'Live sales': '进行中的活动',
   'Latest events': '最新事件',
   'Order queued': '订单排队',
@@ -405,6 +413,35 @@ export const chinese = {
   'It will never fire, and its ID cannot be used again. This cannot be undone.':
     '任务将不再触发，其编号也不能再次使用。此操作无法撤销。',
   'The task is cancelled.': '任务已取消。',
+
+  // Watches and outboxes
+  Watch: '表监视',
+  Outbox: '发件箱',
+  Outboxes: '发件箱',
+  'A row of a watch’s query fires when it is due. It counts as cancelled if it was read ahead, and had left the result by then.':
+    '表监视查询到的每一行会在到期时触发。已被预读、到期时却不再符合查询条件的行，计为“已取消”。',
+  'On {host}': '所在主机：{host}',
+  'Last on {host}': '最后所在主机：{host}',
+  'Last pass': '最近一轮扫描',
+  'None yet': '尚无',
+  '1 row in {took}': '1 行，用时 {took}',
+  '{n} rows in {took}': '{n} 行，用时 {took}',
+  'It left a backlog': '留有积压',
+  'Calls made': '调用成功',
+  'Calls refused': '调用被拒绝',
+  'No row fires while it is paused. Those that have fired are still delivered.':
+    '暂停期间不会触发任何行；已触发的仍会继续投递。',
+  'Rows that fell due meanwhile, and still match the query, will fire at the watch’s rate.':
+    '暂停期间到期且仍符合查询条件的行，将按配置的速率触发。',
+  'The watch is paused.': '表监视已暂停。',
+  'The watch is no longer paused.': '表监视已取消暂停。',
+  'No watches yet': '还没有表监视',
+  'A watch can close unpaid orders in your own table. Declare one in the configuration file:':
+    '表监视可以直接关闭你自己订单表中的未支付订单。请在配置文件中声明：',
+  'Then see what it would do, before it runs:': '正式运行前，先看看它会做什么：',
+  'No outboxes yet': '还没有发件箱',
+  'An outbox makes the calls that your shop writes to a table, in its own transactions:':
+    '商城在自己的事务中把调用写入一张表，再由发件箱执行：',
 
   // Subscriptions
   Subscription: '订阅',

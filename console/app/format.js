@@ -95,6 +95,13 @@ export function duration(ms) {
     .trim();
 }
 
+/** @type {Record<string, number>} */
+const API_UNITS = { ms: 1, s: SECOND, m: MINUTE, h: HOUR, d: DAY };
+
+/** @param {string} text A duration as the API writes it, such as `1m30s`. */
+export const millisecondsOf = (text) =>
+  sum([...text.matchAll(/(\d+)([a-z]+)/g)].map(([, n, unit]) => Number(n) * API_UNITS[unit]));
+
 /**
  * What a countdown shows, such as `14:05` or `2d 03:14:05`. It stops at zero.
  * @param {number} ms

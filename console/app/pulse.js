@@ -1,7 +1,11 @@
-// A namespace's figures from /metrics. They are read at every refresh of any screen, so the chart
-// of lateness has a past by the time the overview is opened.
-import { call, now } from './api.js';
+// A namespace's figures from /metrics, and its watches and outboxes. They are read at every refresh
+// of any screen: the menu counts trouble from them, and the chart of lateness has a past by the time
+// the overview is opened.
+import { call, list, now } from './api.js';
 import { HOUR, SECOND, sum } from './format.js';
+
+/** Ten times as many as a server can run. The rest have stopped, and are yet to be pruned. */
+const SOURCES_MAX = 1000;
 
 /** @typedef {{ name: string, labels: Record<string, string>, value: number }} Sample */
 
@@ -39,6 +43,12 @@ export class Pulse {
    * @type {{ atMs: number, worstMs: number }[]} */
   lateness = [];
 
+  /** One that has stopped has no metrics. @type {import('./types.js').Watch[]} */
+  watches = [];
+
+  /** @type {import('./types.js').Outbox[]} */
+  outboxes = [];
+
   /** @param {string} namespace */
   constructor(namespace) {
     this.namespace = namespace;
@@ -46,6 +56,18 @@ export class Pulse {
   }
 
   async read() {
+    await Promise.all([this.#readMetrics(), this.#readSources()]);
+  }
+
+  async #readSources() {
+    [this.watches, this.outboxes] = await Promise.all(
+      ['/v1/watches', '/v1/outboxes'].map(
+        async (path) => (await list(path, {}, SOURCES_MAX)).items,
+      ),
+    );
+  }
+
+  async #readMetrics() {
     const samples = parseMetrics(await call('GET', '/metrics'));
     const before = this.histogram();
     this.#samples = samples.filter(({ labels }) => labels.namespace === this.namespace);

@@ -11,6 +11,7 @@ import {
   subscriptionsScreen,
 } from '../screens/subscriptions.js';
 import { tasksScreen } from '../screens/tasks.js';
+import { sourcesAiling, watchesScreen } from '../screens/watches.js';
 
 /** @import { Pulse } from './pulse.js' */
 /** @typedef {(route: import('./route.js').Route, pulse: Pulse) => import('./view.js').Screen<any>} Opener */
@@ -32,6 +33,7 @@ export const SECTIONS = [
   { path: 'sales', label: 'Sales', icon: 'bolt', all: salesScreen, one: saleScreen },
   { path: 'stock', label: 'Stock', icon: 'box', all: stockScreen },
   { path: 'tasks', label: 'Tasks', icon: 'clock', all: tasksScreen },
+  { path: 'watches', label: 'Watches', icon: 'eye', all: watchesScreen, alerts: sourcesAiling },
   { path: 'refunds', label: 'Refunds', icon: 'undo', all: refundsScreen, alerts: refundsWaiting },
   {
     path: 'subscriptions',

@@ -104,6 +104,23 @@ const SUBSCRIPTION_CONCERNS = [
   ['lag', LAG_MIN, 'warn', 'Events waiting for {name}', true],
 ];
 
+/** @type {['watches' | 'outboxes', state: string, Tone, Phrase][]} */
+const SOURCE_CONCERNS = [
+  ['watches', 'failing', 'bad', 'The watch {name} is failing'],
+  ['watches', 'stopped', 'bad', 'No node reads the watch {name}'],
+  ['outboxes', 'failing', 'bad', 'The outbox {name} is failing'],
+  ['outboxes', 'stopped', 'bad', 'No node reads the outbox {name}'],
+  ['watches', 'paused', 'warn', 'The watch {name} is paused'],
+];
+
+/** @param {Pulse} pulse */
+const sourceConcerns = (pulse) =>
+  SOURCE_CONCERNS.flatMap(([sources, state, tone, phrase]) =>
+    pulse[sources]
+      .filter((source) => source.state === state)
+      .map(({ name }) => concern(tone, '#/watches', t(phrase, { name }))),
+  );
+
 const endRestore = () =>
   ask({
     title: t('End the grace now?'),
@@ -153,6 +170,7 @@ function attention(pulse, namespace) {
       const total = pulse.total(`refunds_${state}`);
       return total > 0 && concern(tone, `#/refunds?state=${state}`, t(phrase), count(total));
     }),
+    ...sourceConcerns(pulse),
     ...SUBSCRIPTION_CONCERNS.flatMap(([metric, least, tone, phrase, hasFigure]) =>
       pulse
         .subscriptionsWith(metric, least)

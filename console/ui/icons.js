@@ -12,6 +12,7 @@ const PATHS = {
   check: `${CIRCLE}M8 12.5l3 3l5-6`,
   clock: `${CIRCLE}M12 7v5l3 2`,
   close: 'M6 6l12 12M18 6L6 18',
+  eye: 'M2.5 12c4.5-9 14.5-9 19 0c-4.5 9-14.5 9-19 0zM12 9.5a2.5 2.5 0 1 0 0 5a2.5 2.5 0 0 0 0-5',
   info: `${CIRCLE}M12 11v5M12 7.9v.1`,
   receipt: 'M6 3h12v18l-3-2l-3 2l-3-2l-3 2zM9.5 8h5M9.5 12h5',
   search: 'M11 4a7 7 0 1 0 0 14a7 7 0 0 0 0-14M16 16l4 4',

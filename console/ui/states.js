@@ -48,6 +48,14 @@ export const SUBSCRIPTION_STATES = {
   failing: ['Failing', 'bad'],
 };
 
+/** Of a watch or an outbox. @type {States} */
+export const SOURCE_STATES = {
+  running: ['Running', 'good'],
+  paused: ['Paused', 'warn'],
+  failing: ['Failing', 'bad'],
+  stopped: ['Stopped', 'bad'],
+};
+
 /**
  * @param {States} states
  * @param {string} state
