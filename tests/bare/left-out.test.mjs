@@ -4,6 +4,7 @@ import { it } from 'node:test';
 
 import { line } from '../e2e/support/client.mjs';
 import { Server, runLapse, serve } from '../e2e/support/server.mjs';
+import { outboxSection, watchSection } from '../e2e/support/sources.mjs';
 import { backUp, fails, succeeds } from '../e2e/support/stores.mjs';
 
 it('holds stock, and returns it at the deadline', async (test) => {
@@ -39,4 +40,14 @@ for (const [part, options] of [
     const message = await new Server(test, options).failToStart();
     assert.match(message, new RegExp(`LAPSE_WITH_${part}`));
   });
+}
+
+for (const part of ['MYSQL', 'POSTGRES']) {
+  for (const [type, section] of Object.entries({ watch: watchSection, outbox: outboxSection })) {
+    it(`says that ${part} was left out, when a [${type}] asks for it`, async (test) => {
+      const config = section('shop', `${part.toLowerCase()}://shop@db.example/shop`);
+      const message = await new Server(test, { config }).failToStart();
+      assert.match(message, new RegExp(`lapse.ini:2: .*LAPSE_WITH_${part}`));
+    });
+  }
 }

@@ -41,6 +41,11 @@ suite('a file is read whole', () => {
     'tabs and indentation': LINES.map((line) => `  ${line.replaceAll(' ', '\t')} \n`).join(''),
     'comments after values': COMMENTED.join('\n'),
     'a comment in GBK': Buffer.concat([GBK_COMMENT, Buffer.from(LINES.join('\n'))]),
+    'a list over several lines': [
+      ...LINES.slice(0, -1),
+      'namespaces =',
+      '  outlet # the only one',
+    ].join('\n'),
     'a line of 8,192 bytes': [...LINES.slice(0, -1), `namespaces =${'outlet'.padStart(8180)}`].join(
       '\r\n',
     ),
@@ -87,6 +92,13 @@ suite('a file is read whole', () => {
 suite('a file is refused, with the line and the cause', () => {
   const sql = (statement) => section('s', { url: 'mysql://u@127.0.0.1/shop', statement });
   const hook = (settings) => section('s', { url: 'http://127.0.0.1/', ...settings });
+  const source = (type, settings) =>
+    Object.entries({ url: `mysql://u:${SECRET}@db.example/shop`, ...settings }).reduce(
+      (text, [name, value]) => `${text}${name} = ${value}\n`,
+      `[${type}]\n`,
+    );
+  const watch = (settings) => source('watch w', { query: 'SELECT id, at FROM t', ...settings });
+  const outbox = (settings) => source('outbox o', settings);
   const utf16 = Buffer.from(`\ufeff${LINES.join('\r\n')}`, 'utf16le');
   const mistakes = {
     'a second statement': [sql('UPDATE a SET x = 1 ; UPDATE b SET x = 1'), 3, /statement has a ;/],
@@ -105,7 +117,33 @@ suite('a file is refused, with the line and the cause', () => {
     'a header that is not closed': ['[namespace a', 1, /no closing \]/],
     'a name that is too long': [`[namespace ${'n'.repeat(65)}]`, 1, /1 to 64/],
     'a line that is too long': [`\r\n\r\n#${'x'.repeat(8192)}`, 3, /at most 8192 bytes/],
-    'a wrapped value': [`${sql('UPDATE a SET x = 1')}  WHERE id = :subject`, 4, /name = value/],
+    'SQL that goes on unindented': [`${sql('UPDATE a SET x = 1')}AND y = 2`, 4, /indent the line/],
+    'a URL that goes on': [`${hook()}  /more`, 3, /indent the line/],
+    'a # in a later line of SQL': [sql('UPDATE a\n  SET x = x # 1'), 3, /statement has a #/],
+    'a watch with no query': [source('watch w'), 1, /query.*required|needs.*query/],
+    'a watch with a LIMIT': [watch({ query: 'SELECT id, at\n FROM t LIMIT 9' }), 3, /LIMIT of its/],
+    'a watch that locks': [watch({ query: 'SELECT id, at FROM t FOR UPDATE' }), 3, /would lock/],
+    'a watch that writes': [watch({ query: 'DELETE FROM t' }), 3, /query must be a SELECT/],
+    'two queries': [`${watch()}query = SELECT 1`, 4, /query.*(twice|already)/],
+    'a watch on no database': [watch({ url: `redis://u:${SECRET}@db.example` }), 2, /url.*mysql/],
+    'an ambiguous zone': [watch({ timezone: 'CST' }), 4, /timezone must be UTC, an offset/],
+    'passes with no rest': [watch({ every: '1ms' }), 4, /every must be/],
+    'a rate of 0': [watch({ rate: 0 }), 4, /rate must be/],
+    'then with no statement': [watch({ then: 'DELETE FROM t' }), 4, /then needs a statement/],
+    '{shard} with no shards': [watch({ query: 'SELECT id, at FROM t{shard}' }), 1, /shards is req/],
+    'shards with no {shard}': [watch({ shards: '0..3' }), 4, /shards needs \{shard\}/],
+    'SQL for a shard': [watch({ shards: "a'b" }), 4, /shards must be a range/],
+    "a subscription of a statement's name": [
+      `${watch({ statement: 'DELETE FROM t' })}${section('w', { url: 'http://hook.example/' })}`,
+      5,
+      /makes a subscription of this name/,
+    ],
+    'a watch in no namespace': [watch({ namespace: 'outlet' }), 4, /no \[namespace\] declares/],
+    'an outbox with no URL': ['[outbox o]', 1, /url.*required|needs.*url/],
+    'SQL for a table': [outbox({ table: 'a, b' }), 3, /table must be letters/],
+    'an outbox that may only read': [outbox({ role: 'read' }), 3, /role must be.*write.*admin/],
+    "a watch's setting in an outbox": [outbox({ after: '1m' }), 3, /after/],
+    'two outboxes on one table': [outbox() + source('outbox p'), 3, /table/],
     'a missing =': [`[key k]\nsecret ${SECRET}==`, 2, /name = value/],
     'a NUL on the last line': ['[server]\nretention = 1d\0 and more', 2, /NUL byte/],
     'a tail of NULs': [`[server]\n${'\0'.repeat(99)}`, 2, /NUL byte/],
