@@ -162,9 +162,9 @@ static enum outcome decide(struct job *job, struct batch *batch)
     return request->rule(request, batch);
 }
 
-static struct request *ask(struct shop *shop,
-                           enum outcome (*rule)(struct request *request, struct batch *batch),
-                           const void *input, size_t input_size)
+struct request *ask(struct shop *shop,
+                    enum outcome (*rule)(struct request *request, struct batch *batch),
+                    const void *input, size_t input_size)
 {
     struct request *request = ARENA_NEW(&shop->arena, struct request, 1);
 

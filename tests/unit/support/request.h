@@ -48,6 +48,11 @@ struct listing_query query_of(int64_t limit);
 void add_line(struct shop *shop, line_vector *lines, const char *sku, int64_t quantity);
 void add_item(struct shop *shop, struct sale_put *put, const char *sku, int64_t quantity);
 
+/* Submit any rule. The request's `input` is a copy of this one. */
+struct request *ask(struct shop *shop,
+                    enum outcome (*rule)(struct request *request, struct batch *batch),
+                    const void *input, size_t input_size);
+
 struct request *ask_stock(struct shop *shop, struct stock_put put);
 struct request *ask_adjust(struct shop *shop, const char *sku, const char *id, int64_t delta);
 struct request *ask_order(struct shop *shop, struct order_input place);

@@ -186,6 +186,24 @@ const void *shop_stored(struct batch *batch, const struct kind *kind, const char
     return record;
 }
 
+const void *shop_copy(struct shop *shop, const struct kind *kind, const char *id)
+{
+    struct record *copy = NULL;
+    struct batch batch;
+
+    shop_begin(shop, &batch);
+    const struct record *stored = shop_stored(&batch, kind, id);
+    if (stored->exists) {
+        struct buffer out = {0};
+        format_write(&out, (struct record *)stored);
+        copy = record_new(&shop->arena, kind, text_of(id));
+        assert_true(
+            format_read(buffer_move(&out, &shop->arena), copy, &shop->arena, &(struct error){""}));
+    }
+    batch_end(&batch);
+    return copy;
+}
+
 struct head shop_head(struct shop *shop)
 {
     struct batch batch;

@@ -63,6 +63,14 @@ void shop_begin(struct shop *shop, struct batch *batch);
 /* A record as it is stored, not settled; zeroed if there is none. It lives as long as `batch`. */
 const void *shop_stored(struct batch *batch, const struct kind *kind, const char *id);
 
+/* The same, as a copy that lives as long as the shop; NULL if there is none. */
+const void *shop_copy(struct shop *shop, const struct kind *kind, const char *id);
+
+static inline bool shop_has(struct shop *shop, const struct kind *kind, const char *id)
+{
+    return shop_copy(shop, kind, id) != NULL;
+}
+
 struct head shop_head(struct shop *shop);
 
 /* Whether `lapse verify` finds the store sound. */
