@@ -6,10 +6,10 @@
 #define LAPSE_API_ACCESS_H
 
 #include "core/txn/outcome.h"
+#include "engine/engine.h"
 
 #define SECRET_BYTES_MIN 16
 #define SECRET_BYTES_MAX 128
-#define SPACES_MAX       256
 
 /* Each includes the rights of those before it. */
 enum role {
@@ -25,7 +25,9 @@ struct key {
     char secret[SECRET_BYTES_MAX]; /* Padded with NULs, so that comparing takes constant time. */
     char name[NAME_BYTES_MAX + 1];
     enum role role;
-    bool spaces[SPACES_MAX]; /* By index. A key for all of them has the unused ones set too. */
+
+    /* By index. A key for all of them has the unused ones set too, and the one past the last. */
+    bool spaces[SPACE_INDEXES_MAX + 1];
 };
 
 struct access {
@@ -49,7 +51,7 @@ static inline bool access_allows_role(const struct key *key, enum role role)
 
 static inline bool access_allows_space(const struct key *key, size_t space)
 {
-    return key == NULL || (space < SPACES_MAX && key->spaces[space]);
+    return key == NULL || (space < COUNT_OF(key->spaces) && key->spaces[space]);
 }
 
 #endif

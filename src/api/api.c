@@ -34,7 +34,7 @@ static const char *read_credentials(const struct exchange *exchange, struct cred
 static enum outcome enter_space(struct call *call, struct text name)
 {
     const struct api_settings *settings = call->api->settings;
-    size_t space = name.at ? api_space_index(settings, name) : 0;
+    size_t space = name.at ? api_space_index(settings, name) : settings->default_space;
 
     /* First, so that a key learns nothing of the namespaces that are not its own. */
     if (!access_allows_space(call->key, space)) {
@@ -59,7 +59,7 @@ enum outcome api_identify(struct call *call)
         return verdict_invalid(&call->verdict, repeated, "is a header that may be given only once");
     }
     enum outcome outcome =
-        access_identify(&call->api->access, &credentials, &call->key, &call->verdict);
+        access_identify(&call->api->settings->access, &credentials, &call->key, &call->verdict);
     if (outcome != OUTCOME_OK || (call->route != NULL && call->route->spans_spaces)) {
         return outcome;
     }
@@ -70,7 +70,8 @@ size_t api_space_index(const struct api_settings *settings, struct text name)
 {
     size_t space = 0;
 
-    while (space < settings->space_count && !text_equal(name, settings->spaces[space].name)) {
+    while (space < settings->space_count &&
+           !(api_has_space(settings, space) && text_equal(name, settings->spaces[space].name))) {
         space++;
     }
     return space;
@@ -88,6 +89,7 @@ static void on_request(void *context, struct exchange *exchange)
     struct call *call = ARENA_NEW(&exchange->arena, struct call, 1);
 
     call->api = context;
+    call->job.space = call->api->settings->default_space;
     call->exchange = exchange;
     call->arena = &exchange->arena;
     call->random = &call->api->random;
@@ -125,12 +127,6 @@ static void hurry_if_denied(void *context, struct exchange *exchange)
     }
 }
 
-void api_set_access(struct api *api, struct access access)
-{
-    api->access = access;
-    http_visit(api->server, hurry_if_denied);
-}
-
 static void on_drained(void *context)
 {
     struct api *api = context;
@@ -138,6 +134,14 @@ static void on_drained(void *context)
     if (!list_is_empty(&api->jobs)) {
         engine_submit(api->engine, &api->jobs);
     }
+}
+
+void api_replace_settings(struct api *api, struct api_settings *settings)
+{
+    on_drained(api);
+    api->settings = settings;
+    http_set_limits(api->server, &settings->http);
+    http_visit(api->server, hurry_if_denied);
 }
 
 static void on_stopped(void *context)
@@ -165,11 +169,10 @@ static void on_jobs_done(uv_async_t *handle)
     }
 }
 
-bool api_start(struct api *api, uv_loop_t *loop, const struct api_settings *settings,
+bool api_start(struct api *api, uv_loop_t *loop, struct api_settings *settings,
                struct engine *engine, struct error *error)
 {
-    *api = (struct api){
-        .settings = settings, .access = settings->access, .engine = engine, .random = random_new()};
+    *api = (struct api){.settings = settings, .engine = engine, .random = random_new()};
     list_init(&api->jobs);
     mailbox_init(&api->mailbox, wake);
     int status = uv_async_init(loop, &api->jobs_done, on_jobs_done);

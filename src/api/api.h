@@ -9,22 +9,23 @@
 #include "payment/provider.h"
 #include "source/source.h"
 
-/* Borrowed for as long as the API runs. The first namespace is the default one. */
+/* Borrowed until others replace them and `holders` is 0. Only the network thread may read them. */
 struct api_settings {
     struct http_settings http;
     struct access access;
-    const struct space_settings *spaces;
-    size_t space_count;
+    const struct space_settings *spaces; /* By index, with gaps: see api_has_space(). */
+    size_t space_count, default_space;
+    text_vector removed_spaces; /* The names of those that reloads have removed. */
     struct provider *const *providers;
     size_t provider_count;
     struct source *const *sources;
     size_t source_count;
     struct store *embedded_store; /* If there is one, and only for checkpoints. */
+    atomic_size_t holders;        /* See call_hold_settings(). */
 };
 
 struct api {
-    const struct api_settings *settings;
-    struct access access; /* The keys in force: at first, those of the settings. */
+    struct api_settings *settings;
     struct engine *engine;
     struct http_server *server;
     struct mailbox mailbox;
@@ -37,15 +38,21 @@ struct api {
 };
 
 /* Listen. Whatever the result, run the loop until it is empty. */
-bool api_start(struct api *api, uv_loop_t *loop, const struct api_settings *settings,
+bool api_start(struct api *api, uv_loop_t *loop, struct api_settings *settings,
                struct engine *engine, struct error *error);
 
-/* Use these keys from now on, and stop using the earlier ones. A long poll that they would not
- * allow ends at once; every other call in progress completes. */
-void api_set_access(struct api *api, struct access access);
+/* Use these settings from now on, apart from their address. A long poll that they would not allow
+ * ends at once; every other call in progress completes. On return, the engine has every job that
+ * was made under the earlier ones. */
+void api_replace_settings(struct api *api, struct api_settings *settings);
 
 /* Answer the requests in progress, then leave the loop. */
 void api_stop(struct api *api);
+
+static inline bool api_has_space(const struct api_settings *settings, size_t space)
+{
+    return space_is_declared(settings->spaces, settings->space_count, space);
+}
 
 /* The index of the namespace; `space_count` if none has the name. */
 size_t api_space_index(const struct api_settings *settings, struct text name);

@@ -11,6 +11,7 @@
 struct checkpoint {
     uv_work_t work;
     struct call *call;
+    struct store *store;
     struct arena arena;
     struct text name;
     bool made;
@@ -22,7 +23,7 @@ bool backup_allows_key(const struct api_settings *settings, const struct key *ke
     bool allowed = access_allows_role(key, ROLE_ADMIN);
 
     for (size_t space = 0; space < settings->space_count; space++) {
-        allowed &= access_allows_space(key, space);
+        allowed &= !api_has_space(settings, space) || access_allows_space(key, space);
     }
     return allowed;
 }
@@ -31,9 +32,8 @@ static void make(uv_work_t *work)
 {
     struct checkpoint *checkpoint = OWNER_OF(work, struct checkpoint, work);
 
-    checkpoint->made =
-        rocksdb_store_checkpoint(checkpoint->call->api->settings->embedded_store,
-                                 &checkpoint->arena, &checkpoint->name, &checkpoint->error);
+    checkpoint->made = rocksdb_store_checkpoint(checkpoint->store, &checkpoint->arena,
+                                                &checkpoint->name, &checkpoint->error);
 }
 
 static void reply(uv_work_t *work, int status)
@@ -73,6 +73,7 @@ static void answer(struct call *call)
     struct checkpoint *checkpoint = ARENA_NEW(&call->exchange->arena, struct checkpoint, 1);
 
     checkpoint->call = call;
+    checkpoint->store = call->api->settings->embedded_store;
     INVARIANT(uv_queue_work(call->api->jobs_done.loop, &checkpoint->work, make, reply) == 0);
 }
 

@@ -183,7 +183,16 @@ void call_start(struct call *call, struct text method, struct text target, struc
     }
 }
 
-void call_finish(struct call *call, enum outcome outcome)
+const struct api_settings *call_hold_settings(struct call *call)
+{
+    if (call->held_settings == NULL) {
+        call->held_settings = call->api->settings;
+        atomic_fetch_add(&call->held_settings->holders, 1);
+    }
+    return call->held_settings;
+}
+
+static void finish(struct call *call, enum outcome outcome)
 {
     struct exchange *exchange = call->exchange;
 
@@ -210,6 +219,16 @@ void call_finish(struct call *call, enum outcome outcome)
     }
     problem_add_headers(exchange);
     http_reply(exchange);
+}
+
+void call_finish(struct call *call, enum outcome outcome)
+{
+    struct api_settings *held = call->held_settings; /* The reply may free the call. */
+
+    finish(call, outcome);
+    if (held != NULL) {
+        atomic_fetch_sub(&held->holders, 1);
+    }
 }
 
 void call_reply(struct call *call, enum outcome outcome, const void *reply)

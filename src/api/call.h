@@ -20,6 +20,7 @@ struct call {
     const struct key *key;     /* Only while call_start() runs: a reload frees it. */
     const struct route *route; /* NULL if none matches. */
     bool is_long_poll;
+    struct api_settings *held_settings;
 
     void *input; /* The struct of the route's request shape. */
 
@@ -50,6 +51,9 @@ void call_refuse(struct call *call, enum outcome outcome);
 
 /* The engine has handed the call's job back. */
 void call_resume(struct job *job);
+
+/* For `prepare`: the settings in force, which a reload will not free until the call is over. */
+const struct api_settings *call_hold_settings(struct call *call);
 
 /* For `prepare`: make the call a long poll, unless `wait_ms` is absent. */
 enum outcome call_wait(struct call *call, int64_t wait_ms);

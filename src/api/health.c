@@ -34,7 +34,8 @@ static void answer_readiness(struct call *call)
     }
     size_t end = only_one ? call->job.space + 1 : call->api->settings->space_count;
     for (size_t space = only_one ? call->job.space : 0; space < end; space++) {
-        if (!engine_report(call->api->engine, space).ready) {
+        if (api_has_space(call->api->settings, space) &&
+            !engine_report(call->api->engine, space).ready) {
             call->verdict.advice = "The store is failing, or this node's clock is off. The "
                                    "server's log gives the cause.";
             call_refuse(call, OUTCOME_STORE_UNAVAILABLE);

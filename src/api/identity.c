@@ -15,7 +15,7 @@ static void answer(struct call *call)
                                 .key_required = call->key != NULL};
 
     for (size_t space = 0; space < settings->space_count; space++) {
-        if (access_allows_space(call->key, space)) {
+        if (api_has_space(settings, space) && access_allows_space(call->key, space)) {
             *ARENA_PUSH(arena, identity.spaces) = settings->spaces[space].name;
         }
     }

@@ -277,7 +277,7 @@ static void answer(struct call *call)
     };
 
     for (size_t space = 0; space < settings->space_count; space++) {
-        if (access_allows_space(call->key, space)) {
+        if (api_has_space(settings, space) && access_allows_space(call->key, space)) {
             scrape.reports[scrape.count] = engine_report(call->api->engine, space);
             scrape.labels[scrape.count++] =
                 arena_format(arena, "namespace=\"%.*s\"", TEXT_ARGS(settings->spaces[space].name))

@@ -9,9 +9,9 @@
 #define NOTICE_BYTES_MAX (64 * KIB)
 #define LOG_GAP_MS       (10 * SECOND_MS)
 
-static struct provider *provider_named(const struct call *call, struct text name)
+static struct provider *provider_named(struct call *call, struct text name)
 {
-    const struct api_settings *settings = call->api->settings;
+    const struct api_settings *settings = call_hold_settings(call);
 
     for (size_t i = 0; i < settings->provider_count; i++) {
         if (text_equal(name, settings->providers[i]->policy.provider)) {
@@ -21,17 +21,32 @@ static struct provider *provider_named(const struct call *call, struct text name
     return NULL;
 }
 
-/* A trade whose id has no namespace's tag is unknown, and is handled in the default one. */
-static void enter_space_of(struct call *call, struct text trade_id)
+static bool is_trade_of(struct call *call, struct text trade_id, struct text space)
+{
+    return text_take(&trade_id, provider_trade_tag(space, call->arena));
+}
+
+/* A trade whose id has no namespace's tag is unknown, and is handled in the default one, which
+ * refunds its money. That of a removed namespace is refused instead: its order will be found paid
+ * when the namespace is put back. */
+static enum outcome enter_space_of(struct call *call, struct text trade_id)
 {
     const struct api_settings *settings = call->api->settings;
 
     for (size_t space = 0; space < settings->space_count; space++) {
-        if (text_take(&trade_id, provider_trade_tag(settings->spaces[space].name, call->arena))) {
+        if (api_has_space(settings, space) &&
+            is_trade_of(call, trade_id, settings->spaces[space].name)) {
             call->job.space = space;
-            return;
+            return OUTCOME_OK;
         }
     }
+    for (size_t i = 0; i < settings->removed_spaces.count; i++) {
+        if (is_trade_of(call, trade_id, settings->removed_spaces.at[i])) {
+            call->verdict.advice = "its trade is in a namespace that has been removed";
+            return OUTCOME_NOT_FOUND;
+        }
+    }
+    return OUTCOME_OK;
 }
 
 struct trade_input {
@@ -94,8 +109,7 @@ static enum outcome verify_notice(struct call *call)
     }
     input->report =
         (struct provider_report){&input->provider->policy, result.trade_id, .result = result};
-    enter_space_of(call, result.trade_id);
-    return OUTCOME_OK;
+    return enter_space_of(call, result.trade_id);
 }
 
 static enum outcome apply_notice(struct call *call, struct batch *batch)
@@ -135,8 +149,9 @@ static enum outcome prepare_page(struct call *call)
     struct keyless_input *input = call->input;
 
     input->provider = call->bundle ? NULL : provider_named(call, input->name);
-    enter_space_of(call, input->trade_id);
-    return input->provider && input->provider->driver->write_page ? OUTCOME_OK : OUTCOME_NOT_FOUND;
+    return input->provider && input->provider->driver->write_page
+               ? enter_space_of(call, input->trade_id)
+               : OUTCOME_NOT_FOUND;
 }
 
 static enum outcome find_trade(struct call *call, struct batch *batch)

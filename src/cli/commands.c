@@ -86,9 +86,10 @@ int command_check(struct invocation *invocation, struct config *config)
 {
     (void)invocation;
     printf("The configuration is sound.\n  namespaces     %zu\n  API keys       %zu\n  "
-           "subscriptions  %zu\n  providers      %zu\n",
-           config->spaces.count, config->keys.count, config->deliveries.count,
-           config->providers.count);
+           "watches        %zu\n  outboxes       %zu\n  subscriptions  %zu\n  providers      %zu\n",
+           config->spaces.count, config->keys.count, config_count(config, "watch"),
+           config_count(config, "outbox"), config_count(config, "subscription"),
+           config_count(config, "provider"));
     return EXIT_OK;
 }
 

@@ -16,6 +16,31 @@ bool node_has_provider(const struct node_settings *settings, struct text name)
     return text_is_among(name, settings->providers.at, settings->providers.count);
 }
 
+static text_vector copy_texts(text_vector texts, struct arena *arena)
+{
+    text_vector copy = {0};
+
+    for (size_t i = 0; i < texts.count; i++) {
+        *ARENA_PUSH(arena, copy) = arena_copy(arena, texts.at[i]);
+    }
+    return copy;
+}
+
+struct node_settings node_settings_copy(const struct node_settings *settings, struct arena *arena)
+{
+    struct node_settings copy = {settings->retention,
+                                 .providers = copy_texts(settings->providers, arena)};
+
+    for (size_t i = 0; i < settings->subscriptions.count; i++) {
+        struct subscription_put put = settings->subscriptions.at[i];
+        put.name = arena_copy(arena, put.name);
+        put.target = arena_copy(arena, put.target);
+        put.filter.topics = copy_texts(put.filter.topics, arena);
+        *ARENA_PUSH(arena, copy.subscriptions) = put;
+    }
+    return copy;
+}
+
 static void merge_subscription(struct node_settings *merged, const struct subscription_put *put,
                                struct arena *arena)
 {
@@ -73,6 +98,22 @@ static unsigned differing_settings(const struct subscription_put *own,
         bits |= (unsigned)differs[i] << i;
     }
     return bits;
+}
+
+bool node_settings_equal(const struct node_settings *a, const struct node_settings *b)
+{
+    bool equal = retention_equal(a->retention, b->retention) &&
+                 a->providers.count == b->providers.count &&
+                 a->subscriptions.count == b->subscriptions.count;
+
+    for (size_t i = 0; i < a->providers.count && equal; i++) {
+        equal = node_has_provider(b, a->providers.at[i]);
+    }
+    for (size_t i = 0; i < a->subscriptions.count && equal; i++) {
+        const struct subscription_put *put = &a->subscriptions.at[i];
+        equal = differing_settings(node_subscription(b, put->name), put) == 0;
+    }
+    return equal;
 }
 
 static void compare_subscription(node_vector nodes, const struct subscription_put *merged,

@@ -23,7 +23,7 @@ struct node_settings {
     VECTOR_OF(struct subscription_put) subscriptions;
 };
 
-/* Its id is random, and new at every start. */
+/* Its id is random, and new whenever the node starts to serve the namespace. */
 struct node_record {
     struct record record;
     struct text host;
@@ -50,6 +50,12 @@ const struct subscription_put *node_subscription(const struct node_settings *set
                                                  struct text name);
 
 bool node_has_provider(const struct node_settings *settings, struct text name);
+
+/* A copy that borrows nothing. */
+struct node_settings node_settings_copy(const struct node_settings *settings, struct arena *arena);
+
+/* The order of the providers and subscriptions does not matter. */
+bool node_settings_equal(const struct node_settings *a, const struct node_settings *b);
 
 /* The merge of the nodes' settings. It is allocated in `arena`, and borrows the nodes' texts. */
 struct node_settings node_merge(node_vector nodes, struct arena *arena);

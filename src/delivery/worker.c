@@ -475,8 +475,9 @@ static void worker_free(struct delivery_worker *worker)
     free(worker);
 }
 
-static struct delivery_worker *
-worker_start(struct engine *engine, const struct delivery_config *config, struct error *error)
+struct delivery_worker *delivery_worker_start(struct engine *engine,
+                                              const struct delivery_config *config,
+                                              struct error *error)
 {
     struct delivery_worker *worker = memory_new(sizeof *worker);
 
@@ -503,29 +504,15 @@ worker_start(struct engine *engine, const struct delivery_config *config, struct
     return worker;
 }
 
-bool delivery_start(struct delivery_workers *workers, struct engine *engine,
-                    const struct delivery_config *configs, size_t count, struct error *error)
+void delivery_worker_interrupt(struct delivery_worker *worker)
 {
-    *workers = (struct delivery_workers){memory_new(count * sizeof(struct delivery_worker *)), 0};
-    for (; workers->count < count; workers->count++) {
-        workers->at[workers->count] = worker_start(engine, &configs[workers->count], error);
-        if (workers->at[workers->count] == NULL) {
-            return false;
-        }
-    }
-    return true;
+    atomic_store(&worker->stopping, true);
+    wakeup_signal(&worker->wakeup);
 }
 
-/* All are told first, so that they drain at the same time. */
-void delivery_stop(struct delivery_workers *workers)
+void delivery_worker_stop(struct delivery_worker *worker)
 {
-    for (size_t i = 0; i < workers->count; i++) {
-        atomic_store(&workers->at[i]->stopping, true);
-        wakeup_signal(&workers->at[i]->wakeup);
-    }
-    for (size_t i = 0; i < workers->count; i++) {
-        uv_thread_join(&workers->at[i]->thread);
-        worker_free(workers->at[i]);
-    }
-    free(workers->at);
+    delivery_worker_interrupt(worker);
+    uv_thread_join(&worker->thread);
+    worker_free(worker);
 }

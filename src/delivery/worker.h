@@ -13,17 +13,18 @@
 #include "delivery/config.h"
 #include "engine/engine.h"
 
-struct delivery_workers {
-    struct delivery_worker **at;
-    size_t count;
-};
+struct delivery_worker;
 
-/* Start a worker for each of `configs`, which are borrowed and whose subscriptions must exist.
- * Whatever the result, call delivery_stop() before the engine closes. */
-bool delivery_start(struct delivery_workers *workers, struct engine *engine,
-                    const struct delivery_config *configs, size_t count, struct error *error);
+/* `config` is borrowed, and its subscription must exist. NULL on failure. */
+struct delivery_worker *delivery_worker_start(struct engine *engine,
+                                              const struct delivery_config *config,
+                                              struct error *error);
 
-/* Let each worker finish what is in flight and release its other leases, and wait for them all. */
-void delivery_stop(struct delivery_workers *workers);
+/* Tell it to stop, so that several can finish at the same time. */
+void delivery_worker_interrupt(struct delivery_worker *worker);
+
+/* Let it finish what is in flight and release its other leases, and free it. Call it before the
+ * engine closes. */
+void delivery_worker_stop(struct delivery_worker *worker);
 
 #endif

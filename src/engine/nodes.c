@@ -75,7 +75,8 @@ static void declare_subscriptions(struct batch *batch, const struct node_setting
 
 /* A subscription that is no longer configured is kept, so that leaving out a section by mistake
  * loses no events. */
-static void detach_unconfigured(struct batch *batch, const struct node_settings *merged)
+static void detach_unconfigured(struct batch *batch, const struct node_settings *merged,
+                                bool starting)
 {
     record_vector all = delivery_queue_all(batch);
 
@@ -91,8 +92,8 @@ static void detach_unconfigured(struct batch *batch, const struct node_settings 
             subscription->target = TEXT_ABSENT;
             subscription_save(&batch->txn, subscription);
         }
-        if (!store_is_shared(batch->store)) {
-            subscription_release_all(&batch->txn, subscription); /* No other node holds leases. */
+        if (starting && !store_is_shared(batch->store)) {
+            subscription_release_all(&batch->txn, subscription); /* Nobody is left to hold them. */
         }
     }
 }
@@ -109,7 +110,7 @@ disagreement_vector nodes_check_in(struct batch *batch, struct check_in check_in
     batch->head.retention = merged.retention;
     batch->head.disagreements = (int64_t)disagreements.count;
     declare_subscriptions(batch, &merged);
-    detach_unconfigured(batch, &merged);
+    detach_unconfigured(batch, &merged, check_in.starting);
     txn_notify(txn, TEXT_ABSENT); /* A filter may have changed under a waiting pull. */
     return disagreements;
 }

@@ -1,6 +1,7 @@
 /* A node's check-in: it stores its settings beside those of the other nodes, deletes the records of
  * nodes that have gone, and applies the merged settings to the namespace; see core/node.h. The one
- * node of an embedded store checks in only at its start, and stores no record. */
+ * node of an embedded store checks in only at its start and when its settings change, and stores no
+ * record. */
 #ifndef LAPSE_ENGINE_NODES_H
 #define LAPSE_ENGINE_NODES_H
 

@@ -35,6 +35,29 @@ void space_submit(struct space *space, struct job *job)
     space->report.jobs_waiting++;
 }
 
+void space_reconfigure(struct space *space, struct space_settings settings)
+{
+    struct retention earlier = space->settings.node.settings.retention;
+
+    INVARIANT(settings.store == space->settings.store &&
+              text_equal(settings.name, space->settings.name));
+    space->settings = settings;
+    space->has_new_settings = space->timer_fired = true;
+    upkeep_note_settings(space, earlier, space->runtime->now(space->runtime));
+}
+
+void space_end_polls(struct space *space)
+{
+    struct list parked;
+
+    list_init(&parked);
+    long_poll_wake_all(&space->polls, &parked);
+    LIST_EACH (link, &parked) {
+        atomic_store(&job_of(link)->abandoned, true);
+    }
+    list_splice(&space->urgent, &parked);
+}
+
 static bool is_shared(const struct space *space)
 {
     return store_is_shared(space->runtime->store);
@@ -132,6 +155,7 @@ static void set_ready(struct space *space, bool ready)
         log_info("namespace %.*s has recovered", TEXT_ARGS(space->settings.name));
     }
     space->report.ready = ready;
+    space->has_new_settings &= !ready;
 }
 
 void space_step(struct space *space)

@@ -46,7 +46,8 @@ struct space {
     uint64_t token;     /* Of the last commit that is known to be durable. */
     bool opened;        /* It has made a commit. */
     bool stopping;
-    bool behind; /* Long polls and the report have yet to see what others committed. */
+    bool has_new_settings; /* No batch has succeeded since they were replaced. */
+    bool behind;           /* Long polls and the report have yet to see what others committed. */
 
     struct list urgent, ordinary;
     struct long_polls polls;
@@ -66,6 +67,13 @@ struct space {
 
 void space_init(struct space *space, struct runtime *runtime, struct space_settings settings);
 void space_submit(struct space *space, struct job *job);
+
+/* Replace the settings, apart from their name and store, which must be the same. The next batch
+ * checks them in before it decides any job. */
+void space_reconfigure(struct space *space, struct space_settings settings);
+
+/* End the waits of the long polls that are parked. They finish in the next batches. */
+void space_end_polls(struct space *space);
 
 /* Set the timer for what is due next. Call it often: it also detects steps of the wall clock. */
 void space_update_timer(struct space *space, struct instant now);

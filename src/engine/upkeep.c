@@ -42,6 +42,18 @@ void upkeep_start(struct space *space, struct instant now)
     upkeep_note_failure(space);
 }
 
+/* A shorter retention may be a mistake, or a line lost from the file. So pruning pauses as it does
+ * after a start, for no longer than the retention that the head still has. */
+void upkeep_note_settings(struct space *space, struct retention earlier, struct instant now)
+{
+    struct retention later = space->settings.node.settings.retention;
+
+    if (later.ms < earlier.ms || later.paid_ms < earlier.paid_ms) {
+        pause_pruning(space, &space->report.head, now, PRUNE_AFTER_START_MS);
+    }
+    space->check_in_at_ms = 0;
+}
+
 void upkeep_observe_clock(struct space *space, struct instant now)
 {
     if (wall_clock_observe(&space->clock, now) && space->settings.clock_step_delay_ms > 0) {
@@ -309,5 +321,7 @@ void upkeep_note_failure(struct space *space)
     space->ready_since_ms = NEVER;
     space->checks_providers = true;
     space->events_counted = ABSENT;
-    space->check_in_at_ms = space->check_in_at_ms == NEVER ? NEVER : 0;
+    if (space->check_in_at_ms != NEVER || space->has_new_settings) {
+        space->check_in_at_ms = 0;
+    }
 }

@@ -9,6 +9,9 @@
 /* Call it once, when the namespace starts. */
 void upkeep_start(struct space *space, struct instant now);
 
+/* Call it when the namespace's settings have been replaced. */
+void upkeep_note_settings(struct space *space, struct retention earlier, struct instant now);
+
 /* Compare the wall clock with the steady one, and log a step. */
 void upkeep_observe_clock(struct space *space, struct instant now);
 

@@ -99,6 +99,9 @@ struct http_server *http_listen(uv_loop_t *loop, const struct http_settings *set
 /* Take no more requests, answer those in progress, and then free the server. */
 void http_stop(struct http_server *server);
 
+/* Apply all the settings but the address. Connections that are open stay so. */
+void http_set_limits(struct http_server *server, const struct http_settings *settings);
+
 union address http_address(const struct http_server *server);
 struct http_load http_load(const struct http_server *server);
 

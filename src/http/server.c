@@ -164,6 +164,13 @@ void http_stop(struct http_server *server)
     }
 }
 
+void http_set_limits(struct http_server *server, const struct http_settings *settings)
+{
+    server->settings.connections_max = settings->connections_max;
+    server->settings.body_bytes_max = settings->body_bytes_max;
+    server->settings.idle_ms = settings->idle_ms;
+}
+
 union address http_address(const struct http_server *server)
 {
     union address address = {0};

@@ -132,6 +132,20 @@ void op_consumer_init(struct op_consumer *consumer, struct provider *provider, s
     list_init(&consumer->reported);
 }
 
+void op_consumer_leave(struct op_consumer *consumer, struct engine *engine)
+{
+    if (consumer->taking && !consumer->is_leaving) {
+        engine_abandon(engine, &consumer->take_job);
+    }
+    consumer->is_leaving = true;
+}
+
+bool op_consumer_is_idle(const struct op_consumer *consumer)
+{
+    return !consumer->taking && !consumer->reporting && consumer->ops_out == 0 &&
+           list_is_empty(&consumer->finished);
+}
+
 void op_consumer_prepare(struct op_consumer *consumer, bool may_take, struct list *jobs)
 {
     if (!consumer->reporting && !list_is_empty(&consumer->finished)) {
@@ -143,7 +157,8 @@ void op_consumer_prepare(struct op_consumer *consumer, bool may_take, struct lis
                                             .decide = decide_report};
         list_append(jobs, &consumer->report_job.link);
     }
-    if (!consumer->taking && may_take && clock_steady_us() / 1000 >= consumer->backoff_until_ms) {
+    if (!consumer->taking && may_take && !consumer->is_leaving &&
+        clock_steady_us() / 1000 >= consumer->backoff_until_ms) {
         consumer->taking = true;
         consumer->take_job = (struct job){.space = consumer->space,
                                           .mailbox = consumer->mailbox,
@@ -176,6 +191,7 @@ void op_consumer_receive(struct op_consumer *consumer, const struct job *job, st
         struct leased_op *leased = leased_op_of(link);
         if (job->outcome == OUTCOME_OK) {
             list_append(&queues[leased->lane], link);
+            consumer->ops_out++;
         } else {
             atomic_fetch_add(&consumer->room[leased->lane], 1);
             leased_op_free(leased);

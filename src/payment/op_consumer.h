@@ -46,10 +46,18 @@ struct op_consumer {
     bool taking, reporting;
     struct list taken, finished, reported;
     int64_t backoff_until_ms;
+    int64_t ops_out; /* Queued or in flight at the provider worker, which counts them down. */
+    bool is_leaving; /* It takes no more ops. */
 };
 
 void op_consumer_init(struct op_consumer *consumer, struct provider *provider, size_t space,
                       struct mailbox *mailbox, atomic_llong *room);
+
+/* Take no more ops. */
+void op_consumer_leave(struct op_consumer *consumer, struct engine *engine);
+
+/* Whether it has no job in the engine, and no op that is yet to be reported. */
+bool op_consumer_is_idle(const struct op_consumer *consumer);
 
 /* Add to `jobs` those of its jobs that should be submitted now. */
 void op_consumer_prepare(struct op_consumer *consumer, bool may_take, struct list *jobs);

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/wakeup.h"
 #include "core/payment/qr.h"
 #include "payment/op_consumer.h"
 
@@ -28,8 +29,13 @@ struct provider_worker {
     CURLM *multi;
     struct mailbox mailbox;
 
-    struct op_consumer *consumers;
-    size_t consumer_count;
+    /* The namespaces to serve, by index. Each new set is given the next serial. */
+    atomic_bool wanted[SPACE_INDEXES_MAX];
+    atomic_llong wanted_serial, served_serial;
+    struct wakeup on_served;
+
+    struct op_consumer *consumers[SPACE_INDEXES_MAX]; /* By their namespaces' indexes. */
+    size_t consumers_end;                             /* The rest have never been used. */
     atomic_llong room[OP_LANE_COUNT];
     struct list queues[OP_LANE_COUNT];
     struct list in_flight;
@@ -139,6 +145,7 @@ static void finish_call(struct provider_worker *worker, struct leased_op *leased
     rate_limit_adapt(leased->lane == OP_LANE_REFUNDING ? &worker->refunds : &worker->calls,
                      &leased->report.result, worker->provider->policy.retry_ms);
     if (leased->consumer != NULL) {
+        leased->consumer->ops_out--;
         list_append(&leased->consumer->finished, &leased->link);
     } else {
         worker->refreshing = false;
@@ -222,6 +229,7 @@ static int64_t start_lane(struct provider_worker *worker, enum op_lane lane)
         struct leased_op *leased = leased_op_of(list_take(queue));
         atomic_fetch_add(&worker->room[lane], 1);
         if (stale) {
+            leased->consumer->ops_out--;
             leased_op_free(leased);
             continue;
         }
@@ -247,16 +255,59 @@ static bool exchange_jobs(struct provider_worker *worker, bool may_take)
     engine_collect(worker->engine, &worker->mailbox, &jobs);
     for (struct list *link; (link = list_take(&jobs)) != NULL;) {
         const struct job *job = job_of(link);
-        op_consumer_receive(&worker->consumers[job->space], job, worker->queues);
+        op_consumer_receive(worker->consumers[job->space], job, worker->queues);
     }
-    for (size_t i = 0; i < worker->consumer_count; i++) {
-        op_consumer_prepare(&worker->consumers[i], may_take, &jobs);
-        any_out |= worker->consumers[i].taking || worker->consumers[i].reporting;
+    for (size_t i = 0; i < worker->consumers_end; i++) {
+        struct op_consumer *consumer = worker->consumers[i];
+        if (consumer != NULL) {
+            op_consumer_prepare(consumer, may_take, &jobs);
+            any_out |= consumer->taking || consumer->reporting;
+        }
     }
     if (!list_is_empty(&jobs)) {
         engine_submit(worker->engine, &jobs);
     }
     return any_out;
+}
+
+/* Returns whether the namespace is now served, or left alone, as wanted. */
+static bool follow_space(struct provider_worker *worker, size_t space)
+{
+    struct op_consumer **consumer = &worker->consumers[space];
+    bool is_wanted = atomic_load(&worker->wanted[space]);
+
+    if (*consumer != NULL && (!is_wanted || (*consumer)->is_leaving)) {
+        op_consumer_leave(*consumer, worker->engine);
+        if (!op_consumer_is_idle(*consumer)) {
+            return false;
+        }
+        free(*consumer);
+        *consumer = NULL;
+    }
+    if (*consumer == NULL && is_wanted) {
+        *consumer = memory_new(sizeof **consumer);
+        op_consumer_init(*consumer, worker->provider, space, &worker->mailbox, worker->room);
+        worker->consumers_end = MAX(worker->consumers_end, space + 1);
+        curl_multi_wakeup(worker->multi);
+    }
+    return true;
+}
+
+static void follow_spaces(struct provider_worker *worker)
+{
+    int64_t serial = atomic_load(&worker->wanted_serial);
+    bool are_served = true;
+
+    if (serial == atomic_load(&worker->served_serial)) {
+        return;
+    }
+    for (size_t space = 0; space < SPACE_INDEXES_MAX; space++) {
+        are_served &= follow_space(worker, space);
+    }
+    if (are_served) {
+        atomic_store(&worker->served_serial, serial);
+        wakeup_signal(&worker->on_served);
+    }
 }
 
 static void work(struct provider_worker *worker)
@@ -276,8 +327,10 @@ static void work(struct provider_worker *worker)
         int64_t lane_wake_us = start_lane(worker, lane);
         wake_us = MIN(wake_us, lane_wake_us);
     }
-    for (size_t i = 0; i < worker->consumer_count; i++) {
-        if (!worker->consumers[i].reporting && !list_is_empty(&worker->consumers[i].finished)) {
+    follow_spaces(worker);
+    for (size_t i = 0; i < worker->consumers_end; i++) {
+        const struct op_consumer *consumer = worker->consumers[i];
+        if (consumer != NULL && !consumer->reporting && !list_is_empty(&consumer->finished)) {
             wake_us = 0; /* The sandbox's calls finish as they start. */
         }
     }
@@ -301,9 +354,9 @@ static void run(void *argument)
         work(worker);
     }
     drop_all(worker, &worker->in_flight);
-    for (size_t i = 0; i < worker->consumer_count; i++) {
-        if (worker->consumers[i].taking) {
-            engine_abandon(worker->engine, &worker->consumers[i].take_job);
+    for (size_t i = 0; i < worker->consumers_end; i++) {
+        if (worker->consumers[i] != NULL) {
+            op_consumer_leave(worker->consumers[i], worker->engine);
         }
     }
     while (exchange_jobs(worker, false)) {
@@ -317,12 +370,15 @@ static void run(void *argument)
 static void provider_worker_free(struct provider_worker *worker)
 {
     curl_multi_cleanup(worker->multi);
-    free(worker->consumers);
+    wakeup_close(&worker->on_served);
+    for (size_t i = 0; i < worker->consumers_end; i++) {
+        free(worker->consumers[i]);
+    }
     free(worker);
 }
 
-struct provider_worker *provider_worker_start(struct engine *engine, size_t space_count,
-                                              struct provider *provider, struct error *error)
+struct provider_worker *provider_worker_start(struct engine *engine, struct provider *provider,
+                                              struct error *error)
 {
     struct provider_worker *worker = memory_new(sizeof *worker);
 
@@ -333,6 +389,7 @@ struct provider_worker *provider_worker_start(struct engine *engine, size_t spac
     worker->logged_at_ms = -LOG_GAP_MS;
     worker->multi = http_client_new(2 * provider->concurrency);
     mailbox_init(&worker->mailbox, wake);
+    wakeup_open(&worker->on_served);
     list_init(&worker->in_flight);
 
     /* A queue holds about a quarter of a second's calls: enough to cover a commit. */
@@ -344,12 +401,6 @@ struct provider_worker *provider_worker_start(struct engine *engine, size_t spac
                                              ? provider->concurrency
                                              : MIN(rate / 4 + 1, provider->concurrency));
     }
-    worker->consumers = memory_new(space_count * sizeof *worker->consumers);
-    worker->consumer_count = space_count;
-    for (size_t space = 0; space < space_count; space++) {
-        op_consumer_init(&worker->consumers[space], provider, space, &worker->mailbox,
-                         worker->room);
-    }
     int status = uv_thread_create(&worker->thread, run, worker);
     if (status != 0) {
         error_set(error, "cannot start provider %s: %s", provider->name, uv_strerror(status));
@@ -357,6 +408,27 @@ struct provider_worker *provider_worker_start(struct engine *engine, size_t spac
         return NULL;
     }
     return worker;
+}
+
+void provider_worker_serve(struct provider_worker *worker, const struct space_settings *spaces,
+                           size_t count)
+{
+    for (size_t space = 0; space < SPACE_INDEXES_MAX; space++) {
+        atomic_store(&worker->wanted[space], space_is_declared(spaces, count, space));
+    }
+    atomic_fetch_add(&worker->wanted_serial, 1);
+    curl_multi_wakeup(worker->multi);
+}
+
+bool provider_worker_await(struct provider_worker *worker, const atomic_bool *give_up)
+{
+    while (atomic_load(&worker->served_serial) != atomic_load(&worker->wanted_serial)) {
+        if (atomic_load(give_up)) {
+            return false;
+        }
+        wakeup_wait(&worker->on_served, POLL_MS_MAX * 1000);
+    }
+    return true;
 }
 
 void provider_worker_stop(struct provider_worker *worker)

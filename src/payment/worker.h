@@ -10,9 +10,17 @@
 
 struct provider_worker;
 
-/* `provider` is borrowed. NULL on failure. */
-struct provider_worker *provider_worker_start(struct engine *engine, size_t space_count,
-                                              struct provider *provider, struct error *error);
+/* It serves no namespace yet. `provider` is borrowed. NULL on failure. */
+struct provider_worker *provider_worker_start(struct engine *engine, struct provider *provider,
+                                              struct error *error);
+
+/* Serve these namespaces, by index, and no others. It does not wait. */
+void provider_worker_serve(struct provider_worker *worker, const struct space_settings *spaces,
+                           size_t count);
+
+/* Wait until it has run and reported the ops that it took from any other namespace, which takes at
+ * most about twice the provider's timeout. False if `give_up` was set first. */
+bool provider_worker_await(struct provider_worker *worker, const atomic_bool *give_up);
 
 /* Wait for the thread, and free the worker. Calls in flight are dropped, and made again when their
  * leases end. */

@@ -6,6 +6,7 @@
 #include "api/outbox_caller.h"
 #include "base/duration.h"
 #include "base/log.h"
+#include "server/changes.h"
 #include "source/outbox/relay.h"
 #include "source/watch/watcher.h"
 #include "store/rocksdb.h"
@@ -222,21 +223,28 @@ static bool load_key(struct config *config, const struct section *section, struc
            add_key(config, section, "secret", given, error);
 }
 
+static struct component *add_component(struct config *config, enum component_kind kind,
+                                       const struct section *section)
+{
+    struct component *component = component_new(kind, section);
+
+    *ARENA_PUSH(&config->arena, config->components) = component;
+    return component;
+}
+
 static bool load_subscription(struct config *config, const struct section *section,
                               struct error *error)
 {
-    struct delivery_config *delivery = ARENA_PUSH(&config->arena, config->deliveries);
+    struct component *component = add_component(config, COMPONENT_SUBSCRIPTION, section);
+    struct delivery_config *delivery = component->delivery =
+        ARENA_NEW(&component->arena, struct delivery_config, 1);
 
-    if (!delivery_config_read(delivery, section, &config->arena, error)) {
+    if (!delivery_config_read(delivery, &component->section, &component->arena, error)) {
         return false;
     }
     delivery->space = space_index(config, delivery->space_name);
-    if (delivery->space == config->spaces.count) {
-        return settings_blame(section, "namespace", "is one that no [namespace] declares", error);
-    }
-    struct node_settings *settings = &config->spaces.at[delivery->space].node.settings;
-    *ARENA_PUSH(&config->arena, settings->subscriptions) = delivery->put;
-    return true;
+    return delivery->space < config->spaces.count ||
+           settings_blame(section, "namespace", "is one that no [namespace] declares", error);
 }
 
 static bool load_provider(struct config *config, const struct section *section, struct error *error)
@@ -245,7 +253,9 @@ static bool load_provider(struct config *config, const struct section *section, 
         return error_set(error, "%s: the setting sandbox makes a provider of this name already",
                          section->origin);
     }
-    struct provider *provider = provider_open(section, &config->arena, error);
+    struct component *component = add_component(config, COMPONENT_PROVIDER, section);
+    struct provider *provider = component->provider =
+        provider_open(&component->section, &component->arena, error);
 
     if (provider == NULL) {
         return false;
@@ -263,7 +273,9 @@ static bool load_provider(struct config *config, const struct section *section, 
 static bool load_source(struct config *config, const struct source_type *type,
                         const struct section *section, struct error *error)
 {
-    struct source *source = source_read(type, section, &config->arena, error);
+    struct component *component = add_component(config, COMPONENT_SOURCE, section);
+    struct source *source = component->source =
+        source_read(type, &component->section, &component->arena, error);
 
     if (source == NULL) {
         return false;
@@ -440,16 +452,48 @@ static bool check_exposure(const struct config *config, const struct section *se
                           error);
 }
 
-/* Every namespace can use every provider. */
-static void share_providers(struct config *config)
+static void list_component(struct config *config, const struct component *component)
 {
-    for (size_t space = 0; space < config->spaces.count; space++) {
-        struct node_settings *settings = &config->spaces.at[space].node.settings;
-        for (size_t i = 0; i < config->providers.count; i++) {
-            *ARENA_PUSH(&config->arena, settings->providers) =
-                config->providers.at[i]->policy.provider;
-        }
+    if (component->kind == COMPONENT_SOURCE) {
+        *ARENA_PUSH(&config->arena, config->sources) = component->source;
+    } else if (component->kind == COMPONENT_PROVIDER) {
+        *ARENA_PUSH(&config->arena, config->providers) = component->provider;
+    } else {
+        struct node_record *node = &config->spaces.at[component->delivery->space].node;
+        *ARENA_PUSH(&config->arena, node->settings.subscriptions) = component->delivery->put;
     }
+}
+
+/* Every namespace can use every provider. */
+static void list_components(struct config *config)
+{
+    text_vector providers = {0};
+
+    config->providers.count = config->sources.count = 0;
+    for (size_t i = 0; i < config->spaces.count; i++) {
+        config->spaces.at[i].node.settings.subscriptions.count = 0;
+    }
+    for (size_t i = 0; i < config->components.count; i++) {
+        list_component(config, config->components.at[i]);
+    }
+    for (size_t i = 0; i < config->providers.count; i++) {
+        *ARENA_PUSH(&config->arena, providers) = config->providers.at[i]->policy.provider;
+    }
+    for (size_t i = 0; i < config->spaces.count; i++) {
+        config->spaces.at[i].node.settings.providers = providers;
+    }
+}
+
+void config_publish(struct config *config)
+{
+    list_components(config);
+    config->api.spaces = config->spaces.at;
+    config->api.space_count = config->spaces.count;
+    config->api.providers = config->providers.at;
+    config->api.provider_count = config->providers.count;
+    config->api.sources = config->sources.at;
+    config->api.source_count = config->sources.count;
+    config->api.access = (struct access){config->keys.at, config->keys.count};
 }
 
 bool config_load(struct config *config, const struct entry *flags, size_t flag_count,
@@ -463,22 +507,30 @@ bool config_load(struct config *config, const struct entry *flags, size_t flag_c
     if (file != NULL && !sections_read(file->value, &sections, &config->arena, error)) {
         return false;
     }
+    config->file = file ? file->value : NULL;
+    config->is_file_empty = file != NULL && sections.count == 0;
     struct section server = merge_server(&sections, &overrides, &config->arena);
     expand_webhook(&sections, &server, &config->arena);
-    if (!expand_watches(&sections, &config->arena, error) ||
-        !load_sections(config, &sections, error) || !check_exposure(config, &server, error)) {
+    if (!expand_watches(&sections, &config->arena, error)) {
         return false;
     }
-    share_providers(config);
-    config->sections = sections;
-    config->api.spaces = config->spaces.at;
-    config->api.space_count = config->spaces.count;
-    config->api.providers = config->providers.at;
-    config->api.provider_count = config->providers.count;
-    config->api.sources = config->sources.at;
-    config->api.source_count = config->sources.count;
-    config->api.access = (struct access){config->keys.at, config->keys.count};
+    /* First, so that a key file which changes while it is read differs at the next reload. */
+    config->fingerprints = changes_fingerprints(&sections, &config->arena);
+    if (!load_sections(config, &sections, error) || !check_exposure(config, &server, error)) {
+        return false;
+    }
+    config_publish(config);
     return true;
+}
+
+size_t config_count(const struct config *config, const char *type)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < config->components.count; i++) {
+        count += section_is(&config->components.at[i]->section, type);
+    }
+    return count;
 }
 
 bool config_is_first_in_store(const struct config *config, size_t space)
@@ -493,8 +545,8 @@ bool config_is_first_in_store(const struct config *config, size_t space)
 
 void config_free(struct config *config)
 {
-    for (size_t i = 0; i < config->providers.count; i++) {
-        provider_close(config->providers.at[i]);
+    for (size_t i = 0; i < config->components.count; i++) {
+        component_release(config->components.at[i]);
     }
     arena_free(&config->arena);
 }

@@ -2,151 +2,160 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "base/invariant.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "server/changes.h"
 
-/* What needs a restart */
+/* A file that is being written may be valid, and yet lack its end. So one that has just changed
+ * must stay as it is for a moment before it is believed. */
+#define STILL_MS     100
+#define READINGS_MAX 20
 
-static bool is_reloadable(const struct section *section, const struct entry *entry)
+struct loaded {
+    struct config config;
+    struct loaded *older;
+};
+
+/* Reading the file */
+
+struct file_version {
+    int64_t inode, size, modified_at_us;
+};
+
+static struct file_version version_of(const char *path)
 {
-    static const char *const names[] = {"admin_key", "log_level", "log_format"};
+    struct stat status;
 
-    for (size_t i = 0; i < COUNT_OF(names) && section_is(section, "server"); i++) {
-        if (entry == section_find(section, names[i])) {
-            return true;
+    if (path == NULL || stat(path, &status) != 0) {
+        return (struct file_version){0};
+    }
+    return (struct file_version){(int64_t)status.st_ino, status.st_size,
+                                 status.st_mtim.tv_sec * 1000000 + status.st_mtim.tv_nsec / 1000};
+}
+
+static bool stays_at(const char *path, struct file_version version)
+{
+    if (llabs(clock_wall_us() - version.modified_at_us) < STILL_MS * 1000) {
+        uv_sleep(STILL_MS);
+    }
+    struct file_version later = version_of(path);
+    return memcmp(&version, &later, sizeof version) == 0;
+}
+
+static bool load(struct config *fresh, const struct config *first, struct error *error)
+{
+    for (int readings = 0; readings < READINGS_MAX; readings++) {
+        struct file_version version = version_of(first->file);
+        config_free(fresh);
+        bool is_valid = config_load(fresh, first->flags, first->flag_count, error);
+        if (stays_at(first->file, version)) {
+            return is_valid;
         }
     }
-    return false;
+    return error_set(error, "%s is still being written", first->file);
 }
 
-/* It names the setting and never the value, which could be a secret. */
-static void warn(const struct section *section, const char *name, const char *change)
+/* Freeing */
+
+static void free_next(struct loaded **link)
 {
-    log_warn("[%s%s%s]%s%s was %s, which needs a restart", section->type,
-             section->name[0] != '\0' ? " " : "", section->name, name ? " " : "", name ? name : "",
-             change);
+    struct loaded *loaded = *link;
+
+    *link = loaded->older;
+    config_free(&loaded->config);
+    free(loaded);
 }
 
-/* Warn of what `section` has and `other` lacks. The last two are the words for the change; with
- * `if_different` NULL, values are not compared. */
-static void compare_entries(const struct section *section, const struct section *other,
-                            const char *if_missing, const char *if_different)
+static void free_unused(struct reload *reload)
 {
-    for (size_t i = 0; i < section->entries.count; i++) {
-        const struct entry *entry = &section->entries.at[i];
-        const struct entry *match = section_find(other, entry->name);
-        if (is_reloadable(section, entry)) {
-            continue;
-        }
-        if (match == NULL) {
-            warn(section, entry->name, if_missing);
-        } else if (if_different != NULL && strcmp(entry->value, match->value) != 0) {
-            warn(section, entry->name, if_different);
-        }
-    }
-}
-
-static void compare(const struct config *config, const struct config *other, const char *if_missing,
-                    const char *if_different)
-{
-    for (size_t i = 0; i < config->sections.count; i++) {
-        const struct section *section = &config->sections.at[i];
-        const struct section *match = sections_find(&other->sections, section->type, section->name);
-        if (section_is(section, "key")) {
-            continue;
-        }
-        if (match == NULL) {
-            warn(section, NULL, if_missing);
+    for (struct loaded **link = &reload->loaded; *link != NULL;) {
+        const struct config *config = &(*link)->config;
+        if (config == reload->service->config || atomic_load(&config->api.holders) > 0) {
+            link = &(*link)->older;
         } else {
-            compare_entries(section, match, if_missing, if_different);
+            free_next(link);
         }
     }
 }
 
-/* What takes effect */
+/* On the pool's thread */
 
-/* A key knows its namespaces by their place in the file, which may have changed since the start. */
-static struct key translate(const struct key *key, const struct api_settings *fresh,
-                            const struct api_settings *running)
+static struct reload *reload_of(uv_work_t *work)
 {
-    struct key translated = *key;
-
-    for (size_t space = 0; space < SPACES_MAX; space++) {
-        size_t place = space < running->space_count
-                           ? api_space_index(fresh, running->spaces[space].name)
-                           : fresh->space_count;
-        translated.spaces[space] = access_allows_space(key, place);
-    }
-    return translated;
+    return OWNER_OF(work, struct reload, work);
 }
 
-static void replace_keys(struct reload *reload)
+static void prepare(uv_work_t *work)
 {
-    const struct api_settings *fresh = &reload->fresh.api;
-    size_t count = fresh->access.key_count;
-    struct key *keys = memory_new(count * sizeof *keys);
+    struct reload *reload = reload_of(work);
+    struct loaded *fresh = memory_new(sizeof *fresh);
 
-    for (size_t i = 0; i < count; i++) {
-        keys[i] = translate(&fresh->access.keys[i], fresh, &reload->running->api);
-    }
-    api_set_access(reload->api, (struct access){keys, count});
-    free(reload->keys);
-    reload->keys = keys;
-}
-
-static bool apply(struct reload *reload)
-{
-    const struct config *fresh = &reload->fresh;
-
-    /* An empty file is a valid one, and is what an editor leaves for a moment while it saves. */
-    if (fresh->keys.count == 0 && reload->api->access.key_count > 0) {
-        return error_set(&reload->error, "it has no API key, which would leave the server open");
-    }
-    replace_keys(reload);
-    log_configure((enum log_level)fresh->log_level, (enum log_format)fresh->log_format);
-    compare(fresh, reload->running, "added", "changed");
-    compare(reload->running, fresh, "removed", NULL);
-    log_info("reloaded the configuration: API keys: %zu, log level: %s", fresh->keys.count,
-             log_level_names[fresh->log_level]);
-    return true;
-}
-
-/* The signal */
-
-static void load(uv_work_t *work)
-{
-    struct reload *reload = OWNER_OF(work, struct reload, work);
-
-    reload->valid = config_load(&reload->fresh, reload->running->flags, reload->running->flag_count,
-                                &reload->error);
-}
-
-static void on_loaded(uv_work_t *work, int status);
-
-static void start_loading(struct reload *reload)
-{
-    reload->loading = true;
-    reload->asked_again = false;
-    INVARIANT(uv_queue_work(reload->signal.loop, &reload->work, load, on_loaded) == 0);
-}
-
-static void on_loaded(uv_work_t *work, int status)
-{
-    struct reload *reload = OWNER_OF(work, struct reload, work);
-    bool stopped = uv_is_closing((uv_handle_t *)&reload->signal);
-
-    (void)status;
-    if (!stopped && !(reload->valid && apply(reload))) {
+    fresh->older = reload->loaded;
+    reload->loaded = fresh;
+    if (!load(&fresh->config, reload->first, &reload->error) ||
+        !service_prepare(reload->service, &fresh->config, &reload->error)) {
+        free_unused(reload);
         log_error("the configuration was not reloaded, and nothing has changed: %s",
                   reload->error.message);
     }
-    config_free(&reload->fresh);
-    reload->loading = false;
-    if (!stopped && reload->asked_again) {
-        start_loading(reload);
+}
+
+static void complete(uv_work_t *work)
+{
+    struct reload *reload = reload_of(work);
+    const struct config *fresh = reload->service->successor;
+
+    changes_log(&reload->first->fingerprints, &reload->service->config->fingerprints,
+                &fresh->fingerprints);
+    if (service_complete(reload->service)) {
+        free_unused(reload);
+        log_info("reloaded the configuration: API keys: %zu, log level: %s", fresh->keys.count,
+                 log_level_names[fresh->log_level]);
     }
+}
+
+/* On the network thread */
+
+static void begin(struct reload *reload);
+
+static bool is_stopped(const struct reload *reload)
+{
+    return atomic_load(&reload->service->is_stopping);
+}
+
+static void on_ended(uv_work_t *work, int status)
+{
+    struct reload *reload = reload_of(work);
+
+    (void)status;
+    reload->is_running = false;
+    if (reload->is_asked_again && !is_stopped(reload)) {
+        begin(reload);
+    }
+}
+
+static void on_prepared(uv_work_t *work, int status)
+{
+    struct reload *reload = reload_of(work);
+    struct config *fresh = reload->service->successor;
+
+    if (fresh == NULL || is_stopped(reload)) {
+        on_ended(work, status);
+        return;
+    }
+    log_configure((enum log_level)fresh->log_level, (enum log_format)fresh->log_format);
+    api_replace_settings(reload->api, &fresh->api);
+    INVARIANT(uv_queue_work(reload->signal.loop, work, complete, on_ended) == 0);
+}
+
+static void begin(struct reload *reload)
+{
+    reload->is_running = true;
+    reload->is_asked_again = false;
+    INVARIANT(uv_queue_work(reload->signal.loop, &reload->work, prepare, on_prepared) == 0);
 }
 
 static void on_hangup(uv_signal_t *handle, int number)
@@ -154,28 +163,30 @@ static void on_hangup(uv_signal_t *handle, int number)
     struct reload *reload = OWNER_OF(handle, struct reload, signal);
 
     (void)number;
-    if (reload->loading) {
-        reload->asked_again = true; /* The file may have changed since it was read. */
+    if (reload->is_running) {
+        reload->is_asked_again = true; /* The file may have changed since it was read. */
     } else {
-        start_loading(reload);
+        begin(reload);
     }
 }
 
-void reload_start(struct reload *reload, uv_loop_t *loop, const struct config *running,
-                  struct api *api)
+void reload_start(struct reload *reload, uv_loop_t *loop, struct service *service, struct api *api)
 {
-    *reload = (struct reload){.running = running, .api = api};
+    *reload = (struct reload){.api = api, .service = service, .first = service->config};
     uv_signal_init(loop, &reload->signal);
     uv_signal_start(&reload->signal, on_hangup, SIGHUP);
 }
 
 void reload_stop(struct reload *reload)
 {
+    atomic_store(&reload->service->is_stopping, true);
     uv_close((uv_handle_t *)&reload->signal, NULL);
     signal(SIGHUP, SIG_IGN);
 }
 
 void reload_free(struct reload *reload)
 {
-    free(reload->keys);
+    while (reload->loaded != NULL) {
+        free_next(&reload->loaded);
+    }
 }

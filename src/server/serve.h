@@ -1,7 +1,7 @@
-/* Starting, running and stopping the server. This is where its parts are wired together.
+/* Starting, running and stopping the server: its service, its API and its signals.
  *
- * They start in this order and stop in reverse: stores, engine, delivery workers, API. Provider
- * workers start once the API listens, and stop once it has answered its last request. */
+ * The stores and the engine open first, then the API listens, and then the workers start. They stop
+ * once the API has answered its last request. */
 #ifndef LAPSE_SERVER_SERVE_H
 #define LAPSE_SERVER_SERVE_H
 

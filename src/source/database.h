@@ -78,6 +78,8 @@ struct database_driver {
     /* It connects if it must. */
     bool (*run)(struct query *query, struct text shard, struct error *error);
     void (*disconnect)(struct database *database);
+
+    int64_t connections_max; /* Of one database, if its URL names shards; otherwise it has one. */
 };
 
 /* Fill in the settings from a URL, with no use of the network. An error continues a sentence about

@@ -1,5 +1,7 @@
 #include "source/source.h"
 
+#include "base/shards.h"
+
 struct given {
     const char *url, *space;
     int64_t timeout_ms;
@@ -36,4 +38,16 @@ struct source *source_read(const struct source_type *type, const struct section 
     source->space_name = given.space;
     source->database.timeout_ms = given.timeout_ms;
     return type->configure(source, section, arena, error) ? source : NULL;
+}
+
+int64_t source_connections_max(const struct source *source)
+{
+    const struct database_settings *database = &source->database;
+    int64_t threads = 0;
+
+    for (size_t i = 0; i < SOURCE_THREADS_MAX; i++) {
+        threads += source->type->steps[i] != NULL;
+    }
+    return threads *
+           (shards_are_named_in(database->url.path) ? database->driver->connections_max : 1);
 }

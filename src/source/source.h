@@ -61,4 +61,7 @@ struct source_type {
 struct source *source_read(const struct source_type *type, const struct section *section,
                            struct arena *arena, struct error *error);
 
+/* The most connections that its worker has open at once. */
+int64_t source_connections_max(const struct source *source);
+
 #endif

@@ -1,11 +1,18 @@
 import assert from 'node:assert/strict';
-import { rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { rmSync } from 'node:fs';
 import { it } from 'node:test';
 
 import { inParallel, until } from './support/helpers.mjs';
+import {
+  assertRefusesReload,
+  changesIn,
+  fileOf,
+  hangUp,
+  reload,
+  tryReload,
+} from './support/reload.mjs';
 import { suite } from './support/scenario.mjs';
-import { serve } from './support/server.mjs';
+import { BINARY, serve } from './support/server.mjs';
 import { Connection } from './support/wire.mjs';
 
 const secret = (name) => `${name}-secret-for-the-tests`;
@@ -14,19 +21,6 @@ const key = (name, role = 'admin', namespaces = '*') =>
   `[key ${name}]\nsecret = ${secret(name)}\nrole = ${role}\nnamespaces = ${namespaces}\n`;
 
 const holder = (lapse, name) => lapse.withKey(secret(name));
-
-const fileOf = (lapse) => join(lapse.folder, 'lapse.ini');
-
-/** Writes the file, if there is a text, and sends SIGHUP. Gives what was logged, once it is over. */
-async function reload(lapse, config) {
-  const start = lapse.log.length;
-  if (config !== undefined) {
-    writeFileSync(fileOf(lapse), config);
-  }
-  process.kill(lapse.pid, 'SIGHUP');
-  await until('the reload is over', () => /reloaded.*\n/.test(lapse.log.slice(start)));
-  return lapse.log.slice(start);
-}
 
 suite('keys on SIGHUP', () => {
   it('one is added, changed and removed, on a connection that stays open', async (test) => {
@@ -96,9 +90,9 @@ suite('keys on SIGHUP', () => {
       );
     const keys = key('all') + key('b', 'read', 'b') + key('c', 'read', 'c');
     await reload(lapse, `[namespace b]\n[namespace c]\n${keys}`);
-    assert.deepEqual(await statuses('all'), [200, 200, 200, 404]);
+    assert.deepEqual(await statuses('all'), [200, 404, 200, 200]);
     assert.deepEqual(await statuses('b'), [403, 403, 200, 403]);
-    assert.deepEqual(await statuses('c'), [403, 403, 403, 403]);
+    assert.deepEqual(await statuses('c'), [403, 403, 403, 200]);
   });
 
   it('the first one locks a server that had none', async (test) => {
@@ -119,40 +113,81 @@ suite('keys on SIGHUP', () => {
   });
 });
 
-suite('other settings on SIGHUP', () => {
+suite('the settings of [server] on SIGHUP', () => {
   it('the level and format of the log take effect', async (test) => {
     const lapse = await serve(test, { config: '[server]\n' });
-    const entry = JSON.parse(await reload(lapse, '[server]\nlog_format = json\n'));
+    const log = await reload(lapse, '[server]\nlog_format = json\n');
+    const entry = JSON.parse(log.trimEnd().split('\n').at(-1));
     assert.match(entry.message, /^reloaded/);
 
-    writeFileSync(fileOf(lapse), `[server]\nlog_level = error\n${key('new')}`);
-    process.kill(lapse.pid, 'SIGHUP');
+    hangUp(lapse, `[server]\nlog_level = error\n${key('new')}`);
     await until('it is locked', async () => (await lapse.get('/v1/orders')).status === 401);
     const { stderr } = await lapse.stop();
     assert.deepEqual(JSON.parse(stderr.trimEnd().split('\n').at(-1)), entry);
   });
 
-  it('the rest are named as needing a restart, and are not applied', async (test) => {
-    const sandbox = (name) => `[provider p]\nkind = sandbox\nsecret = ${secret(name)}\n`;
-    const config = `[server]\nretention = 9d\nidle_timeout = 1m\n[namespace a]\n${sandbox('old')}`;
-    const lapse = await serve(test, { config });
-    const changed = `[server]\nmax_body = 1KiB\nidle_timeout = 1m\n[namespace b]\n${sandbox('new')}`;
-    const log = await reload(lapse, changed);
+  it('limits, retention and the sandbox take effect', async (test) => {
+    const lapse = await serve(test, { config: '[server]\nretention = 9d\nidle_timeout = 1m\n' });
+    const large = () => lapse.order(undefined, null, { data: 'x'.repeat(2000) });
+    await large().gives(201);
+    const config = '[server]\nidle_timeout = 1m ; as it was\nmax_body = 1KiB\nsandbox = true\n';
 
-    assert.deepEqual(log.match(/\[.*(?=, which needs a restart)/g).sort(), [
-      '[namespace a] was removed',
-      '[namespace b] was added',
-      '[provider p] secret was changed',
-      '[server] max_body was added',
-      '[server] retention was removed',
+    assert.deepEqual(changesIn(await reload(lapse, config)), [
+      '[server] was changed: max_body, sandbox, retention',
     ]);
-    assert.doesNotMatch(log, /secret-for/);
-    await lapse
-      .inNamespace('a')
-      .order('a', null, { data: 'x'.repeat(2000) })
-      .gives(201);
-    await lapse.inNamespace('b').order().isNotFound();
-    assert.doesNotMatch(await reload(lapse, config), /restart/);
+    await large().gives(413);
+    await lapse.get('/v1/namespace').gives(200, { retention: `${30 * 86400}s` });
+    await lapse.get('/v1/me').gives(200, { providers: ['sandbox'] });
+  });
+
+  it('listen and store are named as needing a restart, until they are put back', async (test) => {
+    const config = '[server]\nlisten = 127.0.0.1:0\nstore = store\n';
+    const lapse = await serve(test, { config, listen: null, store: null });
+    await lapse.order('a').gives(201);
+    const log = await reload(
+      lapse,
+      '[server]\nlisten = 127.0.0.1:1\nstore = other\n[namespace b]\n',
+    );
+
+    assert.deepEqual(changesIn(log), [
+      '[namespace b] was added',
+      '[server] listen was changed, which needs a restart',
+      '[server] store was changed, which needs a restart',
+    ]);
+    assert.match(log, /namespace b is new, and starts empty: store had/);
+    await lapse.assertOrder('a');
+    assert.deepEqual(changesIn(await reload(lapse, config)), ['[namespace b] was removed']);
+  });
+
+  it('the files kept from clients follow the sections', async (test) => {
+    const command = ['/usr/bin/prlimit', '--nofile=1024', BINARY];
+    const lapse = await serve(test, { config: '[server]\n', command });
+    const allowed = (log) => Number(/allows only (\d+) connections/.exec(log)[1]);
+    const atStart = allowed(lapse.log);
+    const watch = (name, url, more = '') =>
+      `[watch ${name}]\nurl = ${url}\nquery = SELECT id, at FROM t\n${more}\n`;
+    const config =
+      '[namespace a]\n[outbox o]\nurl = mysql://lapse@127.0.0.1:1/shop\n' +
+      watch('plain', 'mysql://lapse@127.0.0.1:1/shop') +
+      watch('sharded', 'postgres://lapse@127.0.0.1:1/shop{shard}', 'shards = 0..63');
+
+    assert.equal(atStart - allowed(await reload(lapse, config)), 1 + 1 + 2 + 16);
+    const { stdout } = await lapse.run(['check', '--config', 'lapse.ini']);
+    assert.match(stdout, /namespaces +2\n.*\n +watches +2\n +outboxes +1\n +subscriptions +0\n/);
+    assert.equal(allowed(await reload(lapse, '[server]\n')), atStart);
+  });
+});
+
+suite('the file on SIGHUP', () => {
+  it('one that is empty removes nothing, and one with only [server] does', async (test) => {
+    for (const config of ['[namespace a]\n', '[provider p]\nkind = sandbox\n']) {
+      const lapse = await serve(test, { config });
+      const atStart = await lapse.get('/v1/me').gives(200);
+      await assertRefusesReload(lapse, '; nothing yet\n', /the file has no section/);
+      await lapse.get('/v1/me').gives(200, atStart);
+      await reload(lapse, '[server]\n');
+      await lapse.get('/v1/me').gives(200, { namespaces: ['default'], providers: [] });
+    }
   });
 
   it('a bad file changes nothing, and the log gives the cause', async (test) => {
@@ -167,7 +202,7 @@ suite('other settings on SIGHUP', () => {
     ];
     for (const [config, cause] of faults) {
       rmSync(fileOf(lapse));
-      const log = await reload(lapse, config);
+      const log = await tryReload(lapse, config);
       assert.match(log, /^\S+ error the configuration was not reloaded/);
       assert.match(log, cause);
       await holder(lapse, 'old').order().gives(201);
@@ -179,8 +214,7 @@ suite('other settings on SIGHUP', () => {
     const lapse = await serve(test, { config: key('k0') });
     const burst = (first) => {
       for (let index = first; index < first + 50; index++) {
-        writeFileSync(fileOf(lapse), key(`k${index}`));
-        process.kill(lapse.pid, 'SIGHUP');
+        hangUp(lapse, `${key(`k${index}`)}[namespace n${index}]\n`);
       }
     };
     burst(0);

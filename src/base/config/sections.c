@@ -69,6 +69,29 @@ const char *section_comment(const struct section *section, const struct entry *e
     return NULL;
 }
 
+static const char *copy_string(struct arena *arena, const char *string)
+{
+    return arena_copy(arena, text_of(string)).at;
+}
+
+struct section section_copy(const struct section *section, struct arena *arena)
+{
+    struct section copy = {copy_string(arena, section->type), copy_string(arena, section->name),
+                           .origin = copy_string(arena, section->origin)};
+
+    for (size_t i = 0; i < section->entries.count; i++) {
+        const struct entry *entry = &section->entries.at[i];
+        struct comment comment = {copy_string(arena, section_comment(section, entry)),
+                                  copy_string(arena, entry->origin)};
+        *ARENA_PUSH(arena, copy.entries) = (struct entry){
+            copy_string(arena, entry->name), copy_string(arena, entry->value), comment.origin};
+        if (comment.text != NULL) {
+            *ARENA_PUSH(arena, copy.comments) = comment;
+        }
+    }
+    return copy;
+}
+
 static bool starts_comment(char byte)
 {
     return byte == ';' || byte == '#';

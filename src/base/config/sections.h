@@ -46,6 +46,9 @@ const struct entry *section_find_next(const struct section *section, const struc
 
 bool section_is(const struct section *section, const char *type);
 
+/* A copy that borrows nothing. */
+struct section section_copy(const struct section *section, struct arena *arena);
+
 /* The comment after one of the section's entries, or NULL. */
 const char *section_comment(const struct section *section, const struct entry *entry);
 

@@ -268,5 +268,5 @@ static bool run(struct query *query, struct text shard, struct error *error)
     return succeeded;
 }
 
-const struct database_driver mysql_database_driver = {sizeof(struct mysql_database), true,
-                                                      configure, run, disconnect};
+const struct database_driver mysql_database_driver = {
+    sizeof(struct mysql_database), true, configure, run, disconnect, .connections_max = 1};

@@ -176,5 +176,6 @@ static bool run(struct query *query, struct text shard, struct error *error)
     return succeeded;
 }
 
-const struct database_driver postgres_database_driver = {sizeof(struct postgres_database), false,
-                                                         configure, run, disconnect};
+const struct database_driver postgres_database_driver = {
+    sizeof(struct postgres_database),    false, configure, run, disconnect,
+    .connections_max = POSTGRES_POOL_MAX};
