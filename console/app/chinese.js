@@ -426,7 +426,7 @@ export const chinese = {
   'None yet': '尚无',
   '1 row in {took}': '1 行，用时 {took}',
   '{n} rows in {took}': '{n} 行，用时 {took}',
-  'It left a backlog': '留有积压',
+  'Backlog of overdue rows': '有到期的行积压',
   'Calls made': '调用成功',
   'Calls refused': '调用被拒绝',
   'No row fires while it is paused. Those that have fired are still delivered.':

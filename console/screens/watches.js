@@ -41,7 +41,7 @@ function lastPass({ last_pass_at, last_pass_rows, last_pass_took, backlog }) {
   return [
     time(last_pass_at),
     aside(t(last_pass_rows === 1 ? '1 row in {took}' : '{n} rows in {took}', values)),
-    backlog && aside(h('span', { class: 'soon' }, t('It left a backlog'))),
+    backlog && aside(h('span', { class: 'soon' }, t('Backlog of overdue rows'))),
   ];
 }
 

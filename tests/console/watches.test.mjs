@@ -116,7 +116,7 @@ browserSuite('the Watches screen', () => {
     await withFields(operator, { ...pass, fired: 1001, cancelled: 2, made: 3, refused: 4 });
     await operator.open('watches');
     await operator.sees('1,416 rows in 1m 30s');
-    await operator.sees('It left a backlog');
+    await operator.sees('Backlog of overdue rows');
     const expected = { Fired: '1,001', Cancelled: '2', 'Calls made': '3', 'Calls refused': '4' };
     for (const [label, text] of Object.entries(expected)) {
       assert.equal(await cell(operator.page, label).textContent(), text, label);
