@@ -2,13 +2,24 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { dirname } from 'node:path';
+import { it } from 'node:test';
 
 import { line } from '../e2e/support/client.mjs';
 import { DAY, assertFields, between, ids, times, until } from '../e2e/support/helpers.mjs';
 import { suite } from '../e2e/support/scenario.mjs';
-import { BINARY, launchLapse } from '../e2e/support/server.mjs';
+import { BINARY, launchLapse, serve } from '../e2e/support/server.mjs';
+import { brokenDatabase, outboxSection, watchSection } from '../e2e/support/sources.mjs';
 import { freePort } from '../services/support/service.mjs';
-import { DENIED, FAILED, NOT_FOUND, REFUSED, USAGE, jsonLines, session } from './support.mjs';
+import {
+  DENIED,
+  FAILED,
+  NOT_FOUND,
+  REFUSED,
+  Shell,
+  USAGE,
+  jsonLines,
+  session,
+} from './support.mjs';
 
 /** It finds its port free again after a crash. */
 const RESTARTABLE = { listen: `127.0.0.1:${await freePort()}` };
@@ -115,6 +126,26 @@ suite('the groups', () => {
     assertFields(await shell.record('subscriptions rewind shop 1'), { cursor: 0 });
     await shell.prints('subscriptions delete shop');
     await shell.fails(NOT_FOUND, /not_found/, 'subscriptions show shop');
+  });
+
+  it('watches and outboxes are listed with their errors, and a watch is paused', async (test) => {
+    const url = await brokenDatabase(test);
+    const lapse = await serve(test, {
+      config: watchSection('unpaid', url) + outboxSection('shop', url),
+    });
+    const shell = new Shell(lapse);
+    for (const [group, name] of Object.entries({ watches: 'unpaid', outboxes: 'shop' })) {
+      const error = await until(
+        'it fails',
+        async () => (await lapse.get(`/v1/${group}/${name}`)).body.last_error,
+      );
+      const [, row] = (await shell.prints(group)).split('\n');
+      assert.match(row, RegExp(`^${name} +failing `));
+      assert.ok(row.includes(error.slice(0, 10)), row);
+      await shell.fails(NOT_FOUND, /not_found/, `${group} show other`);
+    }
+    assertFields(await shell.record('watches pause unpaid'), { state: 'paused' });
+    assertFields(await shell.record('watches resume unpaid'), { paused: false });
   });
 
   session(
@@ -233,7 +264,16 @@ suite('every command', () => {
     const env = { ...shell.env, PATH: `${dirname(BINARY)}:/usr/bin:/bin` };
     const sh = (script) => lapse.run([script], { env, command: ['/bin/sh', '-c'] });
     await sh('echo sku,qty > stock.csv; echo id,deadline > open.csv');
-    for (const group of ['stock', 'orders', 'sales', 'tasks', 'subscriptions', 'refunds']) {
+    for (const group of [
+      'stock',
+      'orders',
+      'sales',
+      'tasks',
+      'subscriptions',
+      'watches',
+      'outboxes',
+      'refunds',
+    ]) {
       const examples = (await shell.prints(`help ${group}`)).match(/^ {2}lapse .*/gm);
       for (const example of examples) {
         const { code, stderr } = await sh(example);
