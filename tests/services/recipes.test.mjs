@@ -10,7 +10,8 @@ import { Shop, WATCH_DIALECTS, awaitWatch } from './support/watch-shop.mjs';
 
 const PAGE = 'docs/recipes.md';
 
-const blockWith = (language, text) => blocksOf(PAGE, language).find((it) => it.includes(text));
+const blockWith = (language, text) =>
+  blocksOf(PAGE, language).find((block) => block.includes(text));
 
 /** A local time this long ago, at this many hours east of Greenwich. */
 const ago = (ms, hours = 0) => `'${iso(Date.now() - ms + hours * HOUR).slice(0, 19)}'`;
@@ -25,7 +26,7 @@ function sectionFor(shop, name) {
 /** Runs a watch until it has delivered this many rows, and then delivers them all again. */
 async function runWatch(test, shop, name, count) {
   const lapse = await serve(test, { config: sectionFor(shop, name) });
-  await awaitWatch(lapse, (it) => it.fired === count && it.state === 'running', name);
+  await awaitWatch(lapse, (watch) => watch.fired === count && watch.state === 'running', name);
   await awaitCaughtUp(lapse, name, { dead: 0, delivered: count });
   await lapse.post(`/v1/subscriptions/${name}/rewind`, { sequence: 1 }).gives(200);
   await awaitCaughtUp(lapse, name, { dead: 0, delivered: 2 * count });

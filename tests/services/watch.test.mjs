@@ -1,6 +1,8 @@
 import { after, before, describe } from 'node:test';
 
+import { watchFaultTests } from './support/watch-faults.mjs';
 import { watchRowTests } from './support/watch-rows.mjs';
+import { watchScaleTests } from './support/watch-scale.mjs';
 import { Shop, WATCH_DIALECTS } from './support/watch-shop.mjs';
 import { watchTimeTests } from './support/watch-times.mjs';
 
@@ -13,6 +15,8 @@ describe('a watch', { concurrency: true }, () => {
       after(() => shop.database?.stop());
       watchRowTests(shop);
       watchTimeTests(shop);
+      watchScaleTests(shop);
+      watchFaultTests(shop);
     });
   }
 });

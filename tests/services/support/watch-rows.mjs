@@ -29,7 +29,7 @@ function firingTests(shop, dialect) {
       times(5, (id) => [id, ago(30 - id)]),
     );
     const lapse = await shop.serveAhead(test, -HOUR, { query, every: '1h' });
-    await awaitWatch(lapse, (it) => it.last_pass_rows === 5);
+    await awaitWatch(lapse, (watch) => watch.last_pass_rows === 5);
     await shop.sql(`UPDATE ${table} SET status = 'paid' WHERE id = 0;
       UPDATE ${table} SET due = NULL WHERE id = 1;
       UPDATE ${table} SET due = ${dialect.at(start + HOUR)} WHERE id = 2;
@@ -69,7 +69,7 @@ function firingTests(shop, dialect) {
     await awaitPass(lapse, 'other');
     await lapse.get('/v1/watches/shop').gives(200, { state: 'paused', fired: 0 });
     await lapse.post('/v1/watches/shop/resume').gives(200, { state: 'running' });
-    await awaitWatch(lapse, (it) => it.fired === 1);
+    await awaitWatch(lapse, (watch) => watch.fired === 1);
   });
 
   it('needs only SELECT, and waits for no lock', async (test) => {
@@ -172,7 +172,7 @@ function errorTests(shop, dialect) {
       assertFields(await awaitError(lapse, cause, name), { fired: 0 });
     }
     await shop.sql(`CREATE TABLE ${later} AS SELECT * FROM ${table}`);
-    await awaitWatch(lapse, (it) => it.state === 'running' && it.fired === 1, 'table');
+    await awaitWatch(lapse, (watch) => watch.state === 'running' && watch.fired === 1, 'table');
   });
 
   it('names a row that it cannot use, and fires the others', async (test) => {
@@ -203,7 +203,7 @@ function errorTests(shop, dialect) {
     const lapse = await shop.serveAll(test, watches);
     for (const [name, [cause]] of Object.entries(cases)) {
       await awaitError(lapse, cause, name);
-      await awaitWatch(lapse, (it) => it.fired === 2, name);
+      await awaitWatch(lapse, (watch) => watch.fired === 2, name);
     }
     assert.deepEqual(new Set(await awaitIds(lapse, 14)), new Set(['a', 'z']));
   });

@@ -31,7 +31,14 @@ const MYSQL = {
     ],
   ],
   hangUp: (id) => `KILL ${id}`,
-  addDatabase: (name) => [`CREATE DATABASE ${name}; GRANT ALL ON ${name}.* TO shop`],
+  addDatabase: (name) => `CREATE DATABASE ${name}; GRANT ALL ON ${name}.* TO shop`,
+  use: 'USE',
+  addFunction: (name, body) => `SET GLOBAL log_bin_trust_function_creators = 1;
+    DELIMITER //
+    CREATE FUNCTION ${name}() RETURNS INT BEGIN ${body}; RETURN 1; END //`,
+  bePatient: 'SET innodb_lock_wait_timeout = 60',
+  waiting: (table) =>
+    `SELECT COUNT(*) FROM information_schema.processlist WHERE user = 'shop' AND info LIKE '%${table}%'`,
   addReader: (name, table) =>
     `CREATE USER ${name} IDENTIFIED BY '${PASSWORD}'; GRANT SELECT ON ${table} TO ${name}`,
   rowsRead: () => `SHOW GLOBAL STATUS WHERE variable_name IN
@@ -51,7 +58,13 @@ const POSTGRESQL = {
     ['-XAtq', '-vON_ERROR_STOP=1', `postgres://postgres@127.0.0.1:${port}/postgres`],
   ],
   hangUp: (id) => `SELECT pg_terminate_backend(${id})`,
-  addDatabase: (name) => [`CREATE DATABASE ${name}`],
+  addDatabase: (name) => `CREATE DATABASE ${name}`,
+  use: '\\connect',
+  addFunction: (name, body) =>
+    `CREATE FUNCTION ${name}() RETURNS INT LANGUAGE SQL AS '${body}; SELECT 1'`,
+  bePatient: "SET deadlock_timeout = '60s'",
+  waiting: (table) =>
+    `SELECT COUNT(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE '%${table}%'`,
   addReader: (name, table) =>
     `CREATE USER ${name} PASSWORD '${PASSWORD}'; GRANT SELECT ON ${table} TO ${name}`,
   rowsRead: (table) =>
@@ -85,6 +98,12 @@ export class Shop {
     this.database = await dialect.start();
     await dialect.set(this.database, dialect.zone, dialect.utc);
     await this.database.loadZone?.(SUMMER_ZONE);
+  }
+
+  /** MySQL forgets its settings. */
+  async restart() {
+    await this.database.restart();
+    await this.dialect.set(this.database, this.dialect.zone, this.dialect.utc);
   }
 
   sql(text) {
@@ -201,12 +220,12 @@ export function awaitWatch(lapse, holds, name = 'shop') {
 }
 
 export const awaitError = (lapse, cause, name) =>
-  awaitWatch(lapse, (it) => it.state === 'failing' && cause.test(it.last_error), name);
+  awaitWatch(lapse, (watch) => watch.state === 'failing' && cause.test(watch.last_error), name);
 
 /** Waits for a pass that began after this call, and left no backlog. */
 export function awaitPass(lapse, name) {
   const now = lapse.clock?.now() ?? Date.now();
-  return awaitWatch(lapse, (it) => Date.parse(it.last_pass_at) > now && !it.backlog, name);
+  return awaitWatch(lapse, (watch) => Date.parse(watch.last_pass_at) > now && !watch.backlog, name);
 }
 
 /** The tasks that have fired, in order, once there are at least `count`. */

@@ -180,7 +180,7 @@ function clockTests(shop) {
     ];
     const { query } = await shop.orders(test, rows);
     const lapse = await shop.serveAhead(test, -HOUR, { query, every: '1h' });
-    await awaitWatch(lapse, (it) => it.last_pass_rows === 2);
+    await awaitWatch(lapse, (watch) => watch.last_pass_rows === 2);
     lapse.clock.step(2 * HOUR);
     assert.deepEqual(await awaitIds(lapse, 1), [1]);
     await lapse.get('/v1/watches/shop').gives(200, { fired: 1 });
