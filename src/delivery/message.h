@@ -31,6 +31,7 @@ struct message {
     int64_t retry_after_ms; /* The delay that the target asked for, or 0. */
     char error[ATTEMPT_ERROR_BYTES_MAX + 1];
     uint64_t send_tag; /* 0 until the driver sends it; then any other value. */
+    uint64_t route;    /* For what the driver has worked out before it sends; 0 at first. */
 
     /* Private to the delivery worker. */
     struct list link;

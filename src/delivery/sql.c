@@ -10,6 +10,9 @@
  * be locked, as it is while its table is altered. */
 #define BUSY_EVENTS_OF_A_LOCKED_SHARD 3
 
+/* For this long after a commit, a missing table is taken to be one shard's trouble alone. */
+#define KNOWN_UP_MS (10 * SECOND_MS)
+
 #define IN_TARGET(member) offsetof(struct sql_target, member)
 
 const struct setting sql_settings[] = {
@@ -69,18 +72,23 @@ enum sql_result sql_classify(const char *state, const struct sql_state_rule *rul
 
 /* Choosing the messages of a transaction */
 
-/* A message's tag is 1 more than the index of its shard, with this bit if it must go alone. */
-#define TAG_ALONE (UINT64_C(1) << 32)
+/* A message's route is 1 more than the index of its shard, with this bit if it must go alone. */
+#define ROUTE_ALONE (UINT64_C(1) << 32)
 
 static bool is_sharded(const struct sql_target *target)
 {
     return target->shards.names.count > 1;
 }
 
+static size_t shard_of(const struct message *message)
+{
+    return (size_t)(message->route & ~ROUTE_ALONE) - 1;
+}
+
 static void fail(const struct sql_target *target, struct message *message,
                  enum attempt_result result, const char *cause)
 {
-    struct text name = target->shards.names.at[target->shard];
+    struct text name = target->shards.names.at[shard_of(message)];
 
     if (name.at == NULL) {
         message_fail(message, result, "%s", cause);
@@ -89,19 +97,26 @@ static void fail(const struct sql_target *target, struct message *message,
     }
 }
 
-/* An event of a locked shard is put off untried. It comes back as a risky one, whose waits are
- * rationed, and the first to succeed clears the shard. */
-static void tag(struct sql_target *target, struct message *message)
+static bool find_route(const struct sql_target *target, struct message *message)
 {
     struct error error;
+    size_t shard;
 
-    if (!sql_shards_pick(&target->shards, message, &target->shard, &error)) {
+    if (!sql_shards_pick(&target->shards, message, &shard, &error)) {
         message_fail(message, ATTEMPT_FAILED, "%s", error.message);
-    } else if (is_sharded(target) && !message->is_risky &&
-               target->busy_in_a_row[target->shard] >= BUSY_EVENTS_OF_A_LOCKED_SHARD) {
+        return false;
+    }
+    message->route = shard + 1;
+    return true;
+}
+
+/* An event of a locked shard is put off untried. It comes back as a risky one, whose waits are
+ * rationed, and the first to succeed clears the shard. */
+static void put_off_if_locked(const struct sql_target *target, struct message *message)
+{
+    if (is_sharded(target) && !message->is_risky &&
+        target->busy_in_a_row[shard_of(message)] >= BUSY_EVENTS_OF_A_LOCKED_SHARD) {
         fail(target, message, ATTEMPT_BUSY, "its last events all met locks");
-    } else {
-        message->send_tag = target->shard + 1;
     }
 }
 
@@ -129,11 +144,11 @@ static struct message *choose_first(const struct sql_target *target, struct mess
 static size_t gather(struct sql_target *target, const struct message *first,
                      struct message **messages, size_t count)
 {
-    size_t size = 0, size_max = target->one_at_a_time || first->send_tag & TAG_ALONE ? 1 : count;
+    size_t size = 0, size_max = target->one_at_a_time || first->route & ROUTE_ALONE ? 1 : count;
 
-    target->shard = (size_t)(first->send_tag & ~TAG_ALONE) - 1;
+    target->shard = shard_of(first);
     for (size_t i = 0; i < count && size < size_max; i++) {
-        if (messages[i]->send_tag == first->send_tag && messages[i]->is_risky == first->is_risky) {
+        if (messages[i]->route == first->route && messages[i]->is_risky == first->is_risky) {
             target->group[size++] = messages[i];
         }
     }
@@ -201,6 +216,12 @@ static bool is_outage(const struct sql_target *target, enum sql_result result)
     return result == SQL_LOST || (result == SQL_UNFIT && !is_sharded(target));
 }
 
+/* With no recent commit every shard may be broken, which the core must be able to see. */
+static enum attempt_result broken_shard_result(const struct sql_target *target)
+{
+    return clock_steady_us() < target->known_up_until_us ? ATTEMPT_REJECTED : ATTEMPT_FAILED;
+}
+
 /* A refusal counts against an event only once it has been tried with no other before it. */
 static void note_result(struct sql_target *target, struct message *message, struct ending ending,
                         const char *cause)
@@ -208,13 +229,16 @@ static void note_result(struct sql_target *target, struct message *message, stru
     if (ending.result < SQL_AGAIN) {
         message->result = ATTEMPT_DELIVERED;
         target->busy_in_a_row[target->shard] = 0;
+        target->known_up_until_us = clock_steady_us() + KNOWN_UP_MS * 1000;
     } else if (ending.result == SQL_BUSY) {
         fail(target, message, ATTEMPT_BUSY, cause);
         target->busy_in_a_row[target->shard] += !message->is_risky;
-    } else if (ending.result == SQL_UNFIT || (ending.result == SQL_REFUSED && ending.end == 1)) {
+    } else if (ending.result == SQL_UNFIT) {
+        fail(target, message, broken_shard_result(target), cause);
+    } else if (ending.result == SQL_REFUSED && ending.end == 1) {
         fail(target, message, ATTEMPT_FAILED, cause);
     } else {
-        message->send_tag |= TAG_ALONE;
+        message->route |= ROUTE_ALONE;
     }
 }
 
@@ -248,8 +272,8 @@ bool sql_deliver(struct target *target, struct message **messages, size_t count,
     int64_t until_us = clock_steady_us() + target->timeout_ms * 1000;
 
     for (size_t i = 0; i < count; i++) {
-        if (messages[i]->send_tag == 0) {
-            tag(sql, messages[i]);
+        if (messages[i]->route != 0 || find_route(sql, messages[i])) {
+            put_off_if_locked(sql, messages[i]);
         }
     }
     const struct message *first = choose_first(sql, messages, count);

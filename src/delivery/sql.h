@@ -36,6 +36,7 @@ struct sql_target {
     struct message **group; /* The transaction's messages. */
     int64_t *busy_in_a_row; /* For each shard. */
     int64_t risky_after_us; /* Until then, messages that are not risky go first. */
+    int64_t known_up_until_us;
 };
 
 struct sql_target_dialect {

@@ -39,9 +39,9 @@ struct target_driver {
 
     /* Send the messages, in order, and give each a result. A driver may instead return once some
      * have one or, if it keeps many in flight, within about 10 ms: those still PENDING are passed
-     * again, first, with any new ones after them. False means that the connection is lost or
-     * stalled: all that are still PENDING then count as UNAVAILABLE, with `error`, which must hold
-     * no secret. */
+     * again, first, with any new ones after them, unless they have waited too long unsent. False
+     * means that the connection is lost or stalled: all that are still PENDING then count as
+     * UNAVAILABLE, with `error`, which must hold no secret. */
     bool (*deliver)(struct target *target, struct message **messages, size_t count,
                     struct error *error);
 

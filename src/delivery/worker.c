@@ -371,6 +371,22 @@ static void release_in_flight(struct delivery_worker *worker)
     }
 }
 
+/* The same for those that the driver has not sent yet, and that were leased before `before_ms`. */
+static void release_unsent(struct delivery_worker *worker, int64_t before_ms)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < worker->in_flight_count; i++) {
+        struct message *message = worker->in_flight[i];
+        if (message->send_tag == 0 && message->leased_at_ms < before_ms) {
+            list_append(&worker->finished, &message->link);
+        } else {
+            worker->in_flight[kept++] = message;
+        }
+    }
+    worker->in_flight_count = kept;
+}
+
 static void send_in_flight(struct delivery_worker *worker)
 {
     struct target *target = worker->target;
@@ -457,6 +473,7 @@ static void run(void *argument)
         collect(worker);
         bool halted = is_paused(worker) || now_ms() < worker->backoff_until_ms;
         release_waiting(worker, halted ? NEVER : now_ms() - worker->target->timeout_ms);
+        release_unsent(worker, halted ? NEVER : now_ms() - 2 * worker->target->timeout_ms);
         fill_in_flight(worker);
         submit(worker, pull_size(worker));
         if (worker->in_flight_count > 0) {

@@ -121,6 +121,9 @@ static void check_report(struct call *call)
         REQUIRE(worker->attempts[i].stale || !worker->superseded[i],
                 "P6: an old receipt ends another worker's lease of event %" PRId64,
                 worker->attempts[i].sequence);
+        REQUIRE(worker->attempts[i].result != ATTEMPT_BUSY || !worker->attempts[i].is_outage,
+                "P6: a busy event, %" PRId64 ", is taken for an outage",
+                worker->attempts[i].sequence);
     }
 }
 

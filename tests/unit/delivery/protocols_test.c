@@ -86,6 +86,45 @@ static void a_second_statement_is_refused(void **state)
     assert_place("BEGIN NOT ATOMIC DO 1; DELETE FROM a WHERE id = :data.a; END", SQL_PLACE_EQUAL);
 }
 
+static void a_statements_kind_is_that_of_its_outer_verb(void **state)
+{
+    static const struct {
+        const char *text;
+        bool is_mysql;
+        enum sql_kind kind;
+    } cases[] = {
+        {"/* SELECT */ update a SET n = 1", true, SQL_KIND_CHANGE},
+        {"# CALL\nREPLACE a VALUES ('returning')", true, SQL_KIND_CHANGE},
+        {"WITH b (n) AS (SELECT ')') DELETE FROM a", true, SQL_KIND_CHANGE},
+        {"UPDATE a SET n = 1 RETURNING n", false, SQL_KIND_CHANGE},
+        {"INSERT a VALUES (1) RETURNING n", true, SQL_KIND_UNCOUNTED_CHANGE},
+        {"WITH b AS (DELETE FROM a RETURNING 1) SELECT count(*) FROM b", false, SQL_KIND_QUERY},
+        {"WITH b AS (SELECT 1) SELECT * FROM a FOR UPDATE", true, SQL_KIND_QUERY},
+        {"CALL update()", true, SQL_KIND_CALL},
+        {"updates()", true, SQL_KIND_OTHER},
+        {"", false, SQL_KIND_OTHER},
+    };
+    struct arena arena = {0};
+    struct sql_statement statement;
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        if (!sql_statement_parse(cases[i].text, cases[i].is_mysql, &statement, &arena,
+                                 &(struct error){""}) ||
+            statement.kind != cases[i].kind) {
+            fail_msg("%s", cases[i].text);
+        }
+    }
+    arena_free(&arena);
+}
+
+static void a_shard_can_be_in_a_columns_name_but_not_in_a_parameters(void **state)
+{
+    (void)state;
+    assert_place("DELETE FROM a WHERE id_{shard} = :data.a", SQL_PLACE_EQUAL);
+    assert_refused("SELECT :data.a_{shard}", "has a { in the name of :data.a_");
+}
+
 static void a_targets_sequence_is_a_string_at_any_size(void **state)
 {
     struct task task = {.record = {TEXT("t"), .kind = &task_kind}};
@@ -142,6 +181,8 @@ int main(void)
         cmocka_unit_test(a_parameter_meets_a_column_only_if_both_stand_alone),
         cmocka_unit_test(only_json_has_members_and_each_needs_a_name),
         cmocka_unit_test(a_second_statement_is_refused),
+        cmocka_unit_test(a_statements_kind_is_that_of_its_outer_verb),
+        cmocka_unit_test(a_shard_can_be_in_a_columns_name_but_not_in_a_parameters),
         cmocka_unit_test(a_targets_sequence_is_a_string_at_any_size),
         cmocka_unit_test(a_stomp_frame_is_taken_only_when_it_is_whole),
         cmocka_unit_test(an_old_name_servers_route_gives_only_writable_queues_with_a_master),

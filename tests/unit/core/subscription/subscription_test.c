@@ -332,6 +332,36 @@ static void event_that_times_out_while_others_succeed_is_blamed(void **state)
     assert_int_equal(failures_of(shop, 1), 1);
 }
 
+static void busy_event_is_never_blamed_and_never_stops_the_others(void **state)
+{
+    struct subscriber *shop = *state;
+
+    subscriber_take(shop, "a");
+    for (int i = 0; i < 10 * SUBSCRIBER_ATTEMPTS; i++) {
+        assert_false(subscriber_try(shop, 1, ATTEMPT_BUSY).is_outage);
+        assert_true(shop->subscription->failing);
+        assert_int_equal(stream_count_failing(shop->subscription), 0);
+        subscriber_try(shop, subscriber_take(shop, "a"), ATTEMPT_DELIVERED);
+    }
+    assert_true(subscription_is_risky(shop->subscription, subscriber_unacked(shop, 1)));
+    assert_true(subscriber_try(shop, 1, ATTEMPT_UNAVAILABLE).is_outage);
+    assert_int_equal(failures_of(shop, 1), 0);
+}
+
+static void busy_event_waits_longer_each_time_up_to_a_minute(void **state)
+{
+    struct subscriber *shop = *state;
+
+    subscriber_take(shop, "a");
+    for (int64_t i = 0, full_ms = SECOND_MS; i < 100; i++) {
+        subscriber_try(shop, 1, ATTEMPT_BUSY);
+        assert_in_range(next_in_ms(shop), (uint64_t)full_ms / 2, (uint64_t)full_ms);
+        subscriber_pass(shop, next_in_ms(shop));
+        assert_true(is_ready(shop, 1));
+        full_ms = MIN(2 * full_ms, MINUTE_MS);
+    }
+}
+
 static void third_error_in_a_row_is_taken_for_an_outage(void **state)
 {
     struct subscriber *shop = *state;
@@ -437,6 +467,8 @@ int main(void)
         SUBSCRIBER_TEST(event_is_doomed_by_its_last_attempt_or_at_once_if_gone),
         SUBSCRIBER_TEST(unavailable_target_counts_against_no_event),
         SUBSCRIBER_TEST(event_that_times_out_while_others_succeed_is_blamed),
+        SUBSCRIBER_TEST(busy_event_is_never_blamed_and_never_stops_the_others),
+        SUBSCRIBER_TEST(busy_event_waits_longer_each_time_up_to_a_minute),
         SUBSCRIBER_TEST(third_error_in_a_row_is_taken_for_an_outage),
         SUBSCRIBER_TEST(outage_that_lifts_for_one_event_blames_no_other),
         SUBSCRIBER_TEST(window_that_fills_with_retries_gives_up_on_the_oldest),
