@@ -120,6 +120,8 @@ suite('pull subscriptions', () => {
 suite('a bad subscription stops the start, with its line and cause', () => {
   const hook = 'http://127.0.0.1:1/';
   const at = (scheme) => `${scheme}://shop:hidden-word@127.0.0.1:1/`;
+  const sql = (statement, more) => ({ url: at('mysql'), statement, ...more });
+  const sharded = (more) => sql('DELETE FROM a_{shard}', more);
   const cases = [
     [{ url: 'ftp://127.0.0.1/' }, /:2: url must start with one of: http:\/\//],
     [{ url: 'http://{topic}.localhost/' }, /:2: url must have one host/],
@@ -138,6 +140,20 @@ suite('a bad subscription stops the start, with its line and cause', () => {
     [{ url: at('mysql'), statement: 'CALL p(?)' }, /:3: statement must name its parameters/],
     [{ url: at('postgres'), statement: "CALL p(':id)" }, /:3: statement has a quotation/],
     [{ url: `${at('postgres')}?nonsense=1`, statement: 'SELECT 1' }, /:2: url must be a URL that/],
+    [sql('CALL p()', { then: 'SELECT 1' }), /:4: then needs a statement whose changed rows/],
+    [
+      sql('DELETE FROM a RETURNING id', { then: 'SELECT 1' }),
+      /:4: then needs .* without RETURNING/,
+    ],
+    [sql('DELETE FROM a', { then: ['SELECT 1', 'COMMIT'] }), /:5: then must be an INSERT/],
+    [sql('DELETE FROM a', { then: ['SELECT 1', 'SELECT :no'] }), /:5: then has :no, which/],
+    [sql('DELETE FROM a', { then: Array(17).fill('SELECT 1') }), /:20: then .* at most 16 times/],
+    [sql('SELECT 1', { timezone: "+08:00'" }), /:4: timezone must be UTC, an offset/],
+    [sql('SELECT 1', { shards: '0..1', shard_by: ':id' }), /:5: shard_by needs \{shard\} in/],
+    [sharded(), /:1: shards is required, to say what/],
+    [sharded({ shards: 'a-b' }), /:4: shards must be a range/],
+    [sharded({ shards: '0..1', shard_by: ':payload.a % 2' }), /:5: shard_by must be one parameter/],
+    [sharded({ url: 'mysql://{shard}@127.0.0.1:1/' }), /:2: url can have \{shard\} only in/],
   ];
   for (const [settings, cause] of cases) {
     it(cause.source, async (test) => {

@@ -1,11 +1,20 @@
 import assert from 'node:assert/strict';
 import { it } from 'node:test';
 
-import { awaitCaughtUp, awaitFailures, makeEvents } from '../e2e/support/subscriptions.mjs';
+import {
+  awaitCaughtUp,
+  awaitCause,
+  awaitFailures,
+  makeEvents,
+} from '../e2e/support/subscriptions.mjs';
 import { targetSuite, tlsTest } from '../e2e/support/target-suite.mjs';
 import { freshName } from './support/service.mjs';
 import { DIALECTS } from './support/sql-dialects.mjs';
 import { sqlFaultTests } from './support/sql-faults.mjs';
+import { sqlLockTests } from './support/sql-locks.mjs';
+import { awaitLockWaits, begin } from './support/sql-session.mjs';
+import { sqlShardTests } from './support/sql-shards.mjs';
+import { UNFORGIVING, openShop, ordersFrom, send } from './support/sql-shop.mjs';
 import { sqlThenTests } from './support/sql-thens.mjs';
 import { sqlValueTests } from './support/sql-values.mjs';
 
@@ -97,19 +106,68 @@ function sqlTests(dialect, subscribe, database) {
   });
 }
 
+function postgresTests(dialect, subscribe, database) {
+  const sql = (text) => database().sql(text);
+
+  it('blames only the event whose member has a type that does not fit', async (test) => {
+    const statement = 'SELECT LENGTH(:payload.what)';
+    const { lapse } = await subscribe(test, { statement, max_attempts: 1 });
+    await makeEvents(lapse, 'number', 1, { data: { what: 5 } });
+    await awaitCaughtUp(lapse, 'shop', { dead: 1 });
+  });
+
+  it('tries a serialisation failure again', async (test) => {
+    await dialect.set(database(), 'default_transaction_isolation', 'serializable');
+    test.after(() => sql('ALTER USER shop RESET default_transaction_isolation'));
+    const shop = await openShop(database(), 1);
+    const { lapse } = await subscribe(test, { ...shop.settings, ...UNFORGIVING, timeout: '10m' });
+    const other = await begin(test, database(), `UPDATE ${shop.skus} SET stock = stock + 10`);
+    await send(lapse, ordersFrom(1, 1));
+    await awaitLockWaits(dialect, database(), 1);
+    await other.commit();
+    const { last_error } = await awaitCaughtUp(lapse, 'shop', { dead: 0, delivered: 1 });
+    assert.match(last_error, /could not serialize/);
+    assert.deepEqual(await shop.returned(), [1, 11, 1]);
+  });
+
+  it('gives a procedure that commits its timezone and its limit on lock waits', async (test) => {
+    await sql(`CREATE TABLE committed (zone TEXT); CREATE PROCEDURE commits() LANGUAGE plpgsql AS $$
+      BEGIN COMMIT; INSERT INTO committed VALUES (current_setting('timezone')); END $$`);
+    const settings = { statement: 'CALL commits()', timezone: 'Asia/Shanghai', timeout: '1s' };
+    const { lapse } = await subscribe(test, { ...settings, ...UNFORGIVING });
+    const other = await begin(test, database(), 'LOCK TABLE committed');
+    await makeEvents(lapse, 'order', 2);
+    await awaitCause(lapse, 'shop', /lock timeout/);
+    await other.commit();
+    await awaitCaughtUp(lapse, 'shop', { dead: 0, delivered: 2 });
+    assert.deepEqual(await sql('SELECT * FROM committed'), [['Asia/Shanghai'], ['Asia/Shanghai']]);
+  });
+
+  it('counts the rows of a MERGE', async (test) => {
+    const shop = await openShop(database(), 2);
+    const statement = `MERGE INTO ${shop.orders} o USING (SELECT :payload.id AS id) due ON o.id = due.id
+      WHEN MATCHED AND status = 'unpaid' THEN UPDATE SET status = 'closed'`;
+    const { lapse } = await subscribe(test, { ...shop.settings, statement });
+    await send(lapse, [...ordersFrom(1, 2), ...ordersFrom(1, 2)]);
+    await awaitCaughtUp(lapse, 'shop', { dead: 0, delivered: 4 });
+    assert.deepEqual(await shop.returned(), [2, 2, 2]);
+  });
+}
+
 for (const [name, dialect] of Object.entries(DIALECTS)) {
   targetSuite(name, starter(dialect), (subscribe, database) => {
-    sqlTests(dialect, subscribe, database);
-    sqlValueTests(dialect, subscribe, database);
-    sqlThenTests(dialect, subscribe, database);
-    sqlFaultTests(dialect, subscribe, database);
+    for (const tests of [
+      sqlTests,
+      sqlValueTests,
+      sqlThenTests,
+      sqlShardTests,
+      sqlLockTests,
+      sqlFaultTests,
+    ]) {
+      tests(dialect, subscribe, database);
+    }
     if (name === 'PostgreSQL') {
-      it('blames only the event whose member has a type that does not fit', async (test) => {
-        const statement = 'SELECT LENGTH(:payload.what)';
-        const { lapse } = await subscribe(test, { statement, max_attempts: 1 });
-        await makeEvents(lapse, 'number', 1, { data: { what: 5 } });
-        await awaitCaughtUp(lapse, 'shop', { dead: 1 });
-      });
+      postgresTests(dialect, subscribe, database);
     }
     if (name === 'MariaDB') {
       tlsTest(subscribe, (ca) => ({ url: `${database().url}?ca_file=${ca}` }));

@@ -38,6 +38,10 @@ export async function awaitCaughtUp(api, name, fields = { dead: 0 }) {
   return subscription;
 }
 
+/** Waits until the subscription has delivered at least `count` events. */
+export const awaitDelivered = (api, name, count) =>
+  awaitSubscription(api, name, `has delivered ${count}`, (it) => it.delivered >= count);
+
 /** Waits until the subscription has reported failures at `count` different times. */
 export function awaitFailures(api, name, count) {
   const seen = new Set();

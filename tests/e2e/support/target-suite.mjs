@@ -10,8 +10,8 @@ import { serve } from './server.mjs';
 import {
   awaitCaughtUp,
   awaitCause,
+  awaitDelivered,
   awaitFailures,
-  awaitSubscription,
   bySequence,
   makeEvents,
   parseDelivered,
@@ -93,9 +93,6 @@ async function assertAtLeastOnce(lapse, destination) {
   assert.deepEqual(parseAll(new Set(await awaitBodies(destination, events.length))), events);
 }
 
-const awaitDelivered = (lapse, count) =>
-  awaitSubscription(lapse, NAME, `has delivered ${count}`, (each) => each.delivered >= count);
-
 function deliveryTests(subscribe) {
   it('delivers each event once, as the log has it', async (test) => {
     const { lapse, destination } = await subscribe(test, PATIENT);
@@ -165,7 +162,7 @@ function outageTests(subscribe, target) {
     const { lapse, destination } = await subscribe(test, { ...PATIENT, rate: 500 });
     for (let round = 0; round < 3; round++) {
       await makeEvents(lapse, `round${round}`, 300);
-      await awaitDelivered(lapse, round * 300 + 20);
+      await awaitDelivered(lapse, NAME, round * 300 + 20);
       await lapse.crashAndRestart();
     }
     await assertAtLeastOnce(lapse, destination);
@@ -192,10 +189,10 @@ function outageTests(subscribe, target) {
   it('resumes unaided when the target is restarted', async (test) => {
     const { lapse, destination } = await subscribe(test, { timeout: '5s', rate: 200 });
     await makeEvents(lapse, 'first', 1);
-    await awaitDelivered(lapse, 1);
+    await awaitDelivered(lapse, NAME, 1);
     await target().syncSchema?.();
     await makeEvents(lapse, 'before', 200);
-    await awaitDelivered(lapse, 20);
+    await awaitDelivered(lapse, NAME, 20);
     await Promise.all([target().restart(), makeEvents(lapse, 'during', 50)]);
     await makeEvents(lapse, 'after', 50);
     await assertAtLeastOnce(lapse, destination);

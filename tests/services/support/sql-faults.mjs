@@ -4,9 +4,7 @@ import { it } from 'node:test';
 
 import { until } from '../../e2e/support/helpers.mjs';
 import { awaitCaughtUp, awaitCause, makeEvents } from '../../e2e/support/subscriptions.mjs';
-
-/** The first failure that counts makes a dead letter. */
-const UNFORGIVING = { max_attempts: 1, backoff: '1ms' };
+import { UNFORGIVING } from './sql-shop.mjs';
 
 function wholeOrNothingTests(dialect, subscribe, database) {
   const sql = (text) => database().sql(text);
@@ -57,7 +55,7 @@ function blameTests(dialect, subscribe, database) {
     await awaitCaughtUp(lapse, 'shop', { dead: 0, delivered: 1 });
   });
 
-  it('blames no event for a connection that was closed as idle', async (test) => {
+  it('fails no attempt on a connection that was closed as idle', async (test) => {
     const [name, brief, usual] = dialect.idleTimeout;
     await dialect.set(database(), name, brief);
     test.after(() => dialect.set(database(), name, usual));
@@ -66,7 +64,7 @@ function blameTests(dialect, subscribe, database) {
     await awaitCaughtUp(lapse, 'shop');
     await until('it has hung up', async () => (await sql(dialect.shopsSessions)).length === 0);
     await makeEvents(lapse, 'after', 1);
-    await awaitCaughtUp(lapse, 'shop', { dead: 0, delivered: 2 });
+    await awaitCaughtUp(lapse, 'shop', { dead: 0, delivered: 2, last_error: null });
   });
 
   // Most of these cannot be brought about in a test, so a procedure raises them.

@@ -1,4 +1,4 @@
-// A shop's tables, the statements that close its orders, and a session that holds its locks.
+// A shop's tables, and the statements that close its orders.
 import { assertFields, times } from '../../e2e/support/helpers.mjs';
 import { freshName } from './service.mjs';
 

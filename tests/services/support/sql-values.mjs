@@ -4,7 +4,12 @@ import { it } from 'node:test';
 
 import { HOUR } from '../../e2e/support/helpers.mjs';
 import { serve } from '../../e2e/support/server.mjs';
-import { awaitCaughtUp, makeEvents, section } from '../../e2e/support/subscriptions.mjs';
+import {
+  awaitCaughtUp,
+  awaitFailures,
+  makeEvents,
+  section,
+} from '../../e2e/support/subscriptions.mjs';
 import { freshName } from './service.mjs';
 
 /** As floating point, they are all the same. */
@@ -59,6 +64,34 @@ function memberTests(dialect, subscribe, database) {
       assert.deepEqual(
         await sql(`SELECT n, id FROM ${table} WHERE hit = 1 ORDER BY n`),
         conditions.map((_, n) => [`${n}`, WANTED]),
+      );
+    });
+  }
+
+  const otherIds = [
+    ['unsigned 64-bit ids', dialect.unsigned, ['18446744073709551614', '18446744073709551615']],
+    ['UUIDs', dialect.uuid, [0, 1].map((n) => `"3f2504e0-4f89-41d3-9a0c-0305e82c330${n}"`)],
+    ['strings that are the same as numbers', 'VARCHAR(8)', ['"7"', '"007"']],
+  ];
+  for (const [what, type, [other, wanted]] of otherIds) {
+    it(`tells ${what} apart, and matches no row with null`, async (test) => {
+      const table = freshName();
+      const [otherSql, wantedSql] = [other, wanted].map((json) => json.replaceAll('"', "'"));
+      await sql(`CREATE TABLE ${table} (id ${type}, hits INT);
+        INSERT INTO ${table} VALUES (${otherSql}, 0), (${wantedSql}, 0), (NULL, 0)`);
+      const { lapse } = await subscribe(test, {
+        statement: `UPDATE ${table} SET hits = hits + 1 WHERE id = :payload.id`,
+        then: [
+          `UPDATE ${table} SET hits = hits + 1 WHERE id IN (:payload.id, :payload.none)`,
+          `INSERT INTO ${table} VALUES (:payload.id, 3)`,
+        ],
+      });
+      await order(lapse, 'null', '{"id":null}');
+      await order(lapse, 'wanted', `{"id":${wanted},"none":null}`);
+      await awaitCaughtUp(lapse, 'shop', { delivered: 2, last_error: null });
+      assert.deepEqual(
+        await sql(`SELECT id, hits FROM ${table} WHERE hits > 0 ORDER BY hits`),
+        ['2', '3'].map((hits) => [wanted.replaceAll('"', ''), hits]),
       );
     });
   }
@@ -135,7 +168,7 @@ function memberTests(dialect, subscribe, database) {
   });
 }
 
-function timeTests(dialect, _, database) {
+function timeTests(dialect, subscribe, database) {
   const sql = (text) => database().sql(text);
 
   /** Makes an event in January and one in July, so one is in another season than the server. */
@@ -169,6 +202,31 @@ function timeTests(dialect, _, database) {
 
   it("gives :time in the session's zone, as NOW() would", (test) =>
     assertOffsets(test, dialect.eightHoursEast, [8, 8]));
+
+  for (const [timezone, hours] of [
+    ['-03:30', -3.5],
+    ['Asia/Shanghai', 8],
+  ]) {
+    it(`gives the session the zone of timezone = ${timezone}`, async (test) => {
+      const table = freshName();
+      await sql(`CREATE TABLE ${table} (wall ${dialect.time})`);
+      await (hours > 0 && database().loadZone?.(timezone));
+      const statement = `INSERT INTO ${table} VALUES (:time)`;
+      const { lapse } = await subscribe(test, { statement, timezone });
+      await makeEvents(lapse, 'order', 1);
+      await awaitCaughtUp(lapse, 'shop');
+      const [[{ time }], [[wall]]] = [await lapse.events(), await sql(`SELECT wall FROM ${table}`)];
+      assert.equal(Date.parse(`${wall}Z`), Date.parse(time) + hours * HOUR);
+    });
+  }
+
+  it('keeps the backlog while the server does not know the timezone', async (test) => {
+    const { lapse } = await subscribe(test, { timezone: 'Mars/Olympus', max_attempts: 1 });
+    await makeEvents(lapse, 'order', 1);
+    const { last_error, dead } = await awaitFailures(lapse, 'shop', 2);
+    assert.match(last_error, /Mars\/Olympus/);
+    assert.equal(dead, 0);
+  });
 
   it('gives :time the offset of its own season', async (test) => {
     await database().loadZone?.('America/New_York');

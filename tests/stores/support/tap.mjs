@@ -11,8 +11,14 @@ export class Tap {
   #sockets = new Set();
   #trap = null;
   #port;
+  #commit;
   commits = 0;
   peeks = 0;
+
+  /** `commit` matches what only a commit says. */
+  constructor(commit = COMMIT) {
+    this.#commit = commit;
+  }
 
   /** Afterwards `url` leads to the database through the tap. */
   async start(database) {
@@ -40,8 +46,8 @@ export class Tap {
   #forward(line, bytes) {
     const text = bytes.toString('latin1');
     this.peeks += PEEK.test(text);
-    this.commits += COMMIT.test(text);
-    if (COMMIT.test(text) && this.#trap && this.#trap.skip-- === 0) {
+    this.commits += this.#commit.test(text);
+    if (this.#commit.test(text) && this.#trap && this.#trap.skip-- === 0) {
       this.#trap.spring(line);
       this.#trap = null;
     }
