@@ -52,6 +52,14 @@ static bool prepare_shard(struct pass *pass, size_t index)
     return true;
 }
 
+/* The reading of one shard. */
+struct reading {
+    struct watched_shard *shard;
+    struct watch_scan scan;
+    row_key_vector found;
+    struct arena arena;
+};
+
 static struct watch_scan scan_of(const struct pass *pass, const struct watched_shard *shard)
 {
     return (struct watch_scan){shard->types, watcher_of(pass->thread)->offset_minutes,
@@ -59,50 +67,56 @@ static struct watch_scan scan_of(const struct pass *pass, const struct watched_s
                                .until_ms = pass->horizon_ms};
 }
 
-static void sort_page(struct pass *pass, struct watched_shard *shard, const struct watch_page *page,
-                      row_key_vector *found, struct arena *arena)
+static void sort_page(struct pass *pass, struct reading *reading, const struct watch_page *page)
 {
+    struct watched_shard *shard = reading->shard;
+
     pass->rows += page->rows;
     for (size_t i = 0; i < page->keys.count; i++) {
         const struct row_key *key = &page->keys.at[i];
         if (key->at_ms <= pass->recent_ms) {
             shard->needs_sweep = shard->has_backlog = true;
         } else if (key->at_ms <= pass->horizon_ms) {
-            *ARENA_PUSH(arena, *found) = *key;
+            *ARENA_PUSH(&reading->arena, reading->found) = *key;
         }
     }
+    if (reading->scan.from_ms == 0 && page->rows == WATCH_PAGE_ROWS &&
+        page->last_at_ms <= pass->recent_ms) {
+        shard->needs_sweep = true;
+        reading->scan = scan_of(pass, shard);
+    }
+}
+
+static bool read_page(struct pass *pass, size_t index, struct reading *reading)
+{
+    struct arena arena = {0};
+    struct watch_page page;
+    bool has_read = watcher_read_page(pass->thread, index, &reading->scan, &page, &arena);
+
+    if (has_read) {
+        sort_page(pass, reading, &page);
+    }
+    arena_free(&arena);
+    return has_read;
 }
 
 static bool read_shard(struct pass *pass, size_t index)
 {
     struct watcher *watcher = watcher_of(pass->thread);
     struct watched_shard *shard = &watcher->shards[index];
-    struct watch_scan scan = scan_of(pass, shard);
+    struct reading reading = {shard, .scan = scan_of(pass, shard)};
     int64_t began_at_ms = atomic_load(&watcher->worker.claimed_at_ms);
-    struct arena arena = {0};
-    row_key_vector found = {0};
     bool has_read = true;
 
-    while (has_read && !scan.is_done && found.count < SCHEDULE_ROWS_MAX &&
+    while (has_read && !reading.scan.is_done && reading.found.count < SCHEDULE_ROWS_MAX &&
            source_is_reading(&watcher->worker)) {
-        struct arena page_arena = {0};
-        struct watch_page page;
-        has_read = watcher_read_page(pass->thread, index, &scan, &page, &page_arena);
-        if (has_read) {
-            sort_page(pass, shard, &page, &found, &arena);
-        }
-        if (scan.from_ms == 0 && page.rows == WATCH_PAGE_ROWS &&
-            page.last_at_ms <= pass->recent_ms) {
-            shard->needs_sweep = true;
-            scan = scan_of(pass, shard);
-        }
-        arena_free(&page_arena);
+        has_read = read_page(pass, index, &reading);
     }
-    if (has_read && scan.is_done && scan.from_ms == 0) {
+    if (has_read && reading.scan.is_done && reading.scan.from_ms == 0) {
         shard->all_sighted_since_ms = began_at_ms;
     }
-    watcher_schedule(watcher, found.at, found.count);
-    arena_free(&arena);
+    watcher_schedule(watcher, reading.found.at, reading.found.count);
+    arena_free(&reading.arena);
     return has_read;
 }
 

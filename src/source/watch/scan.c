@@ -36,6 +36,8 @@ static void add_cursor(const struct watch_scan *scan, struct query *query)
     if (scan->is_among_ties && scan->has_last_id) {
         buffer_add(&query->text, TEXT(" AND w.id > "));
         table_add_id(query, scan->types.id, scan->last_id);
+    } else if (scan->is_among_ties) {
+        buffer_add(&query->text, TEXT(" AND w.id IS NOT NULL"));
     }
 }
 

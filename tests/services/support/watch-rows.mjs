@@ -184,7 +184,7 @@ function errorTests(shop, dialect) {
       ],
       large: [/"bad" has more than 64 KiB/, `('bad', ${now}, REPEAT('x', 2000000))`],
       escaped: [/"bad" has more than 64 KiB/, `('bad', ${now}, REPEAT('"', 40000))`],
-      nameless: [/has a null `id`/, `(NULL, ${now}, '')`],
+      nameless: [/has a null `id`/, times(1100, () => `(NULL, ${now + 1}, '')`)],
       long: [
         /"x订订.* has an `id` of more than 128 bytes/,
         `(CONCAT('x', REPEAT('订', 50)), ${now}, '')`,

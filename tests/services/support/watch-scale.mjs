@@ -32,7 +32,7 @@ function backlogTests(shop, dialect) {
       test,
       times(3000, (id) => [id, start + id]),
     );
-    const lapse = await shop.serve(test, { ...settings, rate: 50, every: '2s' });
+    const lapse = await shop.serve(test, { ...settings, rate: 50, every: '5s' });
     await awaitWatch(lapse, (watch) => watch.backlog && watch.fired >= 50);
     await shop.sql(shop.insert(table, [[-1, Date.now() + SECOND]]));
     await shop.awaitNone(table, "id = -1 AND status = 'unpaid'");
