@@ -189,6 +189,18 @@ suite('subscriptions on SIGHUP', () => {
     assert.deepEqual(subjectsAt('sound').sort(), ['a-0', 'a-1', 'a-2']);
   });
 
+  it('a wider filter applies from the switch, while the old worker still stops', async (test) => {
+    const lapse = await serve(test, { config: webhook('s', 'narrow', { types: 'order.created' }) });
+    holdRequests('narrow');
+    await lapse.order('a').gives(201);
+    await awaitRequests('narrow', 1);
+    hangUp(lapse, webhook('s', 'wide', { types: 'order.created, order.cancelled' }));
+    await awaitLog(lapse, /was changed: url, types/);
+    await lapse.cancel('a').gives(200);
+    await awaitCaughtUp(lapse, 's', { delivered: 2, dead: 0 });
+    assert.deepEqual(subjectsAt('wide'), ['a', 'a']);
+  });
+
   it('one that cannot be made changes nothing', async (test) => {
     const lapse = await serve(test, { config: NONE });
     await assertRefusesReload(lapse, webhook('..', 'never'), /name cannot be/);
