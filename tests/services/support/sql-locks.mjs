@@ -61,6 +61,20 @@ export function sqlLockTests(dialect, subscribe, database) {
     assert.deepEqual(await shop.returned(), [0, 0, 0]);
   });
 
+  it('starts no other transaction after a pause that came during a wait', async (test) => {
+    const shop = await openShop(database(), 2);
+    const apart = { then: "SELECT '{shard}'", shards: '0..1', shard_by: ':payload.id' };
+    const { lapse } = await subscribe(test, { ...shop.settings, ...apart, timeout: '10m' });
+    const other = await lockRows(test, shop.orders, 'id = 1');
+    await send(lapse, ordersFrom(1, 2));
+    await awaitLockWaits(dialect, database(), 1);
+    await lapse.post('/v1/subscriptions/shop/pause', {}).gives(200);
+    await other.commit();
+    await awaitDelivered(lapse, 'shop', 1);
+    await lapse.stop();
+    assert.deepEqual(await shop.returned(), [1, 0, 0]);
+  });
+
   // lapse holds the order and waits for the SKU. The rival holds the coupon and waits for the order.
   // Once the SKU is free, lapse asks for the coupon, which closes the circle.
   for (const calls of [false, true]) {
