@@ -38,6 +38,7 @@ struct query {
     struct buffer text;
     VECTOR_OF(struct parameter) parameters;
     bool changes_rows;
+    bool is_by_index; /* PostgreSQL must neither scan nor sort, whatever its statistics say. */
 
     /* Optional. A null cell is absent. The cells last only for the call. */
     void (*on_row)(struct query *query, const struct text *cells);

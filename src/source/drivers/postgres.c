@@ -66,11 +66,13 @@ static bool begin(PGconn *connection, struct query *query, struct error *error)
     const struct database_settings *settings = query->database->settings;
     struct text zone =
         settings->zone ? sql_zone_command(settings->zone, false, &query->arena) : TEXT("");
-    struct text text =
-        arena_format(&query->arena,
-                     "BEGIN ISOLATION LEVEL READ COMMITTED %s; SET LOCAL DateStyle = "
-                     "ISO; SET LOCAL statement_timeout = %" PRId64 "; %s",
-                     query->changes_rows ? "" : "READ ONLY", settings->timeout_ms, zone.at);
+    struct text text = arena_format(
+        &query->arena,
+        "BEGIN ISOLATION LEVEL READ COMMITTED %s; SET LOCAL DateStyle = "
+        "ISO; SET LOCAL statement_timeout = %" PRId64 "; %s%s",
+        query->changes_rows ? "" : "READ ONLY", settings->timeout_ms,
+        query->is_by_index ? "SET LOCAL enable_seqscan = off; SET LOCAL enable_sort = off; " : "",
+        zone.at);
 
     return command(connection, query, text.at, error);
 }

@@ -35,8 +35,11 @@ void outbox_table_add_schema(struct buffer *out, const char *name, bool is_mysql
                   name, name);
 }
 
+/* The table is nearly empty whenever it is analysed, so a backlog would be sorted for every page.
+ */
 static bool run_and_free(struct query *query, struct error *error)
 {
+    query->is_by_index = true;
     bool succeeded = query_run(query, TEXT_ABSENT, error);
 
     query_free(query);
