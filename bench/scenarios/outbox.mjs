@@ -52,8 +52,8 @@ const DIALECTS = {
     async insert({ port }, clients, seconds) {
       const count = Math.floor((seconds * ROWS_A_SECOND) / 2 / clients) * clients;
       await run('mariadb-slap', [
-        ...['--no-defaults', `-h${HOST}`, `-P${port}`, '-uroot', '--create-schema=shop'],
-        ...[`--concurrency=${clients}`, `--number-of-queries=${count}`],
+        ...['--no-defaults', `-h${HOST}`, `-P${port}`, '-uroot', '--skip-ssl'],
+        ...['--create-schema=shop', `--concurrency=${clients}`, `--number-of-queries=${count}`],
         `--query=${INSERT} VALUES (${MYSQL_ROW})`,
       ]);
       return count;
