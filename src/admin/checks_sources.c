@@ -50,7 +50,7 @@ static void check_firing(struct check *check, const void *record)
 
     check_row_id(check, firing->record.id);
     check_needs_pruning(check, record, ANY_TIME_MS);
-    check_that(check, firing->sighted_at_ms > 0, "has no time, and would be pruned early");
+    check_that(check, firing->seen_at_ms > 0, "has no time, and would be pruned early");
 }
 
 static void check_call(struct check *check, const void *record)

@@ -145,6 +145,6 @@ int command_watch_try(struct invocation *invocation, struct config *config)
     add_clock(&out, trial.clock_ahead_ms);
     printf("%.*sNothing was changed, and no statement was tried.\n", TEXT_ARGS(buffer_text(&out)));
     buffer_free(&out);
-    invocation->error = trial.complaint;
-    return trial.complaint.message[0] != '\0' ? EXIT_FAILED : EXIT_OK;
+    invocation->error = trial.row_error;
+    return trial.row_error.message[0] != '\0' ? EXIT_FAILED : EXIT_OK;
 }

@@ -76,7 +76,6 @@ static bool is_utc(const char *zone)
     return text_equal_caseless(text_of(zone), TEXT("UTC"));
 }
 
-/* PostgreSQL would take GMT+8 for eight hours west of Greenwich, and CST for Chicago's. */
 const char *sql_check_table(const char *table)
 {
     size_t size = strspn(table, SQL_WORD_CHARACTERS ".");
@@ -84,6 +83,7 @@ const char *sql_check_table(const char *table)
     return size > 0 && table[size] == '\0' ? NULL : "must be letters, digits, '_' and '.'";
 }
 
+/* PostgreSQL would take GMT+8 for eight hours west of Greenwich, and CST for Chicago's. */
 const char *sql_check_zone(const char *zone)
 {
     size_t size = strspn(zone, SQL_WORD_CHARACTERS "/-");

@@ -121,8 +121,8 @@ static const struct section *counterpart(const section_vector *sections,
     return sections_find(sections, section->type, section->name);
 }
 
-bool changes_spare(const section_vector *before, const section_vector *after,
-                   const struct section *section)
+bool changes_are_none(const section_vector *before, const section_vector *after,
+                      const struct section *section)
 {
     const struct section *earlier = counterpart(before, section),
                          *later = counterpart(after, section);

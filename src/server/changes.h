@@ -14,8 +14,8 @@
 section_vector changes_fingerprints(const section_vector *sections, struct arena *arena);
 
 /* Whether the section of this type and name is the same in both, or in neither. */
-bool changes_spare(const section_vector *before, const section_vector *after,
-                   const struct section *section);
+bool changes_are_none(const section_vector *before, const section_vector *after,
+                      const struct section *section);
 
 /* Log each section that was added, changed or removed since `before`. A setting that needs a
  * restart is compared with `at_start` instead. */

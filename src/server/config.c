@@ -403,7 +403,7 @@ static void expand_webhook(section_vector *sections, const struct section *serve
     }
 }
 
-/* So is a watch's `statement`. */
+/* A watch's `statement` is short for a subscription of the same name. */
 static bool expand_watches(section_vector *sections, struct arena *arena, struct error *error)
 {
     for (size_t i = 0; i < sections->count; i++) {

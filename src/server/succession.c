@@ -129,7 +129,7 @@ static bool is_same(const struct component *fresh, const struct component *runni
 static struct component *find_unchanged(const struct config *fresh, const struct config *running,
                                         const struct component *component)
 {
-    if (!changes_spare(&running->fingerprints, &fresh->fingerprints, &component->section)) {
+    if (!changes_are_none(&running->fingerprints, &fresh->fingerprints, &component->section)) {
         return NULL;
     }
     for (size_t i = 0; i < running->components.count; i++) {

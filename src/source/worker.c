@@ -53,7 +53,7 @@ void source_run_jobs(struct source_thread *thread, struct job *first, size_t cou
         }
     }
     if (thread->step != NULL) {
-        source_wake(thread); /* In place of any other signal that the wait has used up. */
+        source_wake(thread); /* The wait may have consumed a wakeup that was meant for the step. */
     }
 }
 
@@ -139,7 +139,7 @@ static void claim_lease(struct source_worker *worker, bool is_stopping)
     worker->is_yielding &= atomic_load(&source->status.is_reader) != 0;
     uv_mutex_unlock(&worker->mutex);
 
-    source_run_jobs(&worker->keeper, &claiming.job, 1, 0);
+    source_run_jobs(&worker->lease_thread, &claiming.job, 1, 0);
     bool is_held = claiming.job.outcome == OUTCOME_OK && claiming.claim.is_held;
     bool is_reading = is_held && !atomic_load(&source->status.paused);
     atomic_store(&source->status.is_reader, is_held);
@@ -153,7 +153,7 @@ static void keep_lease(void *argument)
     struct source_worker *worker = ((struct source_thread *)argument)->worker;
 
     while (!atomic_load(&worker->has_drained)) {
-        wakeup_wait(&worker->keeper.wakeup, CLAIM_GAP_MS * 1000);
+        wakeup_wait(&worker->lease_thread.wakeup, CLAIM_GAP_MS * 1000);
         claim_lease(worker, false);
     }
 }
@@ -222,7 +222,7 @@ static struct source_worker *worker_new(struct engine *engine, struct source *so
     snprintf(worker->holder, sizeof worker->holder, "%016" PRIx64, random_next(&random));
     INVARIANT(uv_os_gethostname(worker->host, &(size_t){sizeof worker->host}) == 0);
     INVARIANT(uv_mutex_init(&worker->mutex) == 0);
-    open_thread(&worker->keeper, worker, NULL);
+    open_thread(&worker->lease_thread, worker, NULL);
     for (size_t i = 0; i < SOURCE_THREADS_MAX; i++) {
         open_thread(&worker->threads[i], worker, source->type->steps[i]);
     }
@@ -238,7 +238,7 @@ struct source_worker *source_worker_start(struct engine *engine, struct source *
     struct source_worker *worker = worker_new(engine, source, is_alone);
 
     claim_lease(worker, false);
-    bool has_started = start_thread(&worker->keeper, keep_lease, error);
+    bool has_started = start_thread(&worker->lease_thread, keep_lease, error);
     for (size_t i = 0; i < SOURCE_THREADS_MAX && has_started && source->type->steps[i]; i++) {
         has_started = start_thread(&worker->threads[i], take_steps, error);
     }
@@ -261,7 +261,7 @@ void source_worker_stop(struct source_worker *worker)
         join_thread(&worker->threads[i]);
     }
     atomic_store(&worker->has_drained, true);
-    join_thread(&worker->keeper);
+    join_thread(&worker->lease_thread);
     claim_lease(worker, true);
     if (worker->source->type->close != NULL) {
         worker->source->type->close(worker);
@@ -269,7 +269,7 @@ void source_worker_stop(struct source_worker *worker)
     for (size_t i = 0; i < SOURCE_THREADS_MAX; i++) {
         close_thread(&worker->threads[i]);
     }
-    close_thread(&worker->keeper);
+    close_thread(&worker->lease_thread);
     uv_mutex_destroy(&worker->mutex);
     free(worker);
 }

@@ -29,7 +29,7 @@ struct source_thread {
 struct source_worker {
     struct engine *engine;
     struct source *source;
-    struct source_thread keeper, threads[SOURCE_THREADS_MAX];
+    struct source_thread lease_thread, threads[SOURCE_THREADS_MAX];
     atomic_llong claimed_at_ms; /* The engine's time at the last claim. */
     uv_mutex_t mutex;           /* For the type's use too. It is never held during I/O. */
 

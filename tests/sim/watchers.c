@@ -118,7 +118,7 @@ static void end_pass(struct call *call)
         }
     }
     watcher->pass = (struct watch_pass){pass->began_at_ms, .rows = (int64_t)pass->count,
-                                        .all_sighted_since_ms = pass->began_at_ms};
+                                        .all_seen_since_ms = pass->began_at_ms};
     watcher->has_new_pass = true;
 }
 

@@ -12,7 +12,7 @@ static int64_t age_ms(const struct source_record *source, int64_t now_ms)
     return llabs(now_ms - source->renewed_at_ms);
 }
 
-bool source_is_attended(const struct source_record *source, int64_t now_ms)
+bool source_is_leased(const struct source_record *source, int64_t now_ms)
 {
     return source->holder.at != NULL && age_ms(source, now_ms) < SOURCE_LEASE_MS;
 }
@@ -46,7 +46,7 @@ void source_claim(struct txn *txn, struct source_record *source, struct source_c
 
     if (!text_equal(source->holder, claim->holder)) {
         claim->is_held = !claim->is_stopping && (claim->is_alone || source->is_yielding ||
-                                                 !source_is_attended(source, txn->now_ms));
+                                                 !source_is_leased(source, txn->now_ms));
         if (claim->is_held) {
             renew(txn, source, claim);
             source->is_yielding = false;

@@ -49,7 +49,7 @@ struct source_claim {
 void source_claim(struct txn *txn, struct source_record *source, struct source_claim *claim);
 
 /* Whether some node has the lease. */
-bool source_is_attended(const struct source_record *source, int64_t now_ms);
+bool source_is_leased(const struct source_record *source, int64_t now_ms);
 
 /* Whether a record that was last needed at `needed_at_ms` may go. If not, it gets a new deadline
  * for its pruning. `is_needed` says that it is needed still. */

@@ -11,7 +11,7 @@ enum outbox_state {
 
 static const char *const state_names[] = {"running", "failing", "stopped", NULL};
 
-/* The time of the last drain is never worth a commit of its own. */
+/* `drained_at_ms` is stored only along with a renewal of the lease, to save a commit. */
 enum outcome outbox_claim(struct txn *txn, struct outbox_claim *claim, struct verdict *verdict)
 {
     struct outbox *outbox = txn_get(txn, &outbox_kind, claim->claim.name);
@@ -86,7 +86,7 @@ enum outcome outbox_apply(struct txn *txn, struct outbox_row *row)
     if (!txn_ready(txn)) {
         return OUTCOME_UNDECIDED;
     }
-    /* A row that was made at an earlier reading is held too, or those after it would go ahead. */
+    /* Even a row whose call was made earlier reports 0 here, so that the rows after it wait too. */
     if (previous != NULL && (!previous->record.exists || row->previous->status == 0)) {
         row->status = 0;
         return OUTCOME_OK;
@@ -125,7 +125,7 @@ static int64_t state_of(const struct scope *scope)
 {
     const struct outbox *outbox = scope->object;
 
-    if (!source_is_attended(&outbox->source, scope->now_ms)) {
+    if (!source_is_leased(&outbox->source, scope->now_ms)) {
         return STATE_STOPPED;
     }
     return outbox->source.failing ? STATE_FAILING : STATE_RUNNING;

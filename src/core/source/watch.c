@@ -24,10 +24,10 @@ enum outcome watch_claim(struct txn *txn, struct watch_claim *claim, struct verd
     verdict->record = &watch->source.record;
     source_claim(txn, &watch->source, &claim->claim);
     if (claim->claim.is_held && claim->pass != NULL) {
-        int64_t sighted_ms = MAX(watch->pass.all_sighted_since_ms,
-                                 MIN(claim->pass->all_sighted_since_ms, txn->now_ms));
+        int64_t seen_ms =
+            MAX(watch->pass.all_seen_since_ms, MIN(claim->pass->all_seen_since_ms, txn->now_ms));
         watch->pass = *claim->pass;
-        watch->pass.all_sighted_since_ms = sighted_ms;
+        watch->pass.all_seen_since_ms = seen_ms;
         txn_save(txn, &watch->source.record);
     }
     return OUTCOME_OK;
@@ -62,8 +62,8 @@ enum outcome watch_sight(struct txn *txn, struct watch_sighting *sightings, size
     for (size_t i = 0; i < count; i++) {
         struct firing *firing = firings[i];
         sightings[i].has_fired = firing->record.exists;
-        if (firing->record.exists && firing->sighted_at_ms + SOURCE_MEMORY_MS <= txn->now_ms) {
-            firing->sighted_at_ms = txn->now_ms;
+        if (firing->record.exists && firing->seen_at_ms + SOURCE_MEMORY_MS <= txn->now_ms) {
+            firing->seen_at_ms = txn->now_ms;
             txn_save(txn, &firing->record);
         }
     }
@@ -119,7 +119,7 @@ enum outcome watch_fire(struct txn *txn, struct watch_reading *reading)
         enum outcome outcome = task_put(txn, &put, &(struct verdict){0});
         INVARIANT(outcome != OUTCOME_UNDECIDED);
         reading->result = outcome == OUTCOME_CREATED ? WATCH_FIRED : WATCH_FIRED_BEFORE;
-        firing->sighted_at_ms = txn->now_ms;
+        firing->seen_at_ms = txn->now_ms;
         txn_save(txn, &firing->record);
         txn_schedule(txn, LANE_PRUNING, txn->now_ms, &firing->record);
     }
@@ -164,8 +164,8 @@ int64_t watch_count_untried(const struct subscription *subscription, int64_t seq
     return untried;
 }
 
-/* A sighting renews a firing that is SOURCE_MEMORY_MS old. So if all rows have been sighted since
- * then, and it was not renewed, its row has left the result. */
+/* While a row stays in the result, watch_sight() updates `seen_at_ms` once it is SOURCE_MEMORY_MS
+ * old. If a whole reading began after that and did not update it, the row has left. */
 static void prune_firing(struct txn *txn, struct record *record)
 {
     const struct firing *firing = (struct firing *)record;
@@ -175,9 +175,9 @@ static void prune_firing(struct txn *txn, struct record *record)
     if (!txn_ready(txn) || !record->exists) {
         return;
     }
-    bool may_be_there = watch->source.record.exists && watch->pass.all_sighted_since_ms <=
-                                                           firing->sighted_at_ms + SOURCE_MEMORY_MS;
-    if (source_may_prune(txn, record, firing->sighted_at_ms, may_be_there)) {
+    bool may_be_there = watch->source.record.exists &&
+                        watch->pass.all_seen_since_ms <= firing->seen_at_ms + SOURCE_MEMORY_MS;
+    if (source_may_prune(txn, record, firing->seen_at_ms, may_be_there)) {
         txn_delete(txn, record);
     }
 }
@@ -186,7 +186,7 @@ static int64_t state_of(const struct scope *scope)
 {
     const struct watch *watch = scope->object;
 
-    if (!source_is_attended(&watch->source, scope->now_ms)) {
+    if (!source_is_leased(&watch->source, scope->now_ms)) {
         return STATE_STOPPED;
     }
     if (watch->paused) {
@@ -216,7 +216,7 @@ static const struct field watch_fields[] = {
     FIELD(struct watch, 14, pass.rows, "last_pass_rows", INTEGER, SHOWN, "The rows that it read."),
     FIELD(struct watch, 15, pass.took_ms, "last_pass_took", DURATION, SHOWN, "How long it took."),
     FIELD(struct watch, 16, pass.has_backlog, "backlog", BOOLEAN, SHOWN, "Whether it left overdue rows to be worked off at `rate`."),
-    STORED(struct watch, 17, pass.all_sighted_since_ms, TIME),
+    STORED(struct watch, 17, pass.all_seen_since_ms, TIME),
     SOURCE_FIELDS(struct watch),
 };
 
@@ -224,7 +224,7 @@ static const char watch_example[] = JSON_TEXT(
     {"name": "close-unpaid", "state": "running", "fired": 1204, "cancelled": 37, "last_pass_at": "2030-11-11T10:00:00.000Z",
      "last_pass_rows": 416, "last_pass_took": "3ms", "host": "shop-1"});
 
-static const struct field firing_fields[] = {STORED(struct firing, 2, sighted_at_ms, TIME)};
+static const struct field firing_fields[] = {STORED(struct firing, 2, seen_at_ms, TIME)};
 /* clang-format on */
 
 static const struct shape watch_shape = {RECORD_SHAPE(struct watch, watch_fields), .name = "Watch",

@@ -17,8 +17,8 @@ struct watch_pass {
     int64_t began_at_ms, took_ms, rows;
     bool has_backlog;
 
-    /* Every row that was in the result throughout has been sighted since this time. */
-    int64_t all_sighted_since_ms;
+    /* Every row that was in the result throughout has been seen since this time. */
+    int64_t all_seen_since_ms;
 };
 
 struct watch {
@@ -30,7 +30,7 @@ struct watch {
 
 struct firing {
     struct record record;
-    int64_t sighted_at_ms; /* When its row was last seen, to within SOURCE_MEMORY_MS. */
+    int64_t seen_at_ms; /* When its row was last seen, to within SOURCE_MEMORY_MS. */
 };
 
 extern const struct kind watch_kind, firing_kind;

@@ -15,7 +15,7 @@
 #define NUMERIC_OID 1700
 
 /* What is sent before and after the steps. */
-struct brackets {
+struct txn_commands {
     const char *begin, *commit;
 };
 
@@ -27,7 +27,7 @@ struct database {
 
     /* A lone statement is a transaction already. One that cannot run inside another, such as a
      * procedure that commits, is sent bare, with settings for the session. */
-    struct brackets usual, bare;
+    struct txn_commands usual, bare;
 
     /* The last :time, in the session's zone. Events come in runs that have the same. */
     size_t time_shard;
@@ -188,7 +188,7 @@ static enum sql_result command(struct database *database, const char *text, stru
     return await_result(database, false, error);
 }
 
-static const struct brackets *brackets_of(const struct database *database)
+static const struct txn_commands *txn_commands_of(const struct database *database)
 {
     return database->sql.one_at_a_time ? &database->bare : &database->usual;
 }
@@ -219,14 +219,15 @@ static enum sql_result begin(struct sql_target *target, struct error *error)
     if (result != SQL_DONE) {
         return result;
     }
-    return command(database, brackets_of(database)->begin, error) == SQL_DONE ? SQL_DONE : SQL_LOST;
+    return command(database, txn_commands_of(database)->begin, error) == SQL_DONE ? SQL_DONE
+                                                                                  : SQL_LOST;
 }
 
 static enum sql_result commit(struct sql_target *target, struct error *error)
 {
     struct database *database = (struct database *)target;
 
-    return command(database, brackets_of(database)->commit, error);
+    return command(database, txn_commands_of(database)->commit, error);
 }
 
 /* A bare statement's own transaction is over, and so is one whose commit has failed. */
@@ -274,10 +275,10 @@ static bool configure(struct target *target, const struct section *section, stru
     if (!sql_configure(sql, section, arena, error)) {
         return false;
     }
-    database->usual = (struct brackets){
+    database->usual = (struct txn_commands){
         arena_format(arena, "BEGIN; %s", settings_for(sql, "LOCAL", arena)).at, "COMMIT"};
-    database->bare = (struct brackets){settings_for(sql, "SESSION", arena),
-                                       "RESET lock_timeout; RESET TIME ZONE"};
+    database->bare = (struct txn_commands){settings_for(sql, "SESSION", arena),
+                                           "RESET lock_timeout; RESET TIME ZONE"};
     return true;
 }
 

@@ -19,7 +19,7 @@ struct mysql_database {
 };
 
 /* Where the library puts one cell. */
-struct slot {
+struct cell_buffer {
     struct buffer bytes;
     unsigned long size;
     my_bool is_null;
@@ -149,38 +149,38 @@ static enum column_type type_of(const MYSQL_FIELD *field)
     }
 }
 
-static void spell_bits(struct slot *slot)
+static void spell_bits(struct cell_buffer *cell)
 {
     uint64_t number = 0;
 
-    for (size_t i = 0; i < slot->bytes.size; i++) {
-        number = number << 8 | (unsigned char)slot->bytes.at[i];
+    for (size_t i = 0; i < cell->bytes.size; i++) {
+        number = number << 8 | (unsigned char)cell->bytes.at[i];
     }
-    slot->bytes.size = 0;
-    buffer_format(&slot->bytes, "%" PRIu64, number);
+    cell->bytes.size = 0;
+    buffer_format(&cell->bytes, "%" PRIu64, number);
 }
 
 /* `usual` is where the library has put the cell, or as much of it as fits. */
 static struct text take_cell(MYSQL_STMT *statement, unsigned column, const MYSQL_BIND *usual,
-                             struct slot *slot, bool is_bits)
+                             struct cell_buffer *cell, bool is_bits)
 {
-    if (slot->is_null) {
+    if (cell->is_null) {
         return TEXT_ABSENT;
     }
-    slot->bytes.size = 0;
-    if (slot->size <= CELL_BYTES_USUAL) {
-        buffer_add(&slot->bytes, (struct text){usual->buffer, slot->size});
+    cell->bytes.size = 0;
+    if (cell->size <= CELL_BYTES_USUAL) {
+        buffer_add(&cell->bytes, (struct text){usual->buffer, cell->size});
     } else {
         MYSQL_BIND whole = {.buffer_type = MYSQL_TYPE_STRING,
-                            .buffer = buffer_reserve(&slot->bytes, slot->size),
-                            .buffer_length = slot->size};
+                            .buffer = buffer_reserve(&cell->bytes, cell->size),
+                            .buffer_length = cell->size};
         INVARIANT(mysql_stmt_fetch_column(statement, &whole, column, 0) == 0);
-        slot->bytes.size = slot->size;
+        cell->bytes.size = cell->size;
     }
     if (is_bits) {
-        spell_bits(slot);
+        spell_bits(cell);
     }
-    return buffer_text(&slot->bytes);
+    return buffer_text(&cell->bytes);
 }
 
 /* The rows are read off the socket one at a time. */
@@ -189,7 +189,7 @@ static bool read_rows(MYSQL_STMT *statement, const MYSQL_FIELD *fields, struct q
     struct arena *arena = &query->arena;
     unsigned count = mysql_stmt_field_count(statement);
     MYSQL_BIND *binds = ARENA_NEW(arena, MYSQL_BIND, count);
-    struct slot *slots = ARENA_NEW(arena, struct slot, count);
+    struct cell_buffer *buffers = ARENA_NEW(arena, struct cell_buffer, count);
     struct text *cells = ARENA_NEW(arena, struct text, count);
 
     for (unsigned i = 0; i < count; i++) {
@@ -199,21 +199,21 @@ static bool read_rows(MYSQL_STMT *statement, const MYSQL_FIELD *fields, struct q
         binds[i] = (MYSQL_BIND){.buffer_type = MYSQL_TYPE_STRING,
                                 .buffer = arena_alloc(arena, CELL_BYTES_USUAL),
                                 .buffer_length = CELL_BYTES_USUAL,
-                                .length = &slots[i].size,
-                                .is_null = &slots[i].is_null};
+                                .length = &buffers[i].size,
+                                .is_null = &buffers[i].is_null};
     }
     int status = mysql_stmt_bind_result(statement, binds) ? 1 : mysql_stmt_fetch(statement);
     for (; status == 0 || status == MYSQL_DATA_TRUNCATED; status = mysql_stmt_fetch(statement)) {
         for (unsigned i = 0; i < count; i++) {
             cells[i] =
-                take_cell(statement, i, &binds[i], &slots[i], fields[i].type == MYSQL_TYPE_BIT);
+                take_cell(statement, i, &binds[i], &buffers[i], fields[i].type == MYSQL_TYPE_BIT);
         }
         if (query->on_row != NULL) {
             query->on_row(query, cells);
         }
     }
     for (unsigned i = 0; i < count; i++) {
-        buffer_free(&slots[i].bytes);
+        buffer_free(&buffers[i].bytes);
     }
     return status == MYSQL_NO_DATA;
 }

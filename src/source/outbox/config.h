@@ -8,6 +8,9 @@
 
 #define OUTBOX_TABLE_DEFAULT "lapse_outbox"
 
+/* A longer body is not read, and is absent from its row. */
+#define OUTBOX_BODY_BYTES_MAX (2 * MIB)
+
 enum outbox_role {
     OUTBOX_ROLE_WRITE,
     OUTBOX_ROLE_ADMIN
@@ -32,10 +35,6 @@ struct outbox_caller {
     /* On the engine's thread: the call's rule. A refusal puts its problem in `*error`. */
     enum outcome (*decide)(struct call *call, struct batch *batch, struct text *error);
 };
-
-#define OUTBOX_BODY_BYTES_MAX                                                                      \
-    (2 * MIB) /* A longer body is not read, and is absent from its row.                            \
-               */
 
 extern const struct setting outbox_settings[];
 

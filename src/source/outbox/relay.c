@@ -78,7 +78,8 @@ static bool make_calls(struct source_thread *thread, struct outbox_page *page)
     return has_made_all;
 }
 
-/* A page is at most twice the last, so few large rows are read only to be left for the next. */
+/* Rows past a page's size in bytes are read for nothing. Asking for at most twice as many as the
+ * last page kept bounds that waste. */
 static bool run_round(struct source_thread *thread, struct outbox_page *page)
 {
     struct relay *relay = (struct relay *)thread->worker;

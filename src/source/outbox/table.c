@@ -116,7 +116,7 @@ bool outbox_table_read(const struct outbox_table *table, size_t rows_max, struct
 
 /* Settling */
 
-static bool has_same_fate(const struct outbox_entry *first, const struct outbox_entry *second)
+static bool has_same_result(const struct outbox_entry *first, const struct outbox_entry *second)
 {
     if (!outbox_is_refusal(first->row.status)) {
         return second->row.status != 0 && !outbox_is_refusal(second->row.status);
@@ -166,7 +166,7 @@ static void add_mark(const struct outbox_table *table, struct text ids,
     }
 }
 
-/* One statement settles the first entry, and each later one with the same fate. */
+/* One statement settles the first entry, and each later one with the same result. */
 static bool settle_alike(const struct outbox_table *table, const struct outbox_entry *entries,
                          size_t count, bool *is_settled, struct error *error)
 {
@@ -174,7 +174,7 @@ static bool settle_alike(const struct outbox_table *table, const struct outbox_e
     struct buffer list = {0};
 
     for (size_t i = 0; i < count; i++) {
-        if (has_same_fate(entries, &entries[i])) {
+        if (has_same_result(entries, &entries[i])) {
             buffer_add(&list, i == 0 ? TEXT("") : TEXT(","));
             buffer_add_integer(&list, entries[i].row.id);
             is_settled[i] = true;

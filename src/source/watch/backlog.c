@@ -133,7 +133,7 @@ int64_t backlog_step(struct source_thread *thread)
         return sweep->next_us;
     }
     if (sweep->unfired.count == 0 && sweep->scan.is_done) {
-        watcher->shards[sweep->shard].all_sighted_since_ms = sweep->began_at_ms;
+        watcher->shards[sweep->shard].all_seen_since_ms = sweep->began_at_ms;
         end_sweep(watcher);
     } else if (!(sweep->unfired.count > 0 ? fire_chunk(thread) : read_page(thread))) {
         end_sweep(watcher);

@@ -87,14 +87,14 @@ static void reread_shard(struct round *round, const struct row_key *keys, size_t
     struct watcher *watcher = watcher_of(round->thread);
     struct watch_table table = {watcher->config, round->thread->database, keys[0].shard};
     struct watch_reread *rereads = ARENA_NEW(&round->arena, struct watch_reread, count);
-    struct error complaint = {""}, error;
+    struct error row_error = {""}, error;
 
-    if (!watch_reread_all(&table, keys, count, rereads, &complaint, &round->arena, &error)) {
+    if (!watch_reread_all(&table, keys, count, rereads, &row_error, &round->arena, &error)) {
         watcher_fail(watcher, table.shard, &error);
         retry_later(round, keys, count);
         return;
     }
-    watcher_fail(watcher, table.shard, &complaint);
+    watcher_fail(watcher, table.shard, &row_error);
     for (size_t i = 0; i < count; i++) {
         if (!rereads[i].is_unusable) {
             add_job(round, &keys[i], &rereads[i]);

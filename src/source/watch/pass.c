@@ -113,7 +113,7 @@ static bool read_shard(struct pass *pass, size_t index)
         has_read = read_page(pass, index, &reading);
     }
     if (has_read && reading.scan.is_done && reading.scan.from_ms == 0) {
-        shard->all_sighted_since_ms = began_at_ms;
+        shard->all_seen_since_ms = began_at_ms;
     }
     watcher_schedule(watcher, reading.found.at, reading.found.count);
     arena_free(&reading.arena);
@@ -122,11 +122,11 @@ static bool read_shard(struct pass *pass, size_t index)
 
 static void report(struct watcher *watcher, struct watch_pass pass)
 {
-    pass.all_sighted_since_ms = NEVER;
+    pass.all_seen_since_ms = NEVER;
     for (size_t i = 0; i < watcher->config->shards.count; i++) {
         const struct watched_shard *shard = &watcher->shards[i];
         pass.has_backlog |= shard->has_backlog;
-        pass.all_sighted_since_ms = MIN(pass.all_sighted_since_ms, shard->all_sighted_since_ms);
+        pass.all_seen_since_ms = MIN(pass.all_seen_since_ms, shard->all_seen_since_ms);
     }
     uv_mutex_lock(&watcher->worker.mutex);
     watcher->pass = pass;

@@ -8,7 +8,7 @@ struct rereading {
     const struct row_key *keys;
     size_t count;
     struct watch_reread *rereads;
-    struct error *complaint;
+    struct error *row_error;
     struct arena *arena;
     bool has_other_columns, has_bad_value;
 };
@@ -53,7 +53,7 @@ static void take_whole(struct query *query, const struct text *cells)
                                  : NULL;
         if (advice != NULL) {
             reread->is_unusable = true;
-            error_set(rereading->complaint, "the row \"%s\" %s", id, advice);
+            error_set(rereading->row_error, "the row \"%s\" %s", id, advice);
         }
     }
 }
@@ -86,8 +86,10 @@ static void take_exact_time(struct query *query, const struct text *cells)
     row_read_at(cells[0], COLUMN_INSTANT, &at_ms);
     for (size_t i = 0; i < rereading->count && at_ms != ABSENT; i++) {
         struct watch_reread *reread = &rereading->rereads[i];
-        bool is_twin = reread->at_ms == at_ms + HOUR_MS || reread->at_ms == at_ms + HOUR_MS / 2;
-        reread->at_ms = is_twin && strcmp(id, rereading->keys[i].id) == 0 ? at_ms : reread->at_ms;
+        bool is_repeated_hour =
+            reread->at_ms == at_ms + HOUR_MS || reread->at_ms == at_ms + HOUR_MS / 2;
+        reread->at_ms =
+            is_repeated_hour && strcmp(id, rereading->keys[i].id) == 0 ? at_ms : reread->at_ms;
     }
 }
 
@@ -143,12 +145,12 @@ static bool reread_singly(const struct watch_table *table, const struct rereadin
 
     memset(all->rereads, 0, all->count * sizeof *all->rereads);
     for (size_t i = 0; has_read && i < all->count; i++) {
-        struct rereading one = {&all->keys[i], 1, &all->rereads[i], all->complaint,
+        struct rereading one = {&all->keys[i], 1, &all->rereads[i], all->row_error,
                                 .arena = all->arena};
         has_read = run_reread(table, &one, error) || one.has_bad_value;
         if (one.has_bad_value) {
             one.rereads->is_unusable = true;
-            error_set(all->complaint, "the row \"%s\" cannot be read: %s", one.keys->id,
+            error_set(all->row_error, "the row \"%s\" cannot be read: %s", one.keys->id,
                       error->message);
         }
     }
@@ -156,10 +158,10 @@ static bool reread_singly(const struct watch_table *table, const struct rereadin
 }
 
 bool watch_reread_all(const struct watch_table *table, const struct row_key *keys, size_t count,
-                      struct watch_reread *rereads, struct error *complaint, struct arena *arena,
+                      struct watch_reread *rereads, struct error *row_error, struct arena *arena,
                       struct error *error)
 {
-    struct rereading rereading = {keys, count, rereads, complaint, .arena = arena};
+    struct rereading rereading = {keys, count, rereads, row_error, .arena = arena};
 
     return run_reread(table, &rereading, error) ||
            (rereading.has_bad_value && reread_singly(table, &rereading, error));

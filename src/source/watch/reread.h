@@ -13,9 +13,9 @@ struct watch_reread {
     bool is_unusable;
 };
 
-/* `rereads` has a zeroed element for each key. `complaint` names a row that is unusable. */
+/* `rereads` has a zeroed element for each key. `row_error` names a row that is unusable. */
 bool watch_reread_all(const struct watch_table *table, const struct row_key *keys, size_t count,
-                      struct watch_reread *rereads, struct error *complaint, struct arena *arena,
+                      struct watch_reread *rereads, struct error *row_error, struct arena *arena,
                       struct error *error);
 
 void watch_reread_add_query(const struct watch_table *table, const struct row_key *keys,

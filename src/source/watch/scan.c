@@ -116,7 +116,7 @@ static void take_key(struct query *query, const struct text *cells)
     move_cursor(paging, cells[1], advice ? NULL : key.id);
     advice = advice ? advice : row_read_at(cells[2], key.types.at, &key.at_ms);
     if (advice != NULL) {
-        error_set(&page->complaint, "the row \"%s\" at %.*s %s", key.id, TEXT_ARGS(cells[1]),
+        error_set(&page->row_error, "the row \"%s\" at %.*s %s", key.id, TEXT_ARGS(cells[1]),
                   advice);
     } else if (key.at_ms != ABSENT) {
         *ARENA_PUSH(paging->arena, page->keys) = key;

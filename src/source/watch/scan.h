@@ -26,7 +26,7 @@ struct watch_page {
     row_key_vector keys;
     int64_t rows; /* With those that were left out. */
     int64_t last_at_ms;
-    struct error complaint;
+    struct error row_error;
 };
 
 /* Read the next page into `arena`. After a failure the scan cannot go on. */

@@ -5,7 +5,7 @@
  * - Every bound is on the bare column, so an index can serve it.
  * - A local time that comes twice is taken as the later instant, so that no row is early.
  * - An `at` that is null, zero or before 2 January 1970 is never due.
- * - A row that cannot be used is left out, with a complaint, and stops no other. */
+ * - A row that cannot be used is left out, with an error, and stops no other. */
 #ifndef LAPSE_SOURCE_WATCH_TABLE_H
 #define LAPSE_SOURCE_WATCH_TABLE_H
 

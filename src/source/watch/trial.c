@@ -113,7 +113,7 @@ static bool sample(const struct watch_table *table, const row_key_vector *keys,
 
     return keys->count == 0 ||
            watch_reread_all(table, keys->at, MIN(keys->count, COUNT_OF(rereads)), rereads,
-                            &trial->complaint, arena, error);
+                            &trial->row_error, arena, error);
 }
 
 /* It walks through all that is overdue, and the first of what is not. */
@@ -132,7 +132,7 @@ static bool walk(const struct watch_table *table, struct watch_scan scan, struct
             note_row(trial, &page.keys.at[i], now_ms);
             upcoming += page.keys.at[i].at_ms > now_ms;
         }
-        trial->complaint = page.complaint.message[0] ? page.complaint : trial->complaint;
+        trial->row_error = page.row_error.message[0] ? page.row_error : trial->row_error;
         arena_free(&arena);
     }
     return has_read;

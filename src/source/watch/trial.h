@@ -23,7 +23,7 @@ struct watch_trial {
 
     struct trial_plan scan_plan, reread_plan; /* The second is empty if there is no row to read. */
 
-    struct error complaint; /* About a row that would not fire; empty if none was seen. */
+    struct error row_error; /* About a row that would not fire; empty if none was seen. */
 };
 
 bool watch_try(const struct watch_config *config, struct watch_trial *trial, struct error *error);

@@ -76,7 +76,7 @@ bool watcher_read_page(struct source_thread *thread, size_t shard, struct watch_
         watcher_fail(watcher, shard, &error);
         return false;
     }
-    watcher_fail(watcher, shard, &page->complaint);
+    watcher_fail(watcher, shard, &page->row_error);
     return page->keys.count == 0 || drop_fired(thread, &page->keys, arena);
 }
 

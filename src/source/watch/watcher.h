@@ -29,7 +29,7 @@ struct watched_shard {
     bool is_described;
     bool needs_sweep; /* It has older rows than a pass may fire, or more than a pass reads. */
     bool has_backlog; /* Some of those are known not to have fired. */
-    int64_t all_sighted_since_ms; /* On the engine's clock. */
+    int64_t all_seen_since_ms; /* On the engine's clock. */
 };
 
 /* The walk through one shard's backlog. */
@@ -75,7 +75,7 @@ static inline int64_t watcher_now_ms(struct watcher *watcher)
     return clock_wall_us() / 1000 - atomic_load(&watcher->lag_ms) - watcher->config->after_ms;
 }
 
-/* A pass reads this far ahead, and takes this much of the past for its own. */
+/* A pass schedules the rows that are due within this long, before or after now. */
 static inline int64_t watcher_reach_ms(struct watcher *watcher)
 {
     return 2 * atomic_load(&watcher->gap_ms);

@@ -173,7 +173,7 @@ static void pass_days(struct shop *shop, int days, bool is_read, const struct wa
 {
     for (int i = 0; i < 2 * days; i++) {
         shop_pass(shop, DAY_MS / 2);
-        struct watch_pass pass = {shop->now_ms, .all_sighted_since_ms = shop->now_ms};
+        struct watch_pass pass = {shop->now_ms, .all_seen_since_ms = shop->now_ms};
         assert_true(row == NULL || sight(shop, *row));
         claim(shop, is_read ? &pass : NULL);
     }
