@@ -201,7 +201,7 @@ const (
 )
 
 // WatchState is one of the constants below. `failing` if its last pass, or a row since the one
-// before, met an error. `stopped` if no node reads it.
+// before, met an error, or its statement last failed. `stopped` if no node reads it.
 type WatchState string
 
 // The values of WatchState. A newer server may send others.
@@ -1154,8 +1154,8 @@ type Transition struct {
 type Watch struct {
 	// The watch's name, which is the topic of its tasks.
 	Name string `json:"name"`
-	// `failing` if its last pass, or a row since the one before, met an error. `stopped` if no node
-	// reads it.
+	// `failing` if its last pass, or a row since the one before, met an error, or its statement last
+	// failed. `stopped` if no node reads it.
 	State WatchState `json:"state"`
 	// Whether it has been paused. That lasts while it is stopped.
 	Paused bool `json:"paused"`

@@ -134,8 +134,8 @@ export type TransitionCause =
   | 'payment_failed';
 
 /**
- * `failing` if its last pass, or a row since the one before, met an error. `stopped` if no node
- * reads it.
+ * `failing` if its last pass, or a row since the one before, met an error, or its statement last
+ * failed. `stopped` if no node reads it.
  */
 export type WatchState = 'running' | 'failing' | 'paused' | 'stopped';
 
@@ -1015,8 +1015,8 @@ export interface Watch {
   /** The watch's name, which is the topic of its tasks. */
   name: string;
   /**
-   * `failing` if its last pass, or a row since the one before, met an error. `stopped` if no node
-   * reads it.
+   * `failing` if its last pass, or a row since the one before, met an error, or its statement last
+   * failed. `stopped` if no node reads it.
    */
   state: WatchState;
   /** Whether it has been paused. That lasts while it is stopped. */

@@ -76,13 +76,40 @@ static bool decode_part(struct text part, const char **string, struct arena *are
     return true;
 }
 
+static bool has_at_sign(struct text text)
+{
+    return text.size > 0 && memchr(text.at, '@', text.size) != NULL;
+}
+
+/* A database's client would take the end of such a password for the host or the database, and name
+ * that in its errors. libpq splits at the first @, and so takes none in a password. */
+static bool has_unescaped_password(struct text scheme, struct text rest)
+{
+    bool is_postgres = text_take(&scheme, TEXT("postgres"));
+    struct text authority = {rest.at, 0};
+
+    while (authority.size < rest.size && strchr("/?", rest.at[authority.size]) == NULL) {
+        authority.size++;
+    }
+    rest = text_after(rest, authority.size);
+    struct text tail = text_split(&rest, '=');
+    text_split(&authority, '@');
+    return (is_postgres || text_choice(scheme, (const char *[]){"mysql", "mariadb", NULL}) >= 0) &&
+           (has_at_sign(tail) || (is_postgres && has_at_sign(authority)));
+}
+
 const char *url_parse(struct text text, struct url *url, struct arena *arena)
 {
     struct text scheme = text_split(&text, ':'), user = TEXT_ABSENT, password = TEXT_ABSENT, port;
     int64_t number = 0;
 
     if (!text_take(&text, TEXT("//"))) {
-        return "must be a URL, such as https://shop.example/hooks";
+        return text_equal(scheme, TEXT("jdbc"))
+                   ? "is for JDBC: write it as mysql://USER:PASSWORD@HOST/DATABASE, or postgres://"
+                   : "must be a URL, as in SCHEME://HOST/PATH";
+    }
+    if (has_unescaped_password(scheme, text)) {
+        return "has an @ in the wrong place. In a password, write @ as %40, / as %2F and ? as %3F.";
     }
     struct text path = text_split(&text, '?'), hosts = text_split(&path, '/');
     const char *at_sign = memrchr(hosts.at, '@', hosts.size);

@@ -201,7 +201,7 @@ static const struct action restore_action = {
 
 static const struct action watch_actions[] = {
     {"try", "close-unpaid --config lapse.ini", FLAGS(FLAG("NAME", NULL, NULL, TEXT, "The watch", NEEDED)), config_flag,
-     "Read a watch's query, and print its overdue and next rows, its zone and its index. Nothing changes",
+     "Read a watch's query, and print its overdue and next rows, its zone and its index, and check its statements. Nothing changes",
      .run_with_config = command_watch_try},
     {0},
 };

@@ -8,7 +8,8 @@
 #include "source/watch/trial.h"
 #include "source/watch/watcher.h"
 
-#define CLOCK_GAP_MS_SHOWN SECOND_MS
+#define CLOCK_GAP_MS_SHOWN   SECOND_MS
+#define DISCARDED_ROWS_SHOWN 1000
 
 /* In its two largest units. */
 static void add_span(struct buffer *out, int64_t span_ms)
@@ -47,18 +48,36 @@ static void add_row(struct buffer *out, const struct watch_config *config,
     buffer_add_byte(out, '\n');
 }
 
-static void add_rows(struct buffer *out, const struct watch_config *config,
-                     const struct watch_trial *trial)
+static void add_overdue(struct buffer *out, const struct watch_config *config,
+                        const struct watch_trial *trial)
 {
     buffer_format(out, "Overdue  %" PRId64, trial->overdue);
     if (trial->overdue > 0) {
-        buffer_format(out, ", which would fire at up to %" PRId64 " a second. The oldest:\n",
-                      config->rate);
+        buffer_format(out, ", which would fire at up to %" PRId64 " a second. The oldest%s:\n",
+                      config->rate, trial->overdue > 1 ? " and the newest" : "");
         add_row(out, config, trial, &trial->oldest);
     } else {
         buffer_add_byte(out, '\n');
     }
-    buffer_format(out, "Next%s\n", trial->next_count > 0 ? "" : "     None");
+    if (trial->overdue > 1) {
+        add_row(out, config, trial, &trial->newest);
+    }
+}
+
+/* A wrong zone can make every row overdue as soon as it is written. */
+static void add_next(struct buffer *out, const struct watch_config *config,
+                     const struct watch_trial *trial)
+{
+    buffer_add(out, trial->next_count > 0 ? TEXT("Next") : TEXT("Next     None"));
+    if (trial->next_count == 0 && trial->overdue > 0 && config->after_ms > 0 &&
+        trial->types.at != COLUMN_NUMBER) {
+        buffer_add(out, TEXT(". If a row was written in the last "));
+        add_span(out, config->after_ms);
+        buffer_add(
+            out,
+            TEXT(", its `at` is in another zone than lapse reads it in, and it would fire early"));
+    }
+    buffer_add_byte(out, '\n');
     for (size_t i = 0; i < trial->next_count; i++) {
         add_row(out, config, trial, &trial->next[i]);
     }
@@ -81,18 +100,26 @@ static void add_zone(struct buffer *out, const struct watch_config *config,
         given ? "" : ". It is the session's: if the shop writes `at` in another, set timezone");
 }
 
-static void add_plans(struct buffer *out, const struct trial_plan *scan,
-                      const struct trial_plan *reread)
+static void add_scan_plan(struct buffer *out, const struct trial_plan *scan, int64_t rows)
 {
     if (scan->whole_table[0] != '\0') {
         buffer_format(out,
                       "Index    None: each pass reads all of %s. Unless that is small, index the "
                       "columns that the query tests, and then `at`\n",
                       scan->whole_table);
+    } else if (scan->discarded > rows + DISCARDED_ROWS_SHOWN) {
+        buffer_format(out,
+                      "Index    %s, but the database read %" PRId64
+                      " other rows too. Index the columns that the query tests, and then `at`\n",
+                      scan->index, scan->discarded);
     } else {
         buffer_format(out, "Index    %s\n",
                       scan->index[0] ? scan->index : "The database's plan names none");
     }
+}
+
+static void add_reread_plan(struct buffer *out, const struct trial_plan *reread)
+{
     if (reread->whole_table[0] != '\0') {
         buffer_format(
             out,
@@ -124,6 +151,22 @@ static const struct watch_config *find_watch(const struct config *config, struct
     return NULL;
 }
 
+static bool check_statements(const struct config *config, const struct watch_config *watch,
+                             struct error *error)
+{
+    for (size_t i = 0; i < config->components.count && watch->statement != NULL; i++) {
+        const struct delivery_config *delivery = config->components.at[i]->delivery;
+        if (delivery != NULL && strcmp(delivery->target->name, watch->source.name) == 0) {
+            struct target *target = delivery->target;
+            bool is_sound =
+                target->driver->connect(target, error) && target->driver->check(target, error);
+            target->driver->disconnect(target);
+            return is_sound || error_set(error, "statement: %s", error->message);
+        }
+    }
+    return true;
+}
+
 int command_watch_try(struct invocation *invocation, struct config *config)
 {
     struct text name = invocation_value(invocation, "NAME");
@@ -139,12 +182,16 @@ int command_watch_try(struct invocation *invocation, struct config *config)
     if (!watch_try(watch, &trial, &invocation->error)) {
         return EXIT_FAILED;
     }
-    add_rows(&out, watch, &trial);
+    add_overdue(&out, watch, &trial);
+    add_next(&out, watch, &trial);
     add_zone(&out, watch, &trial);
-    add_plans(&out, &trial.scan_plan, &trial.reread_plan);
+    add_scan_plan(&out, &trial.scan_plan, trial.rows);
+    add_reread_plan(&out, &trial.reread_plan);
     add_clock(&out, trial.clock_ahead_ms);
-    printf("%.*sNothing was changed, and no statement was tried.\n", TEXT_ARGS(buffer_text(&out)));
+    printf("%.*sNothing was changed, and no statement was run.\n", TEXT_ARGS(buffer_text(&out)));
     buffer_free(&out);
     invocation->error = trial.row_error;
-    return trial.row_error.message[0] != '\0' ? EXIT_FAILED : EXIT_OK;
+    return trial.row_error.message[0] == '\0' && check_statements(config, watch, &invocation->error)
+               ? EXIT_OK
+               : EXIT_FAILED;
 }

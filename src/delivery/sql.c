@@ -171,6 +171,25 @@ static enum sql_result execute(struct sql_target *target, size_t step,
     return result;
 }
 
+static void name_step(const struct sql_script *script, size_t step, struct error *error)
+{
+    if (step >= script->guard_count) {
+        error_set(error, "then %zu: %s", step - script->guard_count + 1, error->message);
+    }
+}
+
+static enum sql_result prepare_steps(struct sql_target *target, struct error *error)
+{
+    for (size_t step = 0; step < target->script.steps.count; step++) {
+        enum sql_result result = target->dialect->prepare(target, step, error);
+        if (result >= SQL_AGAIN) {
+            name_step(&target->script, step, error);
+            return result;
+        }
+    }
+    return SQL_DONE;
+}
+
 static enum sql_result apply(struct sql_target *target, const struct message *message,
                              struct error *error)
 {
@@ -178,8 +197,8 @@ static enum sql_result apply(struct sql_target *target, const struct message *me
 
     for (size_t step = 0; step < script->steps.count; step++) {
         enum sql_result result = execute(target, step, message, error);
-        if (result >= SQL_AGAIN && step >= script->guard_count) {
-            error_set(error, "then %zu: %s", step - script->guard_count + 1, error->message);
+        if (result >= SQL_AGAIN) {
+            name_step(script, step, error);
         }
         if (result >= SQL_AGAIN || (result == SQL_NO_ROWS && step < script->guard_count)) {
             return result;
@@ -201,6 +220,12 @@ static struct ending apply_and_commit(struct sql_target *target, size_t size, st
     int64_t until_us = clock_steady_us() + target->target.timeout_ms * 1000 / 2;
     size_t done = 0;
 
+    /* A MyISAM table is not rolled back, so each retry of a misspelt `then` would repeat the ones
+     * before it. */
+    enum sql_result prepared = target->dialect->is_mysql ? prepare_steps(target, error) : SQL_DONE;
+    if (prepared != SQL_DONE) {
+        return (struct ending){prepared, 0, 1};
+    }
     for (; done < size && (done == 0 || clock_steady_us() < until_us); done++) {
         enum sql_result result = apply(target, target->group[done], error);
         if (result >= SQL_AGAIN) {
@@ -284,4 +309,21 @@ bool sql_deliver(struct target *target, struct message **messages, size_t count,
         is_connected = transact(sql, &size, error);
     }
     return is_connected;
+}
+
+bool sql_check(struct target *target, struct error *error)
+{
+    struct sql_target *sql = (struct sql_target *)target;
+
+    for (sql->shard = 0; sql->shard < sql->shards.names.count; sql->shard++) {
+        struct text name = sql->shards.names.at[sql->shard];
+        if (sql->dialect->begin(sql, error) != SQL_DONE || prepare_steps(sql, error) != SQL_DONE) {
+            return name.at != NULL &&
+                   error_set(error, "shard %.*s: %s", TEXT_ARGS(name), error->message);
+        }
+        if (!sql->dialect->roll_back(sql)) {
+            return error_set(error, "the connection was lost");
+        }
+    }
+    return true;
 }

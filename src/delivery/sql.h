@@ -45,13 +45,17 @@ struct sql_target_dialect {
     /* Start a transaction in the target's `shard`. After a failure, none is open. */
     enum sql_result (*begin)(struct sql_target *target, struct error *error);
 
+    /* Have the server check one of the script's steps, without running it. */
+    enum sql_result (*prepare)(struct sql_target *target, size_t step, struct error *error);
+
     /* Run one of the script's steps. `values` has one for each of its parameters. */
     enum sql_result (*execute)(struct sql_target *target, size_t step,
                                const struct sql_value *values, struct error *error);
 
     enum sql_result (*commit)(struct sql_target *target, struct error *error);
 
-    /* Follows a failure of `execute` or `commit`. False if the connection must be closed. */
+    /* Follows `prepare`, or a failure of `execute` or `commit`. False if the connection must be
+     * closed. */
     bool (*roll_back)(struct sql_target *target);
 };
 
@@ -74,5 +78,7 @@ const char *sql_expand(const struct sql_target *target, const char *text, struct
 
 bool sql_deliver(struct target *target, struct message **messages, size_t count,
                  struct error *error);
+
+bool sql_check(struct target *target, struct error *error);
 
 #endif

@@ -207,6 +207,15 @@ bool sql_parameter_parse(const char *text, struct sql_parameter *parameter, stru
                : error_set(error, "must be one parameter, such as :payload.user_id");
 }
 
+/* As in ':payload.id', which would match no row, and so would count as a success. */
+static bool is_quoted_member(const char *at)
+{
+    struct text name = at[0] == '\'' || at[0] == '"' ? parameter_name(at + 1) : TEXT_ABSENT;
+
+    return name.at != NULL && name.at[name.size] == at[0] &&
+           (text_take(&name, TEXT("payload.")) || text_take(&name, TEXT("data.")));
+}
+
 static bool add_parameter(struct sql_statement *statement, struct text name, bool is_mysql,
                           struct buffer *out, struct error *error)
 {
@@ -243,7 +252,9 @@ bool sql_statement_parse(const char *text, bool is_mysql, struct sql_statement *
             ok = add_parameter(statement, name, is_mysql, &out, error);
             next = name.at + name.size;
         } else if (is_mysql ? at[0] == '?' : at[0] == '$' && isdigit((unsigned char)at[1])) {
-            ok = error_set(error, "must name its parameters, as in WHERE id = :subject");
+            ok = error_set(error, "must name its parameters, as in :subject or :payload.id");
+        } else if (is_quoted_member(at)) {
+            ok = error_set(error, "has a parameter in quotes, where it is only text. Remove them.");
         } else if (at[0] == ';' && !sql_is_rest_blank(at, is_mysql) &&
                    !(is_mysql && is_compound(text))) {
             ok = error_set(error, "has a second statement after a ';'. Give it as a `then`, "

@@ -48,6 +48,9 @@ struct target_driver {
     /* Release everything and forget any message in flight, without waiting. Called once after every
      * `connect`, even one that failed. */
     void (*disconnect)(struct target *target);
+
+    /* Optional, once connected: have the server check the settings, and change nothing. */
+    bool (*check)(struct target *target, struct error *error);
 };
 
 /* The driver for a URL's scheme. NULL if there is none, or it was left out of this build; `error`

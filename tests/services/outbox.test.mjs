@@ -6,7 +6,7 @@ import { assertFields, ids, inParallel, times, until } from '../e2e/support/help
 import { blocksOf } from '../e2e/support/manual.mjs';
 import { runLapse, serve } from '../e2e/support/server.mjs';
 import { freshStore } from '../stores/support/databases.mjs';
-import { assertNoPassword } from '../stores/support/nodes.mjs';
+import { assertNoPassword, untilLogged } from '../stores/support/nodes.mjs';
 import { PASSWORD, freshName } from './support/service.mjs';
 import { DIALECTS } from './support/sql-dialects.mjs';
 
@@ -170,6 +170,7 @@ function refusalTests(open) {
     await outbox.drain();
     assert.deepEqual(await outbox.refusals(), ['409 unknown_sku']);
     await lapse.get('/v1/tasks/next').gives(200);
+    await untilLogged(lapse, /outbox shop: row 1 was refused with 409/);
 
     await clear();
     await lapse.awaitEvents('outbox.refused', 2);

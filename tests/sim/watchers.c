@@ -146,7 +146,8 @@ static void begin_pass(struct reader *reader)
 static enum outcome claim(struct reader *reader, struct txn *txn)
 {
     struct watcher *watcher = (struct watcher *)reader;
-    struct watch_claim claim = {reader->claim, watcher->has_new_pass ? &watcher->pass : NULL};
+    struct watch_claim claim = {reader->claim,
+                                .pass = watcher->has_new_pass ? &watcher->pass : NULL};
     struct verdict verdict = {0};
     enum outcome outcome = watch_claim(txn, &claim, &verdict);
 

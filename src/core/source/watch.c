@@ -14,14 +14,30 @@ enum watch_state {
 
 static const char *const state_names[] = {"running", "failing", "paused", "stopped", NULL};
 
+static void add_failure(struct txn *txn, const struct watch *watch,
+                        const struct subscription *statement, struct source_claim *claim)
+{
+    claim->failing = true;
+    if (claim->error.at == NULL &&
+        (!watch->source.failing || statement->last_error_at_ms > watch->source.last_error_at_ms)) {
+        claim->error =
+            arena_format(&txn->arena, "statement: %.*s", TEXT_ARGS(statement->last_error));
+    }
+}
+
 enum outcome watch_claim(struct txn *txn, struct watch_claim *claim, struct verdict *verdict)
 {
     struct watch *watch = txn_get(txn, &watch_kind, claim->claim.name);
+    const struct subscription *statement =
+        claim->has_statement ? txn_get(txn, &subscription_kind, claim->claim.name) : NULL;
 
     if (!txn_ready(txn)) {
         return OUTCOME_UNDECIDED;
     }
     verdict->record = &watch->source.record;
+    if (statement != NULL && statement->failing) {
+        add_failure(txn, watch, statement, &claim->claim);
+    }
     source_claim(txn, &watch->source, &claim->claim);
     if (claim->claim.is_held && claim->pass != NULL) {
         int64_t seen_ms =
@@ -205,7 +221,7 @@ static int64_t last_pass_at(const struct scope *scope)
 /* clang-format off */
 static const struct field watch_fields[] = {
     FIELD(struct watch, 1, source.record.id, "name", ID, SHOWN | SNAPSHOT, "The watch's name, which is the topic of its tasks."),
-    DERIVED("state", CHOICE, 0, "`failing` if its last pass, or a row since the one before, met an error. `stopped` if no node reads it.",
+    DERIVED("state", CHOICE, 0, "`failing` if its last pass, or a row since the one before, met an error, or its statement last failed. `stopped` if no node reads it.",
             .number = state_of, .choices = state_names, .choices_name = "WatchState"),
     FIELD(struct watch, 9, paused, "paused", BOOLEAN, SHOWN, "Whether it has been paused. That lasts while it is stopped."),
     FIELD(struct watch, 10, fired, "fired", INTEGER, SHOWN, "The rows that have fired."),

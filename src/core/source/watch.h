@@ -38,6 +38,7 @@ extern const struct kind watch_kind, firing_kind;
 struct watch_claim {
     struct source_claim claim;
     const struct watch_pass *pass; /* NULL unless one has ended since the last claim. */
+    bool has_statement;            /* Its subscription's failure then shows as the watch's. */
 };
 
 /* A row of a watch's result. */

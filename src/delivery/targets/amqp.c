@@ -224,5 +224,5 @@ static void disconnect(struct target *target)
 }
 
 const struct target_driver amqp_driver = {
-    sizeof(struct rabbit), settings, 1000, configure, connect_rabbit, deliver, disconnect,
+    sizeof(struct rabbit), settings, 1000, configure, connect_rabbit, deliver, disconnect, NULL,
 };

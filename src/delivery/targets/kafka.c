@@ -186,5 +186,5 @@ static void disconnect(struct target *target)
 }
 
 const struct target_driver kafka_driver = {
-    sizeof(struct kafka), settings, 1000, configure, connect_kafka, deliver, disconnect,
+    sizeof(struct kafka), settings, 1000, configure, connect_kafka, deliver, disconnect, NULL,
 };

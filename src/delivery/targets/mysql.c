@@ -158,6 +158,30 @@ static enum sql_result prepare(struct database *database, const struct sql_state
     return result == SQL_REFUSED ? SQL_UNFIT : result;
 }
 
+static bool is_stale(const struct database *database, const struct prepared *prepared)
+{
+    return prepared->handle == NULL || prepared->shard != database->sql.shard ||
+           prepared->has_failed;
+}
+
+static struct prepared *place_of(const struct database *database, size_t step)
+{
+    const struct sql_target *sql = &database->sql;
+
+    return &database->prepared[(sql->shard * sql->script.steps.count + step) %
+                               database->prepared_count];
+}
+
+static enum sql_result prepare_step(struct sql_target *target, size_t step, struct error *error)
+{
+    struct database *database = (struct database *)target;
+    struct prepared *prepared = place_of(database, step);
+
+    return is_stale(database, prepared)
+               ? prepare(database, &target->script.steps.at[step], prepared, error)
+               : SQL_DONE;
+}
+
 /* The result points into `value`, or at `real`. */
 static MYSQL_BIND bind_of(const struct sql_value *value, double *real)
 {
@@ -186,8 +210,7 @@ static enum sql_result prepare_for(struct database *database, const struct sql_s
                                    struct prepared *prepared, const MYSQL_BIND *binds,
                                    struct error *error)
 {
-    bool stale =
-        prepared->handle == NULL || prepared->shard != database->sql.shard || prepared->has_failed;
+    bool stale = is_stale(database, prepared);
 
     for (size_t i = 0; i < statement->count; i++) {
         stale |= prepared->types[i] != MYSQL_TYPE_NULL && binds[i].buffer_type != MYSQL_TYPE_NULL &&
@@ -280,8 +303,7 @@ static enum sql_result execute(struct sql_target *target, size_t step,
 {
     struct database *database = (struct database *)target;
     const struct sql_statement *statement = &target->script.steps.at[step];
-    size_t place = (target->shard * target->script.steps.count + step) % database->prepared_count;
-    struct prepared *prepared = &database->prepared[place];
+    struct prepared *prepared = place_of(database, step);
     MYSQL_BIND binds[SQL_PARAMETERS_MAX];
     double reals[SQL_PARAMETERS_MAX];
 
@@ -413,7 +435,8 @@ static bool roll_back(struct sql_target *target)
 
 /* The driver */
 
-static const struct sql_target_dialect dialect = {true, begin, execute, commit, roll_back};
+static const struct sql_target_dialect dialect = {true,    begin,  prepare_step,
+                                                  execute, commit, roll_back};
 
 static bool configure(struct target *target, const struct section *section, struct arena *arena,
                       struct error *error)
@@ -439,5 +462,6 @@ static bool configure(struct target *target, const struct section *section, stru
 }
 
 const struct target_driver mysql_driver = {
-    sizeof(struct database), sql_settings, 50, configure, connect_database, sql_deliver, disconnect,
+    sizeof(struct database), sql_settings, 50,         configure,
+    connect_database,        sql_deliver,  disconnect, sql_check,
 };

@@ -188,6 +188,33 @@ static enum sql_result command(struct database *database, const char *text, stru
     return await_result(database, false, error);
 }
 
+/* EXPLAIN checks privileges too, which preparing does not. The nulls here have no types, so only a
+ * fault of syntax, of a name or of a privilege is certain. */
+static enum sql_result prepare(struct sql_target *target, size_t step, struct error *error)
+{
+    static const char *const certain[] = {"3F000", "42501", "42601", "42702",
+                                          "42703", "42P01", NULL};
+    static const char *const nulls[SQL_PARAMETERS_MAX];
+    struct database *database = (struct database *)target;
+    struct sql_statement statement = target->script.steps.at[step];
+    struct arena arena = {0};
+
+    if (statement.kind != SQL_KIND_CHANGE && statement.kind != SQL_KIND_QUERY) {
+        return SQL_DONE;
+    }
+    if (command(database, "SAVEPOINT lapse", error) != SQL_DONE) {
+        return SQL_LOST;
+    }
+    statement.text = arena_format(&arena, "EXPLAIN %s", statement.text).at;
+    send_statement(database, &statement, NULL, nulls);
+    arena_free(&arena);
+    PGresult *result = net_postgres_result(database->connection, target->target.timeout_ms, error);
+    bool is_unfit =
+        text_choice(text_of(PQresultErrorField(result, PG_DIAG_SQLSTATE)), certain) >= 0;
+    PQclear(result);
+    return is_unfit ? SQL_UNFIT : command(database, "ROLLBACK TO lapse", error);
+}
+
 static const struct txn_commands *txn_commands_of(const struct database *database)
 {
     return database->sql.one_at_a_time ? &database->bare : &database->usual;
@@ -243,7 +270,8 @@ static bool roll_back(struct sql_target *target)
 
 /* The driver */
 
-static const struct sql_target_dialect dialect = {false, begin, execute, commit, roll_back};
+static const struct sql_target_dialect dialect = {false,   begin,  prepare,
+                                                  execute, commit, roll_back};
 
 /* A wait for a lock ends well before the wait for an answer, or it would look like a stall. */
 static const char *settings_for(const struct sql_target *sql, const char *scope,
@@ -298,5 +326,6 @@ static void disconnect(struct target *target)
 }
 
 const struct target_driver postgres_driver = {
-    sizeof(struct database), sql_settings, 50, configure, connect_database, sql_deliver, disconnect,
+    sizeof(struct database), sql_settings, 50,         configure,
+    connect_database,        sql_deliver,  disconnect, sql_check,
 };

@@ -71,5 +71,5 @@ static void disconnect(struct target *target)
 }
 
 const struct target_driver redis_driver = {
-    sizeof(struct stream), settings, 500, configure, connect_redis, deliver, disconnect,
+    sizeof(struct stream), settings, 500, configure, connect_redis, deliver, disconnect, NULL,
 };

@@ -304,5 +304,5 @@ static bool deliver(struct target *target, struct message **messages, size_t cou
 }
 
 const struct target_driver rocketmq_driver = {
-    sizeof(struct rocket), settings, 100, configure, connect_rocket, deliver, disconnect,
+    sizeof(struct rocket), settings, 100, configure, connect_rocket, deliver, disconnect, NULL,
 };

@@ -134,5 +134,5 @@ static void disconnect(struct target *target)
 }
 
 const struct target_driver stomp_driver = {
-    sizeof(struct stomp), settings, 100, configure, connect_stomp, deliver, disconnect,
+    sizeof(struct stomp), settings, 100, configure, connect_stomp, deliver, disconnect, NULL,
 };

@@ -258,5 +258,5 @@ static void disconnect(struct target *target)
 }
 
 const struct target_driver webhook_driver = {
-    sizeof(struct webhook), settings, 16, configure, connect_webhook, deliver, disconnect,
+    sizeof(struct webhook), settings, 16, configure, connect_webhook, deliver, disconnect, NULL,
 };

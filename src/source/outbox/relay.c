@@ -1,16 +1,20 @@
 #include "source/outbox/relay.h"
 
+#include <inttypes.h>
+
+#include "base/log.h"
 #include "source/outbox/table.h"
 #include "source/worker.h"
 
 #define PAGE_ROWS_MIN 32
 #define RETRY_MS      SECOND_MS
+#define LOG_GAP_MS    (10 * SECOND_MS)
 
 struct relay {
     struct source_worker worker;
     atomic_llong drained_at_ms;
     size_t last_rows; /* Of the last page. */
-    int64_t next_round_us;
+    int64_t next_round_us, next_log_us;
 };
 
 struct row_job {
@@ -60,6 +64,16 @@ static struct row_job *jobs_for(const struct outbox_config *config, struct outbo
     return jobs;
 }
 
+static void log_refusal(struct relay *relay, const struct outbox_row *row)
+{
+    if (outbox_is_refusal(row->status) && clock_steady_us() >= relay->next_log_us) {
+        relay->next_log_us = clock_steady_us() + LOG_GAP_MS * 1000;
+        log_warn("outbox %s: row %" PRId64 " was refused with %" PRId64
+                 ". Refused rows stay in the table, with their `error`.",
+                 relay->worker.source->name, row->id, row->status);
+    }
+}
+
 /* Give each entry whose call is durable its status. Returns whether all have one. */
 static bool make_calls(struct source_thread *thread, struct outbox_page *page)
 {
@@ -74,6 +88,7 @@ static bool make_calls(struct source_thread *thread, struct outbox_page *page)
         row->status = jobs[i].job.outcome == OUTCOME_OK ? jobs[i].row.status : 0;
         row->error = jobs[i].row.error;
         has_made_all &= row->status != 0;
+        log_refusal((struct relay *)thread->worker, row);
     }
     return has_made_all;
 }

@@ -46,6 +46,30 @@ static bool check_shards(struct watch_config *config, const struct section *sect
                           error);
 }
 
+static bool has_parameter(const char *statement, struct text name, bool is_mysql)
+{
+    for (const char *at = statement; at && *at; at = sql_past_token(at, is_mysql)) {
+        if (at[0] == ':' &&
+            text_equal((struct text){at + 1, strspn(at + 1, SQL_WORD_CHARACTERS)}, name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* With the event's or the task's id for the row's, it would change nothing, and so succeed. */
+static bool check_statement(const struct entry *entry, bool is_mysql, struct error *error)
+{
+    bool has_id = has_parameter(entry->value, TEXT("id"), is_mysql);
+
+    return !(has_id || has_parameter(entry->value, TEXT("subject"), is_mysql)) ||
+           has_parameter(entry->value, TEXT("payload"), is_mysql) ||
+           error_set(error,
+                     "%s: %s has %s, and none of the row's columns. The row's `id` is :payload.id.",
+                     entry->origin, entry->name,
+                     has_id ? ":id, which is the event's id" : ":subject, which is the task's id");
+}
+
 static bool read_statements(struct watch_config *config, const struct section *section,
                             struct arena *arena, struct error *error)
 {
@@ -55,9 +79,13 @@ static bool read_statements(struct watch_config *config, const struct section *s
         if (config->statement == NULL && text_choice_caseless(name, statement_only) >= 0) {
             return settings_blame(section, entry->name, "needs a statement", error);
         }
-        if (text_choice_caseless(name, (const char *[]){"statement", "then", NULL}) >= 0) {
-            *ARENA_PUSH(arena, config->statements) = text_of(entry->value);
+        if (text_choice_caseless(name, (const char *[]){"statement", "then", NULL}) < 0) {
+            continue;
         }
+        if (!check_statement(entry, config->source.database.driver->is_mysql, error)) {
+            return false;
+        }
+        *ARENA_PUSH(arena, config->statements) = text_of(entry->value);
     }
     return true;
 }

@@ -8,7 +8,7 @@
 /* The plan */
 
 struct plan {
-    struct text index, whole_table;
+    struct text index, whole_table, discarded;
 };
 
 static struct text cell_named(const struct query *query, const struct text *cells, const char *name)
@@ -48,6 +48,7 @@ static struct plan read_postgres_step(struct text line)
     return (struct plan){
         text_or(word_after(line, TEXT(" using ")), word_after(line, TEXT("Bitmap Index Scan on "))),
         word_after(line, TEXT("Seq Scan on ")),
+        word_after(line, TEXT("Rows Removed by Filter: ")),
     };
 }
 
@@ -56,7 +57,11 @@ static void take_step(struct query *query, const struct text *cells)
     struct trial_plan *plan = query->context;
     struct plan step = database_is_mysql(query->database) ? read_mysql_step(query, cells)
                                                           : read_postgres_step(cells[0]);
+    int64_t discarded;
 
+    if (step.discarded.at != NULL && text_to_integer(step.discarded, &discarded)) {
+        plan->discarded += discarded;
+    }
     if (plan->index[0] == '\0') {
         snprintf(plan->index, sizeof plan->index, "%.*s", TEXT_ARGS(step.index));
     }
@@ -71,8 +76,9 @@ static bool explain(const struct watch_table *table, const struct watch_scan *sc
 {
     struct query query = {table->database, .on_row = take_step, .context = plan};
 
-    buffer_add(&query.text, database_is_mysql(table->database) ? TEXT("EXPLAIN FORMAT=TRADITIONAL ")
-                                                               : TEXT("EXPLAIN (COSTS OFF) "));
+    buffer_add(&query.text, database_is_mysql(table->database)
+                                ? TEXT("EXPLAIN FORMAT=TRADITIONAL ")
+                                : TEXT("EXPLAIN (ANALYZE, COSTS OFF) "));
     if (scan != NULL) {
         watch_scan_add_query(table, scan, &query);
     } else {
@@ -83,6 +89,24 @@ static bool explain(const struct watch_table *table, const struct watch_scan *sc
     return succeeded;
 }
 
+static void take_count(struct query *query, const struct text *cells)
+{
+    text_to_integer(cells[1], query->context);
+}
+
+/* How many entries of indexes a MySQL session has walked through. Its plans give only a guess. */
+static bool count_index_reads(const struct watch_table *table, int64_t *count, struct error *error)
+{
+    struct query query = {table->database, .on_row = take_count, .context = count};
+
+    *count = 0;
+    if (!database_is_mysql(table->database)) {
+        return true;
+    }
+    buffer_add(&query.text, TEXT("SHOW SESSION STATUS LIKE 'Handler_read_next'"));
+    return table_run(table, &query, error);
+}
+
 /* The rows */
 
 static void note_row(struct watch_trial *trial, const struct row_key *key, int64_t now_ms)
@@ -91,6 +115,7 @@ static void note_row(struct watch_trial *trial, const struct row_key *key, int64
         if (trial->overdue++ == 0 || key->at_ms < trial->oldest.at_ms) {
             trial->oldest = *key;
         }
+        trial->newest = key->at_ms >= trial->newest.at_ms ? *key : trial->newest;
         return;
     }
     size_t place = trial->next_count;
@@ -132,6 +157,7 @@ static bool walk(const struct watch_table *table, struct watch_scan scan, struct
             note_row(trial, &page.keys.at[i], now_ms);
             upcoming += page.keys.at[i].at_ms > now_ms;
         }
+        trial->rows += page.rows;
         trial->row_error = page.row_error.message[0] ? page.row_error : trial->row_error;
         arena_free(&arena);
     }
@@ -146,11 +172,17 @@ static bool try_shard(const struct watch_table *table, struct watch_trial *trial
     }
     int64_t now_ms = trial->clock.now_ms - MAX(trial->clock_ahead_ms, 0) - table->config->after_ms;
     struct watch_scan scan = {trial->types, trial->clock.offset_minutes, .until_ms = now_ms};
-    if (!walk(table, scan, trial, error)) {
+    int64_t rows_before = trial->rows, reads_before, reads;
+    if (!count_index_reads(table, &reads_before, error) || !walk(table, scan, trial, error) ||
+        !count_index_reads(table, &reads, error)) {
         return false;
     }
-    scan.from_ms = now_ms - 2 * table->config->every_ms;
-    return explain(table, &scan, NULL, &trial->scan_plan, error);
+    trial->scan_plan.discarded += MAX(reads - reads_before - (trial->rows - rows_before), 0);
+    scan.is_in_milliseconds = true;
+    return explain(table, &scan, NULL, &trial->scan_plan, error) &&
+           (trial->types.at != COLUMN_NUMBER ||
+            explain(table, &(struct watch_scan){scan.types, .until_ms = now_ms}, NULL,
+                    &trial->scan_plan, error));
 }
 
 static bool explain_reread(struct watch_table table, struct watch_trial *trial, struct error *error)

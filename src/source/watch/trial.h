@@ -10,14 +10,15 @@
 /* The first index that any shard's plan uses, and the first table that one reads whole. */
 struct trial_plan {
     char index[128], whole_table[128];
+    int64_t discarded; /* Rows that the database read from an index, and left out of the result. */
 };
 
 struct watch_trial {
     struct database_clock clock;
     int64_t clock_ahead_ms; /* Of the database's, from this machine's. */
     struct key_types types;
-    int64_t overdue;
-    struct row_key oldest; /* Of those. */
+    int64_t rows, overdue;         /* All that it read, and those of them that are due. */
+    struct row_key oldest, newest; /* Of those. */
     struct row_key next[TRIAL_ROWS_SHOWN];
     size_t next_count;
 

@@ -114,12 +114,13 @@ static enum outcome claim(struct source_worker *worker, struct txn *txn, struct 
     struct watcher *watcher = (struct watcher *)worker;
 
     uv_mutex_lock(&worker->mutex);
-    struct watch_claim with_pass = {*claim, watcher->has_new_pass ? &watcher->pass : NULL};
+    struct watch_claim with_pass = {*claim, watcher->has_new_pass ? &watcher->pass : NULL,
+                                    watcher->config->statement != NULL};
     enum outcome outcome = watch_claim(txn, &with_pass, verdict);
     watcher->has_new_pass &= outcome != OUTCOME_OK;
     uv_mutex_unlock(&worker->mutex);
 
-    *claim = with_pass.claim;
+    claim->is_held = with_pass.claim.is_held;
     if (outcome == OUTCOME_OK) {
         publish(&worker->source->status, (const struct watch *)verdict->record);
     }

@@ -9,11 +9,12 @@ export function openSession(test, command, args) {
   const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
   let errors = '';
   child.stderr.on('data', (text) => (errors += text));
+  child.stdin.on('error', () => {}); // The failure shows as the end of its output.
   test.after(() => child.kill('SIGKILL'));
   return {
     async sql(text) {
       const rows = [];
-      child.stdin.write(`${text}; SELECT 'END';\n`);
+      child.stdin.write(`${text};\nSELECT 'END';\n`);
       for (let line; (line = (await lines.next()).value) !== 'END';) {
         assert.ok(line !== undefined, errors);
         rows.push(line.split('\t'));

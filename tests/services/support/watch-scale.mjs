@@ -157,10 +157,11 @@ function trialTests(shop, dialect) {
     assert.match(
       stdout,
       new RegExp(
-        `^Overdue  6, which would fire at up to 1000 a second. The oldest:\n${row(0, '10h \\d+m ago')}` +
+        `^Overdue  6, which would fire at up to 1000 a second. The oldest and the newest:\n` +
+          `${row(0, '10h \\d+m ago')}${row(10, '\\d+m \\d+s ago')}` +
           `Next\n${times(10, (n) => row(12 + 2 * n, 'in \\d+h \\d+m')).join('')}` +
           `Zone     None is needed: \`at\` is an instant\nIndex    ${table}_due\n` +
-          `By id    (PRIMARY|${table}_pkey)\n(Clock .*\n)?Nothing was changed, and no statement was tried.\n$`,
+          `By id    (PRIMARY|${table}_pkey)\n(Clock .*\n)?Nothing was changed, and no statement was run.\n$`,
       ),
     );
     await shop.awaitNone(table, "status = 'closed'");
@@ -183,6 +184,49 @@ function trialTests(shop, dialect) {
     const micros = await tryWatch(shop, test, { query: `SELECT id, micros AS at FROM ${table}` });
     assert.match(micros.stderr, /the row "7" .* too large for Unix seconds or milliseconds/);
     assert.deepEqual([trial.code, micros.code], [1, 1]);
+  });
+
+  it('shows in a trial an index that leads through the paid rows, and a zone to suspect', async (test) => {
+    const start = Date.now() - 10 * HOUR;
+    const rows = times(20_000, (id) => [id, start + id * SECOND]);
+    const { table, query } = await shop.orders(test, rows);
+    await shop.sql(`UPDATE ${table} SET status = 'paid' WHERE id % 10 > 0;
+      DROP INDEX ${table}_due ${dialect.isMysql ? `ON ${table}` : ''};
+      CREATE INDEX ${table}_at ON ${table} (due); ${dialect.analyze} ${table}`);
+    const { stdout } = await tryWatch(shop, test, { query, after: '30m' });
+    assert.match(stdout, /^Index +(None: each pass reads all|\w+_at, but .* read \d{4,} other)/m);
+    assert.match(stdout, /^Next +None. If a row was written in the last 30m.*another zone/m);
+  });
+
+  it('finds in a trial what the database would refuse of the statements', async (test) => {
+    const { table, query, statement } = await shop.orders(test, [[1, Date.now()]]);
+    const refusal = async (settings) => {
+      const { code, stderr } = await tryWatch(shop, test, { query, statement, ...settings });
+      return `${code} ${stderr}`;
+    };
+    const sound = `UPDATE ${table} SET due = NULL WHERE id = :payload.id + :payload.id`;
+    assert.equal(await refusal({ then: sound }), '0 ');
+    assert.match(
+      await refusal({ then: [sound, `UPDATE ${table} SET usd = 0 WHERE id = :payload.id`] }),
+      /^1 lapse: statement: then 2: .*usd/,
+    );
+    await shop.sql(dialect.addReader(`${table}_reader`, table));
+    const url = shop.database.url.replace('//shop:', `//${table}_reader:`);
+    assert.match(await refusal({ url }), /^1 lapse: statement: .*denied/);
+    await shop.awaitNone(table, "status = 'closed'");
+  });
+
+  it('fails while its statement does, and runs no `then` before one that is misspelt', async (test) => {
+    const { table, query, statement } = await shop.orders(test, [[1, Date.now()]]);
+    await shop.sql(`CREATE TABLE ${table}_stock (units INT) ${dialect.isMysql ? 'ENGINE MyISAM' : ''};
+      INSERT INTO ${table}_stock VALUES (0)`);
+    const then = [`UPDATE ${table}_stock SET units = units + 1`, `UPDATE ${table} SET used = 0`];
+    const lapse = await shop.serve(test, { query, statement, then, backoff: '10ms' });
+    await awaitError(lapse, /^statement: then 2: .*used/);
+    await shop.sql(`ALTER TABLE ${table} ADD used INT`);
+    await shop.awaitNone(table);
+    await awaitWatch(lapse, (watch) => watch.state === 'running');
+    assert.deepEqual(await shop.column(`SELECT units FROM ${table}_stock`), ['1']);
   });
 
   it('lets no function in its query write', async (test) => {

@@ -1,7 +1,5 @@
 // What the tests of watches share: a shop's database, a [watch] on it, and ways to wait for that.
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
-import { createInterface } from 'node:readline';
 
 import { until } from '../../e2e/support/helpers.mjs';
 import { Server } from '../../e2e/support/server.mjs';
@@ -18,18 +16,6 @@ const MYSQL = {
     strictest: 'SERIALIZABLE',
     usual: 'REPEATABLE-READ',
   },
-  client: (port) => [
-    'mariadb',
-    [
-      '--no-defaults',
-      '-h127.0.0.1',
-      `-P${port}`,
-      '-uroot',
-      '-nNB',
-      '--default-character-set=utf8mb4',
-      'shop',
-    ],
-  ],
   hangUp: (id) => `KILL ${id}`,
   addDatabase: (name) => `CREATE DATABASE ${name}; GRANT ALL ON ${name}.* TO shop`,
   use: 'USE',
@@ -53,10 +39,6 @@ const POSTGRESQL = {
   now: 'clock_timestamp()',
   isolation: 'default_transaction_isolation',
   levels: { loosest: 'read uncommitted', strictest: 'serializable', usual: 'read committed' },
-  client: (port) => [
-    'psql',
-    ['-XAtq', '-vON_ERROR_STOP=1', `postgres://postgres@127.0.0.1:${port}/postgres`],
-  ],
   hangUp: (id) => `SELECT pg_terminate_backend(${id})`,
   addDatabase: (name) => `CREATE DATABASE ${name}`,
   use: '\\connect',
@@ -122,18 +104,7 @@ export class Shop {
 
   /** A session that stays open, as for a transaction. Gives a function that runs SQL in it. */
   session(test) {
-    const child = spawn(...this.dialect.client(this.database.port));
-    const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
-    let errors = '';
-    child.stderr.on('data', (text) => (errors += text));
-    child.stdin.on('error', () => {});
-    test.after(() => child.stdin.end());
-    return async (text) => {
-      child.stdin.write(`${text};\nSELECT 'done';\n`);
-      for (let line; (line = (await lines.next()).value) !== 'done';) {
-        assert.ok(line !== undefined, errors);
-      }
-    };
+    return this.database.session(test).sql;
   }
 
   /** Runs SQL that may be too long for a command line. */

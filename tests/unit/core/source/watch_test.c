@@ -27,7 +27,7 @@ static enum outcome run_pause(struct request *request, struct batch *batch)
 
 static void claim(struct shop *shop, const struct watch_pass *pass)
 {
-    struct watch_claim input = {{TEXT("w"), TEXT("holder"), .host = TEXT("host")}, pass};
+    struct watch_claim input = {{TEXT("w"), TEXT("holder"), .host = TEXT("host")}, .pass = pass};
 
     assert_outcome(ask(shop, run_claim, &input, sizeof input), OK);
 }

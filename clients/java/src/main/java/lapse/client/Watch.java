@@ -10,8 +10,8 @@ import java.time.Instant;
  * A query on the shop's table, whose rows fire.
  *
  * @param name The watch's name, which is the topic of its tasks.
- * @param state {@code failing} if its last pass, or a row since the one before, met an error.
- *     {@code stopped} if no node reads it.
+ * @param state {@code failing} if its last pass, or a row since the one before, met an error, or
+ *     its statement last failed. {@code stopped} if no node reads it.
  * @param paused Whether it has been paused. That lasts while it is stopped.
  * @param fired The rows that have fired.
  * @param cancelled The rows that were read ahead, and had left the result when they were due.
@@ -29,8 +29,8 @@ public record Watch(
         Instant lastPassAt, long lastPassRows, Duration lastPassTook, boolean backlog, String host,
         String lastError, Instant lastErrorAt) {
     /**
-     * {@code failing} if its last pass, or a row since the one before, met an error. {@code
-     * stopped} if no node reads it.
+     * {@code failing} if its last pass, or a row since the one before, met an error, or its
+     * statement last failed. {@code stopped} if no node reads it.
      */
     public enum State implements Named {
         RUNNING,
