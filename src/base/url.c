@@ -109,7 +109,7 @@ const char *url_parse(struct text text, struct url *url, struct arena *arena)
                    : "must be a URL, as in SCHEME://HOST/PATH";
     }
     if (has_unescaped_password(scheme, text)) {
-        return "has an @ in the wrong place. In a password, write @ as %40, / as %2F and ? as %3F.";
+        return "has an @ in the wrong place. In a password, write / as %2F, ? as %3F and @ as %40.";
     }
     struct text path = text_split(&text, '?'), hosts = text_split(&path, '/');
     const char *at_sign = memrchr(hosts.at, '@', hosts.size);
