@@ -51,16 +51,15 @@ static enum outcome route_and_decode(struct call *call, const struct outbox_row 
 }
 
 static struct call *decode(const struct outbox_config *config, const struct outbox_row *row,
-                           size_t body_bytes, struct arena *arena)
+                           size_t body_bytes, struct random *random, struct arena *arena)
 {
     struct call *call = ARENA_NEW(arena, struct call, 1);
     struct key key = {.role = config->role == OUTBOX_ROLE_ADMIN ? ROLE_ADMIN : ROLE_WRITE};
-    struct random random = random_new();
 
     snprintf(key.name, sizeof key.name, "%s", config->source.name);
     call->arena = arena;
     call->key = &key;
-    call->random = &random;
+    call->random = random;
     call->job.outcome = route_and_decode(call, row, body_bytes);
     call->key = NULL;
     call->random = NULL;

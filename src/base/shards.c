@@ -75,6 +75,11 @@ bool shards_fit_url(const struct url *url, struct error *error)
     return true;
 }
 
+bool shards_blame(struct text shard, struct error *error)
+{
+    return shard.at != NULL && error_set(error, "shard %.*s: %s", TEXT_ARGS(shard), error->message);
+}
+
 const char *shards_expand(const char *text, struct text shard, struct arena *arena)
 {
     struct buffer out = {0};

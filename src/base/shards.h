@@ -23,6 +23,9 @@ static inline bool shards_are_named_in(const char *text)
  * about the URL. */
 bool shards_fit_url(const struct url *url, struct error *error);
 
+/* Put the shard's name before the error, unless it is absent. Returns false. */
+bool shards_blame(struct text shard, struct error *error);
+
 /* `text` with the shard's name for each {shard}. */
 const char *shards_expand(const char *text, struct text shard, struct arena *arena);
 

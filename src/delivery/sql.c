@@ -88,13 +88,11 @@ static size_t shard_of(const struct message *message)
 static void fail(const struct sql_target *target, struct message *message,
                  enum attempt_result result, const char *cause)
 {
-    struct text name = target->shards.names.at[shard_of(message)];
+    struct error error;
 
-    if (name.at == NULL) {
-        message_fail(message, result, "%s", cause);
-    } else {
-        message_fail(message, result, "shard %.*s: %s", TEXT_ARGS(name), cause);
-    }
+    error_set(&error, "%s", cause);
+    shards_blame(target->shards.names.at[shard_of(message)], &error);
+    message_fail(message, result, "%s", error.message);
 }
 
 static bool find_route(const struct sql_target *target, struct message *message)
@@ -316,10 +314,8 @@ bool sql_check(struct target *target, struct error *error)
     struct sql_target *sql = (struct sql_target *)target;
 
     for (sql->shard = 0; sql->shard < sql->shards.names.count; sql->shard++) {
-        struct text name = sql->shards.names.at[sql->shard];
         if (sql->dialect->begin(sql, error) != SQL_DONE || prepare_steps(sql, error) != SQL_DONE) {
-            return name.at != NULL &&
-                   error_set(error, "shard %.*s: %s", TEXT_ARGS(name), error->message);
+            return shards_blame(sql->shards.names.at[sql->shard], error);
         }
         if (!sql->dialect->roll_back(sql)) {
             return error_set(error, "the connection was lost");

@@ -1,7 +1,7 @@
 #include "delivery/sql_script.h"
 
 #include "base/shards.h"
-#include "delivery/target.h"
+#include "net/sql_text.h"
 
 static bool add_step(struct sql_script *script, const char *text, bool is_mysql,
                      struct arena *arena, struct error *error)
@@ -19,13 +19,13 @@ static bool add_dedupe(struct sql_script *script, bool is_mysql, struct arena *a
                        struct error *error)
 {
     const char *table = script->dedupe_table;
+    const char *advice = sql_check_table(shards_expand(table, TEXT("0"), arena));
     struct text insert =
         arena_format(arena, "INSERT INTO %s (id) VALUES (:id) ON %s", table,
                      is_mysql ? "DUPLICATE KEY UPDATE id = id" : "CONFLICT (id) DO NOTHING");
 
-    return target_is_name(text_of(shards_expand(table, TEXT("0"), arena)), "_.", SIZE_MAX)
-               ? add_step(script, insert.at, is_mysql, arena, error)
-               : error_set(error, "must be letters, digits, '_' and '.'");
+    return advice == NULL ? add_step(script, insert.at, is_mysql, arena, error)
+                          : error_set(error, "%s", advice);
 }
 
 static bool check_guard(enum sql_kind kind, struct error *error)

@@ -161,14 +161,6 @@ static bool is_compound(const char *text)
            (opener == 0 && text_equal_caseless(take_outer_word(&text, true), TEXT("NOT")));
 }
 
-/* The name of the parameter at `at`, without its colon; absent if there is none. */
-static struct text parameter_name(const char *at)
-{
-    return at[0] == ':' && isalpha((unsigned char)at[1])
-               ? (struct text){at + 1, strspn(at + 1, SQL_WORD_CHARACTERS ".")}
-               : TEXT_ABSENT;
-}
-
 /* `name` is as written, without its colon. */
 static bool read_parameter(struct text name, struct sql_parameter *parameter, struct error *error)
 {
@@ -200,7 +192,7 @@ static bool read_parameter(struct text name, struct sql_parameter *parameter, st
 
 bool sql_parameter_parse(const char *text, struct sql_parameter *parameter, struct error *error)
 {
-    struct text name = parameter_name(text);
+    struct text name = sql_parameter_name(text);
 
     return name.at != NULL && name.at[name.size] == '\0'
                ? read_parameter(name, parameter, error)
@@ -210,7 +202,7 @@ bool sql_parameter_parse(const char *text, struct sql_parameter *parameter, stru
 /* As in ':payload.id', which would match no row, and so would count as a success. */
 static bool is_quoted_member(const char *at)
 {
-    struct text name = at[0] == '\'' || at[0] == '"' ? parameter_name(at + 1) : TEXT_ABSENT;
+    struct text name = at[0] == '\'' || at[0] == '"' ? sql_parameter_name(at + 1) : TEXT_ABSENT;
 
     return name.at != NULL && name.at[name.size] == at[0] &&
            (text_take(&name, TEXT("payload.")) || text_take(&name, TEXT("data.")));
@@ -247,7 +239,7 @@ bool sql_statement_parse(const char *text, bool is_mysql, struct sql_statement *
 
     *statement = (struct sql_statement){.kind = kind_of(text, is_mysql)};
     for (const char *at = text, *next = text; ok && *at != '\0'; at = next) {
-        struct text name = parameter_name(at);
+        struct text name = sql_parameter_name(at);
         if (name.at != NULL) {
             ok = add_parameter(statement, name, is_mysql, &out, error);
             next = name.at + name.size;

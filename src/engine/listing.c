@@ -196,12 +196,18 @@ static void expand_itself(struct walk *walk, const struct record *entry)
     propose(walk, entry->id, entry->id);
 }
 
+static enum outcome list_by_id(const struct kind *kind, struct batch *batch,
+                               const struct listing_query *query, struct listing *listing)
+{
+    struct walk walk = {batch, query, listing, kind, .expand = expand_itself};
+
+    return walk_index(&walk, kind, text_or(query->after, TEXT("")), TEXT_ABSENT);
+}
+
 enum outcome listing_of_stock(struct batch *batch, const struct listing_query *query,
                               struct listing *listing)
 {
-    struct walk walk = {batch, query, listing, &stock_kind, .expand = expand_itself};
-
-    return walk_index(&walk, &stock_kind, text_or(query->after, TEXT("")), TEXT_ABSENT);
+    return list_by_id(&stock_kind, batch, query, listing);
 }
 
 static void expand_sale_entry(struct walk *walk, const struct record *record)
@@ -328,30 +334,22 @@ enum outcome listing_of_tasks(struct batch *batch, const struct listing_query *q
     return walk_sequence(&walk, SEQUENCE_TASKS, batch->txn.totals.tasks_made);
 }
 
-static enum outcome list_by_name(const struct kind *kind, struct batch *batch,
-                                 const struct listing_query *query, struct listing *listing)
-{
-    struct walk walk = {batch, query, listing, kind, .expand = expand_itself};
-
-    return walk_index(&walk, kind, text_or(query->after, TEXT("")), TEXT_ABSENT);
-}
-
 enum outcome listing_of_watches(struct batch *batch, const struct listing_query *query,
                                 struct listing *listing)
 {
-    return list_by_name(&watch_kind, batch, query, listing);
+    return list_by_id(&watch_kind, batch, query, listing);
 }
 
 enum outcome listing_of_outboxes(struct batch *batch, const struct listing_query *query,
                                  struct listing *listing)
 {
-    return list_by_name(&outbox_kind, batch, query, listing);
+    return list_by_id(&outbox_kind, batch, query, listing);
 }
 
 enum outcome listing_of_subscriptions(struct batch *batch, const struct listing_query *query,
                                       struct listing *listing)
 {
-    return list_by_name(&subscription_kind, batch, query, listing);
+    return list_by_id(&subscription_kind, batch, query, listing);
 }
 
 static void expand_dead_letter(struct walk *walk, const struct record *entry)

@@ -56,6 +56,13 @@ const char *sql_skip_blanks(const char *at, bool is_mysql)
     }
 }
 
+struct text sql_parameter_name(const char *at)
+{
+    return at[0] == ':' && isalpha((unsigned char)at[1])
+               ? (struct text){at + 1, strspn(at + 1, SQL_WORD_CHARACTERS ".")}
+               : TEXT_ABSENT;
+}
+
 bool sql_is_rest_blank(const char *at, bool is_mysql)
 {
     while (*(at = sql_skip_blanks(at, is_mysql)) == ';') {

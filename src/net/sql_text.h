@@ -14,6 +14,10 @@ const char *sql_past_token(const char *at, bool is_mysql);
 /* The first character that is not a blank, or in a comment. */
 const char *sql_skip_blanks(const char *at, bool is_mysql);
 
+/* The name of the :parameter at `at`, with its members and without its colon; absent if there is
+ * none. */
+struct text sql_parameter_name(const char *at);
+
 /* Whether only blanks, comments and semicolons are left. */
 bool sql_is_rest_blank(const char *at, bool is_mysql);
 

@@ -1,6 +1,5 @@
 #include "source/database.h"
 
-#include <poll.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -59,11 +58,6 @@ void database_rest(struct database *database)
     if (clock_steady_us() / 1000 - database->used_at_ms > IDLE_MS_MAX) {
         database->settings->driver->disconnect(database);
     }
-}
-
-bool database_has_hung_up(int socket)
-{
-    return poll(&(struct pollfd){socket, .events = POLLRDHUP}, 1, 0) > 0;
 }
 
 /* The classes are "cardinality violation" and "data exception". */

@@ -109,12 +109,7 @@ bool query_run(struct query *query, struct text shard, struct error *error);
 
 void query_free(struct query *query);
 
-/* For the drivers. */
-
-/* Whether the server has closed a connection that was idle. */
-bool database_has_hung_up(int socket);
-
-/* Note the SQLSTATE of a query that has failed. It may be NULL. */
+/* For the drivers: note the SQLSTATE of a query that has failed. It may be NULL. */
 void query_note_state(struct query *query, const char *state);
 
 extern const struct database_driver mysql_database_driver, postgres_database_driver;

@@ -73,7 +73,7 @@ static bool enter_shard(struct mysql_database *mysql, struct text shard, struct 
     struct url url = settings->url;
 
     url.path = shards_expand(url.path, shard, arena);
-    if (mysql->connection != NULL && database_has_hung_up(mysql_get_socket(mysql->connection))) {
+    if (mysql->connection != NULL && net_mysql_has_hung_up(mysql->connection)) {
         disconnect(&mysql->database);
     }
     if (mysql->connection == NULL) {
@@ -97,19 +97,14 @@ static bool enter_shard(struct mysql_database *mysql, struct text shard, struct 
 /* A number is not sent as text, which the server would compare in floating point. */
 static MYSQL_BIND bind_of(const struct parameter *parameter, int64_t *integer)
 {
-    MYSQL_BIND bind = {.buffer_type = MYSQL_TYPE_STRING,
-                       .buffer = (void *)parameter->value.at,
-                       .buffer_length = parameter->value.size};
+    bool is_number = parameter->type == COLUMN_NUMBER;
 
-    if (parameter->type == COLUMN_NUMBER && text_to_integer(parameter->value, integer)) {
+    if (is_number && text_to_integer(parameter->value, integer)) {
         return (MYSQL_BIND){.buffer_type = MYSQL_TYPE_LONGLONG, .buffer = integer};
     }
-    if (parameter->type == COLUMN_NUMBER) {
-        bind.buffer_type = MYSQL_TYPE_NEWDECIMAL;
-    } else if (parameter->type == COLUMN_BYTES) {
-        bind.buffer_type = MYSQL_TYPE_BLOB;
-    }
-    return bind;
+    return (MYSQL_BIND){.buffer_type = is_number ? MYSQL_TYPE_NEWDECIMAL : MYSQL_TYPE_STRING,
+                        .buffer = (void *)parameter->value.at,
+                        .buffer_length = parameter->value.size};
 }
 
 static bool execute(MYSQL_STMT *statement, struct query *query)

@@ -146,12 +146,7 @@ static PGconn *connection_for(struct query *query, struct text shard, struct err
     const struct database_settings *settings = query->database->settings;
     struct postgres_pool *pool = &((struct postgres_database *)query->database)->pool;
     const char *address = shards_expand(settings->address, shard, &query->arena);
-    PGconn *connection = net_postgres_pool_get(pool, address, settings->timeout_ms, error);
 
-    if (connection == NULL || !database_has_hung_up(PQsocket(connection))) {
-        return connection;
-    }
-    net_postgres_pool_close(pool);
     return net_postgres_pool_get(pool, address, settings->timeout_ms, error);
 }
 

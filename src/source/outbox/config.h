@@ -2,6 +2,7 @@
 #ifndef LAPSE_SOURCE_OUTBOX_CONFIG_H
 #define LAPSE_SOURCE_OUTBOX_CONFIG_H
 
+#include "base/random.h"
 #include "core/source/outbox.h"
 #include "engine/batch.h"
 #include "source/source.h"
@@ -30,7 +31,7 @@ struct outbox_caller {
     /* On the outbox's thread: route and decode the row. The call lives in the arena. A row that is
      * no valid call gives one that refuses. */
     struct call *(*decode)(const struct outbox_config *config, const struct outbox_row *row,
-                           size_t body_bytes, struct arena *arena);
+                           size_t body_bytes, struct random *random, struct arena *arena);
 
     /* On the engine's thread: the call's rule. A refusal puts its problem in `*error`. */
     enum outcome (*decide)(struct call *call, struct batch *batch, struct text *error);

@@ -13,6 +13,7 @@
 struct relay {
     struct source_worker worker;
     atomic_llong drained_at_ms;
+    struct random random;
     size_t last_rows; /* Of the last page. */
     int64_t next_round_us, next_log_us;
 };
@@ -45,18 +46,20 @@ static void keep_error(struct job *job, struct batch *batch)
     row_job->row.error = arena_copy(row_job->arena, row_job->row.error);
 }
 
-static struct row_job *jobs_for(const struct outbox_config *config, struct outbox_page *page)
+static struct row_job *jobs_for(struct source_worker *worker, struct outbox_page *page)
 {
+    const struct outbox_config *config = (const struct outbox_config *)worker->source;
     struct row_job *jobs = ARENA_NEW(&page->arena, struct row_job, page->entries.count);
 
     for (size_t i = 0; i < page->entries.count; i++) {
         const struct outbox_entry *entry = &page->entries.at[i];
-        jobs[i] = (struct row_job){
-            {.decide = decide_row, .describe = keep_error},
-            entry->row,
-            config->caller,
-            config->caller->decode(config, &entry->row, entry->body_bytes, &page->arena),
-            &page->arena};
+        jobs[i] = (struct row_job){{.decide = decide_row, .describe = keep_error},
+                                   entry->row,
+                                   config->caller,
+                                   config->caller->decode(config, &entry->row, entry->body_bytes,
+                                                          &((struct relay *)worker)->random,
+                                                          &page->arena),
+                                   &page->arena};
         jobs[i].row.outbox = text_of(config->source.name);
         jobs[i].row.previous = i > 0 ? &jobs[i - 1].row : NULL;
         jobs[i].row.call = make_call;
@@ -77,7 +80,7 @@ static void log_refusal(struct relay *relay, const struct outbox_row *row)
 /* Give each entry whose call is durable its status. Returns whether all have one. */
 static bool make_calls(struct source_thread *thread, struct outbox_page *page)
 {
-    struct row_job *jobs = jobs_for((const struct outbox_config *)thread->worker->source, page);
+    struct row_job *jobs = jobs_for(thread->worker, page);
     bool has_made_all = true;
 
     if (page->entries.count > 0) {
@@ -153,8 +156,18 @@ static enum outcome claim(struct source_worker *worker, struct txn *txn, struct 
     return outcome;
 }
 
+static void open_relay(struct source_worker *worker)
+{
+    ((struct relay *)worker)->random = random_new();
+}
+
 const struct source_type outbox_type = {
-    "outbox",         sizeof(struct outbox_config), outbox_settings,
-    outbox_configure, sizeof(struct relay),         .steps = {relay_step},
+    "outbox",
+    sizeof(struct outbox_config),
+    outbox_settings,
+    outbox_configure,
+    sizeof(struct relay),
+    open_relay,
+    .steps = {relay_step},
     .claim = claim,
 };

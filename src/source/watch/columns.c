@@ -2,8 +2,6 @@
 
 #include "net/sql_text.h"
 
-#define PAYLOAD_MEMBER ":payload."
-
 size_t columns_find(const struct query *query, size_t first, const char *name)
 {
     while (first < query->columns.count &&
@@ -54,10 +52,9 @@ static bool check_statement(const struct query *query, const char *statement, st
     bool is_mysql = database_is_mysql(query->database), is_usable = true;
 
     for (const char *at = statement; is_usable && at && *at; at = sql_past_token(at, is_mysql)) {
-        if (strncmp(at, PAYLOAD_MEMBER, strlen(PAYLOAD_MEMBER)) == 0) {
-            const char *name = at + strlen(PAYLOAD_MEMBER);
-            is_usable = check_member(query, statement,
-                                     (struct text){name, strspn(name, SQL_WORD_CHARACTERS)}, error);
+        struct text path = sql_parameter_name(at);
+        if (text_take(&path, TEXT("payload."))) {
+            is_usable = check_member(query, statement, text_split(&path, '.'), error);
         }
     }
     return is_usable;

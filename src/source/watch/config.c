@@ -49,8 +49,8 @@ static bool check_shards(struct watch_config *config, const struct section *sect
 static bool has_parameter(const char *statement, struct text name, bool is_mysql)
 {
     for (const char *at = statement; at && *at; at = sql_past_token(at, is_mysql)) {
-        if (at[0] == ':' &&
-            text_equal((struct text){at + 1, strspn(at + 1, SQL_WORD_CHARACTERS)}, name)) {
+        struct text path = sql_parameter_name(at);
+        if (path.at != NULL && text_equal(text_split(&path, '.'), name)) {
             return true;
         }
     }

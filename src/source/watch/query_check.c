@@ -53,9 +53,8 @@ static const char *check_sign(struct walk *walk, const char *at)
         walk->rows_depth = MIN(walk->rows_depth, walk->depth);
         return walk->depth < 0 ? "has a ')' that closes nothing" : NULL;
     }
-    bool is_parameter = walk->is_mysql
-                            ? at[0] == '?' || (at[0] == ':' && isalpha((unsigned char)at[1]))
-                            : at[0] == '$' && isdigit((unsigned char)at[1]);
+    bool is_parameter = walk->is_mysql ? at[0] == '?' || sql_parameter_name(at).at != NULL
+                                       : at[0] == '$' && isdigit((unsigned char)at[1]);
     if (is_parameter) {
         return "takes no parameters: lapse adds the bound on `at` by itself";
     }

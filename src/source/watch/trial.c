@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/shards.h"
 #include "source/watch/reread.h"
 #include "source/watch/scan.h"
 
@@ -13,12 +14,9 @@ struct plan {
 
 static struct text cell_named(const struct query *query, const struct text *cells, const char *name)
 {
-    for (size_t i = 0; i < query->columns.count; i++) {
-        if (text_equal(query->columns.at[i].name, text_of(name))) {
-            return cells[i];
-        }
-    }
-    return TEXT_ABSENT;
+    size_t index = columns_find(query, 0, name);
+
+    return index < query->columns.count ? cells[index] : TEXT_ABSENT;
 }
 
 /* The type "index" is a walk through all of one. A name in <> is the result of other steps. */
@@ -84,9 +82,7 @@ static bool explain(const struct watch_table *table, const struct watch_scan *sc
     } else {
         watch_reread_add_query(table, key, 1, &query);
     }
-    bool succeeded = query_run(&query, watch_table_shard(table), error);
-    query_free(&query);
-    return succeeded;
+    return table_run(table, &query, error);
 }
 
 static void take_count(struct query *query, const struct text *cells)
@@ -202,10 +198,8 @@ bool watch_try(const struct watch_config *config, struct watch_trial *trial, str
     bool has_read = watch_table_read_clock(&table, &trial->clock, error);
     trial->clock_ahead_ms = trial->clock.now_ms - clock_wall_us() / 1000;
     for (; has_read && table.shard < config->shards.count; table.shard++) {
-        has_read = try_shard(&table, trial, error);
-        if (!has_read && config->shard_list != NULL) {
-            error_set(error, "shard %s: %s", watch_table_shard(&table).at, error->message);
-        }
+        has_read =
+            try_shard(&table, trial, error) || shards_blame(watch_table_shard(&table), error);
     }
     has_read = has_read && explain_reread(table, trial, error);
     database_free(table.database);

@@ -3,14 +3,14 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/shards.h"
 
 void watcher_fail(struct watcher *watcher, size_t shard, const struct error *error)
 {
-    struct text name = watcher->config->shards.at[shard];
-
     if (error->message[0] != '\0') {
-        source_fail(&watcher->worker, "%s%.*s%s%s", name.at ? "shard " : "", TEXT_ARGS(name),
-                    name.at ? ": " : "", error->message);
+        struct error named = *error;
+        shards_blame(watcher->config->shards.at[shard], &named);
+        source_fail(&watcher->worker, "%s", named.message);
     }
 }
 
