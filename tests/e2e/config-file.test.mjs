@@ -92,13 +92,10 @@ suite('a file is read whole', () => {
 suite('a file is refused, with the line and the cause', () => {
   const sql = (statement) => section('s', { url: 'mysql://u@127.0.0.1/shop', statement });
   const hook = (settings) => section('s', { url: 'http://127.0.0.1/', ...settings });
-  const source = (type, settings) =>
-    Object.entries({ url: `mysql://u:${SECRET}@db.example/shop`, ...settings }).reduce(
-      (text, [name, value]) => `${text}${name} = ${value}\n`,
-      `[${type}]\n`,
-    );
-  const watch = (settings) => source('watch w', { query: 'SELECT id, at FROM t', ...settings });
-  const outbox = (settings) => source('outbox o', settings);
+  const source = (type, name, settings) =>
+    section(name, { url: `mysql://u:${SECRET}@db.example/shop`, ...settings }, type);
+  const watch = (settings) => source('watch', 'w', { query: 'SELECT id, at FROM t', ...settings });
+  const outbox = (settings) => source('outbox', 'o', settings);
   const utf16 = Buffer.from(`\ufeff${LINES.join('\r\n')}`, 'utf16le');
   const mistakes = {
     'a second statement': [sql('UPDATE a SET x = 1 ; UPDATE b SET x = 1'), 3, /statement has a ;/],
@@ -120,7 +117,7 @@ suite('a file is refused, with the line and the cause', () => {
     'SQL that goes on unindented': [`${sql('UPDATE a SET x = 1')}AND y = 2`, 4, /indent the line/],
     'a URL that goes on': [`${hook()}  /more`, 3, /indent the line/],
     'a # in a later line of SQL': [sql('UPDATE a\n  SET x = x # 1'), 3, /statement has a #/],
-    'a watch with no query': [source('watch w'), 1, /query.*required|needs.*query/],
+    'a watch with no query': [source('watch', 'w'), 1, /query.*required|needs.*query/],
     'a watch with a LIMIT': [watch({ query: 'SELECT id, at\n FROM t LIMIT 9' }), 3, /LIMIT of its/],
     'a watch that locks': [watch({ query: 'SELECT id, at FROM t FOR UPDATE' }), 3, /would lock/],
     'a watch that writes': [watch({ query: 'DELETE FROM t' }), 3, /query must be a SELECT/],
@@ -151,7 +148,7 @@ suite('a file is refused, with the line and the cause', () => {
     'SQL for a table': [outbox({ table: 'a, b' }), 3, /table must be letters/],
     'an outbox that may only read': [outbox({ role: 'read' }), 3, /role must be.*write.*admin/],
     "a watch's setting in an outbox": [outbox({ after: '1m' }), 3, /after/],
-    'two outboxes on one table': [outbox() + source('outbox p'), 3, /table/],
+    'two outboxes on one table': [outbox() + source('outbox', 'p'), 3, /table/],
     'a missing =': [`[key k]\nsecret ${SECRET}==`, 2, /name = value/],
     'a NUL on the last line': ['[server]\nretention = 1d\0 and more', 2, /NUL byte/],
     'a tail of NULs': [`[server]\n${'\0'.repeat(99)}`, 2, /NUL byte/],

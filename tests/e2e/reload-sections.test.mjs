@@ -8,16 +8,9 @@ import { audit } from './support/audit.mjs';
 import { line } from './support/client.mjs';
 import { keyPair } from './support/doubles/keys.mjs';
 import { startWeChatV3 } from './support/doubles/wechat-v3.mjs';
-import { assertFields, ids, inParallel, times, until } from './support/helpers.mjs';
+import { assertFields, ids, inParallel, times, until, untilLogged } from './support/helpers.mjs';
 import { Receiver } from './support/receiver.mjs';
-import {
-  assertRefusesReload,
-  awaitLog,
-  changesIn,
-  gate,
-  hangUp,
-  reload,
-} from './support/reload.mjs';
+import { assertRefusesReload, changesIn, gate, hangUp, reload } from './support/reload.mjs';
 import { openSandboxTrade } from './support/sandbox.mjs';
 import { suite } from './support/scenario.mjs';
 import { serve } from './support/server.mjs';
@@ -195,7 +188,7 @@ suite('subscriptions on SIGHUP', () => {
     await lapse.order('a').gives(201);
     await awaitRequests('narrow', 1);
     hangUp(lapse, webhook('s', 'wide', { types: 'order.created, order.cancelled' }));
-    await awaitLog(lapse, /was changed: url, types/);
+    await untilLogged(lapse, /was changed: url, types/);
     await lapse.cancel('a').gives(200);
     await awaitCaughtUp(lapse, 's', { delivered: 2, dead: 0 });
     assert.deepEqual(subjectsAt('wide'), ['a', 'a']);
@@ -256,13 +249,13 @@ suite('providers on SIGHUP', () => {
     await shop.place('a');
     const held = await holdCall(shop, 'create', () => shop.askForTrade('a'));
     hangUp(shop, shop.configWith({ description: 'New tea' }));
-    await awaitLog(shop, /\[provider pay\] was changed: description\n/);
+    await untilLogged(shop, /\[provider pay\] was changed: description\n/);
     await shop.buy('b');
     assert.doesNotMatch(shop.log, /reloaded/);
 
     held.open();
     await held.started.gives(201);
-    await awaitLog(shop, /reloaded the configuration/);
+    await untilLogged(shop, /reloaded the configuration/);
     const descriptions = double.callsTo('create').map(({ description }) => description);
     assert.deepEqual(descriptions, ['a', 'New tea']);
     await shop.auditMoney();
@@ -273,11 +266,11 @@ suite('providers on SIGHUP', () => {
     await shop.buy('a');
     const held = await holdCall(shop, 'refund', () => shop.askForRefund('a', 'first', 1));
     hangUp(shop, withProviders({}).config);
-    await awaitLog(shop, /\[provider pay\] was removed/);
+    await untilLogged(shop, /\[provider pay\] was removed/);
     await shop.place('b');
     await shop.askForTrade('b').isInvalid('provider');
     held.open();
-    await awaitLog(shop, /reloaded the configuration/);
+    await untilLogged(shop, /reloaded the configuration/);
     await shop.assertRefund({ state: 'succeeded' });
 
     await shop.askForRefund('a', 'second', 1).gives(200);
@@ -306,11 +299,11 @@ suite('providers on SIGHUP', () => {
     await shop.place('a');
     const held = await holdCall(shop, 'create', () => shop.askForTrade('a'));
     hangUp(shop, shop.configWith({ rate: 10 }));
-    await awaitLog(shop, /was changed: rate/);
+    await untilLogged(shop, /was changed: rate/);
     hangUp(shop, `${shop.configWith({ rate: 10 })}[namespace a]\n`);
     held.open();
     await held.started.gives(201);
-    await awaitLog(shop, /reloaded the.*\[namespace a\] was added.*reloaded the/s);
+    await untilLogged(shop, /reloaded the.*\[namespace a\] was added.*reloaded the/s);
     await shop.inNamespace('a').order().gives(201);
   });
 
@@ -319,7 +312,7 @@ suite('providers on SIGHUP', () => {
     await shop.place('a');
     const held = await holdCall(shop, 'create', () => shop.askForTrade('a'));
     hangUp(shop, shop.configWith({ rate: 10 }));
-    await awaitLog(shop, /was changed: rate/);
+    await untilLogged(shop, /was changed: rate/);
     const { stderr } = await shop.stop();
     await held.started.gives(503, { code: 'provider_unavailable' });
     assert.doesNotMatch(stderr, /reloaded/);

@@ -6,7 +6,7 @@ import { after, before, describe, it } from 'node:test';
 import { startDemo } from '../cli/demo.mjs';
 import { keyPair } from '../e2e/support/doubles/keys.mjs';
 import { serve } from '../e2e/support/server.mjs';
-import { freePort } from '../services/support/service.mjs';
+import { brokenDatabase, outboxSection, watchSection } from '../e2e/support/sources.mjs';
 import { ENV, Installations, run } from './support.mjs';
 
 const made = new Installations();
@@ -101,9 +101,9 @@ describe('lapse, installed', () => {
   });
 
   it('has alerts on metrics that it gives, for all that the manual names', async (test) => {
-    const url = `url = mysql://shop@127.0.0.1:${await freePort()}/shop`;
-    const config = `[provider trial]\nkind = sandbox\n[outbox calls]\n${url}
-[watch rows]\n${url}\nquery = SELECT id, at FROM orders`;
+    const url = await brokenDatabase(test);
+    const sources = outboxSection('calls', url) + watchSection('rows', url);
+    const config = `[provider trial]\nkind = sandbox\n${sources}`;
     const lapse = await serve(test, { command: [BINARY], config });
     await lapse.put('/v1/subscriptions/shop', {}).gives(201);
     const series = [...(await lapse.metrics()).keys()];

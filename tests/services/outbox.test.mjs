@@ -2,11 +2,18 @@
 import assert from 'node:assert/strict';
 import { after, before, describe, it } from 'node:test';
 
-import { assertFields, ids, inParallel, times, until } from '../e2e/support/helpers.mjs';
+import {
+  assertFields,
+  ids,
+  inParallel,
+  times,
+  until,
+  untilLogged,
+} from '../e2e/support/helpers.mjs';
 import { blocksOf } from '../e2e/support/manual.mjs';
 import { runLapse, serve } from '../e2e/support/server.mjs';
 import { freshStore } from '../stores/support/databases.mjs';
-import { assertNoPassword, untilLogged } from '../stores/support/nodes.mjs';
+import { assertNoPassword } from '../stores/support/nodes.mjs';
 import { PASSWORD, freshName } from './support/service.mjs';
 import { DIALECTS } from './support/sql-dialects.mjs';
 

@@ -1,12 +1,12 @@
 // Runs the text of the recipes. The tables of mall and litemall have only the columns that matter.
 import assert from 'node:assert/strict';
-import { after, before, describe, it } from 'node:test';
+import { it } from 'node:test';
 
 import { DAY, HOUR, MINUTE, iso } from '../e2e/support/helpers.mjs';
 import { blocksOf, follow } from '../e2e/support/manual.mjs';
 import { serve } from '../e2e/support/server.mjs';
 import { awaitCaughtUp } from '../e2e/support/subscriptions.mjs';
-import { Shop, WATCH_DIALECTS, awaitWatch } from './support/watch-shop.mjs';
+import { awaitWatch, shopSuite } from './support/watch-shop.mjs';
 
 const PAGE = 'docs/recipes.md';
 
@@ -142,29 +142,22 @@ function openSourceTests(shop) {
   });
 }
 
-describe('the recipes', { concurrency: true }, () => {
-  for (const [name, dialect] of Object.entries(WATCH_DIALECTS)) {
-    describe(`on ${name}`, { concurrency: 1 }, () => {
-      const shop = new Shop(dialect);
-      before(() => shop.start());
-      after(() => shop.database?.stop());
-      generalTests(shop);
-      if (dialect.isMysql) {
-        openSourceTests(shop);
-      }
-    });
+shopSuite('the recipes', (shop) => {
+  generalTests(shop);
+  if (shop.dialect.isMysql) {
+    openSourceTests(shop);
   }
+});
 
-  it('remind of a parcel and delete an account, over sixteen days', async (test) => {
-    const lapse = await serve(test, { steppedClock: true });
-    await follow(PAGE, lapse);
-    lapse.clock.step(16 * DAY);
-    const fired = (await lapse.awaitEvents('task.due', 2)).map(({ subject }) => subject);
-    assert.deepEqual(fired, ['remind-SF77', 'delete-u9-2']);
-    const { deliveries } = await lapse.post('/v1/subscriptions/eraser/pull', {}).gives(200);
-    assert.deepEqual(
-      deliveries.map(({ event }) => event.data.data),
-      [{ user: 9 }],
-    );
-  });
+it('the recipes remind of a parcel and delete an account, over sixteen days', async (test) => {
+  const lapse = await serve(test, { steppedClock: true });
+  await follow(PAGE, lapse);
+  lapse.clock.step(16 * DAY);
+  const fired = (await lapse.awaitEvents('task.due', 2)).map(({ subject }) => subject);
+  assert.deepEqual(fired, ['remind-SF77', 'delete-u9-2']);
+  const { deliveries } = await lapse.post('/v1/subscriptions/eraser/pull', {}).gives(200);
+  assert.deepEqual(
+    deliveries.map(({ event }) => event.data.data),
+    [{ user: 9 }],
+  );
 });

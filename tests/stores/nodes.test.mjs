@@ -13,13 +13,14 @@ import {
   outcomes,
   times,
   until,
+  untilLogged,
 } from '../e2e/support/helpers.mjs';
 import { Receiver } from '../e2e/support/receiver.mjs';
 import { suite } from '../e2e/support/scenario.mjs';
 import { serve } from '../e2e/support/server.mjs';
 import { awaitCaughtUp, makeEvents, section } from '../e2e/support/subscriptions.mjs';
 import { DATABASES, forTest, freshPrefix, freshStore, useDatabase } from './support/databases.mjs';
-import { assertUnavailable, startNodes, untilLogged, untilReadiness } from './support/nodes.mjs';
+import { assertUnavailable, startNodes, untilReadiness } from './support/nodes.mjs';
 import { Tap } from './support/tap.mjs';
 
 const SANDBOX = '[provider play]\nkind = sandbox\nsecret = the-same-on-every-node\n';

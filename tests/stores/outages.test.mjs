@@ -4,7 +4,7 @@ import { describe, it } from 'node:test';
 
 import { line } from '../e2e/support/client.mjs';
 import { authority } from '../e2e/support/doubles/keys.mjs';
-import { until } from '../e2e/support/helpers.mjs';
+import { until, untilLogged } from '../e2e/support/helpers.mjs';
 import { suite } from '../e2e/support/scenario.mjs';
 import { Server, runLapse, serve } from '../e2e/support/server.mjs';
 import { fails, succeeds } from '../e2e/support/stores.mjs';
@@ -16,12 +16,7 @@ import { startPostgres } from '../services/support/postgres.mjs';
 import { startRedis, startSentinel } from '../services/support/redis.mjs';
 import { PASSWORD, URL_PASSWORD, freePort } from '../services/support/service.mjs';
 import { forTest, freshPrefix, freshStore, useDatabase } from './support/databases.mjs';
-import {
-  assertNoPassword,
-  assertUnavailable,
-  untilLogged,
-  untilReadiness,
-} from './support/nodes.mjs';
+import { assertNoPassword, assertUnavailable, untilReadiness } from './support/nodes.mjs';
 
 const BRIEF = { lease: '1s', timeout: '2s' };
 

@@ -3,7 +3,15 @@ import assert from 'node:assert/strict';
 import { it } from 'node:test';
 
 import { line } from '../e2e/support/client.mjs';
-import { HOUR, fromNow, outcomes, tally, times, until } from '../e2e/support/helpers.mjs';
+import {
+  HOUR,
+  fromNow,
+  outcomes,
+  tally,
+  times,
+  until,
+  untilLogged,
+} from '../e2e/support/helpers.mjs';
 import { Receiver } from '../e2e/support/receiver.mjs';
 import { suite } from '../e2e/support/scenario.mjs';
 import { openSandboxTrade } from '../e2e/support/sandbox.mjs';
@@ -17,7 +25,7 @@ import {
 } from '../e2e/support/subscriptions.mjs';
 import { startPostgres } from '../services/support/postgres.mjs';
 import { forTest, freshStore, useDatabase } from './support/databases.mjs';
-import { untilLogged, untilReadiness } from './support/nodes.mjs';
+import { untilReadiness } from './support/nodes.mjs';
 
 const DISAGREEMENTS = 'lapse_node_disagreements{namespace="default"}';
 

@@ -57,3 +57,6 @@ export async function until(what, probe) {
 }
 
 export const untilPast = (time) => until(`${time} has passed`, () => Date.now() > Date.parse(time));
+
+export const untilLogged = (server, pattern) =>
+  until(`the log has ${pattern}`, () => pattern.test(server.log));

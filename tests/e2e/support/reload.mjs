@@ -39,9 +39,6 @@ export async function assertRefusesReload(lapse, config, cause) {
 /** The lines of a log that say what became of a section, sorted. */
 export const changesIn = (log) => (log.match(/\[[^\]]+\] (\w+ )?was .*/g) ?? []).sort();
 
-export const awaitLog = (lapse, pattern) =>
-  until(`the log has ${pattern}`, () => pattern.test(lapse.log));
-
 /** A promise, with `open()` to resolve it. */
 export function gate() {
   let open;

@@ -3,12 +3,12 @@ import assert from 'node:assert/strict';
 
 import { assertFields, times, until } from './helpers.mjs';
 
-/** The INI text of a subscription. A setting that is `undefined` is left out, and a list repeated. */
-export function section(name, settings) {
+/** The INI text of a section. A setting that is `undefined` is left out, and a list repeated. */
+export function section(name, settings, type = 'subscription') {
   const lines = Object.entries(settings).flatMap(([key, value = []]) =>
     [value].flat().map((each) => `${key} = ${each}\n`),
   );
-  return `[subscription ${name}]\n${lines.join('')}`;
+  return `[${type} ${name}]\n${lines.join('')}`;
 }
 
 /** Makes one `order.created` event each for the orders `PREFIX-0`, `PREFIX-1` and so on. */

@@ -7,10 +7,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND, assertFields, ids, inParallel, times, until } from '../../e2e/support/helpers.mjs';
 import { awaitCaughtUp } from '../../e2e/support/subscriptions.mjs';
 import { freshStore } from '../../stores/support/databases.mjs';
+import { assertNoPassword } from '../../stores/support/nodes.mjs';
+import { UNFORGIVING } from './sql-shop.mjs';
 import { awaitError, awaitFired, awaitPass, awaitWatch } from './watch-shop.mjs';
-
-/** The first failure that counts makes a dead letter. */
-const UNFORGIVING = { max_attempts: 1, backoff: '1ms' };
 
 /** Orders that each hold a unit of one of five SKUs. A lease on a delivery follows `timeout`. */
 async function openTill(shop, test) {
@@ -148,7 +147,7 @@ function failureTests(shop) {
     await shop.restart();
     assert.equal(await till.audit(lapse), 400);
     await awaitWatch(lapse, (watch) => watch.state === 'running');
-    assert.doesNotMatch(lapse.log, /word-of-the-tests/);
+    assertNoPassword(lapse.log);
   });
 
   it('closes each order once on three nodes, whose reader is killed', async (test) => {

@@ -87,15 +87,12 @@ function firingTests(shop, dialect) {
 const UUID = '123e4567-e89b-12d3-a456-42661417400';
 
 /** Each kind of id has a type, two neighbours as SQL, and perhaps what the statement calls it. */
-function idKinds({ isMysql, hasUuid }) {
+function idKinds({ isMysql, hasUuid, unsigned }) {
   const uuids = [`'${UUID}1'`, `'${UUID}2'`];
   const long = (last) => `'${'x'.repeat(127)}${last}'`;
   return {
     integer: ['BIGINT', '9223372036854775806', '9223372036854775807'],
-    unsigned: [
-      isMysql ? 'BIGINT UNSIGNED' : 'NUMERIC(20)',
-      ...['18446744073709551614', '18446744073709551615'],
-    ],
+    unsigned: [unsigned, '18446744073709551614', '18446744073709551615'],
     digits: ['VARCHAR(32)', "'1867432905118240769'", "'1867432905118240770'"],
     hostile: ['VARCHAR(64)', "'1'') OR 1=1; -- {shard} :id ? $1 订单 🧧'", "'1'"],
     long: ['VARCHAR(128)', long(1), long(2)],

@@ -121,10 +121,10 @@ function shardTests(shop, dialect) {
     const name = freshName();
     const present = ['d', 'e', 'f'].map((shard) => `${name}_${shard}`);
     for (const database of present) {
-      await shop.sql(dialect.addDatabase(database));
+      await shop.sql(dialect.newDatabase(database));
       await shop.load(
         test,
-        `${dialect.use} ${database}\nCREATE TABLE orders (id INT, at BIGINT);
+        `${dialect.use(database)}CREATE TABLE orders (id INT, at BIGINT);
         INSERT INTO orders VALUES (1, ${Date.now()}), (2, NULL)`,
       );
     }

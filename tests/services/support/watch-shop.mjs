@@ -1,8 +1,10 @@
 // What the tests of watches share: a shop's database, a [watch] on it, and ways to wait for that.
 import assert from 'node:assert/strict';
+import { after, before, describe } from 'node:test';
 
 import { until } from '../../e2e/support/helpers.mjs';
 import { Server } from '../../e2e/support/server.mjs';
+import { section } from '../../e2e/support/subscriptions.mjs';
 import { PASSWORD, freshName } from './service.mjs';
 import { DIALECTS } from './sql-dialects.mjs';
 
@@ -17,8 +19,6 @@ const MYSQL = {
     usual: 'REPEATABLE-READ',
   },
   hangUp: (id) => `KILL ${id}`,
-  addDatabase: (name) => `CREATE DATABASE ${name}; GRANT ALL ON ${name}.* TO shop`,
-  use: 'USE',
   addFunction: (name, body) => `SET GLOBAL log_bin_trust_function_creators = 1;
     DELIMITER //
     CREATE FUNCTION ${name}() RETURNS INT BEGIN ${body}; RETURN 1; END //`,
@@ -40,8 +40,6 @@ const POSTGRESQL = {
   isolation: 'default_transaction_isolation',
   levels: { loosest: 'read uncommitted', strictest: 'serializable', usual: 'read committed' },
   hangUp: (id) => `SELECT pg_terminate_backend(${id})`,
-  addDatabase: (name) => `CREATE DATABASE ${name}`,
-  use: '\\connect',
   addFunction: (name, body) =>
     `CREATE FUNCTION ${name}() RETURNS INT LANGUAGE SQL AS '${body}; SELECT 1'`,
   bePatient: "SET deadlock_timeout = '60s'",
@@ -54,7 +52,7 @@ const POSTGRESQL = {
   analyze: 'ANALYZE',
 };
 
-export const WATCH_DIALECTS = {
+const WATCH_DIALECTS = {
   MySQL: { ...DIALECTS.MySQL, ...MYSQL },
   MariaDB: { ...DIALECTS.MariaDB, ...MYSQL, isolation: 'tx_isolation', hasUuid: true },
   PostgreSQL: { ...DIALECTS.PostgreSQL, ...POSTGRESQL },
@@ -62,15 +60,7 @@ export const WATCH_DIALECTS = {
 
 export const SUMMER_ZONE = 'America/New_York';
 
-/** The INI text of a watch. A list repeats its setting. */
-export function watchSection(name, settings) {
-  const lines = Object.entries(settings).flatMap(([key, values]) =>
-    [values].flat().map((value) => `${key} = ${value}\n`),
-  );
-  return `[watch ${name}]\n${lines.join('')}`;
-}
-
-export class Shop {
+class Shop {
   constructor(dialect) {
     this.dialect = dialect;
   }
@@ -139,7 +129,7 @@ export class Shop {
   config(watches) {
     const usual = { url: this.database.url, every: '100ms' };
     return Object.entries(watches)
-      .map(([name, settings]) => watchSection(name, { ...usual, ...settings }))
+      .map(([name, settings]) => section(name, { ...usual, ...settings }, 'watch'))
       .join('');
   }
 
@@ -177,6 +167,19 @@ export class Shop {
     }
   }
 }
+
+/** Runs `tests(shop)` on each database. The tests mostly wait, so the servers work side by side. */
+export const shopSuite = (title, tests) =>
+  describe(title, { concurrency: true }, () => {
+    for (const [name, dialect] of Object.entries(WATCH_DIALECTS)) {
+      describe(`on ${name}`, { concurrency: 1 }, () => {
+        const shop = new Shop(dialect);
+        before(() => shop.start());
+        after(() => shop.database?.stop());
+        tests(shop);
+      });
+    }
+  });
 
 /** Polls until `holds` is true of the watch, and returns it. */
 export function awaitWatch(lapse, holds, name = 'shop') {

@@ -12,9 +12,6 @@ export const startNodes = (test, stores, options = {}) =>
 export const untilReadiness = (api, status) =>
   until(`/readyz gives ${status}`, async () => (await api.get('/readyz')).status === status);
 
-export const untilLogged = (node, pattern) =>
-  until(`the log has ${pattern}`, () => pattern.test(node.log));
-
 export async function assertUnavailable(replying) {
   await replying.gives(503, { code: 'store_unavailable' });
   assert.match((await replying).headers['retry-after'], /^\d+$/);
