@@ -30,8 +30,8 @@ func adjustStockRequest(sku string, in Adjustment) request {
 	return request{method: "POST", path: path("/v1/stock/%s/adjustments", sku), body: in}
 }
 
-// CancelOrderWith calls POST /v1/orders/{id}/cancel, to cancel an order. Returns its stock. An
-// order that has closed already stays as it is.
+// CancelOrderWith calls POST /v1/orders/{id}/cancel, to cancel an order. Returns its stock, and
+// refunds any part payments. An order that has closed already stays as it is.
 func (c *Client) CancelOrderWith(ctx context.Context, id string, in CancelInput) (*Order, error) {
 	return send[Order](ctx, c, cancelOrderRequest(id, in))
 }
@@ -60,6 +60,22 @@ func cancelTaskRequest(id string) request {
 	return request{method: "DELETE", path: path("/v1/tasks/%s", id)}
 }
 
+// DeleteStock calls DELETE /v1/stock/{sku}, to retire a SKU. Its count is dropped. Its orders can
+// still be read and refunded, and what they restock is not sold again. A `PUT` brings it back, with
+// its `sold`. It is not sent again after a lost reply.
+func (c *Client) DeleteStock(ctx context.Context, sku string) (*Stock, error) {
+	return send[Stock](ctx, c, deleteStockRequest(sku))
+}
+
+// DeleteStock adds a [Client.DeleteStock].
+func (b *Batch) DeleteStock(sku string) *Result[Stock] {
+	return enqueue[Stock](b, deleteStockRequest(sku))
+}
+
+func deleteStockRequest(sku string) request {
+	return request{method: "DELETE", path: path("/v1/stock/%s", sku), once: true}
+}
+
 // DeleteSubscription calls DELETE /v1/subscriptions/{name}, to delete a pull subscription. It is
 // not sent again after a lost reply.
 func (c *Client) DeleteSubscription(ctx context.Context, name string) (*Subscription, error) {
@@ -68,6 +84,21 @@ func (c *Client) DeleteSubscription(ctx context.Context, name string) (*Subscrip
 
 func deleteSubscriptionRequest(name string) request {
 	return request{method: "DELETE", path: path("/v1/subscriptions/%s", name), once: true}
+}
+
+// EditOrder calls POST /v1/orders/{id}/edit, to change a pending order. All or nothing. A trade for
+// the old amount is closed, and money for it is refunded. It is not sent again after a lost reply.
+func (c *Client) EditOrder(ctx context.Context, id string, in EditInput) (*Order, error) {
+	return send[Order](ctx, c, editOrderRequest(id, in))
+}
+
+// EditOrder adds a [Client.EditOrder].
+func (b *Batch) EditOrder(id string, in EditInput) *Result[Order] {
+	return enqueue[Order](b, editOrderRequest(id, in))
+}
+
+func editOrderRequest(id string, in EditInput) request {
+	return request{method: "POST", path: path("/v1/orders/%s/edit", id), body: in, once: true}
 }
 
 // EndRestore calls POST /v1/namespace/end-restore, to end the grace after a restore. The orders
@@ -256,6 +287,17 @@ func listOutboxesRequest(f OutboxFilter) request {
 	return request{method: "GET", path: "/v1/outboxes", query: f.query()}
 }
 
+// ListPayments calls GET /v1/payments, to list the money received. Newest first, whether it paid
+// its order or became a refund. Money for an unknown trade has no order, and is only among the
+// refunds.
+func (c *Client) ListPayments(ctx context.Context, f PaymentFilter) (*Page[Receipt], error) {
+	return list[Receipt](ctx, c, listPaymentsRequest(f), "payments")
+}
+
+func listPaymentsRequest(f PaymentFilter) request {
+	return request{method: "GET", path: "/v1/payments", query: f.query()}
+}
+
 // ListRefunds calls GET /v1/refunds, to list refunds. Newest first.
 func (c *Client) ListRefunds(ctx context.Context, f RefundFilter) (*Page[Refund], error) {
 	return list[Refund](ctx, c, listRefundsRequest(f), "refunds")
@@ -360,7 +402,8 @@ func pauseWatchRequest(name string) request {
 
 // PayOrder calls POST /v1/orders/{id}/pay, to report a payment. Money that cannot pay the order is
 // recorded as a refund and answered `refund_due`, with the `reason`. A transaction's first verdict
-// is final. `not_pending` is for an order that a restore has put back in a queue.
+// is final, except that a part becomes a refund if its order lapses. `not_pending` is for an order
+// that a restore has put back in a queue.
 func (c *Client) PayOrder(ctx context.Context, id string, in PaymentInput) (*Order, error) {
 	return send[Order](ctx, c, payOrderRequest(id, in))
 }
@@ -372,6 +415,22 @@ func (b *Batch) PayOrder(id string, in PaymentInput) *Result[Order] {
 
 func payOrderRequest(id string, in PaymentInput) request {
 	return request{method: "POST", path: path("/v1/orders/%s/pay", id), body: in}
+}
+
+// PayOrders calls POST /v1/payments, to report one charge for several orders. Each order gets its
+// own verdict: a share that cannot pay its order is recorded as a refund. A refusal records
+// nothing. It is not sent again after a lost reply.
+func (c *Client) PayOrders(ctx context.Context, in CombinedPaymentInput) (*CombinedPayment, error) {
+	return send[CombinedPayment](ctx, c, payOrdersRequest(in))
+}
+
+// PayOrders adds a [Client.PayOrders].
+func (b *Batch) PayOrders(in CombinedPaymentInput) *Result[CombinedPayment] {
+	return enqueue[CombinedPayment](b, payOrdersRequest(in))
+}
+
+func payOrdersRequest(in CombinedPaymentInput) request {
+	return request{method: "POST", path: "/v1/payments", body: in, once: true}
 }
 
 // PlaceOrder calls POST /v1/orders, to place an order. Holds all of its items or none, until it is
@@ -436,7 +495,8 @@ func putSubscriptionRequest(name string, in SubscriptionInput) request {
 }
 
 // RefundOrder calls POST /v1/orders/{id}/refunds, to refund a paid order. Never more than the
-// order's `amount_refundable`, or than was bought. Restocking frees no buyer's limit.
+// order's `amount_refundable`, or than was bought. Restocking frees no buyer's limit. It makes a
+// refund for each part payment that it draws on.
 func (c *Client) RefundOrder(ctx context.Context, id string, in RefundInput) (*Order, error) {
 	return send[Order](ctx, c, refundOrderRequest(id, in))
 }
@@ -476,9 +536,9 @@ func rescheduleTaskRequest(id string, in RescheduleInput) request {
 }
 
 // ResolveRefund calls POST /v1/refunds/{id}/resolve, to say how a refund ended. A failed refund is
-// still owed. `succeeded` and `written_off` are final. A repeat has the same key, outcome and note;
-// anyone else gets `already_resolved`. It is not sent again after a lost reply if made with
-// `expected_state`.
+// still owed. `succeeded` and `written_off` are final. A repeat has the same key, actor, outcome
+// and note; anyone else gets `already_resolved`. It is not sent again after a lost reply if made
+// with `expected_state`.
 func (c *Client) ResolveRefund(ctx context.Context, id string, in ResolveInput) (*Refund, error) {
 	return send[Refund](ctx, c, resolveRefundRequest(id, in))
 }

@@ -29,6 +29,31 @@ const (
 	EventRefundStalled    EventType = "refund.stalled"
 	EventRefundWrittenOff EventType = "refund.written_off"
 	EventOutboxRefused    EventType = "outbox.refused"
+	EventOrderChanged     EventType = "order.changed"
+	EventOrderPartPaid    EventType = "order.part_paid"
+	EventSaleChanged      EventType = "sale.changed"
+	EventSalePaused       EventType = "sale.paused"
+	EventSaleResumed      EventType = "sale.resumed"
+)
+
+// IdentityOnly is one of the constants below.
+type IdentityOnly string
+
+// The values of IdentityOnly. A newer server may send others.
+const (
+	IdentityOnlyOrders        IdentityOnly = "orders"
+	IdentityOnlyPayments      IdentityOnly = "payments"
+	IdentityOnlyRefunds       IdentityOnly = "refunds"
+	IdentityOnlyStock         IdentityOnly = "stock"
+	IdentityOnlySales         IdentityOnly = "sales"
+	IdentityOnlyTasks         IdentityOnly = "tasks"
+	IdentityOnlyEvents        IdentityOnly = "events"
+	IdentityOnlySubscriptions IdentityOnly = "subscriptions"
+	IdentityOnlyWatches       IdentityOnly = "watches"
+	IdentityOnlyOutboxes      IdentityOnly = "outboxes"
+	IdentityOnlyNamespace     IdentityOnly = "namespace"
+	IdentityOnlyCheckpoints   IdentityOnly = "checkpoints"
+	IdentityOnlyMetrics       IdentityOnly = "metrics"
 )
 
 // IfPaid is one of the constants below. For money that the buyer is paying now. `keep` waits for
@@ -109,6 +134,11 @@ const (
 	ErrSoldOut              Code = "sold_out"
 	ErrStockChanged         Code = "stock_changed"
 	ErrBelowHeld            Code = "below_held"
+	ErrInUse                Code = "in_use"
+	ErrCurrencyMismatch     Code = "currency_mismatch"
+	ErrOrderChanged         Code = "order_changed"
+	ErrBelowPaid            Code = "below_paid"
+	ErrAmountMismatch       Code = "amount_mismatch"
 	ErrAlreadyPaid          Code = "already_paid"
 	ErrNotPending           Code = "not_pending"
 	ErrTradeOpen            Code = "trade_open"
@@ -155,6 +185,7 @@ const (
 	ReasonAmountMismatch RefundReason = "amount_mismatch"
 	ReasonSecondPayment  RefundReason = "second_payment"
 	ReasonUnknownTrade   RefundReason = "unknown_trade"
+	ReasonLapsed         RefundReason = "lapsed"
 )
 
 // RefundState is one of the constants below. Where it stands. A refund is owed until it is
@@ -198,6 +229,17 @@ const (
 	TaskScheduled TaskState = "scheduled"
 	TaskFired     TaskState = "fired"
 	TaskCancelled TaskState = "cancelled"
+)
+
+// TransitionChanged is one of the constants below.
+type TransitionChanged string
+
+// The values of TransitionChanged. A newer server may send others.
+const (
+	TransitionChangedItems   TransitionChanged = "items"
+	TransitionChangedCharges TransitionChanged = "charges"
+	TransitionChangedAmount  TransitionChanged = "amount"
+	TransitionChangedData    TransitionChanged = "data"
 )
 
 // WatchState is one of the constants below. `failing` if its last pass, or a row since the one
@@ -253,6 +295,44 @@ type CancelInput struct {
 	IfPaid IfPaid `json:"if_paid,omitempty"`
 }
 
+// Charge is the API's charge. Shipping, a fee or a discount.
+type Charge struct {
+	// What it is for, such as `shipping`.
+	Name string `json:"name"`
+	// In minor units, and negative for a discount.
+	Amount int64 `json:"amount"`
+}
+
+// ChargeInput is part of a request. Shipping, a fee or a discount.
+type ChargeInput struct {
+	// What it is for, such as `shipping`.
+	Name string `json:"name"`
+	// In minor units, and negative for a discount.
+	Amount int64 `json:"amount"`
+}
+
+// CombinedPayment is the API's combined payment.
+type CombinedPayment struct {
+	// In the order of the request. Each has its share among its `payments`, as `paid` or with the
+	// `refund` that it became.
+	Orders []Order `json:"orders"`
+}
+
+// CombinedPaymentInput is the input of [Client.PayOrders].
+type CombinedPaymentInput struct {
+	// The gateway's id of the charge.
+	TransactionID string `json:"transaction_id"`
+	// What was charged: the sum of the orders' amounts, less any parts.
+	Amount int64 `json:"amount"`
+	// The ids of the orders that it covers.
+	Orders []string `json:"orders"`
+	// Of the money. Defaults to the order's; money in another is refunded.
+	Currency string `json:"currency,omitempty"`
+	// When the gateway took the money. If that was before the deadline, an order that has expired takes
+	// its stock again if it can.
+	PaidAt *time.Time `json:"paid_at,omitempty"`
+}
+
 // DeadLetter is the API's dead letter. An event that a subscription has given up on.
 type DeadLetter struct {
 	// The event's sequence number.
@@ -304,6 +384,24 @@ type Disagreement struct {
 	Subscription string `json:"subscription"`
 }
 
+// EditInput is the input of [Client.EditOrder].
+type EditInput struct {
+	// The order's `version`, as it was read.
+	ExpectedVersion int64 `json:"expected_version"`
+	// All the items that it is to have. A line that stays keeps its units and its price. One without a
+	// `sale` is in the order's, if that sells its SKU.
+	Items []Line `json:"items,omitempty"`
+	// All the charges that it is to have. An empty list removes them.
+	Charges []ChargeInput `json:"charges,omitempty"`
+	// The new amount. Without it, an edit that has items or charges works it out again, and any other
+	// keeps it.
+	Amount *int64 `json:"amount,omitempty"`
+	// Replaces its data.
+	Data any `json:"data,omitempty"`
+	// Why it is edited.
+	Reason string `json:"reason,omitempty"`
+}
+
 // Event is the API's event. A CloudEvent.
 type Event struct {
 	// Never reused, and the same on every read.
@@ -321,6 +419,9 @@ type Event struct {
 	Sequence int64 `json:"sequence"`
 	// The topic of what changed.
 	Topic string `json:"topic"`
+	// Who made the call: the key's name, then `/` and the `Lapse-Actor` header if that was sent. Null
+	// for what a deadline, a queue or a provider brought about, and for a caller with neither.
+	By string `json:"by"`
 	// The thing as it was then; the first word of `type` says which kind.
 	Data Data `json:"data"`
 }
@@ -361,6 +462,8 @@ type EventPage struct {
 type ExtendInput struct {
 	// The new deadline.
 	ExpiresAt time.Time `json:"expires_at"`
+	// Why it is extended.
+	Reason string `json:"reason,omitempty"`
 }
 
 // WaitOptions is the input of [Client.GetOrderWith].
@@ -386,6 +489,8 @@ type Identity struct {
 	KeyRequired bool `json:"key_required"`
 	// Those that the caller may use.
 	Namespaces []string `json:"namespaces"`
+	// The groups of routes that the key is limited to; empty if it may use all.
+	Only []IdentityOnly `json:"only"`
 	// The names of the payment providers.
 	Providers []string `json:"providers"`
 }
@@ -404,6 +509,11 @@ type Line struct {
 	SKU string `json:"sku"`
 	// How many units.
 	Quantity int64 `json:"quantity"`
+	// Of one unit, when the line was added; null if it had none. It comes from the SKU or the sale. A
+	// request that repeats it is refused if it differs.
+	Price *int64 `json:"price,omitempty"`
+	// The sale that its units come from; null for the SKU's own stock. Defaults to the order's.
+	Sale string `json:"sale,omitempty"`
 }
 
 // NackInput is the input of [Client.NackEventsWith].
@@ -477,18 +587,24 @@ type Order struct {
 	ID string `json:"id"`
 	// Where it stands. `pending` and `closing` hold stock. `queued` and `failed` occur only in a sale.
 	State OrderState `json:"state"`
+	// 1, and one more for each edit.
+	Version int64 `json:"version"`
 	// Who orders.
 	Buyer string `json:"buyer"`
-	// What it holds. Lines of one SKU count together, and are shown as one. Without items, an order is
-	// only a deadline.
+	// What it holds. Lines of one SKU and sale count together, and are shown as one. Without items, an
+	// order is only a deadline.
 	Items []Line `json:"items"`
-	// What is owed: by default the sum of the items' prices. If only some have one, it must be given;
-	// if none has, payments are not checked.
+	// Shipping, fees and discounts.
+	Charges []Charge `json:"charges"`
+	// What it costs: by default the items' prices plus the charges, and at least 0. An order of 0 is
+	// paid as it gets its stock. If an item has no price it must be given, except that with no prices
+	// or charges at all, payments are not checked.
 	Amount *int64 `json:"amount"`
-	// The currency of its amount.
+	// The currency of its amount. If its sales or SKUs have one, that is the default, and another is
+	// refused.
 	Currency string `json:"currency"`
-	// The sale that it buys from, which needs `buyer` and `items`. The amount, deadline and topic then
-	// come from the sale, and may not be sent.
+	// The sale of the items that name none, which needs `buyer` and `items`. The amount, deadline and
+	// topic then come from the sale, and may not be sent.
 	Sale string `json:"sale"`
 	// While queued: an upper bound on its place in line.
 	Position int64 `json:"position"`
@@ -509,9 +625,12 @@ type Order struct {
 	CloseReason string `json:"close_reason"`
 	// What has happened to it, oldest first.
 	History []Transition `json:"history"`
-	// Of the payment that paid it: the requested refunds that have succeeded.
+	// The payments that paid it or, until then, its parts. Money that became a refund instead is left
+	// out. Null if the payment named no amount.
+	AmountPaid *int64 `json:"amount_paid"`
+	// Of what paid it: the requested refunds that have succeeded.
 	AmountRefunded int64 `json:"amount_refunded"`
-	// That payment, less the requested refunds that have succeeded, are owed, or may yet be paid by
+	// What paid it, less the requested refunds that have succeeded, are owed, or may yet be paid by
 	// their provider. 0 until it is paid; null if the payment named no amount.
 	AmountRefundable *int64 `json:"amount_refundable"`
 	// Its payments and trades.
@@ -527,10 +646,14 @@ type OrderFilter struct {
 	State OrderState
 	// Only this buyer's.
 	Buyer string
-	// Only those in this sale.
+	// Only those with an item in this sale.
 	Sale string
-	// Only the order that this payment was reported for, even if it was refunded.
+	// Only the orders that this payment was reported for, even if it was refunded.
 	TransactionID string
+	// Only those placed at this time or later.
+	From time.Time
+	// Only those placed before this time.
+	To time.Time
 }
 
 func (f OrderFilter) query() query {
@@ -541,6 +664,8 @@ func (f OrderFilter) query() query {
 		"buyer":          f.Buyer,
 		"sale":           f.Sale,
 		"transaction_id": f.TransactionID,
+		"from":           f.From,
+		"to":             f.To,
 	}
 }
 
@@ -550,16 +675,20 @@ type OrderInput struct {
 	ID string `json:"id,omitempty"`
 	// Who orders.
 	Buyer string `json:"buyer,omitempty"`
-	// What it holds. Lines of one SKU count together, and are shown as one. Without items, an order is
-	// only a deadline.
+	// What it holds. Lines of one SKU and sale count together, and are shown as one. Without items, an
+	// order is only a deadline.
 	Items []Line `json:"items,omitempty"`
-	// What is owed: by default the sum of the items' prices. If only some have one, it must be given;
-	// if none has, payments are not checked.
-	Amount int64 `json:"amount,omitempty"`
-	// The currency of its amount. The default is `CNY`.
+	// Shipping, fees and discounts.
+	Charges []ChargeInput `json:"charges,omitempty"`
+	// What it costs: by default the items' prices plus the charges, and at least 0. An order of 0 is
+	// paid as it gets its stock. If an item has no price it must be given, except that with no prices
+	// or charges at all, payments are not checked.
+	Amount *int64 `json:"amount,omitempty"`
+	// The currency of its amount. If its sales or SKUs have one, that is the default, and another is
+	// refused. The default is `CNY`.
 	Currency string `json:"currency,omitempty"`
-	// The sale that it buys from, which needs `buyer` and `items`. The amount, deadline and topic then
-	// come from the sale, and may not be sent.
+	// The sale of the items that name none, which needs `buyer` and `items`. The amount, deadline and
+	// topic then come from the sale, and may not be sent.
 	Sale string `json:"sale,omitempty"`
 	// A label that its events carry, for routing. The default is `default`.
 	Topic string `json:"topic,omitempty"`
@@ -642,18 +771,53 @@ type Payment struct {
 	TransactionID string `json:"transaction_id"`
 	// Null if neither the order nor the payment named an amount.
 	Amount *int64 `json:"amount"`
+	// Of its amount.
+	Currency string `json:"currency"`
 	// Where it stands.
 	State PaymentState `json:"state"`
 	// When it arrived or, until then, when its trade was opened.
 	At time.Time `json:"at"`
+	// When the gateway took it, if it said so.
+	PaidAt *time.Time `json:"paid_at"`
+	// The refund that all of it became, if it did not pay the order.
+	Refund string `json:"refund"`
+}
+
+// PaymentFilter is the input of [Client.ListPayments].
+type PaymentFilter struct {
+	Paging
+	// Only those recorded at this time or later.
+	From time.Time
+	// Only those recorded before this time.
+	To time.Time
+	// Only those that this provider took.
+	Provider string
+}
+
+func (f PaymentFilter) query() query {
+	return query{
+		"limit":    f.Limit,
+		"after":    f.After,
+		"from":     f.From,
+		"to":       f.To,
+		"provider": f.Provider,
+	}
 }
 
 // PaymentInput is the input of [Client.PayOrder].
 type PaymentInput struct {
 	// The gateway's id of the payment.
 	TransactionID string `json:"transaction_id"`
-	// What was paid. Defaults to the order's amount.
+	// What was paid. Defaults to the order's amount, less any parts.
 	Amount int64 `json:"amount,omitempty"`
+	// It may be less than is due, and then adds to `amount_paid`. It needs `amount`, and is refunded if
+	// the order lapses. The default is `false`.
+	Part bool `json:"part,omitempty"`
+	// Of the money. Defaults to the order's; money in another is refunded.
+	Currency string `json:"currency,omitempty"`
+	// When the gateway took the money. If that was before the deadline, an order that has expired takes
+	// its stock again if it can.
+	PaidAt *time.Time `json:"paid_at,omitempty"`
 }
 
 // Problem is the API's problem. An RFC 9457 problem. The optional members appear where they apply.
@@ -668,6 +832,8 @@ type Problem struct {
 	Field string `json:"field"`
 	// The SKU that it is about.
 	SKU string `json:"sku"`
+	// The sale that it is about.
+	Sale string `json:"sale"`
 	// The order that it is about.
 	Order string `json:"order"`
 	// With `refund_due`: the refund that was recorded.
@@ -681,7 +847,7 @@ type Problem struct {
 	Note string `json:"note"`
 	// With `state`: when it was resolved.
 	ResolvedAt *time.Time `json:"resolved_at"`
-	// With `state`: the key that resolved it.
+	// With `state`: who resolved it.
 	ResolvedBy string `json:"resolved_by"`
 	// The SKU's units on hand now.
 	OnHand int64 `json:"on_hand"`
@@ -693,6 +859,8 @@ type Problem struct {
 	Allotted int64 `json:"allotted"`
 	// The sold units now, of the SKU or of the sale's item.
 	Sold int64 `json:"sold"`
+	// With `order_changed`: the order's version now.
+	Version int64 `json:"version"`
 	// With `task_changed`: the deadline now.
 	DueAt time.Time `json:"due_at"`
 	// With `cursor_too_old`: the oldest cursor that works. With `cursor_ahead`: the end of the log.
@@ -711,6 +879,30 @@ type PullInput struct {
 	Lease Duration `json:"lease,omitempty"`
 }
 
+// Receipt is the API's receipt. Money that was received for an order.
+type Receipt struct {
+	// The gateway's id for it. A charge for several orders has a receipt for each.
+	TransactionID string `json:"transaction_id"`
+	// The order that it came for.
+	Order string `json:"order"`
+	// Who took it. Null for a payment that the shop reported.
+	Provider string `json:"provider"`
+	// The merchant's trade number at the provider.
+	TradeID string `json:"trade_id"`
+	// Null if neither the order nor the payment named an amount.
+	Amount *int64 `json:"amount"`
+	// Of its amount.
+	Currency string `json:"currency"`
+	// Where it stands: `paid`, `refund_due`, `refunded` or `written_off`.
+	State PaymentState `json:"state"`
+	// When lapse recorded it.
+	At time.Time `json:"at"`
+	// When the gateway took it, if it said so.
+	PaidAt *time.Time `json:"paid_at"`
+	// The refund that all of it became, if it did not pay the order.
+	Refund string `json:"refund"`
+}
+
 // Refund is the API's refund. Money that has to go back.
 type Refund struct {
 	// The refund's id.
@@ -721,8 +913,11 @@ type Refund struct {
 	Provider string `json:"provider"`
 	// The merchant's trade number at the provider.
 	TradeID string `json:"trade_id"`
-	// The payment that it returns.
+	// The payment that it returns. Null if it only restocks a free order.
 	TransactionID string `json:"transaction_id"`
+	// A request that spans several part payments makes a refund for each. The first has the request's
+	// id, and the others name it here.
+	PartOf string `json:"part_of"`
 	// The merchant's refund number at the provider. A retry changes it only if the provider has closed
 	// it.
 	Reference string `json:"reference"`
@@ -739,7 +934,7 @@ type Refund struct {
 	NeedsAttention bool `json:"needs_attention"`
 	// Why it failed, or has not got further.
 	Error string `json:"error"`
-	// What the person who resolved it wrote.
+	// What the person who resolved it wrote, or else the one who asked for it.
 	Note string `json:"note"`
 	// The units that came back.
 	Restock []Line `json:"restock"`
@@ -747,8 +942,10 @@ type Refund struct {
 	CreatedAt time.Time `json:"created_at"`
 	// When it succeeded, failed or was written off.
 	ResolvedAt *time.Time `json:"resolved_at"`
-	// The name of the key that resolved it. Null if the provider did, or the server has no keys.
+	// Who resolved it, as `by` names them. Null if the provider did.
 	ResolvedBy string `json:"resolved_by"`
+	// Each change of its state and each new error, oldest first.
+	History []RefundStep `json:"history"`
 }
 
 // RefundFilter is the input of [Client.ListRefunds].
@@ -787,8 +984,27 @@ type RefundInput struct {
 	ID string `json:"id"`
 	// What goes back, in the order's currency. 0 only restocks.
 	Amount int64 `json:"amount"`
-	// Units go back to the order's sale until it ends, and to the SKU after.
+	// Units go back to their line's sale until it ends, and to the SKU after.
 	Restock []Line `json:"restock,omitempty"`
+	// Why it is asked for.
+	Note string `json:"note,omitempty"`
+	// For an order that was paid in parts: the one to refund. Otherwise the latest goes back first.
+	TransactionID string `json:"transaction_id,omitempty"`
+}
+
+// RefundStep is the API's refund step. One step in a refund's history.
+type RefundStep struct {
+	// When it happened.
+	At time.Time `json:"at"`
+	// The state that it left the refund in.
+	State RefundState `json:"state"`
+	// Who made the call: the key's name, then `/` and the `Lapse-Actor` header if that was sent. Null
+	// for what a deadline, a queue or a provider brought about, and for a caller with neither.
+	By string `json:"by"`
+	// What that caller wrote.
+	Note string `json:"note"`
+	// Why the refund had failed, or had not got further.
+	Error string `json:"error"`
 }
 
 // ReplayInput is the input of [Client.ReplayDeadLetters].
@@ -846,6 +1062,8 @@ type Sale struct {
 	MaxOpenPerBuyer int64 `json:"max_open_per_buyer"`
 	// How many orders may wait for each item.
 	QueueLimit int64 `json:"queue_limit"`
+	// Of its prices, and so of its orders. Null if each item has its SKU's.
+	Currency string `json:"currency"`
 	// A label that its events and its orders' carry, for routing.
 	Topic string `json:"topic"`
 	// Kept for the storefront.
@@ -893,6 +1111,8 @@ type SaleInput struct {
 	MaxOpenPerBuyer int64 `json:"max_open_per_buyer,omitempty"`
 	// Orders that may wait for each item. The default is `10000`.
 	QueueLimit *int64 `json:"queue_limit,omitempty"`
+	// Of its prices. Its orders take it, and one in another is refused. Defaults to each SKU's.
+	Currency string `json:"currency,omitempty"`
 	// A label that the events carry, for routing. The default is `default`.
 	Topic string `json:"topic,omitempty"`
 	// Kept for the storefront.
@@ -949,10 +1169,14 @@ type Stock struct {
 	Name string `json:"name"`
 	// The price of one unit.
 	Price *int64 `json:"price"`
-	// available + held + allotted.
-	OnHand int64 `json:"on_hand"`
-	// Free for an order outside a sale.
-	Available int64 `json:"available"`
+	// Of its price, and so of its orders. Null if the price takes each order's.
+	Currency string `json:"currency"`
+	// False for goods without a count, which never sell out.
+	Tracked bool `json:"tracked"`
+	// available + held + allotted. Null if it is not tracked.
+	OnHand *int64 `json:"on_hand"`
+	// Free for an order outside a sale. Null if it is not tracked.
+	Available *int64 `json:"available"`
 	// Held by unpaid orders.
 	Held int64 `json:"held"`
 	// Set aside by sales, and held by nobody.
@@ -967,6 +1191,8 @@ type StockChange struct {
 	Stock
 	// The adjustment that caused it, if one did.
 	Adjustment *Adjustment `json:"adjustment"`
+	// Whether the change was to delete the SKU.
+	Deleted bool `json:"deleted"`
 }
 
 // StockFilter is the input of [Client.ListStockWith].
@@ -983,7 +1209,8 @@ func (f StockFilter) query() query {
 
 // StockInput is the input of [Client.PutStock].
 type StockInput struct {
-	// The units on hand, including those that are held. Required for a new SKU, and with `as_of_sold`.
+	// The units on hand, including those that are held. Required for a new SKU that is tracked, and
+	// with `as_of_sold`.
 	OnHand *int64 `json:"on_hand,omitempty"`
 	// Refuse with `stock_changed` unless this is the count now.
 	ExpectedOnHand *int64 `json:"expected_on_hand,omitempty"`
@@ -994,6 +1221,11 @@ type StockInput struct {
 	Name *string `json:"name,omitempty"`
 	// The price of one unit.
 	Price *int64 `json:"price,omitempty"`
+	// Of its price. Its orders take it, and one in another is refused. Changing it needs `price`.
+	Currency string `json:"currency,omitempty"`
+	// False for goods without a count, which take no `on_hand` and never sell out. A new SKU is
+	// tracked.
+	Tracked *bool `json:"tracked,omitempty"`
 }
 
 // Subscription is the API's subscription. A filter on the event log, and how far its events have
@@ -1146,8 +1378,21 @@ type Transition struct {
 	State OrderState `json:"state"`
 	// What brought it about.
 	Cause string `json:"cause"`
-	// The reason that was given to cancel. Other entries leave it out.
+	// Who made the call: the key's name, then `/` and the `Lapse-Actor` header if that was sent. Null
+	// for what a deadline, a queue or a provider brought about, and for a caller with neither.
+	By string `json:"by"`
+	// The reason that was given to cancel, edit or extend.
 	Reason string `json:"reason"`
+	// The new deadline, if the step moved it.
+	ExpiresAt time.Time `json:"expires_at"`
+	// What a part payment paid, or the new amount if an edit changed it.
+	Amount int64 `json:"amount"`
+	// The amount before an edit that changed it.
+	PreviousAmount int64 `json:"previous_amount"`
+	// The version that an edit made.
+	Version int64 `json:"version"`
+	// What an edit changed.
+	Changed []TransitionChanged `json:"changed"`
 }
 
 // Watch is the API's watch. A query on the shop's table, whose rows fire.

@@ -22,7 +22,27 @@ export type EventType =
   | 'refund.failed'
   | 'refund.stalled'
   | 'refund.written_off'
-  | 'outbox.refused';
+  | 'outbox.refused'
+  | 'order.changed'
+  | 'order.part_paid'
+  | 'sale.changed'
+  | 'sale.paused'
+  | 'sale.resumed';
+
+export type IdentityOnly =
+  | 'orders'
+  | 'payments'
+  | 'refunds'
+  | 'stock'
+  | 'sales'
+  | 'tasks'
+  | 'events'
+  | 'subscriptions'
+  | 'watches'
+  | 'outboxes'
+  | 'namespace'
+  | 'checkpoints'
+  | 'metrics';
 
 /**
  * For money that the buyer is paying now. `keep` waits for the trade to close, and the order is
@@ -63,6 +83,11 @@ export type ProblemCode =
   | 'sold_out'
   | 'stock_changed'
   | 'below_held'
+  | 'in_use'
+  | 'currency_mismatch'
+  | 'order_changed'
+  | 'below_paid'
+  | 'amount_mismatch'
   | 'already_paid'
   | 'not_pending'
   | 'trade_open'
@@ -103,7 +128,7 @@ export type ProblemType = 'about:blank';
 
 /** Why the money goes back. */
 export type RefundReason =
-  'requested' | 'late' | 'amount_mismatch' | 'second_payment' | 'unknown_trade';
+  'requested' | 'late' | 'amount_mismatch' | 'second_payment' | 'unknown_trade' | 'lapsed';
 
 /** Where it stands. A refund is owed until it is `succeeded` or `written_off`. */
 export type RefundState = 'succeeded' | 'failed' | 'due' | 'processing' | 'written_off';
@@ -131,7 +156,13 @@ export type TransitionCause =
   | 'cancelled'
   | 'sold_out'
   | 'sale_ended'
-  | 'payment_failed';
+  | 'payment_failed'
+  | 'free'
+  | 'part_payment'
+  | 'edited'
+  | 'extended';
+
+export type TransitionChanged = 'items' | 'charges' | 'amount' | 'data';
 
 /**
  * `failing` if its last pass, or a row since the one before, met an error, or its statement last
@@ -180,6 +211,46 @@ export interface CancelInput {
   if_paid?: IfPaid;
 }
 
+/** Shipping, a fee or a discount. */
+export interface Charge {
+  /** What it is for, such as `shipping`. */
+  name: string;
+  /** In minor units, and negative for a discount. */
+  amount: number;
+}
+
+/** Shipping, a fee or a discount. */
+export interface ChargeInput {
+  /** What it is for, such as `shipping`. */
+  name: string;
+  /** In minor units, and negative for a discount. */
+  amount: number;
+}
+
+export interface CombinedPayment {
+  /**
+   * In the order of the request. Each has its share among its `payments`, as `paid` or with the
+   * `refund` that it became.
+   */
+  orders: Order[];
+}
+
+export interface CombinedPaymentInput {
+  /** The gateway's id of the charge. */
+  transaction_id: string;
+  /** What was charged: the sum of the orders' amounts, less any parts. */
+  amount: number;
+  /** The ids of the orders that it covers. */
+  orders: string[];
+  /** Of the money. Defaults to the order's; money in another is refunded. */
+  currency?: string;
+  /**
+   * When the gateway took the money. If that was before the deadline, an order that has expired
+   * takes its stock again if it can.
+   */
+  paid_at?: string;
+}
+
 /** An event that a subscription has given up on. */
 export interface DeadLetter {
   /** The event's sequence number. */
@@ -218,6 +289,27 @@ export interface Disagreement {
   subscription: string | null;
 }
 
+export interface EditInput {
+  /** The order's `version`, as it was read. */
+  expected_version: number;
+  /**
+   * All the items that it is to have. A line that stays keeps its units and its price. One without
+   * a `sale` is in the order's, if that sells its SKU.
+   */
+  items?: LineInput[];
+  /** All the charges that it is to have. An empty list removes them. */
+  charges?: ChargeInput[];
+  /**
+   * The new amount. Without it, an edit that has items or charges works it out again, and any other
+   * keeps it.
+   */
+  amount?: number;
+  /** Replaces its data. */
+  data?: unknown;
+  /** Why it is edited. */
+  reason?: string;
+}
+
 /** A CloudEvent. */
 export interface LogEvent {
   /** The version of CloudEvents: `1.0`. */
@@ -239,6 +331,11 @@ export interface LogEvent {
   sequence: number;
   /** The topic of what changed. */
   topic: string;
+  /**
+   * Who made the call: the key's name, then `/` and the `Lapse-Actor` header if that was sent. Null
+   * for what a deadline, a queue or a provider brought about, and for a caller with neither.
+   */
+  by: string | null;
   /** The thing as it was then; the first word of `type` says which kind. */
   data: unknown;
 }
@@ -266,6 +363,8 @@ export interface EventPage {
 export interface ExtendInput {
   /** The new deadline. */
   expires_at: string;
+  /** Why it is extended. */
+  reason?: string;
 }
 
 export interface GetOrderOptions {
@@ -282,6 +381,8 @@ export interface Identity {
   key_required: boolean;
   /** Those that the caller may use. */
   namespaces: string[];
+  /** The groups of routes that the key is limited to; empty if it may use all. */
+  only: IdentityOnly[];
   /** The names of the payment providers. */
   providers: string[];
 }
@@ -298,6 +399,13 @@ export interface Line {
   sku: string;
   /** How many units. */
   quantity: number;
+  /**
+   * Of one unit, when the line was added; null if it had none. It comes from the SKU or the sale. A
+   * request that repeats it is refused if it differs.
+   */
+  price: number | null;
+  /** The sale that its units come from; null for the SKU's own stock. Defaults to the order's. */
+  sale: string | null;
 }
 
 export interface LineInput {
@@ -305,6 +413,13 @@ export interface LineInput {
   sku: string;
   /** How many units. */
   quantity: number;
+  /**
+   * Of one unit, when the line was added; null if it had none. It comes from the SKU or the sale. A
+   * request that repeats it is refused if it differs.
+   */
+  price?: number;
+  /** The sale that its units come from; null for the SKU's own stock. Defaults to the order's. */
+  sale?: string;
 }
 
 export interface NackInput {
@@ -378,23 +493,31 @@ export interface Order {
    * sale.
    */
   state: OrderState;
+  /** 1, and one more for each edit. */
+  version: number;
   /** Who orders. */
   buyer: string | null;
   /**
-   * What it holds. Lines of one SKU count together, and are shown as one. Without items, an order
-   * is only a deadline.
+   * What it holds. Lines of one SKU and sale count together, and are shown as one. Without items,
+   * an order is only a deadline.
    */
   items: Line[];
+  /** Shipping, fees and discounts. */
+  charges: Charge[];
   /**
-   * What is owed: by default the sum of the items' prices. If only some have one, it must be given;
-   * if none has, payments are not checked.
+   * What it costs: by default the items' prices plus the charges, and at least 0. An order of 0 is
+   * paid as it gets its stock. If an item has no price it must be given, except that with no prices
+   * or charges at all, payments are not checked.
    */
   amount: number | null;
-  /** The currency of its amount. */
+  /**
+   * The currency of its amount. If its sales or SKUs have one, that is the default, and another is
+   * refused.
+   */
   currency: string;
   /**
-   * The sale that it buys from, which needs `buyer` and `items`. The amount, deadline and topic
-   * then come from the sale, and may not be sent.
+   * The sale of the items that name none, which needs `buyer` and `items`. The amount, deadline and
+   * topic then come from the sale, and may not be sent.
    */
   sale: string | null;
   /** While queued: an upper bound on its place in line. */
@@ -418,10 +541,15 @@ export interface Order {
   close_reason: string | null;
   /** What has happened to it, oldest first. */
   history: Transition[];
-  /** Of the payment that paid it: the requested refunds that have succeeded. */
+  /**
+   * The payments that paid it or, until then, its parts. Money that became a refund instead is left
+   * out. Null if the payment named no amount.
+   */
+  amount_paid: number | null;
+  /** Of what paid it: the requested refunds that have succeeded. */
   amount_refunded: number;
   /**
-   * That payment, less the requested refunds that have succeeded, are owed, or may yet be paid by
+   * What paid it, less the requested refunds that have succeeded, are owed, or may yet be paid by
    * their provider. 0 until it is paid; null if the payment named no amount.
    */
   amount_refundable: number | null;
@@ -436,10 +564,14 @@ export interface OrderFilter {
   state?: OrderState;
   /** Only this buyer's. */
   buyer?: string;
-  /** Only those in this sale. */
+  /** Only those with an item in this sale. */
   sale?: string;
-  /** Only the order that this payment was reported for, even if it was refunded. */
+  /** Only the orders that this payment was reported for, even if it was refunded. */
   transaction_id?: string;
+  /** Only those placed at this time or later. */
+  from?: string;
+  /** Only those placed before this time. */
+  to?: string;
 }
 
 export interface OrderInput {
@@ -448,20 +580,26 @@ export interface OrderInput {
   /** Who orders. */
   buyer?: string;
   /**
-   * What it holds. Lines of one SKU count together, and are shown as one. Without items, an order
-   * is only a deadline.
+   * What it holds. Lines of one SKU and sale count together, and are shown as one. Without items,
+   * an order is only a deadline.
    */
   items?: LineInput[];
+  /** Shipping, fees and discounts. */
+  charges?: ChargeInput[];
   /**
-   * What is owed: by default the sum of the items' prices. If only some have one, it must be given;
-   * if none has, payments are not checked.
+   * What it costs: by default the items' prices plus the charges, and at least 0. An order of 0 is
+   * paid as it gets its stock. If an item has no price it must be given, except that with no prices
+   * or charges at all, payments are not checked.
    */
   amount?: number;
-  /** The currency of its amount. The default is `CNY`. */
+  /**
+   * The currency of its amount. If its sales or SKUs have one, that is the default, and another is
+   * refused. The default is `CNY`.
+   */
   currency?: string;
   /**
-   * The sale that it buys from, which needs `buyer` and `items`. The amount, deadline and topic
-   * then come from the sale, and may not be sent.
+   * The sale of the items that name none, which needs `buyer` and `items`. The amount, deadline and
+   * topic then come from the sale, and may not be sent.
    */
   sale?: string;
   /** A label that its events carry, for routing. The default is `default`. */
@@ -540,17 +678,44 @@ export interface Payment {
   transaction_id: string | null;
   /** Null if neither the order nor the payment named an amount. */
   amount: number | null;
+  /** Of its amount. */
+  currency: string;
   /** Where it stands. */
   state: PaymentState;
   /** When it arrived or, until then, when its trade was opened. */
   at: string;
+  /** When the gateway took it, if it said so. */
+  paid_at: string | null;
+  /** The refund that all of it became, if it did not pay the order. */
+  refund: string | null;
+}
+
+export interface PaymentFilter {
+  /** Only those recorded at this time or later. */
+  from?: string;
+  /** Only those recorded before this time. */
+  to?: string;
+  /** Only those that this provider took. */
+  provider?: string;
 }
 
 export interface PaymentInput {
   /** The gateway's id of the payment. */
   transaction_id: string;
-  /** What was paid. Defaults to the order's amount. */
+  /** What was paid. Defaults to the order's amount, less any parts. */
   amount?: number;
+  /**
+   * It may be less than is due, and then adds to `amount_paid`. It needs `amount`, and is refunded
+   * if the order lapses. The default is `false`.
+   */
+  part?: boolean;
+  /** Of the money. Defaults to the order's; money in another is refunded. */
+  currency?: string;
+  /**
+   * When the gateway took the money. If that was before the deadline, an order that has expired
+   * takes its stock again if it can.
+   */
+  paid_at?: string;
 }
 
 /** An RFC 9457 problem. The optional members appear where they apply. */
@@ -569,6 +734,8 @@ export interface Problem {
   field?: string;
   /** The SKU that it is about. */
   sku?: string;
+  /** The sale that it is about. */
+  sale?: string;
   /** The order that it is about. */
   order?: string;
   /** With `refund_due`: the refund that was recorded. */
@@ -584,7 +751,7 @@ export interface Problem {
   note?: string | null;
   /** With `state`: when it was resolved. */
   resolved_at?: string | null;
-  /** With `state`: the key that resolved it. */
+  /** With `state`: who resolved it. */
   resolved_by?: string | null;
   /** The SKU's units on hand now. */
   on_hand?: number;
@@ -596,6 +763,8 @@ export interface Problem {
   allotted?: number;
   /** The sold units now, of the SKU or of the sale's item. */
   sold?: number;
+  /** With `order_changed`: the order's version now. */
+  version?: number;
   /** With `task_changed`: the deadline now. */
   due_at?: string;
   /**
@@ -615,6 +784,30 @@ export interface PullInput {
   lease?: string;
 }
 
+/** Money that was received for an order. */
+export interface Receipt {
+  /** The gateway's id for it. A charge for several orders has a receipt for each. */
+  transaction_id: string;
+  /** The order that it came for. */
+  order: string;
+  /** Who took it. Null for a payment that the shop reported. */
+  provider: string | null;
+  /** The merchant's trade number at the provider. */
+  trade_id: string | null;
+  /** Null if neither the order nor the payment named an amount. */
+  amount: number | null;
+  /** Of its amount. */
+  currency: string;
+  /** Where it stands: `paid`, `refund_due`, `refunded` or `written_off`. */
+  state: PaymentState;
+  /** When lapse recorded it. */
+  at: string;
+  /** When the gateway took it, if it said so. */
+  paid_at: string | null;
+  /** The refund that all of it became, if it did not pay the order. */
+  refund: string | null;
+}
+
 /** Money that has to go back. */
 export interface Refund {
   /** The refund's id. */
@@ -625,8 +818,13 @@ export interface Refund {
   provider: string | null;
   /** The merchant's trade number at the provider. */
   trade_id: string | null;
-  /** The payment that it returns. */
-  transaction_id: string;
+  /** The payment that it returns. Null if it only restocks a free order. */
+  transaction_id: string | null;
+  /**
+   * A request that spans several part payments makes a refund for each. The first has the request's
+   * id, and the others name it here.
+   */
+  part_of: string | null;
   /**
    * The merchant's refund number at the provider. A retry changes it only if the provider has
    * closed it.
@@ -647,7 +845,7 @@ export interface Refund {
   needs_attention: boolean;
   /** Why it failed, or has not got further. */
   error: string | null;
-  /** What the person who resolved it wrote. */
+  /** What the person who resolved it wrote, or else the one who asked for it. */
   note: string | null;
   /** The units that came back. */
   restock: Line[];
@@ -655,8 +853,10 @@ export interface Refund {
   created_at: string;
   /** When it succeeded, failed or was written off. */
   resolved_at: string | null;
-  /** The name of the key that resolved it. Null if the provider did, or the server has no keys. */
+  /** Who resolved it, as `by` names them. Null if the provider did. */
   resolved_by: string | null;
+  /** Each change of its state and each new error, oldest first. */
+  history: RefundStep[];
 }
 
 export interface RefundFilter {
@@ -679,8 +879,31 @@ export interface RefundInput {
   id: string;
   /** What goes back, in the order's currency. 0 only restocks. */
   amount: number;
-  /** Units go back to the order's sale until it ends, and to the SKU after. */
+  /** Units go back to their line's sale until it ends, and to the SKU after. */
   restock?: LineInput[];
+  /** Why it is asked for. */
+  note?: string;
+  /**
+   * For an order that was paid in parts: the one to refund. Otherwise the latest goes back first.
+   */
+  transaction_id?: string;
+}
+
+/** One step in a refund's history. */
+export interface RefundStep {
+  /** When it happened. */
+  at: string;
+  /** The state that it left the refund in. */
+  state: RefundState;
+  /**
+   * Who made the call: the key's name, then `/` and the `Lapse-Actor` header if that was sent. Null
+   * for what a deadline, a queue or a provider brought about, and for a caller with neither.
+   */
+  by: string | null;
+  /** What that caller wrote. */
+  note: string | null;
+  /** Why the refund had failed, or had not got further. */
+  error: string | null;
 }
 
 export interface ReplayInput {
@@ -738,6 +961,8 @@ export interface Sale {
   max_open_per_buyer: number | null;
   /** How many orders may wait for each item. */
   queue_limit: number;
+  /** Of its prices, and so of its orders. Null if each item has its SKU's. */
+  currency: string | null;
   /** A label that its events and its orders' carry, for routing. */
   topic: string;
   /** Kept for the storefront. */
@@ -772,6 +997,8 @@ export interface SaleInput {
   max_open_per_buyer?: number;
   /** Orders that may wait for each item. The default is `10000`. */
   queue_limit?: number;
+  /** Of its prices. Its orders take it, and one in another is refused. Defaults to each SKU's. */
+  currency?: string;
   /** A label that the events carry, for routing. The default is `default`. */
   topic?: string;
   /** Kept for the storefront. */
@@ -826,10 +1053,14 @@ export interface Stock {
   name: string | null;
   /** The price of one unit. */
   price: number | null;
-  /** available + held + allotted. */
-  on_hand: number;
-  /** Free for an order outside a sale. */
-  available: number;
+  /** Of its price, and so of its orders. Null if the price takes each order's. */
+  currency: string | null;
+  /** False for goods without a count, which never sell out. */
+  tracked: boolean;
+  /** available + held + allotted. Null if it is not tracked. */
+  on_hand: number | null;
+  /** Free for an order outside a sale. Null if it is not tracked. */
+  available: number | null;
   /** Held by unpaid orders. */
   held: number;
   /** Set aside by sales, and held by nobody. */
@@ -846,10 +1077,14 @@ export interface StockChange {
   name: string | null;
   /** The price of one unit. */
   price: number | null;
-  /** available + held + allotted. */
-  on_hand: number;
-  /** Free for an order outside a sale. */
-  available: number;
+  /** Of its price, and so of its orders. Null if the price takes each order's. */
+  currency: string | null;
+  /** False for goods without a count, which never sell out. */
+  tracked: boolean;
+  /** available + held + allotted. Null if it is not tracked. */
+  on_hand: number | null;
+  /** Free for an order outside a sale. Null if it is not tracked. */
+  available: number | null;
   /** Held by unpaid orders. */
   held: number;
   /** Set aside by sales, and held by nobody. */
@@ -858,12 +1093,14 @@ export interface StockChange {
   sold: number;
   /** The adjustment that caused it, if one did. */
   adjustment?: Adjustment;
+  /** Whether the change was to delete the SKU. */
+  deleted: boolean;
 }
 
 export interface StockInput {
   /**
-   * The units on hand, including those that are held. Required for a new SKU, and with
-   * `as_of_sold`.
+   * The units on hand, including those that are held. Required for a new SKU that is tracked, and
+   * with `as_of_sold`.
    */
   on_hand?: number;
   /** Refuse with `stock_changed` unless this is the count now. */
@@ -877,6 +1114,13 @@ export interface StockInput {
   name?: string;
   /** The price of one unit. */
   price?: number;
+  /** Of its price. Its orders take it, and one in another is refused. Changing it needs `price`. */
+  currency?: string;
+  /**
+   * False for goods without a count, which take no `on_hand` and never sell out. A new SKU is
+   * tracked.
+   */
+  tracked?: boolean;
 }
 
 /** A filter on the event log, and how far its events have been delivered. */
@@ -1006,8 +1250,23 @@ export interface Transition {
   state: OrderState;
   /** What brought it about. */
   cause: TransitionCause;
-  /** The reason that was given to cancel. Other entries leave it out. */
+  /**
+   * Who made the call: the key's name, then `/` and the `Lapse-Actor` header if that was sent. Null
+   * for what a deadline, a queue or a provider brought about, and for a caller with neither.
+   */
+  by: string | null;
+  /** The reason that was given to cancel, edit or extend. */
   reason?: string;
+  /** The new deadline, if the step moved it. */
+  expires_at?: string;
+  /** What a part payment paid, or the new amount if an edit changed it. */
+  amount?: number;
+  /** The amount before an edit that changed it. */
+  previous_amount?: number;
+  /** The version that an edit made. */
+  version?: number;
+  /** What an edit changed. */
+  changed?: TransitionChanged[];
 }
 
 /** A query on the shop's table, whose rows fire. */

@@ -66,9 +66,9 @@ void check_needs_sequence_entry(struct check *check, const struct record *record
 /* Indexes. One that is not built yet may lack entries, or have some that are out of date. */
 
 static struct fact fact_indexed(const struct index *index, struct text owner_id,
-                                struct text entry_id, struct text label, int64_t until_ms)
+                                struct text entry_id, struct text label, int64_t until)
 {
-    return FACT(INDEXED, kind_name(&index->entries), owner_id, .n = until_ms,
+    return FACT(INDEXED, kind_name(&index->entries), owner_id, .n = until,
                 .m = (int64_t)text_hash(entry_id, text_hash(label, 0)));
 }
 
@@ -78,21 +78,23 @@ static void check_index_entry(struct check *check, const struct index *index,
     if (index_is_built(&check->checker->head, index)) {
         check_stored(check,
                      fact_indexed(index, index_owner_id(entry), entry->record.id, entry->label,
-                                  entry->until_ms),
+                                  entry->until),
                      1);
     }
 }
 
-static void needs_index_entry(struct check *check, const struct index *index,
-                              const struct record *record)
+static void needs_index_entries(struct check *check, const struct record *record)
 {
-    struct index_place place = index->place(record);
+    struct placing due = index_places(record, check->arena);
 
-    if (place.position != ABSENT && index_is_built(&check->checker->head, index)) {
-        check_derived(check,
-                      fact_indexed(index, record->id, index_entry_id(index, record, check->arena),
-                                   place.label, place.until_ms),
-                      1);
+    for (size_t i = 0; i < due.places.count; i++) {
+        const struct index_place *place = &due.places.at[i];
+        if (index_is_built(&check->checker->head, place->index)) {
+            struct text entry_id = index_entry_id(place, record->id, check->arena);
+            check_derived(
+                check, fact_indexed(place->index, record->id, entry_id, place->label, place->until),
+                1);
+        }
     }
 }
 
@@ -107,9 +109,7 @@ const char *checker_record(struct checker *checker, const struct record *record,
     if (index_of_kind(kind) != NULL) {
         check_index_entry(&check, index_of_kind(kind), (const struct index_entry *)record);
     }
-    for (const struct index *const *index = kind->indexes; index && *index; index++) {
-        needs_index_entry(&check, *index, record);
-    }
+    needs_index_entries(&check, record);
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         for (const struct kind_check *row = tables[i]; row->kind != NULL; row++) {
             if (row->kind == kind) {

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "core/order/lifecycle.h"
+#include "core/order/order_index.h"
 #include "core/payment/refund.h"
 #include "core/payment/trade.h"
 #include "core/payment/transaction.h"
@@ -12,7 +13,7 @@
 static void check_line_in_sale(struct check *check, const struct order *order,
                                const struct line *line)
 {
-    struct text sale_id = order->sale_id, sku = line->sku;
+    struct text sale_id = line->sale_id, sku = line->sku;
 
     check_derived(check, FACT(USED_UNITS, sale_id, order->buyer, .c = sku), line->quantity);
     if (order->state == ORDER_PAID) {
@@ -43,7 +44,7 @@ static void check_line(struct check *check, const struct order *order, const str
     } else if (order->state != ORDER_QUEUED) {
         check_derived(check, FACT(HELD, .a = line->sku), line->quantity);
     }
-    if (order->sale_id.at != NULL) {
+    if (line->sale_id.at != NULL) {
         check_line_in_sale(check, order, line);
     }
 }
@@ -59,10 +60,31 @@ static bool is_first_of_its_trade(const struct order *order, const struct paymen
     return first == payment;
 }
 
+static bool is_amount(int64_t amount)
+{
+    return amount >= ABSENT && amount <= AMOUNT_MAX;
+}
+
+/* `paid` is the sum of the `count` payments that have not become refunds. */
+static void check_amount_paid(struct check *check, const struct order *order, size_t count,
+                              int64_t paid)
+{
+    if (order->state == ORDER_PAID) {
+        check_that(check, order->amount == ABSENT ? count == 1 : paid == order->amount,
+                   "is paid, but its payments do not add up to its amount");
+    } else if (order->state == ORDER_PENDING || order->state == ORDER_CLOSING) {
+        check_that(check, count == 0 || paid < order->amount,
+                   "is unpaid, but its parts are not less than its amount");
+    } else {
+        check_that(check, count == 0, "has money that neither paid it nor became a refund");
+    }
+}
+
 static void check_order_money(struct check *check, const struct order *order)
 {
     struct text id = order->record.id;
-    int paying = 0;
+    size_t paying = 0;
+    int64_t paid = 0;
 
     for (size_t i = 0; i < order->payments.count; i++) {
         const struct payment *payment = &order->payments.at[i];
@@ -73,9 +95,16 @@ static void check_order_money(struct check *check, const struct order *order)
             continue;
         }
         check_derived(check, FACT(TRANSACTION, .a = payment->transaction_id, .b = id), 1);
-        paying += payment->refund_id.at == NULL;
         if (payment->refund_id.at == NULL) {
-            check_stored(check, FACT(REFUNDABLE, .a = id), MAX(payment->amount, 0));
+            check_that(check, is_amount(payment->amount), "has a payment of an impossible amount");
+            check_that(check,
+                       text_equal(text_or(payment->currency, order_currency(order)),
+                                  order_currency(order)),
+                       "counts a payment in another currency");
+            paying++;
+            paid = MIN(paid + MIN(MAX(payment->amount, 0), AMOUNT_MAX), AMOUNT_MAX + 1);
+            check_stored(check, FACT(REFUNDABLE, .a = id, .b = payment->transaction_id),
+                         MAX(payment->amount, 0));
         } else {
             check_derived(
                 check,
@@ -83,9 +112,7 @@ static void check_order_money(struct check *check, const struct order *order)
                 1);
         }
     }
-    check_that(check, paying == (order->state == ORDER_PAID),
-               order->state == ORDER_PAID ? "is paid, but not by exactly one payment"
-                                          : "has money that neither paid it nor became a refund");
+    check_amount_paid(check, order, paying, paid);
     for (size_t i = 0; i < order->refunds.count; i++) {
         check_derived(check, FACT(REFUND, .a = order->refunds.at[i].id, .b = id), 1);
     }
@@ -118,7 +145,7 @@ static void check_order_time(struct check *check, const struct order *order)
     }
     check_derived(check, fact_total(totals[order->state]), 1);
     if (order->state == ORDER_QUEUED) {
-        check_that(check, order->sale_id.at != NULL && order->lines.count == 1,
+        check_that(check, order->lines.count == 1 && order->lines.at[0].sale_id.at != NULL,
                    "is queued, but not for one item of a sale");
     } else if (check_that(check,
                           is_time(order->expires_at_ms) && is_time(order->grace_ms) &&
@@ -130,21 +157,60 @@ static void check_order_time(struct check *check, const struct order *order)
     }
 }
 
+static void check_order_sales(struct check *check, const struct order *order)
+{
+    check_that(check,
+               order->sale_id.at == NULL || lines_first_in_sale(&order->lines, order->sale_id),
+               "has no line in its own sale");
+    for (size_t i = 0; i < order->lines.count; i++) {
+        struct text sale_id = order->lines.at[i].sale_id;
+        if (lines_first_in_sale(&order->lines, sale_id) != &order->lines.at[i]) {
+            continue;
+        }
+        check_derived(check, FACT(SALE_ORDERS, .a = sale_id), 1);
+        if (order_state_is_open(order->state)) {
+            check_derived(check, FACT(OPEN_ORDER, sale_id, order->buyer, .c = order->record.id), 1);
+        }
+    }
+}
+
+/* An order without an entry of its own in the index by time has to be in another's run. */
+static void check_order_run(struct check *check, const struct order *order)
+{
+    int64_t at_ms = order_created_at_ms(order), room = PAGE_ENTRIES - order->number % PAGE_ENTRIES;
+
+    if (order->followers == ORDER_FOLLOWS) {
+        check_derived(check, FACT(RUN, .n = at_ms, .m = order->number), 1);
+    } else if (check_that(check,
+                          order->number >= 0 && order->followers >= 0 && order->followers < room,
+                          "starts a run that leaves its page")) {
+        for (int64_t i = 1; i <= order->followers; i++) {
+            check_stored(check, FACT(RUN, .n = at_ms, .m = order->number + i), 1);
+        }
+    }
+}
+
+static void check_order_history(struct check *check, const struct order *order)
+{
+    int64_t edits = 0;
+
+    for (size_t i = 0; i < order->history.count; i++) {
+        edits += order->history.at[i].cause == CAUSE_EDITED;
+    }
+    check_that(check, edits == order->edits, "has a version that its history does not lead to");
+    check_that(check, order_last_move(order)->state == order->state,
+               "is in a state that its history does not end in");
+}
+
 static void check_order(struct check *check, const void *record)
 {
     const struct order *order = record;
-    struct text id = order->record.id;
 
-    check_that(check, order_last_move(order)->state == order->state,
-               "is in a state that its history does not end in");
+    check_order_history(check, order);
     check_needs_sequence_entry(check, record, order->number,
                                check->checker->head.totals.orders_made);
-    if (order->sale_id.at != NULL) {
-        check_derived(check, FACT(SALE_ORDERS, .a = order->sale_id), 1);
-    }
-    if (order->sale_id.at != NULL && order_state_is_open(order->state)) {
-        check_derived(check, FACT(OPEN_ORDER, order->sale_id, order->buyer, .c = id), 1);
-    }
+    check_order_run(check, order);
+    check_order_sales(check, order);
     for (size_t i = 0; i < order->lines.count; i++) {
         check_line(check, order, &order->lines.at[i]);
     }
@@ -216,6 +282,10 @@ static void check_refund(struct check *check, const void *record)
     struct text id = refund->record.id;
 
     check_that(check, op_fits(refund), "has a provider op that does not fit its state");
+    check_that(check,
+               refund->history.count > 0 &&
+                   refund->history.at[refund->history.count - 1].state == refund->state,
+               "is in a state that its history does not end in");
     check_needs_sequence_entry(check, record, refund->number,
                                check->checker->head.totals.refunds_made);
     needs_op_queue_entry(check, record, &refund->op);
@@ -237,7 +307,8 @@ static void check_refund(struct check *check, const void *record)
         check_stored(check, FACT(MONEY_BACK, id, refund->transaction_id, .n = refund->amount), 1);
     } else if (refund->paid != ABSENT && refund->resolved_as != REFUND_WRITTEN_OFF) {
         /* A write-off frees the amount, even if the provider then pays it after all. */
-        check_derived(check, FACT(REFUNDABLE, .a = refund->order_id), refund->amount);
+        check_derived(check, FACT(REFUNDABLE, .a = refund->order_id, .b = refund->transaction_id),
+                      refund->amount);
     }
 }
 

@@ -10,6 +10,12 @@ static void check_stock(struct check *check, const void *record)
     struct text sku = stock->record.id;
 
     check_that(check, stock->available >= 0, "has a negative count");
+    check_that(check, !stock->is_untracked || stock->available == 0,
+               "is not tracked, and has a count");
+    check_that(check,
+               !stock->is_retired ||
+                   (stock->available == 0 && stock->held == 0 && stock->allotted == 0),
+               "is deleted, and still has units");
     check_stored(check, FACT(HELD, .a = sku), stock->held);
     check_stored(check, FACT(ALLOTTED, .a = sku), stock->allotted);
     check_stored(check, FACT(HELD_IN_SALES, .a = sku), stock->held_in_sales);

@@ -46,7 +46,8 @@ enum relation {
     X(TRADE,          PAIRED,          "trade $a of order $b") \
     X(REFUND,         PAIRED,          "refund $a of order $b") \
     X(MONEY_BACK,     PAIRED,          "refund $a of all $n of transaction $b") \
-    X(REFUNDABLE,     AT_LEAST,        "what order $a was paid, of which its refunds are part,") \
+    X(REFUNDABLE,     AT_LEAST,        "what transaction $b paid for order $a, of which its refunds are part,") \
+    X(RUN,            NEEDED,          "order number $m in a run of orders placed at $t") \
     X(OP,             PAIRED,          "the provider op at $t for $k $b in lane $m of provider $c") \
     X(DEADLINE,       NEEDED,          "the deadline at $t of $k $b") \
     X(ANY_DEADLINE,   NEEDED,          "the deadline that resumes the queues of $k $b") \

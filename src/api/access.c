@@ -1,10 +1,16 @@
 #include "api/access.h"
 
+#include <ctype.h>
 #include <openssl/crypto.h>
 
 #include "base/address.h"
+#include "base/url.h"
 
 const char *const access_role_names[] = {"none", "read", "write", "admin", NULL};
+
+const char *const access_group_names[] = {
+    "orders",        "payments", "refunds",  "stock",     "sales",       "tasks",   "events",
+    "subscriptions", "watches",  "outboxes", "namespace", "checkpoints", "metrics", NULL};
 
 /* Listening on loopback keeps other machines out, but not a web page in a browser on this one. Such
  * a page sends a foreign Origin or, after DNS rebinding, a foreign Host. */
@@ -49,4 +55,69 @@ enum outcome access_identify(const struct access *access, const struct credentia
         }
     }
     return *key != NULL ? OUTCOME_OK : OUTCOME_UNAUTHORIZED;
+}
+
+bool access_read_groups(const char *list, uint64_t *only, struct error *error)
+{
+    *only = 0;
+    for (struct text rest = text_of(list); rest.at != NULL;) {
+        struct text name = text_trim(text_split(&rest, ','));
+        int group = text_choice_caseless(name, access_group_names);
+        if (group < 0) {
+            struct buffer known = {0};
+            for (const char *const *other = access_group_names; *other != NULL; other++) {
+                buffer_format(&known, known.size > 0 ? ", %s" : "%s", *other);
+            }
+            error_set(error, "has \"%.*s\", which is not one of: %.*s", TEXT_ARGS(name),
+                      TEXT_ARGS(buffer_text(&known)));
+            buffer_free(&known);
+            return false;
+        }
+        *only |= UINT64_C(1) << group;
+    }
+    return true;
+}
+
+/* A route's group is the first word of its path, except that asking for a refund is with the other
+ * refunds. Any key may call two that have none: what it may do, and a batch, whose calls are each
+ * checked. */
+bool access_allows_path(const struct key *key, const char *path)
+{
+    if (key == NULL || key->only == 0) {
+        return true;
+    }
+    struct text rest = text_of(path + 1);
+    text_take(&rest, TEXT("v1/"));
+    struct text word =
+        text_take_end(&rest, TEXT("/refunds")) ? TEXT("refunds") : text_split(&rest, '/');
+    int group = text_choice(word, access_group_names);
+    return group >= 0 ? key->only >> group & 1
+                      : text_equal(word, TEXT("me")) || text_equal(word, TEXT("batch"));
+}
+
+static bool has_control_character(struct text text)
+{
+    for (size_t i = 0; i < text.size; i++) {
+        if (iscntrl((unsigned char)text.at[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+enum outcome access_name_caller(const struct key *key, struct text actor, struct arena *arena,
+                                struct text *by, struct verdict *verdict)
+{
+    if (actor.size == 0) {
+        *by = key ? arena_copy(arena, text_of(key->name)) : TEXT_ABSENT;
+        return OUTCOME_OK;
+    }
+    if (!url_decode(&actor, false, arena) || actor.size > ID_BYTES_MAX ||
+        has_control_character(actor)) {
+        return verdict_invalid(verdict, "Lapse-Actor",
+                               "is a header of at most 128 bytes of UTF-8, which may be "
+                               "percent-encoded, without control characters: write a % as %25");
+    }
+    *by = arena_format(arena, "%s%s%.*s", key ? key->name : "", key ? "/" : "", TEXT_ARGS(actor));
+    return OUTCOME_OK;
 }

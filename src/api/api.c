@@ -13,6 +13,7 @@ static const char *read_credentials(const struct exchange *exchange, struct cred
         {TEXT("Origin"), &into->origin},
         {TEXT("Authorization"), &into->authorization},
         {TEXT("Lapse-Namespace"), &into->space},
+        {TEXT("Lapse-Actor"), &into->actor},
     };
     struct text name, value;
 
@@ -58,6 +59,7 @@ enum outcome api_identify(struct call *call)
     if (repeated != NULL) {
         return verdict_invalid(&call->verdict, repeated, "is a header that may be given only once");
     }
+    call->actor = credentials.actor;
     enum outcome outcome =
         access_identify(&call->api->settings->access, &credentials, &call->key, &call->verdict);
     if (outcome != OUTCOME_OK || (call->route != NULL && call->route->spans_spaces)) {
@@ -122,7 +124,7 @@ static void hurry_if_denied(void *context, struct exchange *exchange)
     struct call copy = {.api = context, .exchange = exchange, .route = call->route};
 
     if (call->is_long_poll &&
-        (api_identify(&copy) != OUTCOME_OK || !access_allows_role(copy.key, call->route->role))) {
+        (api_identify(&copy) != OUTCOME_OK || call_check_access(&copy) != OUTCOME_OK)) {
         on_hurry(context, exchange);
     }
 }

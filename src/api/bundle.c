@@ -70,6 +70,7 @@ static void start(struct call *whole)
         part->call.random = whole->random;
         part->call.bundle = bundle;
         part->call.key = whole->key;
+        part->call.actor = whole->actor;
         part->call.out = &part->reply;
         call_start(&part->call, part->method, part->path, part->body);
     }

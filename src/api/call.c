@@ -27,7 +27,7 @@ static enum outcome check_room(const struct call *call)
     return held_bytes(call->api) <= bytes_max ? OUTCOME_OK : OUTCOME_OVERLOADED;
 }
 
-enum outcome call_run_rule(struct call *call, struct batch *batch)
+static enum outcome run_rule(struct call *call, struct batch *batch)
 {
     const struct route *route = call->route;
     const struct text *id = call->input;
@@ -42,6 +42,14 @@ enum outcome call_run_rule(struct call *call, struct batch *batch)
         return route->decide_by_id(&batch->txn, *id, &call->verdict);
     }
     return record_found(&batch->txn, record_open(&batch->txn, route->kind, *id), &call->verdict);
+}
+
+enum outcome call_run_rule(struct call *call, struct batch *batch)
+{
+    batch->txn.by = call->by;
+    enum outcome outcome = run_rule(call, batch);
+    batch->txn.by = TEXT_ABSENT;
+    return outcome;
 }
 
 /* A short request can have a long reply, so memory is checked again before each decision. */
@@ -86,7 +94,7 @@ static void describe(struct job *job, struct batch *batch)
     }
 }
 
-static enum outcome admit(struct call *call)
+enum outcome call_check_access(struct call *call)
 {
     const struct route *route = call->route;
 
@@ -94,6 +102,20 @@ static enum outcome admit(struct call *call)
         call->verdict.advice = route->role == ROLE_ADMIN
                                    ? "This call needs a key with the role admin."
                                    : "This call needs a key with the role write.";
+        return OUTCOME_FORBIDDEN;
+    }
+    if (route->role != ROLE_NONE && !access_allows_path(call->key, route->path)) {
+        call->verdict.advice = "This call is not in the groups that the setting `only` allows.";
+        return OUTCOME_FORBIDDEN;
+    }
+    return OUTCOME_OK;
+}
+
+static enum outcome admit(struct call *call)
+{
+    const struct route *route = call->route;
+
+    if (call_check_access(call) != OUTCOME_OK) {
         return OUTCOME_FORBIDDEN;
     }
     if (call->bundle != NULL && route->answer != NULL) {
@@ -114,6 +136,11 @@ enum outcome call_decode(struct call *call, struct raw_request *raw)
     }
     if (call->route->needs_body && text_trim(raw->body).size == 0) {
         return verdict_invalid(&call->verdict, "body", "is empty: send a JSON object");
+    }
+    if (call->route->role > ROLE_READ &&
+        access_name_caller(call->key, call->actor, call->arena, &call->by, &call->verdict) !=
+            OUTCOME_OK) {
+        return OUTCOME_INVALID_REQUEST;
     }
     if (!request_decode(&call->route->request, raw, call->arena, &decoded)) {
         const char *field = decoded.field ? decoded.field : "body";

@@ -18,6 +18,8 @@ struct call {
     struct random *random;     /* Only while it is decoded. */
     struct bundle *bundle;     /* The /v1/batch request that it is part of, if any. */
     const struct key *key;     /* Only while call_start() runs: a reload frees it. */
+    struct text actor;         /* The Lapse-Actor header, as it was sent. */
+    struct text by;            /* Who is recorded as making it; absent for a read. */
     const struct route *route; /* NULL if none matches. */
     bool is_long_poll;
     struct api_settings *held_settings;
@@ -36,10 +38,12 @@ struct call {
 /* Route and decode a call, and answer it or queue it for the engine. */
 void call_start(struct call *call, struct text method, struct text target, struct text body);
 
-/* The steps of that which need no connection: say why no route matches `path`; decode the request
- * for the call's route; and, on the engine's thread, run the route's rule. */
+/* The steps of that which need no connection: say why no route matches `path`; check the key's
+ * role and groups; decode the request for the call's route; and, on the engine's thread, run the
+ * route's rule. */
 struct raw_request;
 enum outcome call_miss(struct call *call, struct text path);
+enum outcome call_check_access(struct call *call);
 enum outcome call_decode(struct call *call, struct raw_request *raw);
 enum outcome call_run_rule(struct call *call, struct batch *batch);
 

@@ -4,6 +4,7 @@
 struct identity {
     int64_t role; /* Counted from ROLE_READ. */
     bool key_required;
+    int64_t only;
     text_vector spaces, providers;
 };
 
@@ -12,7 +13,8 @@ static void answer(struct call *call)
     const struct api_settings *settings = call->api->settings;
     struct arena *arena = &call->exchange->arena;
     struct identity identity = {(call->key ? call->key->role : ROLE_ADMIN) - ROLE_READ,
-                                .key_required = call->key != NULL};
+                                .key_required = call->key != NULL,
+                                .only = call->key ? (int64_t)call->key->only : 0};
 
     for (size_t space = 0; space < settings->space_count; space++) {
         if (api_has_space(settings, space) && access_allows_space(call->key, space)) {
@@ -30,6 +32,7 @@ static const struct field identity_fields[] = {
     OUTPUT(struct identity, role, "role", CHOICE, 0, "The role of the caller's key.", .choices = &access_role_names[ROLE_READ]),
     OUTPUT(struct identity, key_required, "key_required", BOOLEAN, 0, "False on a server without keys, where the role is `admin`."),
     OUTPUT(struct identity, spaces, "namespaces", IDS, 0, "Those that the caller may use."),
+    OUTPUT(struct identity, only, "only", CHOICES, 0, "The groups of routes that the key is limited to; empty if it may use all.", .choices = access_group_names),
     OUTPUT(struct identity, providers, "providers", IDS, 0, "The names of the payment providers."),
 };
 static const struct shape identity_shape = {SHAPE(struct identity, identity_fields), .name = "Identity"};

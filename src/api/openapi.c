@@ -28,7 +28,9 @@ static const char fixed_members[] = JSON_TEXT(
 static const char fixed_components[] = JSON_TEXT(
     "securitySchemes": {"apiKey": {"type": "http", "scheme": "bearer", "description": "Required once the server has a key configured."}},
     "parameters": {"Namespace": {"name": "Lapse-Namespace", "in": "header", "description": "A namespace that the configuration declares.",
-                                 "schema": {"type": "string", "default": "default"}}});
+                                 "schema": {"type": "string", "default": "default"}},
+                   "Actor": {"name": "Lapse-Actor", "in": "header", "schema": {"type": "string"},
+                             "description": "The person or job behind the call, for `by` in histories and events: up to 128 bytes of UTF-8, which may be percent-encoded."}});
 
 static const char retry_header[] = JSON_TEXT("headers": {"Retry-After": {"description": "Seconds to wait.", "schema": {"type": "integer"}}});
 
@@ -41,7 +43,7 @@ static const struct shared_response {
     {"Invalid", OUTCOME_INVALID_REQUEST, OUTCOME_INVALID_REQUEST, "`invalid_request`: `field` names what is wrong. Nothing changed."},
     {"Unauthorized", OUTCOME_UNAUTHORIZED, OUTCOME_UNAUTHORIZED, "`unauthorized`: the API key is missing or wrong."},
     {"Forbidden", OUTCOME_FORBIDDEN, OUTCOME_FORBIDDEN,
-     "`forbidden`: the key's role or namespaces do not allow the call; or, on a server without keys, the Host or Origin is foreign."},
+     "`forbidden`: the key's role, namespaces or `only` do not allow the call; or, on a server without keys, the Host or Origin is foreign."},
     {"NotFound", OUTCOME_NOT_FOUND, OUTCOME_NOT_FOUND, "`not_found`: there is no such record or namespace."},
     {"TooLarge", OUTCOME_TOO_LARGE, OUTCOME_TOO_LARGE, "`too_large`: the body is larger than the server's `max_body`."},
     {"Unavailable", OUTCOME_OVERLOADED, OUTCOME_STORE_UNAVAILABLE,
@@ -225,6 +227,11 @@ static void put_parameters(const struct schemas *schemas, const struct route *ro
     if (is_in_space(route)) {
         json_open(out, '{');
         schema_refer(out, "parameters", "Namespace");
+        json_close(out, '}');
+    }
+    if (route->role > ROLE_READ || (route->role == ROLE_READ && !route_is_get(route))) {
+        json_open(out, '{');
+        schema_refer(out, "parameters", "Actor");
         json_close(out, '}');
     }
     json_close(out, ']');

@@ -30,7 +30,7 @@ static enum outcome admit(struct call *call)
         call->verdict.advice = "This call needs an outbox with the role admin.";
         return OUTCOME_FORBIDDEN;
     }
-    return OUTCOME_OK;
+    return call_check_access(call);
 }
 
 static enum outcome route_and_decode(struct call *call, const struct outbox_row *row,
@@ -54,7 +54,8 @@ static struct call *decode(const struct outbox_config *config, const struct outb
                            size_t body_bytes, struct random *random, struct arena *arena)
 {
     struct call *call = ARENA_NEW(arena, struct call, 1);
-    struct key key = {.role = config->role == OUTBOX_ROLE_ADMIN ? ROLE_ADMIN : ROLE_WRITE};
+    struct key key = {.role = config->role == OUTBOX_ROLE_ADMIN ? ROLE_ADMIN : ROLE_WRITE,
+                      .only = config->groups};
 
     snprintf(key.name, sizeof key.name, "%s", config->source.name);
     call->arena = arena;

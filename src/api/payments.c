@@ -224,5 +224,6 @@ static const struct route routes[] = {
 };
 /* clang-format on */
 
-const struct route_table payment_routes = {ROUTES(routes), .tag = "Payments",
-                                           .doc = "Trades at WeChat Pay, Alipay or the sandbox."};
+const struct route_table payment_routes = {
+    ROUTES(routes), .tag = "Payments",
+    .doc = "Money received, and trades at WeChat Pay, Alipay or the sandbox."};

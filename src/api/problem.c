@@ -1,6 +1,7 @@
 #include "api/problem.h"
 
 #include "base/field_json.h"
+#include "core/order/order.h"
 #include "core/payment/refund.h"
 #include "core/sale/sale.h"
 #include "core/task/task.h"
@@ -8,8 +9,8 @@
 
 struct problem {
     int64_t type, status, code;
-    struct text title, detail, field, sku, order, provider_error, refund, note, resolved_by;
-    int64_t reason, state, resolved_at_ms, due_at_ms, after;
+    struct text title, detail, field, sku, sale, order, provider_error, refund, note, resolved_by;
+    int64_t reason, state, resolved_at_ms, due_at_ms, after, version;
     int64_t on_hand, available, held, allotted, sold;
 };
 
@@ -36,6 +37,7 @@ static const struct field problem_fields[] = {
     OUTPUT(struct problem, detail, "detail", TEXT, 0, "What happened and what to do, for a person.", .keywords = JSON_TEXT("minLength": 1)),
     OUTPUT(struct problem, field, "field", TEXT, SPARSE, "The invalid field, such as `items[0].quantity`."),
     OUTPUT(struct problem, sku, "sku", ID, SPARSE, "The SKU that it is about."),
+    OUTPUT(struct problem, sale, "sale", ID, SPARSE, "The sale that it is about."),
     OUTPUT(struct problem, order, "order", ID, SPARSE, "The order that it is about."),
     OUTPUT(struct problem, refund, "refund", ID, SPARSE, "With `refund_due`: the refund that was recorded."),
     OUTPUT(struct problem, reason, "reason", CHOICE, SPARSE, "With `refund`: why the money goes back.", .choices = refund_reason_names),
@@ -44,12 +46,13 @@ static const struct field problem_fields[] = {
            .choices = refund_state_names),
     OUTPUT(struct problem, note, "note", TEXT, SPARSE | NULLABLE, "With `state`: the refund's note.", .max = NOTE_BYTES_MAX, .applies = has_resolution),
     OUTPUT(struct problem, resolved_at_ms, "resolved_at", TIME, SPARSE | NULLABLE, "With `state`: when it was resolved.", .applies = has_resolution),
-    OUTPUT(struct problem, resolved_by, "resolved_by", TEXT, SPARSE | NULLABLE, "With `state`: the key that resolved it.", .applies = has_resolution),
+    OUTPUT(struct problem, resolved_by, "resolved_by", TEXT, SPARSE | NULLABLE, "With `state`: who resolved it.", .applies = has_resolution),
     OUTPUT(struct problem, on_hand, "on_hand", INTEGER, SPARSE, "The SKU's units on hand now."),
     OUTPUT(struct problem, available, "available", INTEGER, SPARSE, "The SKU's available units now."),
     OUTPUT(struct problem, held, "held", INTEGER, SPARSE, "The held units now, of the SKU or of the sale's item."),
     OUTPUT(struct problem, allotted, "allotted", INTEGER, SPARSE, "The SKU's allotted units now."),
     OUTPUT(struct problem, sold, "sold", INTEGER, SPARSE, "The sold units now, of the SKU or of the sale's item."),
+    OUTPUT(struct problem, version, "version", INTEGER, SPARSE, "With `order_changed`: the order's version now."),
     OUTPUT(struct problem, due_at_ms, "due_at", TIME, SPARSE, "With `task_changed`: the deadline now."),
     OUTPUT(struct problem, after, "after", INTEGER, SPARSE,
            "With `cursor_too_old`: the oldest cursor that works. With `cursor_ahead`: the end of the log."),
@@ -67,7 +70,7 @@ static void add_figures(struct problem *problem, const struct verdict *verdict)
     const struct stock *stock = verdict->stock;
 
     problem->on_hand = stock ? stock_on_hand(stock) : ABSENT;
-    problem->available = stock ? stock->available : ABSENT;
+    problem->available = stock ? stock_available(stock) : ABSENT;
     problem->held = stock ? stock->held : ABSENT;
     problem->allotted = stock ? stock->allotted : ABSENT;
     problem->sold = stock ? stock->sold : ABSENT;
@@ -81,13 +84,15 @@ static void add_figures(struct problem *problem, const struct verdict *verdict)
 static void add_current_state(struct problem *problem, const struct call *call,
                               enum outcome outcome)
 {
-    problem->state = problem->due_at_ms = problem->after = ABSENT;
-    if (outcome == OUTCOME_TASK_CHANGED) {
+    problem->state = problem->due_at_ms = problem->after = problem->version = ABSENT;
+    if (outcome == OUTCOME_ORDER_CHANGED) {
+        problem->version = order_version((const struct order *)call->verdict.record);
+    } else if (outcome == OUTCOME_TASK_CHANGED) {
         problem->due_at_ms = ((const struct task *)call->verdict.record)->due_at_ms;
     } else if (outcome == OUTCOME_ALREADY_RESOLVED || outcome == OUTCOME_REFUND_CHANGED) {
         const struct refund *refund = (const struct refund *)call->verdict.record;
         problem->state = refund->state;
-        problem->note = refund->note;
+        problem->note = refund_note(refund);
         problem->resolved_at_ms = refund->resolved_at_ms;
         problem->resolved_by = refund_resolved_by(refund);
     } else if (outcome == OUTCOME_CURSOR_TOO_OLD || outcome == OUTCOME_CURSOR_AHEAD) {
@@ -107,6 +112,7 @@ void problem_render(const struct call *call, enum outcome outcome)
         .detail = text_of(verdict->advice ? verdict->advice : facts->advice),
         .field = text_of(verdict->field),
         .sku = verdict->sku,
+        .sale = verdict->sale,
         .order = verdict->order,
         .provider_error = verdict->provider_error,
         .refund = verdict->refund ? verdict->refund->record.id : TEXT_ABSENT,

@@ -126,6 +126,13 @@ const struct shape *route_reply_shape(const struct route *route, struct arena *a
     INPUT(struct listing_query, after, "after", CURSOR, OPTIONAL, "The `next` of the previous page.")
 #define STATE_FILTER(names) \
     INPUT(struct listing_query, state, "state", CHOICE, OPTIONAL, "Only those in this state.", .choices = (names))
+#define TIME_FILTERS(verb) \
+    INPUT(struct listing_query, from_ms, "from", TIME, OPTIONAL, "Only those " verb " at this time or later."), \
+    INPUT(struct listing_query, to_ms, "to", TIME, OPTIONAL, "Only those " verb " before this time.")
+#define GATEWAY_FIELDS \
+    INPUT(struct payment_report, currency, "currency", CURRENCY, OPTIONAL, "Of the money. Defaults to the order's; money in another is refunded."), \
+    INPUT(struct payment_report, paid_at_ms, "paid_at", TIME, OPTIONAL, \
+          "When the gateway took the money. If that was before the deadline, an order that has expired takes its stock again if it can.")
 #define WAIT_FIELD(owner) \
     INPUT(owner, wait_ms, "wait", DURATION, OPTIONAL, "How long to wait for something new; at most 300s. Not in a batch.", \
           .max = WAIT_MS_MAX, .keywords = JSON_TEXT("examples": ["30s"]))

@@ -23,7 +23,7 @@ static enum outcome prepare_buyer(struct call *call)
 {
     struct buyer_read *read = call->input;
 
-    read->query.state = ABSENT;
+    read->query.state = read->query.from_ms = read->query.to_ms = ABSENT;
     call->job.watch = read->query.buyer;
     return call_wait(call, read->wait_ms);
 }
@@ -71,6 +71,7 @@ static const struct field put_fields[] = {
     INPUT(struct sale_put, max_open_per_buyer, "max_open_per_buyer", INTEGER, OPTIONAL, "Unpaid orders of one buyer.", .min = 1, .max = BUYER_OPEN_ORDERS_MAX),
     INPUT(struct sale_put, queue_limit, "queue_limit", INTEGER, OPTIONAL | NULLABLE, "Orders that may wait for each item.",
           .max = SALE_QUEUE_MAX, DEFAULT(QUEUE_LIMIT_DEFAULT)),
+    INPUT(struct sale_put, currency, "currency", CURRENCY, OPTIONAL, "Of its prices. Its orders take it, and one in another is refused. Defaults to each SKU's."),
     INPUT(struct sale_put, topic, "topic", ID, OPTIONAL | NULLABLE, "A label that the events carry, for routing.", DEFAULT_TEXT(TOPIC_DEFAULT)),
     INPUT(struct sale_put, data, "data", JSON, OPTIONAL, "Kept for the storefront.", .max = DATA_BYTES_MAX),
     FINGERPRINT_FIELD(struct sale_put),

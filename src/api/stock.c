@@ -9,13 +9,15 @@ DECIDE_WITH(stock_adjust)
 static const struct field put_fields[] = {
     INPUT(struct stock_put, sku, "sku", ID, IN_PATH, "The SKU."),
     INPUT(struct stock_put, on_hand, "on_hand", INTEGER, OPTIONAL,
-          "The units on hand, including those that are held. Required for a new SKU, and with `as_of_sold`.", .max = QUANTITY_MAX),
+          "The units on hand, including those that are held. Required for a new SKU that is tracked, and with `as_of_sold`.", .max = QUANTITY_MAX),
     INPUT(struct stock_put, expected_on_hand, "expected_on_hand", INTEGER, OPTIONAL,
           "Refuse with `stock_changed` unless this is the count now.", .max = INT64_MAX),
     INPUT(struct stock_put, as_of_sold, "as_of_sold", INTEGER, OPTIONAL,
           "The `sold` figure when the count was taken: what has sold since is subtracted. Not with `expected_on_hand`.", .max = INT64_MAX),
     INPUT(struct stock_put, name, "name", TEXT, OPTIONAL, "Its name.", .max = NOTE_BYTES_MAX),
     INPUT(struct stock_put, price, "price", MONEY, OPTIONAL, "The price of one unit.", .max = AMOUNT_MAX),
+    INPUT(struct stock_put, currency, "currency", CURRENCY, OPTIONAL, "Of its price. Its orders take it, and one in another is refused. Changing it needs `price`."),
+    INPUT(struct stock_put, tracked, "tracked", BOOLEAN, OPTIONAL | NULLABLE, "False for goods without a count, which take no `on_hand` and never sell out. A new SKU is tracked."),
 };
 
 static const struct field adjust_fields[] = {
@@ -37,7 +39,11 @@ static const struct route routes[] = {
      .decide = decide_stock_put, .expects_body = true},
 
     {"GET", "/v1/stock/{sku}", ROLE_READ, "getStock", "Read a SKU's stock", .command = "stock show",
-     BY_ID("sku", "The SKU."), .kind = &stock_kind, .ok = "The stock."},
+     BY_ID("sku", "The SKU."), .kind = &stock_kind, .ok = "The stock.", .decide_by_id = stock_read},
+
+    {"DELETE", "/v1/stock/{sku}", ROLE_WRITE, "deleteStock", "Retire a SKU", .command = "stock delete",
+     .doc = "Its count is dropped. Its orders can still be read and refunded, and what they restock is not sold again. A `PUT` brings it back, with its `sold`.",
+     BY_ID("sku", "The SKU."), .kind = &stock_kind, .ok = "The stock, deleted now or earlier.", REFUSALS(OUTCOME_IN_USE), .decide_by_id = stock_retire},
 
     {"POST", "/v1/stock/{sku}/adjustments", ROLE_WRITE, "adjustStock", "Add or remove units", "Applied once per id.", .command = "stock adjust",
      .request = {SHAPE(struct stock_adjust, adjust_fields), .name = "AdjustmentInput",

@@ -58,9 +58,10 @@ enum field_flag {
     SPARSE = 1 << 5,   /* When absent, it is not shown at all. */
     SNAPSHOT = 1 << 6, /* It is stored only in an event's copy of the record. */
 
-    FINGERPRINT = 1 << 7, /* A HASH that receives the fingerprint of the request. */
-    INDIRECT = 1 << 8,    /* OBJECTS that are not stored, and whose vector holds pointers. */
-    EVENT_DATA = 1 << 9,  /* JSON that is a record of any kind that an event can carry. */
+    FINGERPRINT = 1 << 7,  /* A HASH that receives the fingerprint of the request. */
+    INDIRECT = 1 << 8,     /* OBJECTS that are not stored, and whose vector holds pointers. */
+    EVENT_DATA = 1 << 9,   /* JSON that is a record of any kind that an event can carry. */
+    RECORD_ONLY = 1 << 10, /* Nothing shown depends on it, so an event's copy leaves it out. */
 };
 
 /* The object whose fields are being shown, and its surroundings. */

@@ -155,7 +155,7 @@ void fields_encode(struct buffer *out, const struct shape *shape, const void *ob
     struct text old;
 
     for (const struct field *field = shape->fields; field < shape->fields + shape->count; field++) {
-        if (is_stored(field, is_snapshot)) {
+        if (field->tag != 0 && !(field->flags & (is_snapshot ? RECORD_ONLY : SNAPSHOT))) {
             write_field(out, field, object, is_snapshot);
         }
     }

@@ -23,7 +23,7 @@ enum wire_type {
     WIRE_BYTES,
 };
 
-/* With `is_snapshot`, the SNAPSHOT fields are included. */
+/* With `is_snapshot`, the SNAPSHOT fields are included, and the RECORD_ONLY ones are not. */
 void fields_encode(struct buffer *out, const struct shape *shape, const void *object,
                    bool is_snapshot);
 

@@ -20,8 +20,12 @@ void event_log_append(struct batch *batch, enum event_type type, struct text top
                       struct record *subject)
 {
     struct txn *txn = &batch->txn;
-    struct event event = {++batch->txn.totals.events_made, txn->token, txn->now_ms, type,
-                          .topic = topic};
+    struct event event = {++batch->txn.totals.events_made,
+                          txn->token,
+                          txn->now_ms,
+                          type,
+                          .topic = topic,
+                          .by = txn->by};
 
     if (batch->open_pack.size == 0) {
         format_write_event_origin(&batch->open_pack, &event);

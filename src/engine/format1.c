@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/field_codec.h"
+#include "core/order/order_index.h"
 #include "core/order/usage.h"
 #include "core/payment/refund.h"
 #include "core/payment/trade.h"
@@ -129,9 +130,13 @@ static void read_object(struct codec *codec, const char *layout, const struct sh
 
 /* What differs by more than tags */
 
-/* The state was only in the history, and the reason of a cancellation only in the order. */
+/* The state was only in the history, and the sale and the reason of a cancellation only in the
+ * order. */
 static void complete_order(struct order *order)
 {
+    for (size_t i = 0; i < order->lines.count; i++) {
+        order->lines.at[i].sale_id = order->sale_id;
+    }
     for (size_t i = 0; i < order->history.count; i++) {
         struct step *step = &order->history.at[i];
         step->reason = step->cause == CAUSE_CANCELLED ? order->cancel_reason : TEXT_ABSENT;
@@ -156,7 +161,23 @@ static void write_off_if_freed(struct refund *refund)
     if (refund->reason == REFUND_REQUESTED && refund->resolved_as == REFUND_FAILED) {
         refund->state = REFUND_WRITTEN_OFF;
         refund->resolved_as = REFUND_WRITTEN_OFF;
+        refund->history.at[refund->history.count - 1].state = REFUND_WRITTEN_OFF;
     }
+}
+
+/* There was no history. A refund's creation and its latest outcome are all that is known. */
+static void add_known_history(struct refund *refund, struct arena *arena)
+{
+    bool was_sent = refund->op.provider.at != NULL && refund->order_id.at != NULL;
+    struct refund_step first = {was_sent ? REFUND_PROCESSING : REFUND_DUE,
+                                .at_ms = refund->created_at_ms};
+    struct refund_step last = {refund->state, refund->error, refund->note,
+                               .at_ms = number_or(refund->resolved_at_ms, refund->created_at_ms)};
+
+    if (refund->resolved_at_ms != ABSENT && refund->amount != 0) {
+        *ARENA_PUSH(arena, refund->history) = first;
+    }
+    *ARENA_PUSH(arena, refund->history) = last;
 }
 
 static void read_page(struct codec *codec, struct page *page)
@@ -220,6 +241,7 @@ static void read_record(struct codec *codec, struct record *record)
         complete_order((struct order *)record);
     } else if (kind == &refund_kind) {
         complete_refund(codec, (struct refund *)record);
+        add_known_history((struct refund *)record, codec->arena);
     } else if (kind == &subscription_kind) {
         ((struct subscription *)record)->counted = ((struct subscription *)record)->cursor;
     } else if (kind == &page_kind) {

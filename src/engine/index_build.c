@@ -54,7 +54,7 @@ static void sweep(struct batch *batch, const struct index *index, record_vector 
             continue; /* It only shares the letter. */
         }
         const struct record *owner = load_owner(batch, index, entry);
-        if (owner != NULL && !text_equal(index_entry_id(index, owner, arena), entry->id)) {
+        if (owner != NULL && !index_entry_is_due(entry, owner, arena)) {
             txn_delete(&batch->txn, entry);
         }
     }

@@ -1,7 +1,8 @@
 #include "engine/listing.h"
 
 #include "base/clock.h"
-#include "core/order/order.h"
+#include "core/order/order_index.h"
+#include "core/order/payment_fields.h"
 #include "core/payment/refund.h"
 #include "core/payment/transaction.h"
 #include "core/sale/sale.h"
@@ -19,6 +20,7 @@
 struct candidate {
     struct text id; /* Absent if the index alone shows that it does not match. */
     struct text cursor;
+    size_t part; /* For `present`. */
 };
 
 struct walk {
@@ -28,6 +30,12 @@ struct walk {
     const struct kind *kind;
     bool reverse;
     bool (*matches)(const struct listing_query *query, const struct record *record);
+
+    /* Optional: what is listed for a record that matches, if that is not the record itself. */
+    struct record *(*present)(const struct walk *walk, const struct record *record, size_t part);
+
+    /* Optional: ask for the records that `expand` reads. */
+    void (*gather)(struct walk *walk, const struct record *entry);
 
     /* Name the candidates in one record of the index, in the order of the list. */
     void (*expand)(struct walk *walk, const struct record *entry);
@@ -57,13 +65,18 @@ static struct text number_cursor(const struct walk *walk, int64_t number)
     return key_of_number(arena_of(walk), TEXT(""), number);
 }
 
-static void propose(struct walk *walk, struct text id, struct text cursor)
+static void propose_part(struct walk *walk, struct text id, struct text cursor, size_t part)
 {
     struct text after = walk->query->after;
 
     if (after.at == NULL || (walk->reverse ? -1 : 1) * text_compare(cursor, after) > 0) {
-        *ARENA_PUSH(arena_of(walk), walk->candidates) = (struct candidate){id, cursor};
+        *ARENA_PUSH(arena_of(walk), walk->candidates) = (struct candidate){id, cursor, part};
     }
+}
+
+static void propose(struct walk *walk, struct text id, struct text cursor)
+{
+    propose_part(walk, id, cursor, 0);
 }
 
 /* The settled record of a candidate if it belongs in the list, or else NULL. */
@@ -75,7 +88,10 @@ static struct record *look_at(struct walk *walk, const struct candidate *candida
     struct record *record = txn_record(&walk->batch->txn, walk->kind, candidate->id);
     bool listed = batch_apply(walk->batch, walk->kind->settle, record) && record->exists &&
                   (walk->matches == NULL || walk->matches(walk->query, record));
-    return listed ? record : NULL;
+    if (!listed) {
+        return NULL;
+    }
+    return walk->present ? walk->present(walk, record, candidate->part) : record;
 }
 
 static bool is_spent(const struct walk *walk)
@@ -85,19 +101,17 @@ static bool is_spent(const struct walk *walk)
 }
 
 /* Add the candidates that match to the listing. False once the page is complete. */
-static bool sift(struct walk *walk)
+static bool sift_slice(struct walk *walk, const struct candidate *candidates, size_t count)
 {
     struct listing *listing = walk->listing;
-    size_t count = walk->candidates.count;
 
-    walk->candidates.count = 0;
     while (batch_prefetch(walk->batch)) {
         for (size_t i = 0; i < count; i++) {
-            look_at(walk, &walk->candidates.at[i]);
+            look_at(walk, &candidates[i]);
         }
     }
     for (size_t i = 0; i < count; i++, walk->looked_at++) {
-        struct record *record = look_at(walk, &walk->candidates.at[i]);
+        struct record *record = look_at(walk, &candidates[i]);
         bool one_too_many = record != NULL && (int64_t)listing->records.count == walk->query->limit;
         if (one_too_many || (i == 0 && is_spent(walk))) {
             listing->next = walk->reached;
@@ -106,9 +120,22 @@ static bool sift(struct walk *walk)
         if (record != NULL) {
             *ARENA_PUSH(arena_of(walk), listing->records) = record;
         }
-        walk->reached = walk->candidates.at[i].cursor;
+        walk->reached = candidates[i].cursor;
     }
     return true;
+}
+
+/* The same for all that were proposed. They are loaded in slices, since a page may need few. */
+static bool sift(struct walk *walk)
+{
+    size_t count = walk->candidates.count;
+    bool has_room = true;
+
+    for (size_t at = 0; at < count && has_room; at += PAGE_ENTRIES) {
+        has_room = sift_slice(walk, &walk->candidates.at[at], MIN(count - at, PAGE_ENTRIES));
+    }
+    walk->candidates.count = 0;
+    return has_room;
 }
 
 static enum outcome walk_index(struct walk *walk, const struct kind *index, struct text from,
@@ -124,6 +151,11 @@ static enum outcome walk_index(struct walk *walk, const struct kind *index, stru
     walk->bytes_at_start = arena_of(walk)->used_bytes;
     for (;;) {
         struct batch_scan scan = batch_scan(walk->batch, index, range);
+        while (walk->gather != NULL && batch_prefetch(walk->batch)) {
+            for (size_t i = 0; i < scan.records.count; i++) {
+                walk->gather(walk, scan.records.at[i]);
+            }
+        }
         for (size_t i = 0; i < scan.records.count; i++) {
             walk->expand(walk, scan.records.at[i]);
         }
@@ -176,18 +208,27 @@ static void expand_entry(struct walk *walk, const struct record *entry)
     propose(walk, index_owner_id((const struct index_entry *)entry), entry->id);
 }
 
+static bool is_by_time(const struct listing_query *query)
+{
+    return query->from_ms != ABSENT || query->to_ms != ABSENT;
+}
+
+static bool allows_time(const struct listing_query *query, int64_t time_ms)
+{
+    return time_ms >= query->from_ms && time_ms < number_or(query->to_ms, NEVER);
+}
+
 /* Newest first, from `from_ms` up to but not including `to_ms`. */
-static enum outcome walk_by_time(struct walk *walk, const struct index *index)
+static enum outcome walk_by_time(struct walk *walk, const struct index *index, struct text group)
 {
     const struct listing_query *query = walk->query;
-    struct text to = index_bound(arena_of(walk), TEXT_ABSENT, number_or(query->to_ms, NEVER));
+    struct text to = index_bound(arena_of(walk), group, number_or(query->to_ms, NEVER));
 
     if (!index_is_built(&walk->batch->head, index)) {
         return OUTCOME_INDEX_BUILDING;
     }
-    walk->expand = expand_entry;
     return walk_index(walk, &index->entries,
-                      index_bound(arena_of(walk), TEXT_ABSENT, number_or(query->from_ms, 0)),
+                      index_bound(arena_of(walk), group, number_or(query->from_ms, 0)),
                       query->after.at && text_compare(query->after, to) < 0 ? query->after : to);
 }
 
@@ -204,17 +245,26 @@ static enum outcome list_by_id(const struct kind *kind, struct batch *batch,
     return walk_index(&walk, kind, text_or(query->after, TEXT("")), TEXT_ABSENT);
 }
 
+static bool stock_matches(const struct listing_query *query, const struct record *record)
+{
+    (void)query;
+    return stock_is_listed((const struct stock *)record);
+}
+
 enum outcome listing_of_stock(struct batch *batch, const struct listing_query *query,
                               struct listing *listing)
 {
-    return list_by_id(&stock_kind, batch, query, listing);
+    struct walk walk = {
+        batch, query, listing, &stock_kind, .matches = stock_matches, .expand = expand_itself};
+
+    return walk_index(&walk, &stock_kind, text_or(query->after, TEXT("")), TEXT_ABSENT);
 }
 
 static void expand_sale_entry(struct walk *walk, const struct record *record)
 {
     const struct index_entry *entry = (const struct index_entry *)record;
 
-    propose(walk, entry->until_ms <= walk->query->from_ms ? TEXT_ABSENT : index_owner_id(entry),
+    propose(walk, entry->until <= walk->query->from_ms ? TEXT_ABSENT : index_owner_id(entry),
             record->id);
 }
 
@@ -239,9 +289,43 @@ enum outcome listing_of_sales(struct batch *batch, const struct listing_query *q
 static void expand_buyer_entry(struct walk *walk, const struct record *record)
 {
     const struct index_entry *entry = (const struct index_entry *)record;
+    bool may_match =
+        allows(walk->query->sale, entry->label) || text_equal(entry->label, SEVERAL_SALES);
 
-    propose(walk, allows(walk->query->sale, entry->label) ? index_owner_id(entry) : TEXT_ABSENT,
+    propose(walk, may_match ? index_owner_id(entry) : TEXT_ABSENT,
             number_cursor(walk, key_number(record->id)));
+}
+
+/* The page that has the ids of a run's followers; NULL if it has none, or that is not loaded. */
+static const struct page *page_of_run(struct walk *walk, const struct index_entry *entry)
+{
+    struct txn *txn = &walk->batch->txn;
+
+    if (entry->until <= 0) {
+        return NULL;
+    }
+    struct page *page = txn_record(
+        txn, &page_kind, sequence_page_id(txn, SEQUENCE_ORDERS, index_entry_place(entry).rank));
+    return batch_apply(walk->batch, NULL, &page->record) ? page : NULL;
+}
+
+static void gather_run(struct walk *walk, const struct record *entry)
+{
+    page_of_run(walk, (const struct index_entry *)entry);
+}
+
+static void expand_run(struct walk *walk, const struct record *record)
+{
+    const struct index_entry *entry = (const struct index_entry *)record;
+    const struct page *page = page_of_run(walk, entry);
+    struct index_place place = index_entry_place(entry);
+
+    for (int64_t i = page ? MIN(entry->until, PAGE_ENTRIES) : 0; i > 0; i--) {
+        struct index_place follower = place;
+        follower.rank += i;
+        propose(walk, page_entry(page, follower.rank), index_place_key(&follower, arena_of(walk)));
+    }
+    propose(walk, index_owner_id(entry), index_place_key(&place, arena_of(walk)));
 }
 
 static void expand_transaction(struct walk *walk, const struct record *entry)
@@ -262,7 +346,8 @@ static bool order_matches(const struct listing_query *query, const struct record
     const struct order *order = (const struct order *)record;
 
     return allows_number(query->state, order->state) && allows(query->buyer, order->buyer) &&
-           allows(query->sale, order->sale_id);
+           allows_time(query, order_created_at_ms(order)) &&
+           (query->sale.at == NULL || lines_first_in_sale(&order->lines, query->sale) != NULL);
 }
 
 enum outcome listing_of_orders(struct batch *batch, const struct listing_query *query,
@@ -281,7 +366,44 @@ enum outcome listing_of_orders(struct batch *batch, const struct listing_query *
                           index_bound(arena_of(&walk), query->buyer, 0),
                           index_bound(arena_of(&walk), query->buyer, number_reached(&walk, count)));
     }
+    if (is_by_time(query)) {
+        walk.gather = gather_run;
+        walk.expand = expand_run;
+        return walk_by_time(&walk, &orders_by_time, TEXT_ABSENT);
+    }
     return walk_sequence(&walk, SEQUENCE_ORDERS, count);
+}
+
+static void expand_payment_entry(struct walk *walk, const struct record *record)
+{
+    const struct index_entry *entry = (const struct index_entry *)record;
+
+    propose_part(walk, index_owner_id(entry), record->id, (size_t)index_entry_place(entry).rank);
+}
+
+static struct record *present_payment(const struct walk *walk, const struct record *record,
+                                      size_t part)
+{
+    const struct order *order = (const struct order *)record;
+
+    return part < order->payments.count
+               ? payment_receipt(order, &order->payments.at[part], arena_of(walk))
+               : NULL;
+}
+
+enum outcome listing_of_payments(struct batch *batch, const struct listing_query *query,
+                                 struct listing *listing)
+{
+    struct walk walk = {batch,
+                        query,
+                        listing,
+                        &order_kind,
+                        true,
+                        .present = present_payment,
+                        .expand = expand_payment_entry};
+
+    return walk_by_time(&walk, query->provider.at ? &payments_by_provider : &payments_by_time,
+                        query->provider);
 }
 
 static void expand_order(struct walk *walk, const struct record *entry)
@@ -297,8 +419,8 @@ static bool refund_matches(const struct listing_query *query, const struct recor
 {
     const struct refund *refund = (const struct refund *)record;
 
-    return allows_number(query->state, refund->state) && refund->created_at_ms >= query->from_ms &&
-           refund->created_at_ms < number_or(query->to_ms, NEVER) &&
+    return allows_number(query->state, refund->state) &&
+           allows_time(query, refund->created_at_ms) &&
            allows_number(query->owed, refund_is_owed(refund)) &&
            allows_number(query->needs_attention, refund_needs_attention(refund));
 }
@@ -312,8 +434,9 @@ enum outcome listing_of_refunds(struct batch *batch, const struct listing_query 
         walk.expand = expand_order;
         return walk_record(&walk, &order_kind, query->order);
     }
-    if (query->from_ms != ABSENT || query->to_ms != ABSENT) {
-        return walk_by_time(&walk, &refunds_by_time);
+    if (is_by_time(query)) {
+        walk.expand = expand_entry;
+        return walk_by_time(&walk, &refunds_by_time, TEXT_ABSENT);
     }
     return walk_sequence(&walk, SEQUENCE_REFUNDS, batch->txn.totals.refunds_made);
 }

@@ -11,7 +11,7 @@ struct listing_query {
     struct text after; /* An earlier page's `next`. */
     int64_t limit;
     int64_t state;
-    struct text buyer, sale, transaction_id, order, topic, subscription;
+    struct text buyer, sale, transaction_id, order, provider, topic, subscription;
     int64_t from_ms, to_ms;
     int64_t owed, needs_attention; /* 0 or 1. */
 };
@@ -27,6 +27,7 @@ typedef enum outcome listing_function(struct batch *batch, const struct listing_
 listing_function listing_of_stock;  /* By SKU. */
 listing_function listing_of_sales;  /* Earliest first. */
 listing_function listing_of_orders; /* Newest first, as are the rest. */
+listing_function listing_of_payments;
 listing_function listing_of_refunds;
 listing_function listing_of_tasks;
 

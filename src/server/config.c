@@ -66,7 +66,7 @@ static const struct setting space_settings[] = {
 struct key_section {
     const char *secret, *spaces;
     int64_t role;
-    const char *name;
+    const char *name, *only;
 };
 
 static const char *const role_names[] = {"read", "write", "admin", NULL};
@@ -76,6 +76,7 @@ static const struct setting key_settings[] = {
     {"role", offsetof(struct key_section, role), SETTING_CHOICE, .choices = role_names,
      .required = true},
     {"namespaces", offsetof(struct key_section, spaces), SETTING_TEXT, "*", .holds = HOLDS_NAMES},
+    {"only", offsetof(struct key_section, only), SETTING_TEXT, .holds = HOLDS_NAMES},
     {0},
 };
 
@@ -197,6 +198,9 @@ static bool add_key(struct config *config, const struct section *section, const 
     if (advice != NULL) {
         return settings_blame(section, secret_name, advice, error);
     }
+    if (!access_read_groups(given.only, &key.only, error)) {
+        return settings_blame(section, "only", error->message, error);
+    }
     snprintf(key.name, sizeof key.name, "%s", given.name);
     memcpy(key.secret, given.secret, strlen(given.secret));
     for (struct text rest = text_of(given.spaces); rest.at != NULL;) {
@@ -301,7 +305,11 @@ static bool load_outbox(struct config *config, const struct section *section, st
         return false;
     }
     struct source *added = config->sources.at[config->sources.count - 1];
-    ((struct outbox_config *)added)->caller = &api_outbox_caller;
+    struct outbox_config *outbox = (struct outbox_config *)added;
+    outbox->caller = &api_outbox_caller;
+    if (!access_read_groups(outbox->only, &outbox->groups, error)) {
+        return settings_blame(section, "only", error->message, error);
+    }
     for (struct source **other = config->sources.at; *other != added; other++) {
         if (outbox_shares_table(*other, added)) {
             return error_set(
@@ -327,7 +335,8 @@ static bool load_server(struct config *config, const struct section *section, st
             return false;
         }
     }
-    struct key_section admin = {config->admin_key, "*", ROLE_ADMIN - ROLE_READ, "admin_key"};
+    struct key_section admin = {config->admin_key, "*", ROLE_ADMIN - ROLE_READ,
+                                .name = "admin_key"};
     return config->admin_key == NULL || add_key(config, section, "admin_key", admin, error);
 }
 

@@ -1,13 +1,47 @@
 #include "core/order/checkout.h"
 
+#include "base/clock.h"
 #include "base/invariant.h"
 #include "core/order/hold.h"
 #include "core/order/lifecycle.h"
+#include "core/order/order_index.h"
 #include "core/order/payments.h"
+#include "core/order/pricing.h"
 #include "core/order/queue.h"
 #include "core/order/usage.h"
 #include "core/sale/sale.h"
 #include "core/txn/sequence.h"
+
+enum outcome checkout_check_lines(const struct order *draft, struct verdict *verdict)
+{
+    size_t sales = lines_count_sales(&draft->lines);
+
+    if (sales > 0 && draft->buyer.at == NULL) {
+        return verdict_invalid(verdict, "buyer", "is required in a sale");
+    }
+    return sales <= ORDER_SALES_MAX
+               ? OUTCOME_OK
+               : verdict_invalid(verdict, "items", "may be from at most 50 sales");
+}
+
+enum outcome checkout_has_units(const struct order *order, struct verdict *verdict)
+{
+    enum outcome outcome = usage_check(order, verdict);
+
+    return outcome == OUTCOME_OK ? hold_check(order, verdict) : outcome;
+}
+
+enum outcome checkout_admits(const struct order *order, struct verdict *verdict)
+{
+    enum outcome outcome = OUTCOME_OK;
+
+    for (size_t i = 0; i < order->sales.count && outcome == OUTCOME_OK; i++) {
+        outcome = sale_check_live(order->sales.at[i].sale, verdict);
+    }
+    return outcome == OUTCOME_OK ? checkout_has_units(order, verdict) : outcome;
+}
+
+/* Placing */
 
 static struct order draft_of(struct txn *txn, const struct order_input *input)
 {
@@ -15,54 +49,57 @@ static struct order draft_of(struct txn *txn, const struct order_input *input)
 
     draft.state = ORDER_DRAFT;
     draft.number = txn->totals.orders_made;
-    draft.expires_at_ms =
-        number_or(draft.expires_at_ms,
-                  txn->now_ms + number_or(input->expires_in_ms, ORDER_EXPIRES_IN_MS_DEFAULT));
-    draft.lines = lines_merge(txn, &draft.lines);
+    draft.lines = (line_vector){0};
+    for (size_t i = 0; i < input->order.lines.count; i++) {
+        const struct line *line = &input->order.lines.at[i];
+        lines_add(txn, &draft.lines, line, text_or(line->sale_id, draft.sale_id));
+    }
     return draft;
 }
 
-enum outcome checkout_admits(const struct order *order, struct verdict *verdict)
+static enum outcome check_left_to_sale(const struct order_input *input, struct verdict *verdict)
 {
-    enum outcome outcome = OUTCOME_OK;
+    const struct {
+        const char *field;
+        bool sent;
+    } from_the_sale[] = {
+        {"amount", input->order.amount != ABSENT},
+        {"expires_in", input->expires_in_ms != ABSENT},
+        {"expires_at", input->order.expires_at_ms != ABSENT},
+        {"topic", input->order.topic.at != NULL},
+    };
 
-    if (order->sale != NULL) {
-        outcome = sale_check_live(order->sale, verdict);
-        if (outcome == OUTCOME_OK) {
-            outcome = usage_check(order, verdict);
+    for (size_t i = 0; i < COUNT_OF(from_the_sale); i++) {
+        if (from_the_sale[i].sent) {
+            return verdict_invalid(verdict, from_the_sale[i].field,
+                                   "comes from the sale: leave it out");
         }
-    }
-    return outcome == OUTCOME_OK ? hold_check(order, verdict) : outcome;
-}
-
-static int64_t price_of(const struct order *order, const struct line *line)
-{
-    return order->sale ? sale_item(order->sale, line->sku)->price : line->stock->price;
-}
-
-/* Set the amount from the items' prices. If no item has a price, it stays ABSENT. If only some
- * have, the order is refused: a partial sum would undercharge, and no amount would accept any
- * payment. */
-static enum outcome add_up_prices(struct order *order, struct verdict *verdict)
-{
-    const struct line *unpriced = NULL;
-
-    for (size_t i = 0; i < order->lines.count; i++) {
-        const struct line *line = &order->lines.at[i];
-        int64_t price = price_of(order, line), total = number_or(order->amount, 0);
-        if (price == ABSENT) {
-            unpriced = unpriced ? unpriced : line;
-        } else if (price > (AMOUNT_MAX - total) / line->quantity) {
-            return verdict_invalid(verdict, "items", "cost more than 9007199254740991 together");
-        } else {
-            order->amount = total + price * line->quantity;
-        }
-    }
-    if (unpriced != NULL && order->amount != ABSENT) {
-        verdict->sku = unpriced->sku;
-        return OUTCOME_PRICE_MISSING;
     }
     return OUTCOME_OK;
+}
+
+/* The rules that span several fields. The decoder has checked each against its table row. */
+static enum outcome check_input(const struct order_input *input, const struct order *draft,
+                                struct verdict *verdict)
+{
+    bool is_in_sale = draft->sale_id.at != NULL;
+
+    if (input->queue && !is_in_sale && lines_count_sales(&draft->lines) == 0) {
+        return verdict_invalid(verdict, "queue", "is only for an order in a sale");
+    }
+    if ((is_in_sale || input->queue) && check_left_to_sale(input, verdict) != OUTCOME_OK) {
+        return OUTCOME_INVALID_REQUEST;
+    }
+    if (input->expires_in_ms != ABSENT && draft->expires_at_ms != ABSENT) {
+        return verdict_invalid(verdict, "expires_at", "cannot be sent with expires_in");
+    }
+    if (is_in_sale && lines_first_in_sale(&draft->lines, draft->sale_id) == NULL) {
+        return verdict_invalid(verdict, "items", "must have a line in the order's sale");
+    }
+    if (input->queue && draft->lines.count > 1) {
+        return verdict_invalid(verdict, "queue", "needs an order of one SKU");
+    }
+    return checkout_check_lines(draft, verdict);
 }
 
 /* CREATED if the draft may hold its units, ACCEPTED if it may wait for them. */
@@ -76,25 +113,44 @@ static enum outcome check_draft(struct order *draft, bool may_queue, struct verd
     if (!outcome_is_success(outcome)) {
         return outcome;
     }
-    enum outcome priced = draft->amount == ABSENT ? add_up_prices(draft, verdict) : OUTCOME_OK;
+    enum outcome priced = pricing_fill(draft, NULL, verdict);
+    if (priced == OUTCOME_OK && draft->amount == ABSENT) {
+        priced = pricing_add_up(draft, &draft->amount, verdict);
+    }
     if (priced != OUTCOME_OK) {
         return priced;
     }
     return outcome == OUTCOME_OK ? OUTCOME_CREATED : outcome;
 }
 
+/* The shortest of the caller's and each sale's. The default applies if the caller gave none, unless
+ * every line has a sale's. */
+static int64_t first_deadline_ms(const struct txn *txn, const struct order *order,
+                                 int64_t expires_in_ms)
+{
+    int64_t own_ms = number_or(order->expires_at_ms,
+                               txn->now_ms + number_or(expires_in_ms, ORDER_EXPIRES_IN_MS_DEFAULT));
+    bool is_given = order->expires_at_ms != ABSENT || expires_in_ms != ABSENT;
+    int64_t at_ms = is_given || order->lines.count == 0 ? own_ms : NEVER;
+
+    for (size_t i = 0; i < order->lines.count; i++) {
+        const struct sale *sale = order->lines.at[i].sale;
+        at_ms = MIN(at_ms, sale ? txn->now_ms + sale->expires_in_ms : own_ms);
+    }
+    return at_ms;
+}
+
 static void create(struct txn *txn, struct order *order, struct page *page, bool queued)
 {
     INVARIANT(order->state == ORDER_DRAFT && !order->record.exists);
     INVARIANT(order->number == txn->totals.orders_made);
-    INVARIANT(order->sale == NULL || sale_state(order->sale) == SALE_LIVE);
 
     txn->totals.orders_made++;
     sequence_add(txn, page, order->number, order->record.id);
-    if (order->sale != NULL) {
-        order->sale->order_count++;
-        order->topic = order->sale->topic;
-        order->expires_at_ms = queued ? ABSENT : txn->now_ms + order->sale->expires_in_ms;
+    order_join_run(txn, order);
+    for (size_t i = 0; i < order->sales.count; i++) {
+        sale_add_order(txn, order->sales.at[i].sale);
+        order->topic = text_or(order->topic, order->sales.at[i].sale->topic);
     }
     order_move(txn, order, queued ? ORDER_QUEUED : ORDER_PENDING, CAUSE_PLACED);
 }
@@ -102,13 +158,13 @@ static void create(struct txn *txn, struct order *order, struct page *page, bool
 enum outcome checkout_place(struct txn *txn, const struct order_input *input,
                             struct verdict *verdict)
 {
-    enum outcome outcome = order_check_input(input, verdict);
+    struct order draft = draft_of(txn, input);
+    enum outcome outcome = check_input(input, &draft, verdict);
     if (outcome != OUTCOME_OK) {
         return outcome;
     }
     struct order *order = record_open(txn, &order_kind, input->order.record.id);
     struct page *page = sequence_last_page(txn, SEQUENCE_ORDERS, txn->totals.orders_made);
-    struct order draft = draft_of(txn, input);
     order_gather(txn, &draft);
     usage_settle_others(txn, &draft);
     if (input->queue) {
@@ -126,17 +182,22 @@ enum outcome checkout_place(struct txn *txn, const struct order_input *input,
     if (!id_is_addressable(input->order.record.id)) {
         return verdict_unaddressable(verdict, "id");
     }
-    if (draft.sale_id.at != NULL && !id_is_addressable(draft.buyer)) {
+    if (draft.sales.count > 0 && !id_is_addressable(draft.buyer)) {
         return verdict_unaddressable(verdict, "buyer");
     }
     outcome = check_draft(&draft, input->queue, verdict);
     if (outcome_is_success(outcome)) {
+        bool queued = outcome == OUTCOME_ACCEPTED;
         draft.record = order->record;
+        draft.expires_at_ms =
+            queued ? ABSENT : first_deadline_ms(txn, &draft, input->expires_in_ms);
         *order = draft;
-        create(txn, order, page, outcome == OUTCOME_ACCEPTED);
+        create(txn, order, page, queued);
     }
     return outcome;
 }
+
+/* Cancelling and extending */
 
 static void cancel_open(struct txn *txn, struct order *order, bool must_wait)
 {
@@ -166,8 +227,8 @@ enum outcome checkout_cancel(struct txn *txn, const struct checkout_cancel *canc
     if (order_state_is_open(order->state) && (!order->cancelling || refunds)) {
         order->cancel_reason = text_or(cancel->reason, order->cancel_reason);
         cancel_open(txn, order, !refunds && order_awaits_trade(order));
-    } else if (refunds && order_accepts_payment(order)) {
-        order->late_payment = LATE_PAYMENT_REFUND; /* A late payment must not revive it. */
+    } else if (refunds && order_may_revive(order)) {
+        /* This step keeps any payment from reviving it. */
         order->cancel_reason = cancel->reason;
         order_add_step(txn, order, CAUSE_CANCELLED);
     }
@@ -189,14 +250,17 @@ enum outcome checkout_extend(struct txn *txn, const struct checkout_extend *exte
     if (order->state != ORDER_PENDING) {
         return OUTCOME_NOT_PENDING;
     }
-    if (extend->expires_at_ms > order->expires_at_ms) {
-        if (payment_any_awaited(order)) {
-            return OUTCOME_TRADE_OPEN;
-        }
-        order->expires_at_ms = extend->expires_at_ms;
-        order_touch(txn, order);
+    if (extend->expires_at_ms <= order->expires_at_ms) {
+        return OUTCOME_OK;
+    }
+    outcome =
+        payment_any_awaited(order) ? OUTCOME_TRADE_OPEN : order_check_changeable(order, verdict);
+    if (outcome == OUTCOME_OK) {
+        struct step *step = order_add_step(txn, order, CAUSE_EXTENDED);
+        step->reason = extend->reason;
+        step->expires_at_ms = order->expires_at_ms = extend->expires_at_ms;
         txn_schedule(txn, LANE_ORDERS, order->expires_at_ms, &order->record);
         txn_emit(txn, EVENT_ORDER_EXTENDED, order->topic, &order->record);
     }
-    return OUTCOME_OK;
+    return outcome;
 }

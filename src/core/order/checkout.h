@@ -9,6 +9,13 @@
 
 #include "core/order/order.h"
 
+/* A request to place an order. */
+struct order_input {
+    struct order order; /* The fields that the caller gave, and their fingerprint. */
+    int64_t expires_in_ms;
+    bool queue;
+};
+
 /* What a cancellation does with money that the buyer is paying at that moment. */
 enum if_paid {
     IF_PAID_KEEP, /* The order keeps its stock until its trades are closed, and may yet be paid. */
@@ -21,11 +28,11 @@ struct checkout_cancel {
 };
 
 struct checkout_extend {
-    struct text id;
+    struct text id, reason;
     int64_t expires_at_ms;
 };
 
-/* CREATED if the order holds its units, ACCEPTED if it is queued for them, OK for a repeat. */
+/* CREATED if the order has its units, ACCEPTED if it is queued for them, OK for a repeat. */
 enum outcome checkout_place(struct txn *txn, const struct order_input *input,
                             struct verdict *verdict);
 
@@ -38,8 +45,14 @@ enum outcome checkout_cancel(struct txn *txn, const struct checkout_cancel *canc
 enum outcome checkout_extend(struct txn *txn, const struct checkout_extend *extend,
                              struct verdict *verdict);
 
-/* Whether a gathered order that holds nothing may take its units now: its sale is live, its buyer
- * is within the limits, and the units are available. Call usage_settle_others() first. */
+/* Check a draft's lines against the rules that need no record. */
+enum outcome checkout_check_lines(const struct order *draft, struct verdict *verdict);
+
+/* Whether a gathered order that holds nothing may take its units now: its buyer is within the
+ * limits, and the units are available. Call usage_settle_others() first. */
+enum outcome checkout_has_units(const struct order *order, struct verdict *verdict);
+
+/* The same, and its sales are live. */
 enum outcome checkout_admits(const struct order *order, struct verdict *verdict);
 
 #endif

@@ -1,5 +1,5 @@
-/* Moving an order's units: they are held, then sold or released, and perhaps restocked. An order in
- * a sale draws on the sale's allotment, and any other on what its SKUs have available. Every
+/* Moving an order's units: they are held, then sold or released, and perhaps restocked. A line in
+ * a sale draws on the sale's allotment, and any other on what its SKU has available. Every
  * function takes a gathered order.
  *
  * Invariants:
@@ -16,12 +16,12 @@
  * help. */
 enum outcome hold_check(const struct order *order, struct verdict *verdict);
 
-/* For order_move() only. Taking needs units that the caller has checked are available. */
-void hold_take(struct txn *txn, struct order *order);
-void hold_release(struct txn *txn, struct order *order);
-void hold_sell(struct txn *txn, struct order *order);
+/* For order_move() and edits only. Taking needs units that the caller has checked are available. */
+void hold_take(struct txn *txn, const struct order *order);
+void hold_release(struct txn *txn, const struct order *order);
+void hold_sell(struct txn *txn, const struct order *order);
 
-/* Put `quantity` sold units of a paid order's line back on sale. */
-void hold_restock(struct txn *txn, struct order *order, struct line *line, int64_t quantity);
+/* Put `quantity` sold units of a paid order's line back on sale, unless its SKU is retired. */
+void hold_restock(struct txn *txn, const struct order *order, struct line *line, int64_t quantity);
 
 #endif

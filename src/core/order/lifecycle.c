@@ -4,6 +4,7 @@
 #include "core/order/hold.h"
 #include "core/order/payments.h"
 #include "core/order/queue.h"
+#include "core/order/refunding.h"
 #include "core/order/restore.h"
 #include "core/order/usage.h"
 
@@ -30,6 +31,19 @@ static void gather_refunds(struct txn *txn, struct order *order)
     }
 }
 
+static struct sale *gather_sale(struct txn *txn, struct order *order, struct text id)
+{
+    for (size_t i = 0; i < order->sales.count; i++) {
+        if (text_equal(order->sales.at[i].sale->record.id, id)) {
+            return order->sales.at[i].sale;
+        }
+    }
+    struct buyer_usage *usage = usage_get(txn, order->buyer, id);
+    struct sale *sale = sale_open(txn, id);
+    *ARENA_PUSH(&txn->arena, order->sales) = (struct order_sale){sale, usage};
+    return sale;
+}
+
 void order_gather(struct txn *txn, struct order *order)
 {
     gather_refunds(txn, order);
@@ -37,17 +51,18 @@ void order_gather(struct txn *txn, struct order *order)
         struct payment *payment = &order->payments.at[i];
         if (payment_is_awaited(payment)) {
             payment->trade = txn_get(txn, &trade_kind, payment->trade_id);
+        } else if (payment->is_part) {
+            refund_gather_for_creation(txn);
         }
     }
+    order->sales.count = 0;
     for (size_t i = 0; i < order->lines.count; i++) {
-        order->lines.at[i].stock = txn_get(txn, &stock_kind, order->lines.at[i].sku);
+        struct line *line = &order->lines.at[i];
+        line->stock = txn_get(txn, &stock_kind, line->sku);
+        line->sale = line->sale_id.at ? gather_sale(txn, order, line->sale_id) : NULL;
     }
-    if (order->sale_id.at != NULL) {
-        order->usage = usage_get(txn, order->buyer, order->sale_id);
-        order->sale = sale_open(txn, order->sale_id);
-        if (order->state == ORDER_QUEUED) {
-            queue_gather(txn, order);
-        }
+    if (order->record.exists && order->state == ORDER_QUEUED) {
+        queue_gather(txn, order);
     }
 }
 
@@ -107,14 +122,48 @@ static void move_units(struct txn *txn, struct order *order, enum order_state to
     }
 }
 
-void order_add_step(struct txn *txn, struct order *order, enum order_cause cause)
+struct step *order_add_step(struct txn *txn, struct order *order, enum order_cause cause)
 {
     INVARIANT(order->state != ORDER_DRAFT);
 
-    *ARENA_PUSH(&txn->arena, order->history) =
-        (struct step){txn->now_ms, order->state, cause,
-                      .reason = cause == CAUSE_CANCELLED ? order->cancel_reason : TEXT_ABSENT};
+    struct step *step = ARENA_PUSH(&txn->arena, order->history);
+
+    *step = (struct step){txn->now_ms, order->state, cause, txn->by,
+                          .reason = cause == CAUSE_CANCELLED ? order->cancel_reason : TEXT_ABSENT};
+    step->expires_at_ms = step->amount = step->previous_amount = ABSENT;
+    step->version = step->changed = ABSENT;
     order_touch(txn, order);
+    return step;
+}
+
+enum outcome order_check_changeable(const struct order *order, struct verdict *verdict)
+{
+    size_t changes = 0;
+
+    for (size_t i = 0; i < order->history.count; i++) {
+        enum order_cause cause = order->history.at[i].cause;
+        changes += cause == CAUSE_EDITED || cause == CAUSE_EXTENDED;
+    }
+    if (changes >= ORDER_CHANGES_MAX) {
+        verdict->advice = "Nothing was changed: an order takes at most 1,000 edits and extensions.";
+        return OUTCOME_ORDER_FULL;
+    }
+    return OUTCOME_OK;
+}
+
+static void refund_parts(struct txn *txn, struct order *order)
+{
+    for (size_t i = 0; i < order->payments.count; i++) {
+        if (payment_counts(&order->payments.at[i])) {
+            refund_payment(txn, order, &order->payments.at[i], REFUND_LAPSED);
+        }
+    }
+}
+
+/* A queued order of format 1, whose line has no price, waits for the shop to report a payment. */
+static bool is_free(const struct order *order, enum order_cause cause)
+{
+    return order->amount == 0 && (cause != CAUSE_TURN_CAME || order->lines.at[0].price != ABSENT);
 }
 
 void order_move(struct txn *txn, struct order *order, enum order_state state,
@@ -122,13 +171,10 @@ void order_move(struct txn *txn, struct order *order, enum order_state state,
 {
     INVARIANT(state < ORDER_STATE_COUNT && (transitions[state].from & (1U << order->state)));
     INVARIANT(txn_loaded(txn));
-    INVARIANT((order->sale != NULL) == (order->sale_id.at != NULL));
     INVARIANT(!holds_units(state) || order->expires_at_ms != ABSENT);
 
     move_units(txn, order, state);
-    if (order->sale != NULL) {
-        usage_update(txn, order, state);
-    }
+    usage_move(txn, order, order->state, state);
     if (order->state == ORDER_PENDING) {
         order_close_trades(txn, order);
     }
@@ -136,8 +182,15 @@ void order_move(struct txn *txn, struct order *order, enum order_state state,
     add_to_totals(&txn->totals, state, +1);
     order->state = state;
     order_add_step(txn, order, cause);
+    if (state == ORDER_EXPIRED || state == ORDER_CANCELLED) {
+        refund_parts(txn, order);
+    }
     txn_emit(txn, transitions[state].event, order->topic, &order->record);
-    order_advance(txn, order);
+    if (state == ORDER_PENDING && is_free(order, cause)) {
+        order_move(txn, order, ORDER_PAID, CAUSE_FREE);
+    } else {
+        order_advance(txn, order);
+    }
 }
 
 static void time_out(struct txn *txn, struct order *order)
@@ -165,7 +218,9 @@ void order_advance(struct txn *txn, struct order *order)
     int64_t due_at_ms = order_due_at_ms(order);
     bool is_past = due_at_ms <= txn->now_ms;
     if (is_past && !(order->state == ORDER_CLOSING && restore_protects(&txn->totals, order))) {
+        struct text by = txn_act_as(txn, TEXT_ABSENT);
         time_out(txn, order);
+        txn_act_as(txn, by);
         return;
     }
     order->awaits_restore = is_past;
@@ -183,9 +238,9 @@ void order_touch(struct txn *txn, struct order *order)
     INVARIANT(order->history.count > 0 &&
               order->history.at[order->history.count - 1].state == order->state);
 
-    order->touched_at_ms = txn->now_ms;
     txn_save(txn, &order->record);
     if (!order_state_is_open(order->state)) {
+        order->touched_at_ms = txn->now_ms;
         txn_schedule(txn, pruning_lane(order), txn->now_ms, &order->record);
     }
 }

@@ -8,6 +8,8 @@
  * Invariants:
  * - Every change of state goes through order_move(), which also updates the stock, the buyer's
  *   usage, the queue and the totals, and emits the event.
+ * - An order that costs nothing is paid in the commit in which it becomes pending.
+ * - An order that closes unpaid turns each of its part payments into a refund, in the same commit.
  * - An order is gathered, and all that was asked for is loaded, before it moves.
  * - A pending or closing order has a deadline at order_due_at_ms(), and a closed one has a deadline
  *   for its pruning.
@@ -29,9 +31,11 @@ struct order *order_open(struct txn *txn, struct text id);
 void order_move(struct txn *txn, struct order *order, enum order_state state,
                 enum order_cause cause);
 
-/* Add a step to the history. order_move() does so itself; the only step without a change of state
- * is the cancellation of a closing or expired order. */
-void order_add_step(struct txn *txn, struct order *order, enum order_cause cause);
+/* Add a step to the history, for the caller to fill in any details. order_move() does so itself. */
+struct step *order_add_step(struct txn *txn, struct order *order, enum order_cause cause);
+
+/* OK if the history has room for another edit or extension; otherwise ORDER_FULL. */
+enum outcome order_check_changeable(const struct order *order, struct verdict *verdict);
 
 /* When a pending or closing order's time is up. A restore's grace may keep it for longer. */
 int64_t order_due_at_ms(const struct order *order);

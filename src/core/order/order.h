@@ -1,12 +1,13 @@
 /* An order's record. Its changes of state are in lifecycle.h, and the requests that cause them in
- * checkout.h and core/settlement/.
+ * checkout.h, edit.h and core/settlement/.
  *
  * Invariants:
- * - `history` is never empty, and its last step has the order's state.
+ * - `history` is never empty, is only added to, and its last step has the order's state.
  * - A pending or closing order holds the units of all its lines, and has an `expires_at_ms`.
- * - A queued order is in a sale, has exactly one line, and holds nothing.
- * - A paid order has exactly one received payment without a `refund_id`; any other order has none.
- * - An order in a sale has a buyer, and at least one line. */
+ * - A queued order has exactly one line, which is in a sale, and holds nothing.
+ * - The payments that count, which are those received and not turned into refunds, add up to a paid
+ *   order's amount, and to less than a pending or closing order's. Any other order has none.
+ * - An order with a line in a sale has a buyer. Its own `sale_id`, if any, is that of a line. */
 #ifndef LAPSE_CORE_ORDER_ORDER_H
 #define LAPSE_CORE_ORDER_ORDER_H
 
@@ -36,6 +37,10 @@ enum order_cause {
     CAUSE_SOLD_OUT,
     CAUSE_SALE_ENDED,
     CAUSE_PAYMENT_FAILED,
+    CAUSE_FREE,
+    CAUSE_PART_PAYMENT,
+    CAUSE_EDITED,
+    CAUSE_EXTENDED,
     CAUSE_COUNT
 };
 
@@ -63,7 +68,10 @@ struct payment {
     int64_t amount;                 /* ABSENT if neither the order nor the payment named one. */
     struct text currency;           /* Absent for the order's. */
     int64_t at_ms;
+    int64_t paid_at_ms;    /* The gateway's own time for it, or ABSENT. */
     struct text refund_id; /* Present if the payment became a refund instead of paying. */
+    bool is_part;          /* It was accepted, and left some of the amount to be paid. */
+    bool is_closing;       /* Of an open trade: the provider is being asked to close it. */
     struct text unknown;
 
     struct trade *trade; /* Not stored: gathered while it is awaited, and for pruning. */
@@ -76,13 +84,46 @@ struct refund_link {
     struct refund *refund; /* Not stored: set by settling or gathering the order. */
 };
 
+/* Shipping, a fee or, if negative, a discount. */
+struct charge {
+    struct text name;
+    int64_t amount;
+    struct text unknown;
+};
+
+typedef VECTOR_OF(struct charge) charge_vector;
+
+/* What an edit can change. The numbers are stored: add at the end. */
+enum order_aspect {
+    ASPECT_ITEMS,
+    ASPECT_CHARGES,
+    ASPECT_AMOUNT,
+    ASPECT_DATA,
+    ASPECT_COUNT
+};
+
 /* An entry in an order's history. */
 struct step {
     int64_t at_ms;
     enum order_state state;
     enum order_cause cause;
-    struct text reason; /* The shop's, for a cancellation. */
+    struct text by;
+    struct text reason; /* The caller's, for a cancellation, an edit or an extension. */
+
+    /* ABSENT where they do not apply. */
+    int64_t expires_at_ms;           /* The new deadline. */
+    int64_t amount, previous_amount; /* Of a part payment; or the order's, if an edit changed it. */
+    int64_t version;                 /* That an edit made. */
+    int64_t changed;                 /* A bit for each aspect that it changed. */
+
+    uint64_t fingerprint; /* Of an edit, to recognise a repeat. */
     struct text unknown;
+};
+
+/* A sale that an order draws on, and what the buyer has in it. */
+struct order_sale {
+    struct sale *sale;
+    struct buyer_usage *usage;
 };
 
 struct order {
@@ -90,7 +131,9 @@ struct order {
     enum order_state state;
     enum late_payment late_payment;
     int64_t number;       /* Its place in the sequence index of orders. */
+    int64_t followers;    /* See order_index.h. */
     uint64_t fingerprint; /* Of the request that placed it, to recognise a repeat. */
+    int64_t edits;
     struct text buyer, sale_id, currency, topic, data, cancel_reason;
     int64_t amount;
     int64_t expires_at_ms; /* ABSENT until it leaves the queue. */
@@ -98,40 +141,42 @@ struct order {
     int64_t close_limit_ms; /* The longest that it stays closing to wait for a trade. */
     bool cancelling;        /* It is closing because it was cancelled. */
     bool awaits_restore;    /* It is overdue, and closing only because of a restore's grace. */
-    int64_t touched_at_ms;  /* Retention counts from here, once the order is finished. */
+    int64_t touched_at_ms;  /* Of a closed order: its retention counts from here. */
     int64_t ticket;         /* Its number in the queue's sequence index. */
     int64_t position;       /* In the queue, when it was last settled. */
     line_vector lines;
+    charge_vector charges;
     VECTOR_OF(struct payment) payments;
     VECTOR_OF(struct refund_link) refunds;
     VECTOR_OF(struct step) history;
 
-    /* Not stored: set by order_gather(), for an order in a sale. */
-    struct sale *sale;
-    struct buyer_usage *usage;
+    VECTOR_OF(struct order_sale) sales; /* Not stored: set by order_gather(). */
 };
 
 extern const struct kind order_kind;
-extern const struct shape order_shape;
-extern const struct index orders_by_buyer;
+extern const struct shape order_shape, charge_shape;
 
 static inline bool order_state_is_open(enum order_state state)
 {
     return state == ORDER_QUEUED || state == ORDER_PENDING || state == ORDER_CLOSING;
 }
 
+static inline int64_t order_version(const struct order *order)
+{
+    return order->edits + 1;
+}
+
+static inline int64_t order_created_at_ms(const struct order *order)
+{
+    return order->history.at[0].at_ms;
+}
+
+static inline struct text order_currency(const struct order *order)
+{
+    return text_or(order->currency, TEXT(CURRENCY_DEFAULT));
+}
+
 /* The step at which the order entered its present state. */
 const struct step *order_last_move(const struct order *order);
-
-/* A request to place an order. */
-struct order_input {
-    struct order order; /* The fields that the caller gave, and their fingerprint. */
-    int64_t expires_in_ms;
-    bool queue;
-};
-
-/* Check the rules that span several fields. The decoder has checked each field against its table
- * row. */
-enum outcome order_check_input(const struct order_input *input, struct verdict *verdict);
 
 #endif

@@ -12,15 +12,20 @@ bool payment_any_awaited(const struct order *order)
     return false;
 }
 
-const struct payment *payment_that_paid(const struct order *order)
+int64_t order_amount_paid(const struct order *order)
 {
+    int64_t sum = 0;
+
     for (size_t i = 0; i < order->payments.count; i++) {
-        if (order->payments.at[i].status == PAYMENT_RECEIVED &&
-            order->payments.at[i].refund_id.at == NULL) {
-            return &order->payments.at[i];
-        }
+        /* A payment without an amount is the only one that counts, so the sum is then ABSENT. */
+        sum += payment_counts(&order->payments.at[i]) ? order->payments.at[i].amount : 0;
     }
-    return NULL;
+    return sum;
+}
+
+int64_t order_amount_due(const struct order *order)
+{
+    return order->amount == ABSENT ? ABSENT : order->amount - order_amount_paid(order);
 }
 
 struct refund *payment_refund(const struct order *order, const struct payment *payment)
@@ -38,13 +43,16 @@ static bool may_yet_be_paid(const struct refund *refund)
     return refund_is_owed(refund) || (refund->op.is_set && refund->is_accepted);
 }
 
-static int64_t sum_requested(const struct order *order, bool with_unpaid)
+/* Of one payment, or of all if it is NULL. */
+static int64_t sum_requested(const struct order *order, const struct payment *payment,
+                             bool with_unpaid)
 {
     int64_t sum = 0;
 
     for (size_t i = 0; i < order->refunds.count; i++) {
         const struct refund *refund = order->refunds.at[i].refund;
         if (refund->reason == REFUND_REQUESTED &&
+            (payment == NULL || text_equal(refund->transaction_id, payment->transaction_id)) &&
             (refund->state == REFUND_SUCCEEDED || (with_unpaid && may_yet_be_paid(refund)))) {
             sum = MIN(sum + refund->amount, AMOUNT_MAX);
         }
@@ -54,18 +62,25 @@ static int64_t sum_requested(const struct order *order, bool with_unpaid)
 
 int64_t order_amount_refunded(const struct order *order)
 {
-    return sum_requested(order, false);
+    return sum_requested(order, NULL, false);
+}
+
+int64_t payment_amount_refundable(const struct order *order, const struct payment *payment)
+{
+    return payment->amount == ABSENT
+               ? ABSENT
+               : MAX(payment->amount - sum_requested(order, payment, true), 0);
 }
 
 int64_t order_amount_refundable(const struct order *order)
 {
-    const struct payment *payment = payment_that_paid(order);
+    int64_t sum = 0;
 
-    if (payment == NULL) {
-        return 0;
+    for (size_t i = 0; i < order->payments.count && order->state == ORDER_PAID; i++) {
+        const struct payment *payment = &order->payments.at[i];
+        sum += payment_counts(payment) ? payment_amount_refundable(order, payment) : 0;
     }
-    return payment->amount == ABSENT ? ABSENT
-                                     : MAX(payment->amount - sum_requested(order, true), 0);
+    return sum;
 }
 
 /* Trades */
@@ -112,8 +127,9 @@ void order_close_trade(struct txn *txn, struct order *order, struct trade *trade
 
     if (entry->status == PAYMENT_OPENING) {
         entry->status = PAYMENT_CLOSED; /* Its code was never shown, so it cannot be paid. */
-        txn_save(txn, &order->record);
     }
+    entry->is_closing = entry->status == PAYMENT_OPEN;
+    txn_save(txn, &order->record);
     trade_set_state(txn, trade, TRADE_CLOSING);
     trade_schedule(txn, trade, OP_QUERY, txn->now_ms);
 }
@@ -128,13 +144,14 @@ void order_close_trades(struct txn *txn, struct order *order)
     }
 }
 
-bool order_may_revive(const struct order *order)
-{
-    return order->state == ORDER_EXPIRED && order->late_payment == LATE_PAYMENT_RESERVE;
-}
-
 bool order_accepts_payment(const struct order *order)
 {
     return order->state == ORDER_PENDING || order->state == ORDER_CLOSING ||
-           order_may_revive(order);
+           (order_may_revive(order) && order->late_payment == LATE_PAYMENT_RESERVE);
+}
+
+bool order_may_revive(const struct order *order)
+{
+    return order->state == ORDER_EXPIRED &&
+           order->history.at[order->history.count - 1].cause != CAUSE_CANCELLED;
 }

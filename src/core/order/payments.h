@@ -4,6 +4,8 @@
  * - Each trade of an order has an entry among its payments, and a further entry for each further
  *   transaction that paid it.
  * - Only a pending order has live trades: leaving that state starts closing them.
+ * - A live trade is for exactly what is due: a change to that starts closing it.
+ * - No two payments that count have the same transaction id.
  * - The amount that is refundable is never negative. */
 #ifndef LAPSE_CORE_ORDER_PAYMENTS_H
 #define LAPSE_CORE_ORDER_PAYMENTS_H
@@ -20,16 +22,32 @@ static inline bool payment_is_awaited(const struct payment *payment)
 
 bool payment_any_awaited(const struct order *order);
 
-/* The payment that paid the order, or NULL. */
-const struct payment *payment_that_paid(const struct order *order);
+/* Whether it goes towards the order's amount: it was received, and has not become a refund. */
+static inline bool payment_counts(const struct payment *payment)
+{
+    return payment->status == PAYMENT_RECEIVED && payment->refund_id.at == NULL;
+}
+
+static inline struct text payment_currency(const struct order *order, const struct payment *payment)
+{
+    return text_or(payment->currency, order_currency(order));
+}
+
+/* The sum of the payments that count; ABSENT if the one that paid the order named no amount. */
+int64_t order_amount_paid(const struct order *order);
+
+/* What an unpaid order still needs; ABSENT if it has no amount. */
+int64_t order_amount_due(const struct order *order);
 
 /* The refund that a gathered order's payment became, or NULL if it became none. */
 struct refund *payment_refund(const struct order *order, const struct payment *payment);
 
-/* Of the payment that paid the order: how much has been refunded, and how much can still be
- * requested. The latter is ABSENT if that payment named no amount. The refunds must be gathered. */
+/* Of what paid the order: how much has been refunded, and how much can still be requested, in all
+ * and of one payment that counts. The last two are ABSENT if the payment named no amount. The
+ * refunds must be gathered. */
 int64_t order_amount_refunded(const struct order *order);
 int64_t order_amount_refundable(const struct order *order);
+int64_t payment_amount_refundable(const struct order *order, const struct payment *payment);
 
 /* Whether an entry of a gathered order is awaited, and its trade is being created or is open. */
 bool payment_is_live(const struct payment *entry);
@@ -47,10 +65,11 @@ bool order_awaits_trade(const struct order *order);
 void order_close_trade(struct txn *txn, struct order *order, struct trade *trade);
 void order_close_trades(struct txn *txn, struct order *order);
 
-/* Whether the order has expired, and a late payment may take its stock again. */
-bool order_may_revive(const struct order *order);
-
-/* Whether a payment that arrived now or later could still pay the order. */
+/* Whether a payment that was made now or later could still pay the order. */
 bool order_accepts_payment(const struct order *order);
+
+/* Whether the order has expired, and has not been cancelled since, so that some late payments may
+ * take its stock again. */
+bool order_may_revive(const struct order *order);
 
 #endif

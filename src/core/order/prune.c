@@ -1,6 +1,7 @@
 #include "core/order/prune.h"
 
 #include "core/order/lifecycle.h"
+#include "core/order/order_index.h"
 #include "core/order/payments.h"
 #include "core/order/usage.h"
 #include "core/payment/transaction.h"
@@ -53,6 +54,16 @@ static void delete_money(struct txn *txn, const struct order *order)
     }
 }
 
+static bool has_sale_going_on(const struct order *order)
+{
+    for (size_t i = 0; i < order->sales.count; i++) {
+        if (!order->sales.at[i].sale->ended) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void order_prune(struct txn *txn, struct record *record)
 {
     struct order *order = (struct order *)record;
@@ -70,19 +81,22 @@ void order_prune(struct txn *txn, struct record *record)
     }
     order_gather(txn, order);
     struct page *page = sequence_page(txn, SEQUENCE_ORDERS, order->number);
+    struct order *next_in_run = order_next_in_run(txn, order, page);
     gather_money(txn, order);
     if (!txn_ready(txn) || !money_is_finished(order)) {
         return; /* When a trade or refund finishes, order_touch() sets a new deadline. */
     }
-    if (order->state == ORDER_PAID && order->sale != NULL && !order->sale->ended) {
+    if (order->state == ORDER_PAID && has_sale_going_on(order)) {
         /* It still counts against its buyer's limit. */
         txn_schedule(txn, LANE_PRUNING, txn->now_ms, record);
         return;
     }
-    if (order->sale != NULL) {
-        /* Remove a paid order's units from its buyer's usage, as an expiry would. */
-        usage_update(txn, order, ORDER_EXPIRED);
-        sale_order_pruned(txn, order->sale);
+    usage_move(txn, order, order->state, ORDER_DRAFT);
+    for (size_t i = 0; i < order->sales.count; i++) {
+        sale_remove_order(txn, order->sales.at[i].sale);
+    }
+    if (next_in_run != NULL) {
+        order_pass_run(txn, order, next_in_run);
     }
     delete_money(txn, order);
     sequence_remove(txn, page, order->number);

@@ -2,7 +2,7 @@
  *
  * Invariants:
  * - An order is kept while any of its trades or refunds is unfinished.
- * - A paid order is kept for `paid_ms`, and until its sale has ended. */
+ * - A paid order is kept for `paid_ms`, and until its sales have ended. */
 #ifndef LAPSE_CORE_ORDER_PRUNE_H
 #define LAPSE_CORE_ORDER_PRUNE_H
 

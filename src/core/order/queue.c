@@ -10,9 +10,14 @@ static struct text sequence_of(struct txn *txn, struct text sale_id, struct text
     return key_of_texts(&txn->arena, sale_id, sku);
 }
 
+static struct sale *sale_of(const struct order *order)
+{
+    return order->lines.at[0].sale;
+}
+
 static struct sale_item *item_of(const struct order *order)
 {
-    return sale_item(order->sale, order->lines.at[0].sku);
+    return sale_item(sale_of(order), order->lines.at[0].sku);
 }
 
 /* The most units that a waiting order could still get: those available, if every hold lapsed
@@ -24,7 +29,7 @@ static int64_t units_attainable(const struct sale *sale, const struct sale_item 
 
 static struct page *ticket_page(struct txn *txn, const struct order *order)
 {
-    struct text sequence = sequence_of(txn, order->sale_id, order->lines.at[0].sku);
+    struct text sequence = sequence_of(txn, order->lines.at[0].sale_id, order->lines.at[0].sku);
 
     if (order->state == ORDER_QUEUED) {
         return sequence_page(txn, sequence, order->ticket);
@@ -47,7 +52,7 @@ void queue_gather(struct txn *txn, const struct order *order)
 
 bool queue_has_room(const struct order *order)
 {
-    return item_of(order)->queue.orders < order->sale->queue_limit;
+    return item_of(order)->queue.orders < sale_of(order)->queue_limit;
 }
 
 void queue_join(struct txn *txn, struct order *order)
@@ -63,7 +68,7 @@ void queue_join(struct txn *txn, struct order *order)
     queue->units += quantity;
     queue->quantity_max = MAX(queue->quantity_max, quantity);
     assert_counts(queue);
-    txn_save(txn, &order->sale->record);
+    txn_save(txn, &sale_of(order)->record);
 }
 
 void queue_leave(struct txn *txn, struct order *order)
@@ -82,8 +87,8 @@ void queue_leave(struct txn *txn, struct order *order)
     }
     /* Each other order wants at least one unit, which often lowers the bound without a review. */
     queue->quantity_max = MIN(queue->quantity_max, queue->units - MAX(queue->orders - 1, 0));
-    txn_save(txn, &order->sale->record);
-    sale_notify_queue(txn, order->sale, item); /* The next order may want fewer units. */
+    txn_save(txn, &sale_of(order)->record);
+    sale_notify_queue(txn, sale_of(order), item); /* The next order may want fewer units. */
 }
 
 void queue_review(struct txn *txn, struct order *order)
@@ -92,9 +97,9 @@ void queue_review(struct txn *txn, struct order *order)
 
     const struct sale_item *item = item_of(order);
 
-    if (order->lines.at[0].quantity > units_attainable(order->sale, item)) {
+    if (order->lines.at[0].quantity > units_attainable(sale_of(order), item)) {
         order_move(txn, order, ORDER_FAILED,
-                   order->sale->ended ? CAUSE_SALE_ENDED : CAUSE_SOLD_OUT);
+                   sale_of(order)->ended ? CAUSE_SALE_ENDED : CAUSE_SOLD_OUT);
     } else {
         order->position = MIN(order->ticket - item->queue.first + 1, item->queue.orders);
     }

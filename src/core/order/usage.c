@@ -41,89 +41,113 @@ static struct sku_usage *find_sku(const struct buyer_usage *usage, struct text s
     return NULL;
 }
 
-static const struct line *line_over_limit(const struct order *order)
+static const struct line *line_over_limit(const struct order *order, struct order_sale in)
 {
     for (size_t i = 0; i < order->lines.count; i++) {
         const struct line *line = &order->lines.at[i];
-        const struct sale_item *item = sale_item(order->sale, line->sku);
-        const struct sku_usage *used = find_sku(order->usage, line->sku);
+        const struct sale_item *item = line->sale == in.sale ? sale_item(in.sale, line->sku) : NULL;
+        const struct sku_usage *used = item ? find_sku(in.usage, line->sku) : NULL;
         if (item != NULL &&
-            line->quantity + (used ? used->units : 0) > sale_limit_per_buyer(order->sale, item)) {
+            line->quantity + (used ? used->units : 0) > sale_limit_per_buyer(in.sale, item)) {
             return line;
         }
     }
     return NULL;
 }
 
-/* Only a draft can exceed it: a late payment takes an order straight from expired to paid. */
-static bool exceeds_open_limit(const struct order *order)
+/* Only a draft can exceed it: a late payment takes an order straight from expired to paid. The
+ * draft of an edit takes no further place if its order has one. */
+static bool exceeds_open_limit(const struct order *order, struct order_sale in)
 {
-    return order->state == ORDER_DRAFT && order->usage->open_orders.count > 0 &&
-           (int64_t)order->usage->open_orders.count >=
-               number_or(order->sale->max_open_per_buyer, BUYER_OPEN_ORDERS_MAX);
+    size_t count = in.usage->open_orders.count;
+    bool exceeds = order->state == ORDER_DRAFT && count > 0 &&
+                   (int64_t)count >= number_or(in.sale->max_open_per_buyer, BUYER_OPEN_ORDERS_MAX);
+
+    for (size_t i = 0; i < count && exceeds; i++) {
+        exceeds = !text_equal(in.usage->open_orders.at[i].id, order->record.id);
+    }
+    return exceeds;
 }
 
+static void settle_open_orders(struct txn *txn, struct buyer_usage *usage)
+{
+    /* Backwards, because an order that lapses leaves the array. */
+    for (size_t i = usage->open_orders.count; i-- > 0;) {
+        struct open_order *open = &usage->open_orders.at[i];
+        open->order = txn_get(txn, &order_kind, open->id);
+        record_open(txn, &order_kind, open->id);
+    }
+}
+
+/* For an expired order it is done in any case: one charge may revive several of a buyer's, and each
+ * takes the next nearer to the limit. */
 void usage_settle_others(struct txn *txn, const struct order *order)
 {
-    if (order->sale == NULL || !(line_over_limit(order) || exceeds_open_limit(order))) {
-        return;
-    }
-    /* Backwards, because an order that lapses leaves the array. */
-    for (size_t i = order->usage->open_orders.count; i-- > 0;) {
-        struct open_order *open = &order->usage->open_orders.at[i];
-        open->order = txn_get(txn, &order_kind, open->id);
-        order_settle(txn, &open->order->record);
+    for (size_t i = 0; i < order->sales.count; i++) {
+        struct order_sale in = order->sales.at[i];
+        if (order->state == ORDER_EXPIRED || line_over_limit(order, in) ||
+            exceeds_open_limit(order, in)) {
+            settle_open_orders(txn, in.usage);
+        }
     }
 }
 
-/* The id of an order of the buyer's that has units of `sku`, preferring one that can still be
- * paid. */
-static struct text blocking_order(const struct buyer_usage *usage, struct text sku)
+/* The id of an order of the buyer's that has units of the line's item, preferring one that can
+ * still be paid. */
+static struct text blocking_order(const struct buyer_usage *usage, const struct line *line)
 {
     for (size_t i = usage->open_orders.count; i-- > 0;) {
-        if (line_find(&usage->open_orders.at[i].order->lines, sku) != NULL) {
+        if (line_find(&usage->open_orders.at[i].order->lines, line->sku, line->sale_id) != NULL) {
             return usage->open_orders.at[i].id;
         }
     }
-    const struct sku_usage *used = find_sku(usage, sku);
+    const struct sku_usage *used = find_sku(usage, line->sku);
     return used ? used->paid_order_id : TEXT_ABSENT;
+}
+
+static bool is_over_limit(const struct order *order, struct order_sale in, struct verdict *verdict)
+{
+    const struct line *line = line_over_limit(order, in);
+
+    if (line != NULL) {
+        verdict->sku = line->sku;
+        verdict->order = blocking_order(in.usage, line);
+        return true;
+    }
+    if (exceeds_open_limit(order, in)) {
+        verdict->order = in.usage->open_orders.at[0].id;
+        verdict->advice = "The buyer has as many unpaid orders as this sale allows. Pay or cancel "
+                          "one first.";
+        return true;
+    }
+    return false;
 }
 
 enum outcome usage_check(const struct order *order, struct verdict *verdict)
 {
-    const struct line *line = line_over_limit(order);
-
-    if (line != NULL) {
-        verdict->sku = line->sku;
-        verdict->order = blocking_order(order->usage, line->sku);
-        return OUTCOME_LIMIT_REACHED;
-    }
-    if (exceeds_open_limit(order)) {
-        verdict->order = order->usage->open_orders.at[0].id;
-        verdict->advice = "The buyer has as many unpaid orders as this sale allows. Pay or cancel "
-                          "one first.";
-        return OUTCOME_LIMIT_REACHED;
+    for (size_t i = 0; i < order->sales.count; i++) {
+        if (is_over_limit(order, order->sales.at[i], verdict)) {
+            verdict->sale = order->sales.at[i].sale->record.id;
+            return OUTCOME_LIMIT_REACHED;
+        }
     }
     return OUTCOME_OK;
 }
 
-static void add_units(struct txn *txn, const struct order *order, int64_t sign, bool paid)
+static void add_units(struct txn *txn, const struct order *order, struct buyer_usage *usage,
+                      const struct line *line, int64_t sign, bool paid)
 {
-    struct buyer_usage *usage = order->usage;
+    struct sku_usage *used = find_sku(usage, line->sku);
 
-    for (size_t i = 0; i < order->lines.count; i++) {
-        const struct line *line = &order->lines.at[i];
-        struct sku_usage *used = find_sku(usage, line->sku);
-        if (used == NULL) {
-            used = ARENA_PUSH(&txn->arena, usage->skus);
-            *used = (struct sku_usage){.sku = line->sku};
-        }
-        used->units += sign * line->quantity;
-        used->paid_order_id = paid ? order->record.id : used->paid_order_id;
-        INVARIANT(used->units >= 0);
-        if (used->units == 0) {
-            *used = usage->skus.at[--usage->skus.count];
-        }
+    if (used == NULL) {
+        used = ARENA_PUSH(&txn->arena, usage->skus);
+        *used = (struct sku_usage){.sku = line->sku};
+    }
+    used->units += sign * line->quantity;
+    used->paid_order_id = paid ? order->record.id : used->paid_order_id;
+    INVARIANT(used->units >= 0);
+    if (used->units == 0) {
+        *used = usage->skus.at[--usage->skus.count];
     }
 }
 
@@ -144,18 +168,19 @@ static bool uses_units(enum order_state state)
     return order_state_is_open(state) || state == ORDER_PAID;
 }
 
-void usage_update(struct txn *txn, const struct order *order, enum order_state state)
+static void move_in_sale(struct txn *txn, const struct order *order, struct order_sale in,
+                         enum order_state from, enum order_state to)
 {
-    INVARIANT(order->usage != NULL && order->usage->record.loaded);
+    struct buyer_usage *usage = in.usage;
 
-    struct buyer_usage *usage = order->usage;
-    bool was_open = order_state_is_open(order->state), is_open = order_state_is_open(state);
-
-    if (was_open == is_open && uses_units(order->state) == uses_units(state)) {
-        return;
+    INVARIANT(usage->record.loaded);
+    for (size_t i = 0; i < order->lines.count; i++) {
+        if (order->lines.at[i].sale == in.sale) {
+            add_units(txn, order, usage, &order->lines.at[i], uses_units(to) - uses_units(from),
+                      to == ORDER_PAID);
+        }
     }
-    add_units(txn, order, uses_units(state) - uses_units(order->state), state == ORDER_PAID);
-    if (is_open) {
+    if (order_state_is_open(to)) {
         *ARENA_PUSH(&txn->arena, usage->open_orders) = (struct open_order){.id = order->record.id};
     } else {
         remove_open_order(usage, order->record.id);
@@ -165,5 +190,16 @@ void usage_update(struct txn *txn, const struct order *order, enum order_state s
     } else {
         INVARIANT(usage->open_orders.count == 0);
         txn_delete(txn, &usage->record);
+    }
+}
+
+void usage_move(struct txn *txn, const struct order *order, enum order_state from,
+                enum order_state to)
+{
+    bool changes =
+        order_state_is_open(from) != order_state_is_open(to) || uses_units(from) != uses_units(to);
+
+    for (size_t i = 0; i < order->sales.count && changes; i++) {
+        move_in_sale(txn, order, order->sales.at[i], from, to);
     }
 }

@@ -3,7 +3,7 @@
  *
  * Invariants:
  * - Each entry of `skus` has a positive count: the sum over the buyer's open and paid orders.
- * - `open_orders` lists exactly the buyer's open orders in the sale, oldest first.
+ * - `open_orders` lists exactly the buyer's open orders that have a line in the sale.
  * - The record exists only while `skus` has entries, so a buyer who was refused, or whose orders
  *   lapsed, costs no storage. */
 #ifndef LAPSE_CORE_ORDER_USAGE_H
@@ -39,10 +39,12 @@ struct buyer_usage *usage_get(struct txn *txn, struct text buyer, struct text sa
  * order must not count, however far behind the deadlines are. */
 void usage_settle_others(struct txn *txn, const struct order *order);
 
-/* OK or LIMIT_REACHED, for a gathered order in a sale. Call usage_settle_others() first. */
+/* OK or LIMIT_REACHED, for a gathered order. Call usage_settle_others() first. */
 enum outcome usage_check(const struct order *order, struct verdict *verdict);
 
-/* Update the usage for a gathered order that is about to move from its present state to `state`. */
-void usage_update(struct txn *txn, const struct order *order, enum order_state state);
+/* Count a gathered order's lines, in each of its sales, as being in the state `to` instead of
+ * `from`. ORDER_DRAFT stands for lines that do not count. */
+void usage_move(struct txn *txn, const struct order *order, enum order_state from,
+                enum order_state to);
 
 #endif

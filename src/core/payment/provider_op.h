@@ -78,6 +78,7 @@ struct provider_result {
     struct text scheme;   /* How a notice was signed, if a trade has to be signed one way. */
     struct text transaction_id, currency;
     int64_t amount;
+    int64_t paid_at_ms; /* When the provider took the money; 0 if it does not say. */
     bool is_echo; /* The payment is old enough to have been pruned, so it is ignored if its trade is
                      unknown. */
     struct text code_url, qr;

@@ -6,7 +6,7 @@
 #include "core/txn/sequence.h"
 
 const char *const refund_reason_names[REFUND_REASON_COUNT + 1] = {
-    "requested", "late", "amount_mismatch", "second_payment", "unknown_trade",
+    "requested", "late", "amount_mismatch", "second_payment", "unknown_trade", "lapsed",
 };
 const char *const refund_state_names[REFUND_STATE_COUNT + 1] = {
     "succeeded", "failed", "due", "processing", "written_off",
@@ -55,13 +55,30 @@ static struct text resolved_by(const struct scope *scope)
     return refund_resolved_by(scope->object);
 }
 
+static struct text note(const struct scope *scope)
+{
+    return refund_note(scope->object);
+}
+
 /* clang-format off */
+static const struct field step_fields[] = {
+    FIELD(struct refund_step, 1, at_ms, "at", TIME, SHOWN, "When it happened."),
+    FIELD(struct refund_step, 2, state, "state", CHOICE, SHOWN, "The state that it left the refund in.", .choices = refund_state_names),
+    FIELD(struct refund_step, 3, by, "by", TEXT, SHOWN | NULLABLE, BY_DOC),
+    FIELD(struct refund_step, 4, note, "note", TEXT, SHOWN | NULLABLE, "What that caller wrote.", .max = NOTE_BYTES_MAX),
+    FIELD(struct refund_step, 5, error, "error", TEXT, SHOWN | NULLABLE, "Why the refund had failed, or had not got further."),
+};
+
+static const struct shape step_shape = {STORED_SHAPE(struct refund_step, step_fields), .name = "RefundStep", .doc = "One step in a refund's history."};
+
 static const struct field refund_fields[] = {
     FIELD(struct refund, 1, record.id, "id", ID, SHOWN | SNAPSHOT, "The refund's id."),
     FIELD(struct refund, 6, order_id, "order", ID, SHOWN | NULLABLE, "Its order. Null for money whose trade is unknown."),
     FIELD(struct refund, 0, op.provider, "provider", TEXT, SHOWN | NULLABLE, "Who returns the money. Null if the shop does so itself."),
     FIELD(struct refund, 15, trade_id, "trade_id", TEXT, SHOWN | NULLABLE, "The merchant's trade number at the provider."),
-    FIELD(struct refund, 7, transaction_id, "transaction_id", ID, SHOWN, "The payment that it returns."),
+    FIELD(struct refund, 7, transaction_id, "transaction_id", ID, SHOWN | NULLABLE, "The payment that it returns. Null if it only restocks a free order."),
+    FIELD(struct refund, 26, part_of, "part_of", ID, SHOWN | NULLABLE,
+          "A request that spans several part payments makes a refund for each. The first has the request's id, and the others name it here."),
     FIELD(struct refund, 16, reference, "reference", TEXT, SHOWN | NULLABLE,
           "The merchant's refund number at the provider. A retry changes it only if the provider has closed it."),
     FIELD(struct refund, 10, amount, "amount", MONEY, SHOWN | NULLABLE, "What goes back. Null if neither the order nor the payment named an amount."),
@@ -72,12 +89,15 @@ static const struct field refund_fields[] = {
     DERIVED("needs_attention", BOOLEAN, 0,
             "It is `due` or `failed`, or is `processing` and stalled: eight answers in a row have brought it no further.", .number = needs_attention),
     FIELD(struct refund, 18, error, "error", TEXT, SHOWN | NULLABLE, "Why it failed, or has not got further."),
-    FIELD(struct refund, 9, note, "note", TEXT, SHOWN | NULLABLE, "What the person who resolved it wrote.", .max = NOTE_BYTES_MAX),
+    DERIVED("note", TEXT, NULLABLE, "What the person who resolved it wrote, or else the one who asked for it.", .max = NOTE_BYTES_MAX, .text = note),
+    STORED(struct refund, 9, note, TEXT),
     FIELD(struct refund, 13, restock, "restock", OBJECTS, SHOWN, "The units that came back.", .shape = &line_shape),
     FIELD(struct refund, 11, created_at_ms, "created_at", TIME, SHOWN, "When it was recorded."),
     FIELD(struct refund, 12, resolved_at_ms, "resolved_at", TIME, SHOWN | NULLABLE, "When it succeeded, failed or was written off."),
     DERIVED("resolved_by", TEXT, NULLABLE,
-            "The name of the key that resolved it. Null if the provider did, or the server has no keys.", .text = resolved_by),
+            "Who resolved it, as `by` names them. Null if the provider did.", .text = resolved_by),
+    FIELD(struct refund, 27, history, "history", OBJECTS, SHOWN, "Each change of its state and each new error, oldest first.", .shape = &step_shape,
+          .keywords = JSON_TEXT("minItems": 1)),
     STORED(struct refund, 4, number, INTEGER),
     STORED(struct refund, 5, fingerprint, HASH),
     STORED(struct refund, 14, op, OBJECT, .shape = &provider_op_shape),
@@ -93,15 +113,17 @@ static const struct field refund_fields[] = {
 
 static const char refund_example[] = JSON_TEXT(
     {"id": "refund-1", "order": "order-1", "transaction_id": "4200001234", "amount": 2400, "state": "due", "needs_attention": true,
-     "restock": [{"sku": "tea", "quantity": 2}], "created_at": "2030-11-11T10:00:00.000Z"});
+     "restock": [{"sku": "tea", "quantity": 2}], "created_at": "2030-11-11T10:00:00.000Z",
+     "history": [{"at": "2030-11-11T10:00:00.000Z", "state": "due", "by": "support/mei"}]});
 /* clang-format on */
 
 const struct shape refund_shape = {RECORD_SHAPE(struct refund, refund_fields), .name = "Refund",
                                    .doc = "Money that has to go back.", .example = refund_example};
 
-static struct index_place by_time(const struct record *record)
+static void by_time(const struct record *record, struct placing *placing)
 {
-    return (struct index_place){.position = ((const struct refund *)record)->created_at_ms};
+    index_put(placing,
+              (struct index_place){.position = ((const struct refund *)record)->created_at_ms});
 }
 
 const struct index refunds_by_time = {INDEX('q', "refunds by time", &refund_kind),

@@ -7,13 +7,15 @@
  *        ▼     │ retry        │
  *         failed ─────────────┴──► written_off
  *
- * This is the record. Its rules are in core/settlement/, starting at refunding.h.
+ * This is the record. Its changes of state are in core/order/refunding.h, and the requests
+ * that cause them in core/settlement/.
  *
  * Invariants:
  * - It has an order unless its reason is REFUND_UNKNOWN_TRADE.
  * - Its amount is at most the payment's, and is all of that unless the shop requested it.
  * - Its op is set while it is processing, and not while it is due or once it has succeeded. One
  *   that is failed or written off can have only a query.
+ * - `history` is never empty, is only added to, and its last step has the refund's state.
  * - Neither it nor its order is pruned until it is finished. */
 #ifndef LAPSE_CORE_PAYMENT_REFUND_H
 #define LAPSE_CORE_PAYMENT_REFUND_H
@@ -25,6 +27,10 @@
  * that takes two minutes. */
 #define REFUND_SETBACKS_MAX 8
 
+/* With this many steps in its history, a refund is not retried, or marked as failed again. The
+ * errors of tries that lapse makes by itself may take only a quarter of them. */
+#define REFUND_STEPS_MAX 200
+
 /* The numbers of these enums are stored: add at the end. */
 enum refund_reason {
     REFUND_REQUESTED,
@@ -32,6 +38,7 @@ enum refund_reason {
     REFUND_AMOUNT_MISMATCH,
     REFUND_SECOND_PAYMENT,
     REFUND_UNKNOWN_TRADE, /* The one kind that has no order. */
+    REFUND_LAPSED,        /* A part payment of an order that then expired or was cancelled. */
     REFUND_REASON_COUNT
 };
 
@@ -47,21 +54,32 @@ enum refund_state {
 extern const char *const refund_reason_names[REFUND_REASON_COUNT + 1];
 extern const char *const refund_state_names[REFUND_STATE_COUNT + 1];
 
+/* An entry in a refund's history. */
+struct refund_step {
+    enum refund_state state;
+    struct text error, note, by;
+    int64_t at_ms;
+    struct text unknown;
+};
+
 struct refund {
     struct record record;
     enum refund_state state;
     enum refund_reason reason;
     int64_t number;
     uint64_t fingerprint;
-    struct text order_id, transaction_id, currency, note;
+    struct text order_id, currency;
+    struct text transaction_id; /* Absent if it only restocks a free order. */
+    struct text part_of;        /* The first refund of a request that spans several payments. */
     int64_t amount;
     int64_t created_at_ms, resolved_at_ms;
     line_vector restock;
+    VECTOR_OF(struct refund_step) history;
 
     /* The state that an operator last resolved it to; ABSENT if none has since it was created or
      * retried. */
     int64_t resolved_as;
-    struct text resolved_by; /* The name of that operator's API key. */
+    struct text resolved_by, note; /* That operator, and what they wrote. */
 
     /* For money that came through a provider. */
     struct provider_op op;
@@ -100,6 +118,13 @@ static inline bool refund_is_stalled(const struct refund *refund)
 static inline struct text refund_resolved_by(const struct refund *refund)
 {
     return refund->resolved_as == refund->state ? refund->resolved_by : TEXT_ABSENT;
+}
+
+/* The note of the operator who resolved it, or else of the request. */
+static inline struct text refund_note(const struct refund *refund)
+{
+    return refund->note.at || refund->history.count == 0 ? refund->note
+                                                         : refund->history.at[0].note;
 }
 
 /* Whether it is owed, and an operator should look at it. */

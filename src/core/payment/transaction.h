@@ -1,6 +1,7 @@
 /* The payments that were recorded under one transaction id, which is how a repeat is recognised. An
- * id that the shop reports is tied to one order. A payment that a provider has verified is always
- * recorded, so its id may be one that the shop or another provider has used already.
+ * id that the shop reports is tied to the orders of that report. A payment that a provider has
+ * verified is always recorded, so its id may be one that the shop or another provider has used
+ * already.
  *
  * Invariants:
  * - There is one use for each received payment of an order, and for each refund without an order.

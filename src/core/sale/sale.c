@@ -48,11 +48,16 @@ enum outcome sale_check_live(const struct sale *sale, struct verdict *verdict)
         [SALE_ENDED] = OUTCOME_SALE_ENDED,
     };
 
+    enum outcome outcome = outcome_of_state[sale_state(sale)];
+
     if (!sale->record.exists) {
         verdict->advice = "No sale has this id. Create it with PUT /v1/sales/{id}.";
-        return OUTCOME_NOT_FOUND;
+        outcome = OUTCOME_NOT_FOUND;
     }
-    return outcome_of_state[sale_state(sale)];
+    if (outcome != OUTCOME_OK) {
+        verdict->sale = sale->record.id;
+    }
+    return outcome;
 }
 
 void sale_notify_queue(struct txn *txn, struct sale *sale, const struct sale_item *item)
@@ -140,8 +145,10 @@ static void advance_if_loaded(struct txn *txn, struct sale *sale)
 struct sale *sale_open(struct txn *txn, struct text id)
 {
     struct sale *sale = txn_get(txn, &sale_kind, id);
+    struct text by = txn_act_as(txn, TEXT_ABSENT);
 
     advance_if_loaded(txn, sale);
+    txn_act_as(txn, by);
     return sale;
 }
 
@@ -167,6 +174,7 @@ enum outcome sale_pause(struct txn *txn, struct text id, bool paused, struct ver
     if (sale->paused != paused) {
         sale->paused = paused;
         txn_save(txn, &sale->record);
+        txn_emit(txn, paused ? EVENT_SALE_PAUSED : EVENT_SALE_RESUMED, sale->topic, &sale->record);
         sale_notify_queues(txn, sale);
     }
     return OUTCOME_OK;
@@ -195,7 +203,15 @@ static void prune(struct txn *txn, struct record *record)
     }
 }
 
-void sale_order_pruned(struct txn *txn, struct sale *sale)
+void sale_add_order(struct txn *txn, struct sale *sale)
+{
+    INVARIANT(sale_state(sale) == SALE_LIVE);
+
+    sale->order_count++;
+    txn_save(txn, &sale->record);
+}
+
+void sale_remove_order(struct txn *txn, struct sale *sale)
 {
     INVARIANT(sale->order_count > 0);
 
@@ -286,6 +302,7 @@ static const struct field sale_fields[] = {
     FIELD(struct sale, 7, limit_per_buyer, "limit_per_buyer", INTEGER, SHOWN, "The units of each item that one buyer may have."),
     FIELD(struct sale, 8, max_open_per_buyer, "max_open_per_buyer", INTEGER, SHOWN | NULLABLE, "The unpaid orders that one buyer may have at once."),
     FIELD(struct sale, 9, queue_limit, "queue_limit", INTEGER, SHOWN, "How many orders may wait for each item."),
+    FIELD(struct sale, 18, currency, "currency", CURRENCY, SHOWN | NULLABLE, "Of its prices, and so of its orders. Null if each item has its SKU's."),
     FIELD(struct sale, 3, topic, "topic", ID, SHOWN | NULLABLE, "A label that its events and its orders' carry, for routing.", DEFAULT_TEXT(TOPIC_DEFAULT)),
     DERIVED("data", JSON, NULLABLE, "Kept for the storefront.", .text = data),
     STORED(struct sale, 10, started, BOOLEAN),
@@ -308,11 +325,12 @@ static const struct shape sale_shape = {
     .doc = "Units set aside, to sell at their own price between two times.",
     .example = sale_example};
 
-static struct index_place by_start(const struct record *record)
+static void by_start(const struct record *record, struct placing *placing)
 {
     const struct sale *sale = (const struct sale *)record;
 
-    return (struct index_place){.position = sale->starts_at_ms, .until_ms = sale->ends_at_ms};
+    index_put(placing,
+              (struct index_place){.position = sale->starts_at_ms, .until = sale->ends_at_ms});
 }
 
 const struct index sales_by_start = {INDEX('w', "sales by start", &sale_kind), .place = by_start};

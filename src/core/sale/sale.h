@@ -52,12 +52,13 @@ struct sale {
     struct record record;
     uint64_t fingerprint;
     struct text topic;
+    struct text currency; /* Absent if each item's price is in its SKU's. */
     int64_t starts_at_ms, ends_at_ms, expires_in_ms;
     int64_t limit_per_buyer, max_open_per_buyer, queue_limit;
     bool started, paused, ended; /* Stored, so that a clock set back reopens nothing. */
     bool queue_behind;           /* A batch reached its limit before finishing the queues. */
     int64_t ended_at_ms;
-    int64_t order_count; /* Its orders that are not pruned yet. */
+    int64_t order_count; /* The stored orders that have a line in it. */
     VECTOR_OF(struct sale_item) items;
 
     /* Not stored. */
@@ -91,8 +92,10 @@ void sale_gather(struct txn *txn, struct sale *sale);
 /* Start or end a gathered sale if its time has come. */
 void sale_advance(struct txn *txn, struct sale *sale);
 
-/* Count one of its orders as pruned. That may prune the sale as well. */
-void sale_order_pruned(struct txn *txn, struct sale *sale);
+/* Count an order that draws on the sale, or one that no longer does because it was edited or
+ * pruned. The latter may prune the sale as well. */
+void sale_add_order(struct txn *txn, struct sale *sale);
+void sale_remove_order(struct txn *txn, struct sale *sale);
 
 /* Pause or resume a sale. While paused it takes no orders, and its queues admit none. */
 enum outcome sale_pause(struct txn *txn, struct text id, bool paused, struct verdict *verdict);

@@ -34,6 +34,9 @@ static enum outcome check_item(struct txn *txn, const struct sale *sale,
     if (item != NULL && wanted->quantity < item->held + item->sold) {
         return refuse_below_held(item, verdict);
     }
+    if (item != NULL && wanted->quantity <= item->quantity) {
+        return OUTCOME_OK; /* It takes nothing, so its SKU may be a retired one. */
+    }
     enum outcome outcome = stock_can_give(stock, wanted->quantity - (item ? item->quantity : 0));
     if (outcome == OUTCOME_SOLD_OUT || outcome == OUTCOME_ALL_HELD) {
         verdict->stock = stock;
@@ -116,10 +119,13 @@ static void apply(struct txn *txn, struct sale *sale, const struct sale_put *put
 {
     INVARIANT(!sale->ended && put->starts_at_ms < put->ends_at_ms);
 
+    bool is_edit = sale->record.exists;
+
     set_items(txn, sale, put);
     set_times(txn, sale, put);
     sale->fingerprint = put->fingerprint;
     sale->topic = put->topic;
+    sale->currency = put->currency;
     sale->expires_in_ms = number_or(put->expires_in_ms, ORDER_EXPIRES_IN_MS_DEFAULT);
     sale->limit_per_buyer = number_or(put->limit_per_buyer, LIMIT_PER_BUYER_DEFAULT);
     sale->max_open_per_buyer = put->max_open_per_buyer;
@@ -129,6 +135,9 @@ static void apply(struct txn *txn, struct sale *sale, const struct sale_put *put
     sale->details->data = put->data;
     txn_save(txn, &sale->record);
     txn_save(txn, &sale->details->record);
+    if (is_edit) {
+        txn_emit(txn, EVENT_SALE_CHANGED, sale->topic, &sale->record);
+    }
 
     sale_advance(txn, sale);
     sale_notify_queues(txn, sale);

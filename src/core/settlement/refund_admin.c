@@ -1,6 +1,6 @@
 #include "core/settlement/refund_admin.h"
 
-#include "core/settlement/refunding.h"
+#include "core/order/refunding.h"
 
 /* Ask for a refund and its order. OK if the refund exists and is owed. */
 static enum outcome open_owed(struct txn *txn, struct text id, struct refund **refund,
@@ -13,11 +13,22 @@ static enum outcome open_owed(struct txn *txn, struct text id, struct refund **r
     return outcome == OUTCOME_OK && !refund_is_owed(*refund) ? OUTCOME_ALREADY_RESOLVED : outcome;
 }
 
-static bool is_repeat(const struct refund *refund, const struct refund_resolve *resolve)
+static enum outcome check_room(const struct refund *refund, struct verdict *verdict)
+{
+    if (refund->history.count < REFUND_STEPS_MAX) {
+        return OUTCOME_OK;
+    }
+    verdict->advice = "Nothing was changed: the refund has 200 steps in its history. Resolve it as "
+                      "succeeded or written off.";
+    return OUTCOME_ORDER_FULL;
+}
+
+static bool is_repeat(const struct txn *txn, const struct refund *refund,
+                      const struct refund_resolve *resolve)
 {
     return refund->state == resolve->state && refund->resolved_as == resolve->state &&
            number_or(resolve->expected_state, refund->state) == refund->state &&
-           text_equal(refund->note, resolve->note) && text_equal(refund->resolved_by, resolve->by);
+           text_equal(refund->note, resolve->note) && text_equal(refund->resolved_by, txn->by);
 }
 
 enum outcome refund_resolve(struct txn *txn, const struct refund_resolve *resolve,
@@ -28,7 +39,7 @@ enum outcome refund_resolve(struct txn *txn, const struct refund_resolve *resolv
     enum outcome outcome = open_owed(txn, resolve->id, &refund, &order, verdict);
 
     if ((outcome == OUTCOME_OK || outcome == OUTCOME_ALREADY_RESOLVED) &&
-        is_repeat(refund, resolve)) {
+        is_repeat(txn, refund, resolve)) {
         return OUTCOME_OK;
     }
     if (outcome != OUTCOME_OK) {
@@ -40,13 +51,18 @@ enum outcome refund_resolve(struct txn *txn, const struct refund_resolve *resolv
     if (refund->state == REFUND_PROCESSING) {
         return OUTCOME_REFUND_PROCESSING;
     }
+    if (resolve->state == REFUND_FAILED && check_room(refund, verdict) != OUTCOME_OK) {
+        return OUTCOME_ORDER_FULL;
+    }
     struct text error =
         resolve->state == REFUND_FAILED ? text_or(resolve->note, refund->error) : refund->error;
     refund->note = resolve->note;
     refund->resolved_as = resolve->state;
-    refund->resolved_by = resolve->by;
-    refund_move(txn, order, refund, (enum refund_state)resolve->state,
-                resolve->state == REFUND_SUCCEEDED ? TEXT_ABSENT : error);
+    refund->resolved_by = txn->by;
+    refund_move(txn, order, refund,
+                (struct refund_step){(enum refund_state)resolve->state,
+                                     resolve->state == REFUND_SUCCEEDED ? TEXT_ABSENT : error,
+                                     .note = resolve->note});
     return OUTCOME_OK;
 }
 
@@ -60,14 +76,19 @@ enum outcome refund_retry(struct txn *txn, struct text id, struct verdict *verdi
         return outcome;
     }
     enum refund_state state = refund->op.provider.at ? REFUND_PROCESSING : REFUND_DUE;
-    if (refund_is_stalled(refund)) {
+    if (refund->state == state && !refund_is_stalled(refund)) {
+        return OUTCOME_OK;
+    }
+    outcome = check_room(refund, verdict);
+    if (outcome == OUTCOME_OK && refund_is_stalled(refund)) {
         refund_send_now(txn, refund); /* Its next try may be minutes away. */
-    } else if (refund->state != state) {
+        refund_add_step(txn, refund, TEXT_ABSENT);
+    } else if (outcome == OUTCOME_OK) {
         refund->resolved_as = ABSENT;
         refund->resolved_by = refund->note = TEXT_ABSENT;
-        refund_move(txn, order, refund, state, TEXT_ABSENT);
+        refund_move(txn, order, refund, (struct refund_step){.state = state});
     }
-    return OUTCOME_OK;
+    return outcome;
 }
 
 enum outcome refund_stop(struct txn *txn, struct text id, struct verdict *verdict)

@@ -10,7 +10,7 @@
 #include "core/payment/refund.h"
 
 struct refund_resolve {
-    struct text id, note, by;
+    struct text id, note;
     int64_t state; /* Succeeded, failed or written off. */
     int64_t expected_state;
 };

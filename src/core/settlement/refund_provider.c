@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/invariant.h"
-#include "core/settlement/refunding.h"
+#include "core/order/refunding.h"
 
 static void schedule(struct txn *txn, struct refund *refund, enum op_kind kind, int64_t at_ms)
 {
@@ -84,7 +84,7 @@ static void schedule_follow_up(struct txn *txn, struct order *order, struct refu
         kind = OP_QUERY;
     }
     if (!refund->is_doubted || result->kind == RESULT_REFUSED) {
-        refund->error = result->error;
+        refund_set_error(txn, refund, result->error);
     }
     count_setback(txn, order, refund, result->kind);
     int64_t at_ms = provider_op_backoff(txn, &refund->op, first_ms);
@@ -105,10 +105,13 @@ static void apply_while_processing(struct txn *txn, struct order *order, struct 
         refund->sent_at_ms = txn->now_ms; /* The call may have been made well after its lease. */
     }
     if (refund->is_doubted && result->kind == RESULT_ABSENT) {
-        refund_move(txn, order, refund, REFUND_FAILED, refund->error);
+        refund_move(txn, order, refund,
+                    (struct refund_step){REFUND_FAILED, .error = refund->error});
     } else if (is_refusal(result) ||
                (refund->op.kind == OP_QUERY && result->kind > RESULT_REFUSED)) {
-        refund_move(txn, order, refund, REFUND_FAILED, text_or(result->error, refund->error));
+        refund_move(
+            txn, order, refund,
+            (struct refund_step){REFUND_FAILED, .error = text_or(result->error, refund->error)});
     } else {
         schedule_follow_up(txn, order, refund, report);
     }
@@ -135,11 +138,13 @@ static void apply_after_stop(struct txn *txn, struct order *order, struct refund
                  provider_op_backoff(txn, &refund->op, report->policy->refund_query_after_ms));
     }
     if (result->kind == RESULT_PROCESSING) {
-        refund->error =
+        refund_set_error(
+            txn, refund,
             TEXT("It was stopped, but the provider had accepted it, and may yet pay it. "
-                 "Do not return the money in another way.");
+                 "Do not return the money in another way."));
     } else if (is_refusal(result) || (is_absent && refund->is_accepted)) {
-        refund->error = text_or(result->error, TEXT("The provider has not paid it."));
+        refund_set_error(txn, refund,
+                         text_or(result->error, TEXT("The provider has not paid it.")));
     }
 }
 
@@ -160,7 +165,7 @@ enum outcome refund_apply_report(struct txn *txn, const struct provider_report *
 
     /* A paid trade that the provider now reports as closed has been refunded in full. */
     if (kind == RESULT_REFUNDED || (kind == RESULT_CLOSED && refund->op.kind == OP_QUERY)) {
-        refund_move(txn, order, refund, REFUND_SUCCEEDED, TEXT_ABSENT);
+        refund_move(txn, order, refund, (struct refund_step){.state = REFUND_SUCCEEDED});
     } else if (refund->state == REFUND_PROCESSING) {
         apply_while_processing(txn, order, refund, report);
     } else {
@@ -175,7 +180,7 @@ void refund_reversed(struct txn *txn, struct order *order, struct text trade_id)
         struct refund *refund = order->refunds.at[i].refund;
         if (refund->reason != REFUND_REQUESTED && refund->state != REFUND_SUCCEEDED &&
             text_equal(refund->trade_id, trade_id)) {
-            refund_move(txn, order, refund, REFUND_SUCCEEDED, TEXT_ABSENT);
+            refund_move(txn, order, refund, (struct refund_step){.state = REFUND_SUCCEEDED});
         }
     }
 }

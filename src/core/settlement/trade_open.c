@@ -37,8 +37,8 @@ static enum outcome check_payable(const struct order *order, const struct provid
     if (order->amount <= 0) {
         return OUTCOME_AMOUNT_REQUIRED;
     }
-    struct text currency = text_or(order->currency, TEXT(CURRENCY_DEFAULT));
-    if (order->amount > policy->amount_max ||
+    struct text currency = order_currency(order);
+    if (order_amount_due(order) > policy->amount_max ||
         !text_equal(text_or(policy->currency, currency), currency)) {
         return OUTCOME_AMOUNT_UNSUPPORTED;
     }
@@ -48,7 +48,7 @@ static enum outcome check_payable(const struct order *order, const struct provid
 static struct trade *create(struct txn *txn, struct order *order,
                             const struct trade_request *request)
 {
-    INVARIANT(order->state == ORDER_PENDING && order->amount > 0);
+    INVARIANT(order->state == ORDER_PENDING && order_amount_due(order) > 0);
     INVARIANT(order->payments.count < ORDER_PAYMENTS_MAX);
 
     const struct provider_policy *policy = request->policy;
@@ -60,10 +60,10 @@ static struct trade *create(struct txn *txn, struct order *order,
         .op.provider = policy->provider,
         .order_id = order->record.id,
         .topic = text_or(order->topic, TEXT(TOPIC_DEFAULT)),
-        .currency = text_or(order->currency, TEXT(CURRENCY_DEFAULT)),
+        .currency = order_currency(order),
         .description = request->description,
         .scheme = policy->scheme,
-        .amount = order->amount,
+        .amount = order_amount_due(order),
         .created_at_ms = txn->now_ms,
         .expires_at_ms = txn->now_ms + code_lifetime_ms(order->expires_at_ms - txn->now_ms, policy),
     };
@@ -74,6 +74,7 @@ static struct trade *create(struct txn *txn, struct order *order,
         .trade_id = trade->record.id,
         .amount = trade->amount,
         .at_ms = txn->now_ms,
+        .paid_at_ms = ABSENT,
         .trade = trade,
     };
     order->close_limit_ms = MAX(order->close_limit_ms, policy->close_limit_ms);

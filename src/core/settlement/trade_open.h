@@ -1,7 +1,7 @@
 /* The shop's request to open a trade, through which the buyer can pay an order at a provider.
  *
  * Invariants:
- * - Only a pending order with a positive amount gets a trade, and for exactly that amount.
+ * - Only a pending order with a positive amount gets a trade, and for exactly what is due.
  * - A repeat returns the order's live trade at that provider, and does not open another.
  * - A code is returned only once the trade is stored as open, so that the order waits for it. */
 #ifndef LAPSE_CORE_SETTLEMENT_TRADE_OPEN_H

@@ -170,23 +170,8 @@ static struct payment payment_of(const struct txn *txn, const struct provider_re
         .amount = report->result.amount,
         .currency = report->result.currency,
         .at_ms = txn->now_ms,
+        .paid_at_ms = report->result.paid_at_ms > 0 ? report->result.paid_at_ms : ABSENT,
     };
-}
-
-static void record_payment(struct txn *txn, struct order *order, struct transaction *transaction,
-                           const struct payment *payment, bool may_be_reversed)
-{
-    struct payment *entry = order_trade_entry(order, payment->trade_id);
-    enum refund_reason reason = REFUND_LATE;
-
-    if (entry->status == PAYMENT_RECEIVED) {
-        entry = ARENA_PUSH(&txn->arena, order->payments);
-    }
-    struct text unknown = entry->unknown;
-    *entry = *payment;
-    entry->unknown = unknown;
-    bool honoured = payment_can_honour(order, entry, &reason) && !may_be_reversed;
-    payment_record(txn, order, entry, transaction, honoured, reason);
 }
 
 static void apply_payment(struct txn *txn, struct order *order, struct trade *trade,
@@ -199,10 +184,10 @@ static void apply_payment(struct txn *txn, struct order *order, struct trade *tr
     struct refund *misreport = payment_misreport(order, &payment);
 
     if (misreport != NULL) {
-        misreport->error = TEXT("The provider has verified this transaction for another amount, "
-                                "which is recorded apart. If that is the same money, write this "
-                                "refund off.");
-        txn_save(txn, &misreport->record);
+        refund_set_error(txn, misreport,
+                         TEXT("The provider has verified this transaction for another amount, "
+                              "which is recorded apart. If that is the same money, write this "
+                              "refund off."));
         is_new = true;
     }
     if (trade->state == TRADE_PAID && !is_new && !is_reversed) {
@@ -210,7 +195,7 @@ static void apply_payment(struct txn *txn, struct order *order, struct trade *tr
     }
     trade_set_state(txn, trade, TRADE_PAID);
     if (is_new) {
-        record_payment(txn, order, transaction, &payment, may_be_reversed);
+        payment_record(txn, order, payment, transaction, may_be_reversed);
     }
     if (is_reversed) {
         refund_reversed(txn, order, trade->record.id);

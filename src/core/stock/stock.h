@@ -6,6 +6,9 @@
  *   a sale and not held. `on_hand` is their sum, and is not stored.
  * - No count is negative, and `held_in_sales` is at most `held`.
  * - `sold` never falls.
+ * - Goods that are untracked have no count of what is available, and no `on_hand`. Their other
+ *   counts are exact.
+ * - A retired SKU has no units. Its record stays, so that its orders can still be refunded.
  * - An edit changes only `available`, so it cannot take units from an order or a sale. */
 #ifndef LAPSE_CORE_STOCK_STOCK_H
 #define LAPSE_CORE_STOCK_STOCK_H
@@ -25,6 +28,8 @@ struct stock {
     struct record record;
     struct text name;
     int64_t price;
+    struct text currency; /* Absent if the price takes that of each order. */
+    bool is_untracked, is_retired;
     int64_t available, held, allotted;
     int64_t held_in_sales; /* The part of `held` that returns to a sale if its hold lapses. */
     int64_t sold;          /* Restocks do not reduce it. */
@@ -34,16 +39,24 @@ struct stock {
 
 extern const struct kind stock_kind, adjustment_kind;
 
-static inline int64_t stock_on_hand(const struct stock *stock)
+/* Whether callers see it: it exists, and is not retired. */
+static inline bool stock_is_listed(const struct stock *stock)
 {
-    return stock->available + stock->held + stock->allotted;
+    return stock->record.exists && !stock->is_retired;
 }
+
+/* Both are ABSENT for untracked goods. */
+int64_t stock_on_hand(const struct stock *stock);
+int64_t stock_available(const struct stock *stock);
 
 /* OK if `available` covers `quantity`; ALL_HELD if it would once `held` lapsed; else SOLD_OUT. */
 enum outcome stock_supply(int64_t quantity, int64_t available, int64_t held);
 
-/* The same for a SKU's units outside any sale, or UNKNOWN_SKU if the record does not exist. */
+/* The same for a SKU's units outside any sale, or UNKNOWN_SKU if it is not listed. */
 enum outcome stock_can_give(const struct stock *stock, int64_t quantity);
+
+/* Add to what is available, or take from it, unless the SKU has no such count. */
+void stock_add_available(struct stock *stock, int64_t quantity);
 
 /* Assert the invariants of the counts, and save the record. Every change of a count ends here. */
 void stock_save(struct txn *txn, struct stock *stock);
@@ -53,8 +66,9 @@ void stock_save(struct txn *txn, struct stock *stock);
 void stock_allot(struct txn *txn, struct stock *stock, int64_t quantity);
 
 struct stock_put {
-    struct text sku, name;
+    struct text sku, name, currency;
     int64_t on_hand, expected_on_hand, as_of_sold, price;
+    int64_t tracked; /* 0 or 1. */
 };
 
 struct stock_adjust {
@@ -70,5 +84,12 @@ enum outcome stock_put(struct txn *txn, const struct stock_put *put, struct verd
  * content is ID_CONFLICT. */
 enum outcome stock_adjust(struct txn *txn, const struct stock_adjust *adjust,
                           struct verdict *verdict);
+
+/* OK with the SKU, or NOT_FOUND if it is not listed. */
+enum outcome stock_read(struct txn *txn, struct text sku, struct verdict *verdict);
+
+/* Take the SKU out of the lists, and drop its count. IN_USE while any unit is held or allotted. A
+ * repeat is OK. */
+enum outcome stock_retire(struct txn *txn, struct text sku, struct verdict *verdict);
 
 #endif

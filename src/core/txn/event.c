@@ -23,6 +23,11 @@ const char *const event_type_names[EVENT_TYPE_COUNT + 1] = {
     [EVENT_REFUND_STALLED] = "refund.stalled",
     [EVENT_REFUND_WRITTEN_OFF] = "refund.written_off",
     [EVENT_OUTBOX_REFUSED] = "outbox.refused",
+    [EVENT_ORDER_CHANGED] = "order.changed",
+    [EVENT_ORDER_PART_PAID] = "order.part_paid",
+    [EVENT_SALE_CHANGED] = "sale.changed",
+    [EVENT_SALE_PAUSED] = "sale.paused",
+    [EVENT_SALE_RESUMED] = "sale.resumed",
 };
 
 static bool matches_type(const struct event_filter *filter, int64_t type)
@@ -151,6 +156,7 @@ static const struct field event_fields[] = {
     FIELD(struct event, 1, sequence, "sequence", INTEGER, SHOWN,
           "1, 2, 3... without gaps, in each namespace. A target gets it as a string of 20 digits, as CloudEvents defines it."),
     FIELD(struct event, 5, topic, "topic", ID, SHOWN | NULLABLE, "The topic of what changed.", DEFAULT_TEXT(TOPIC_DEFAULT)),
+    FIELD(struct event, 7, by, "by", TEXT, SHOWN | NULLABLE, BY_DOC),
     /* render_cloud_event() relies on this being the last that is shown. */
     DERIVED("data", JSON, EVENT_DATA, "The thing as it was then; the first word of `type` says which kind.", .write = write_subject),
     STORED(struct event, 2, token, HASH),

@@ -31,17 +31,28 @@ enum event_type {
     EVENT_REFUND_STALLED,
     EVENT_REFUND_WRITTEN_OFF,
     EVENT_OUTBOX_REFUSED,
+    EVENT_ORDER_CHANGED,
+    EVENT_ORDER_PART_PAID,
+    EVENT_SALE_CHANGED,
+    EVENT_SALE_PAUSED,
+    EVENT_SALE_RESUMED,
     EVENT_TYPE_COUNT
 };
 
 extern const char *const event_type_names[EVENT_TYPE_COUNT + 1];
+
+/* For the rows that show a txn's `by`. */
+#define BY_DOC                                                                                     \
+    "Who made the call: the key's name, then `/` and the `Lapse-Actor` header if that was sent. "  \
+    "Null for what a deadline, a queue or a provider brought about, and for a caller with "        \
+    "neither."
 
 struct event {
     int64_t sequence;
     uint64_t token; /* Of the batch that emitted it. */
     int64_t at_ms;
     enum event_type type;
-    struct text topic;
+    struct text topic, by;
     struct text snapshot;   /* The subject at that time, in the stored format. */
     struct record *subject; /* The decoded snapshot, or NULL until it is decoded. */
     struct text unknown;

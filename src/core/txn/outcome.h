@@ -25,10 +25,15 @@
     X(SOLD_OUT,           "sold_out",           409, "There are not enough units, even if every hold lapsed.") \
     X(STOCK_CHANGED,      "stock_changed",      409, "The stock is no longer what was expected. Decide again from the figures given here.") \
     X(BELOW_HELD,         "below_held",         409, "That would leave fewer units than are spoken for. See the figures given here.") \
+    X(IN_USE,             "in_use",             409, "Orders hold units of this SKU, or a sale has some allotted. Delete it once they are paid, closed or ended.") \
+    X(CURRENCY_MISMATCH,  "currency_mismatch",  409, "This SKU is priced in another currency than the order. An order has one currency.") \
+    X(ORDER_CHANGED,      "order_changed",      409, "The order is no longer at the version that was expected. Read it and decide again.") \
+    X(BELOW_PAID,         "below_paid",         409, "The amount would be less than has been paid in parts. Cancel the order to refund those.") \
+    X(AMOUNT_MISMATCH,    "amount_mismatch",    409, "Nothing was recorded: the amount is not the sum of the orders' amounts.") \
     X(ALREADY_PAID,       "already_paid",       409, "The order is paid. Refund it instead.") \
-    X(NOT_PENDING,        "not_pending",        409, "Only a pending order can be extended.") \
+    X(NOT_PENDING,        "not_pending",        409, "Only a pending order can be edited or extended.") \
     X(TRADE_OPEN,         "trade_open",         409, "The provider already has this order's deadline, and cannot change it. Extend before opening a trade.") \
-    X(PRICE_MISSING,      "price_missing",      409, "This SKU has no price, though others in the order have. Give it one, or give the order an amount.") \
+    X(PRICE_MISSING,      "price_missing",      409, "This SKU has no price, though the order has other prices or charges. Give it one, or give the order an amount.") \
     X(AMOUNT_REQUIRED,    "amount_required",    409, "The order has no amount to pay. Give one when placing it, or give its SKUs prices.") \
     X(AMOUNT_UNSUPPORTED, "amount_unsupported", 409, "This provider does not take the order's currency, or so large an amount.") \
     X(REFUND_PROCESSING,  "refund_processing",  409, "The provider is handling this refund. To resolve it by hand, stop it first.") \
@@ -92,7 +97,7 @@ struct verdict {
     /* The details of a refusal. Those that do not apply are NULL or absent. */
     const char *field;  /* What was invalid. `advice` then continues a sentence about it. */
     const char *advice; /* Replaces the outcome's standard advice. */
-    struct text sku, order, provider_error;
+    struct text sku, sale, order, provider_error;
     const struct refund *refund;
     const struct stock *stock;
     const struct sale_item *item;

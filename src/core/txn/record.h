@@ -21,8 +21,11 @@ struct record {
     bool changed;   /* It is to be written or, if it does not exist, deleted. */
     bool unindexed; /* It has changed since its indexes were last brought up to date. */
 
-    struct index_place *places; /* Where each index of its kind has it; see index.h. */
-    struct text unknown;        /* See base/field_codec.h. */
+    /* Where the indexes of its kind have it; see index.h. */
+    const struct index_place *places;
+    size_t place_count;
+
+    struct text unknown; /* See base/field_codec.h. */
 };
 
 /* A rule about one record, which need not be loaded or exist. Like any rule, it has done its work

@@ -119,7 +119,9 @@ void *record_open(struct txn *txn, const struct kind *kind, struct text id)
     struct record *record = txn_get(txn, kind, id);
 
     if (kind->settle != NULL) {
+        struct text by = txn_act_as(txn, TEXT_ABSENT);
         kind->settle(txn, record);
+        txn_act_as(txn, by);
     }
     return record;
 }

@@ -97,6 +97,7 @@ struct txn {
     uint64_t token; /* Random, and new for every batch. */
     struct totals totals;
     bool prefetching;
+    struct text by; /* Who made the request that is being decided; absent between requests. */
 
     /* Called by txn_emit(), while `subject` is in the state that the event describes. */
     void (*on_event)(struct txn *txn, enum event_type type, struct text topic,
@@ -108,6 +109,7 @@ struct txn {
     VECTOR_OF(struct deadline) deadlines[LANE_COUNT];
     VECTOR_OF(struct sale *) unserved; /* Sales whose queues may move; see core/order/queue.h. */
     size_t queue_steps;                /* Tickets examined, out of QUEUE_STEPS_MAX. */
+    struct order *run_start;           /* See core/order/order_index.h. */
     VECTOR_OF(struct text) notified;   /* See txn_notify(). */
 
     struct arena arena;
@@ -164,6 +166,16 @@ void txn_notify(struct txn *txn, struct text name);
 /* Append an event with a snapshot of `subject`, which must be saved already. `topic` may be
  * absent. */
 void txn_emit(struct txn *txn, enum event_type type, struct text topic, struct record *subject);
+
+/* Set `by`, and return what it was. What time has made due is nobody's doing, so a request that
+ * happens to come upon it clears `by` meanwhile. */
+static inline struct text txn_act_as(struct txn *txn, struct text by)
+{
+    struct text before = txn->by;
+
+    txn->by = by;
+    return before;
+}
 
 /* Ask for a record, and settle it. */
 void *record_open(struct txn *txn, const struct kind *kind, struct text id);

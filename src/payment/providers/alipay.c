@@ -238,7 +238,7 @@ static struct provider_result read_reversal(const struct provider_request *reque
 {
     if (member_is(answer, "action", "refund", arena)) {
         struct provider_result result = result_paid(json_member_text(answer, "trade_no", arena),
-                                                    request->amount, request->currency);
+                                                    request->amount, request->currency, 0);
         result.kind = result.kind == RESULT_PAID ? RESULT_REVERSED : RESULT_MOVED_ON;
         return result;
     }
@@ -274,7 +274,9 @@ static struct provider_result read_success(const struct provider_request *reques
                    ? result
                    : result_paid(json_member_text(answer, "trade_no", arena),
                                  fen_of(json_member_text(answer, "total_amount", arena)),
-                                 TEXT_ABSENT);
+                                 TEXT_ABSENT,
+                                 beijing_time_read(json_member_text(answer, "send_pay_date", arena),
+                                                   TIME_PATTERN, arena));
     }
     }
 }
@@ -406,8 +408,10 @@ static struct provider_result verify(struct provider *provider,
     } else if (result.kind == RESULT_CLOSED) {
         result.kind = RESULT_FAILED;
     } else if (result.kind == RESULT_PAID) {
-        result = result_paid(params_get(&params, "trade_no"),
-                             fen_of(params_get(&params, "total_amount")), TEXT_ABSENT);
+        result =
+            result_paid(params_get(&params, "trade_no"),
+                        fen_of(params_get(&params, "total_amount")), TEXT_ABSENT,
+                        beijing_time_read(params_get(&params, "gmt_payment"), TIME_PATTERN, arena));
         result.is_echo = params_is(&params, "trade_status", "TRADE_FINISHED");
     }
     result.trade_id = params_get(&params, "out_trade_no");

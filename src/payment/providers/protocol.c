@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/invariant.h"
+#include "base/timestamp.h"
 #include "base/url.h"
 #include "core/txn/limits.h"
 
@@ -114,15 +115,20 @@ struct text beijing_time(int64_t time_ms, const char *pattern, struct arena *are
     return (struct text){text, strftime(text, 32, pattern, gmtime_r(&seconds, &parts))};
 }
 
-bool beijing_time_is_recent(struct text stamp, const char *pattern, int64_t now_ms,
-                            struct arena *arena)
+int64_t beijing_time_read(struct text stamp, const char *pattern, struct arena *arena)
 {
     struct tm parts = {0};
     const char *end = stamp.at ? strptime(arena_copy(arena, stamp).at, pattern, &parts) : NULL;
-    int64_t age_ms = now_ms - (timegm(&parts) - BEIJING_OFFSET_S) * SECOND_MS;
 
-    return end != NULL && *end == '\0' && age_ms <= NOTICE_AGE_MS_MAX &&
-           -age_ms <= NOTICE_LEAD_MS_MAX;
+    return end != NULL && *end == '\0' ? MAX(timegm(&parts) - BEIJING_OFFSET_S, 0) * SECOND_MS : 0;
+}
+
+bool beijing_time_is_recent(struct text stamp, const char *pattern, int64_t now_ms,
+                            struct arena *arena)
+{
+    int64_t time_ms = beijing_time_read(stamp, pattern, arena), age_ms = now_ms - time_ms;
+
+    return time_ms > 0 && age_ms <= NOTICE_AGE_MS_MAX && -age_ms <= NOTICE_LEAD_MS_MAX;
 }
 
 struct text plain_text(struct text text, const char *banned, size_t bytes_max, struct arena *arena)
@@ -190,7 +196,8 @@ struct provider_result result_unknown(const char *cause)
     return (struct provider_result){RESULT_UNKNOWN, .error = text_of(cause)};
 }
 
-struct provider_result result_paid(struct text transaction_id, int64_t amount, struct text currency)
+struct provider_result result_paid(struct text transaction_id, int64_t amount, struct text currency,
+                                   int64_t paid_at_ms)
 {
     currency = currency.size > 0 ? currency : TEXT("CNY");
     if (!text_is_name(transaction_id) || amount <= 0 || amount > AMOUNT_MAX || currency.size != 3 ||
@@ -198,7 +205,8 @@ struct provider_result result_paid(struct text transaction_id, int64_t amount, s
         return result_unknown("a payment lacks a sound transaction id, amount or currency");
     }
     return (struct provider_result){RESULT_PAID, .transaction_id = transaction_id,
-                                    .currency = currency, .amount = amount};
+                                    .currency = currency, .amount = amount,
+                                    .paid_at_ms = MIN(paid_at_ms, TIMESTAMP_MS_MAX)};
 }
 
 struct provider_result result_of_state(const struct state_name *table, struct text name,

@@ -37,6 +37,9 @@ struct text params_write_form(const struct params *params);
 /* In UTC+8, by a strftime() pattern, rounded up to a second. */
 struct text beijing_time(int64_t time_ms, const char *pattern, struct arena *arena);
 
+/* The other way; 0 if `stamp` is absent or has another form. */
+int64_t beijing_time_read(struct text stamp, const char *pattern, struct arena *arena);
+
 /* Whether a notice dated `stamp` is recent enough to be one of the provider's retries, which go on
  * for a day. */
 bool beijing_time_is_recent(struct text stamp, const char *pattern, int64_t now_ms,
@@ -71,9 +74,10 @@ struct provider_result result_unverified(struct provider_result result, enum op_
 
 struct provider_result result_unknown(const char *cause);
 
-/* PAID if the transaction id, amount and currency are valid; otherwise UNKNOWN. */
-struct provider_result result_paid(struct text transaction_id, int64_t amount,
-                                   struct text currency);
+/* PAID if the transaction id, amount and currency are valid; otherwise UNKNOWN. The time is 0 if
+ * the provider gave none. */
+struct provider_result result_paid(struct text transaction_id, int64_t amount, struct text currency,
+                                   int64_t paid_at_ms);
 
 /* A provider's name for a state, and what it means. */
 struct state_name {

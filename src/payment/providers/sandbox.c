@@ -76,7 +76,7 @@ static struct provider_result verify(struct provider *provider,
     }
     struct provider_result result = params_is(&params, "result", "paid")
                                         ? result_paid(params_get(&params, "transaction_id"), amount,
-                                                      params_get(&params, "currency"))
+                                                      params_get(&params, "currency"), 0)
                                         : (struct provider_result){.kind = RESULT_FAILED};
     result.trade_id = params_get(&params, "trade");
     return result;
@@ -119,8 +119,7 @@ static void write_amount(struct buffer *out, const struct trade *trade)
 static const char *status_of(const struct trade *trade, const struct order *order)
 {
     if (trade->state == TRADE_PAID) {
-        const struct payment *payment = payment_that_paid(order);
-        return payment && text_equal(payment->trade_id, trade->record.id)
+        return payment_counts(order_trade_entry(order, trade->record.id))
                    ? "Paid. Thank you."
                    : "This payment could not be honoured, and is refunded.";
     }

@@ -143,8 +143,9 @@ static struct provider_result read_payment(const struct params *params)
     int64_t amount = 0;
 
     text_to_integer(params_get(params, "total_fee"), &amount);
-    return result_paid(params_get(params, "transaction_id"), amount,
-                       params_get(params, "fee_type"));
+    return result_paid(
+        params_get(params, "transaction_id"), amount, params_get(params, "fee_type"),
+        beijing_time_read(params_get(params, "time_end"), TIME_PATTERN, params->arena));
 }
 
 static struct provider_result read_refund_state(const struct params *params, struct text reference)

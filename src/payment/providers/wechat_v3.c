@@ -6,6 +6,7 @@
 #include "base/headers.h"
 #include "base/json_reader.h"
 #include "base/json_writer.h"
+#include "base/timestamp.h"
 #include "payment/providers/keyring.h"
 #include "payment/providers/protocol.h"
 
@@ -276,7 +277,7 @@ static struct provider_result read_transaction(const struct wechat *wechat, stru
     struct text amount = json_member(transaction, "amount");
     struct provider_result result = result_of_state(
         wechat_trade_states, json_member_text(transaction, "trade_state", arena), arena);
-    int64_t total = 0;
+    int64_t total = 0, paid_at_ms = 0;
 
     if (!text_equal(json_member_text(transaction, "mchid", arena), text_of(wechat->merchant_id)) ||
         !text_equal(json_member_text(transaction, "appid", arena), text_of(wechat->app_id))) {
@@ -284,8 +285,11 @@ static struct provider_result read_transaction(const struct wechat *wechat, stru
     }
     if (result.kind == RESULT_PAID) {
         text_to_integer(json_member(amount, "total"), &total);
+        if (timestamp_parse(json_member_text(transaction, "success_time", arena), &paid_at_ms)) {
+            paid_at_ms = 0;
+        }
         result = result_paid(json_member_text(transaction, "transaction_id", arena), total,
-                             json_member_text(amount, "currency", arena));
+                             json_member_text(amount, "currency", arena), paid_at_ms);
     }
     result.trade_id = json_member_text(transaction, "out_trade_no", arena);
     return result;

@@ -11,6 +11,7 @@ const struct setting outbox_settings[] = {
     {"table", IN_CONFIG(table), SETTING_TEXT, OUTBOX_TABLE_DEFAULT, .holds = HOLDS_NAMES},
     {"every", IN_CONFIG(every_ms), SETTING_DURATION, "100ms", .min = 10, MINUTE_MS},
     {"role", IN_CONFIG(role), SETTING_CHOICE, "write", .choices = role_names},
+    {"only", IN_CONFIG(only), SETTING_TEXT, .holds = HOLDS_NAMES},
     {0},
 };
 

@@ -22,7 +22,11 @@ struct outbox_config {
     const char *table;
     int64_t every_ms;
     int64_t role;
-    const struct outbox_caller *caller; /* The caller of source_read() fills it in. */
+    const char *only;
+
+    /* The caller of source_read() fills these in. */
+    uint64_t groups; /* `only`, as the API reads it. */
+    const struct outbox_caller *caller;
 };
 
 struct call;

@@ -23,6 +23,16 @@ public abstract class BatchOperations {
         return add(Calls.cancelTask(id), Task.class);
     }
 
+    /** Adds a {@link Lapse#deleteStock}. */
+    public Batch.Result<Stock> deleteStock(String sku) {
+        return add(Calls.deleteStock(sku), Stock.class);
+    }
+
+    /** Adds a {@link Lapse#editOrder}. */
+    public Batch.Result<Order> editOrder(String id, EditInput input) {
+        return add(Calls.editOrder(id, input), Order.class);
+    }
+
     /** Adds a {@link Lapse#extendOrderWith}. */
     public Batch.Result<Order> extendOrderWith(String id, ExtendInput input) {
         return add(Calls.extendOrder(id, input), Order.class);
@@ -31,6 +41,11 @@ public abstract class BatchOperations {
     /** Adds a {@link Lapse#payOrderWith}. */
     public Batch.Result<Order> payOrderWith(String id, PaymentInput input) {
         return add(Calls.payOrder(id, input), Order.class);
+    }
+
+    /** Adds a {@link Lapse#payOrders}. */
+    public Batch.Result<CombinedPayment> payOrders(CombinedPaymentInput input) {
+        return add(Calls.payOrders(input), CombinedPayment.class);
     }
 
     /** Adds a {@link Lapse#placeOrder}. */

@@ -25,8 +25,19 @@ final class Calls {
         return Call.of("DELETE", "/v1/tasks/%s", id);
     }
 
+    static Call deleteStock(String sku) {
+        return Call.of("DELETE", "/v1/stock/%s", sku)
+                .onceIf(true);
+    }
+
     static Call deleteSubscription(String name) {
         return Call.of("DELETE", "/v1/subscriptions/%s", name)
+                .onceIf(true);
+    }
+
+    static Call editOrder(String id, EditInput input) {
+        return Call.of("POST", "/v1/orders/%s/edit", id)
+                .withBody(input.fields())
                 .onceIf(true);
     }
 
@@ -114,6 +125,11 @@ final class Calls {
                 .withQuery(filter.fields());
     }
 
+    static Call listPayments(PaymentFilter filter) {
+        return Call.of("GET", "/v1/payments")
+                .withQuery(filter.fields());
+    }
+
     static Call listRefunds(RefundFilter filter) {
         return Call.of("GET", "/v1/refunds")
                 .withQuery(filter.fields());
@@ -169,6 +185,12 @@ final class Calls {
     static Call payOrder(String id, PaymentInput input) {
         return Call.of("POST", "/v1/orders/%s/pay", id)
                 .withBody(input.fields());
+    }
+
+    static Call payOrders(CombinedPaymentInput input) {
+        return Call.of("POST", "/v1/payments")
+                .withBody(input.fields())
+                .onceIf(true);
     }
 
     static Call placeOrder(OrderInput input) {

@@ -16,10 +16,13 @@ import java.time.Instant;
  *     digits, as CloudEvents defines it.
  * @param topic The topic of what changed.
  * @param data The thing as it was then; the first word of {@code type} says which kind.
+ * @param by Who made the call: the key's name, then {@code /} and the {@code Lapse-Actor} header if
+ *     that was sent. Null for what a deadline, a queue or a provider brought about, and for a
+ *     caller with neither.
  */
 public record Event(
         String id, String source, EventType type, String subject, Instant time, long sequence,
-        String topic, Data data) {
+        String topic, Data data, String by) {
     /** The record of an event whose type starts with "order.". */
     public Order order() {
         return Events.recordOf(this, "order", Order.class);

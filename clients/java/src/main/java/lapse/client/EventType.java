@@ -24,6 +24,11 @@ public enum EventType implements Named {
     REFUND_STALLED("refund.stalled"),
     REFUND_WRITTEN_OFF("refund.written_off"),
     OUTBOX_REFUSED("outbox.refused"),
+    ORDER_CHANGED("order.changed"),
+    ORDER_PART_PAID("order.part_paid"),
+    SALE_CHANGED("sale.changed"),
+    SALE_PAUSED("sale.paused"),
+    SALE_RESUMED("sale.resumed"),
     @JsonEnumDefaultValue UNKNOWN("unknown");
 
     private final String apiName;

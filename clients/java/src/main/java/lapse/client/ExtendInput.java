@@ -14,4 +14,9 @@ public final class ExtendInput extends Input<ExtendInput> {
     public ExtendInput(Instant expiresAt) {
         set("expires_at", expiresAt);
     }
+
+    /** Why it is extended. */
+    public ExtendInput reason(String reason) {
+        return set("reason", reason);
+    }
 }

@@ -2,6 +2,7 @@
 
 package lapse.client;
 
+import com.fasterxml.jackson.annotation.JsonEnumDefaultValue;
 import java.util.List;
 
 /**
@@ -11,6 +12,25 @@ import java.util.List;
  * @param keyRequired False on a server without keys, where the role is {@code admin}.
  * @param namespaces Those that the caller may use.
  * @param providers The names of the payment providers.
+ * @param only The groups of routes that the key is limited to; empty if it may use all.
  */
 public record Identity(
-        String role, boolean keyRequired, List<String> namespaces, List<String> providers) {}
+        String role, boolean keyRequired, List<String> namespaces, List<String> providers,
+        List<Identity.Only> only) {
+    public enum Only implements Named {
+        ORDERS,
+        PAYMENTS,
+        REFUNDS,
+        STOCK,
+        SALES,
+        TASKS,
+        EVENTS,
+        SUBSCRIPTIONS,
+        WATCHES,
+        OUTBOXES,
+        NAMESPACE,
+        CHECKPOINTS,
+        METRICS,
+        @JsonEnumDefaultValue UNKNOWN,
+    }
+}

@@ -7,11 +7,32 @@ package lapse.client;
  *
  * @param sku The SKU.
  * @param quantity How many units.
+ * @param price Of one unit, when the line was added; null if it had none. It comes from the SKU or
+ *     the sale. A request that repeats it is refused if it differs.
+ * @param sale The sale that its units come from; null for the SKU's own stock. Defaults to the
+ *     order's.
  */
-public record Line(String sku, long quantity) {
+public record Line(String sku, long quantity, Long price, String sale) {
+    /** For a request. The other components are null. */
+    public Line(String sku, long quantity) {
+        this(sku, quantity, null, null);
+    }
+
+    /** A copy with this {@code price}. */
+    public Line withPrice(Long price) {
+        return new Line(sku, quantity, price, sale);
+    }
+
+    /** A copy with this {@code sale}. */
+    public Line withSale(String sale) {
+        return new Line(sku, quantity, price, sale);
+    }
+
     Fields fields() {
         return new Fields()
                 .with("sku", sku)
-                .with("quantity", quantity);
+                .with("quantity", quantity)
+                .with("price", price)
+                .with("sale", sale);
     }
 }

@@ -21,8 +21,8 @@ public abstract class Operations {
     }
 
     /**
-     * Calls POST /v1/orders/{id}/cancel, to cancel an order. Returns its stock. An order that has
-     * closed already stays as it is.
+     * Calls POST /v1/orders/{id}/cancel, to cancel an order. Returns its stock, and refunds any
+     * part payments. An order that has closed already stays as it is.
      */
     public Order cancelOrderWith(String id, CancelInput input) {
         return send(Calls.cancelOrder(id, input), Order.class);
@@ -34,11 +34,28 @@ public abstract class Operations {
     }
 
     /**
+     * Calls DELETE /v1/stock/{sku}, to retire a SKU. Its count is dropped. Its orders can still be
+     * read and refunded, and what they restock is not sold again. A {@code PUT} brings it back,
+     * with its {@code sold}. It is not sent again after a lost reply.
+     */
+    public Stock deleteStock(String sku) {
+        return send(Calls.deleteStock(sku), Stock.class);
+    }
+
+    /**
      * Calls DELETE /v1/subscriptions/{name}, to delete a pull subscription. It is not sent again
      * after a lost reply.
      */
     public Subscription deleteSubscription(String name) {
         return send(Calls.deleteSubscription(name), Subscription.class);
+    }
+
+    /**
+     * Calls POST /v1/orders/{id}/edit, to change a pending order. All or nothing. A trade for the
+     * old amount is closed, and money for it is refunded. It is not sent again after a lost reply.
+     */
+    public Order editOrder(String id, EditInput input) {
+        return send(Calls.editOrder(id, input), Order.class);
     }
 
     /**
@@ -153,6 +170,14 @@ public abstract class Operations {
         return list(Calls.listOutboxes(filter), "outboxes", Outbox.class);
     }
 
+    /**
+     * Calls GET /v1/payments, to list the money received. Newest first, whether it paid its order
+     * or became a refund. Money for an unknown trade has no order, and is only among the refunds.
+     */
+    public Page<Receipt> listPayments(PaymentFilter filter) {
+        return list(Calls.listPayments(filter), "payments", Receipt.class);
+    }
+
     /** Calls GET /v1/refunds, to list refunds. Newest first. */
     public Page<Refund> listRefunds(RefundFilter filter) {
         return list(Calls.listRefunds(filter), "refunds", Refund.class);
@@ -220,11 +245,20 @@ public abstract class Operations {
     /**
      * Calls POST /v1/orders/{id}/pay, to report a payment. Money that cannot pay the order is
      * recorded as a refund and answered {@code refund_due}, with the {@code reason}. A
-     * transaction's first verdict is final. {@code not_pending} is for an order that a restore has
-     * put back in a queue.
+     * transaction's first verdict is final, except that a part becomes a refund if its order
+     * lapses. {@code not_pending} is for an order that a restore has put back in a queue.
      */
     public Order payOrderWith(String id, PaymentInput input) {
         return send(Calls.payOrder(id, input), Order.class);
+    }
+
+    /**
+     * Calls POST /v1/payments, to report one charge for several orders. Each order gets its own
+     * verdict: a share that cannot pay its order is recorded as a refund. A refusal records
+     * nothing. It is not sent again after a lost reply.
+     */
+    public CombinedPayment payOrders(CombinedPaymentInput input) {
+        return send(Calls.payOrders(input), CombinedPayment.class);
     }
 
     /**
@@ -268,7 +302,8 @@ public abstract class Operations {
 
     /**
      * Calls POST /v1/orders/{id}/refunds, to refund a paid order. Never more than the order's
-     * {@code amount_refundable}, or than was bought. Restocking frees no buyer's limit.
+     * {@code amount_refundable}, or than was bought. Restocking frees no buyer's limit. It makes a
+     * refund for each part payment that it draws on.
      */
     public Order refundOrderWith(String id, RefundInput input) {
         return send(Calls.refundOrder(id, input), Order.class);
@@ -292,9 +327,9 @@ public abstract class Operations {
 
     /**
      * Calls POST /v1/refunds/{id}/resolve, to say how a refund ended. A failed refund is still
-     * owed. {@code succeeded} and {@code written_off} are final. A repeat has the same key, outcome
-     * and note; anyone else gets {@code already_resolved}. It is not sent again after a lost reply
-     * if made with {@code expected_state}.
+     * owed. {@code succeeded} and {@code written_off} are final. A repeat has the same key, actor,
+     * outcome and note; anyone else gets {@code already_resolved}. It is not sent again after a
+     * lost reply if made with {@code expected_state}.
      */
     public Refund resolveRefundWith(String id, ResolveInput input) {
         return send(Calls.resolveRefund(id, input), Refund.class);

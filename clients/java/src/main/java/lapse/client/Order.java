@@ -13,14 +13,18 @@ import java.util.List;
  *     one.
  * @param state Where it stands. {@code pending} and {@code closing} hold stock. {@code queued} and
  *     {@code failed} occur only in a sale.
+ * @param version 1, and one more for each edit.
  * @param buyer Who orders.
- * @param items What it holds. Lines of one SKU count together, and are shown as one. Without items,
- *     an order is only a deadline.
- * @param amount What is owed: by default the sum of the items' prices. If only some have one, it
- *     must be given; if none has, payments are not checked.
- * @param currency The currency of its amount.
- * @param sale The sale that it buys from, which needs {@code buyer} and {@code items}. The amount,
- *     deadline and topic then come from the sale, and may not be sent.
+ * @param items What it holds. Lines of one SKU and sale count together, and are shown as one.
+ *     Without items, an order is only a deadline.
+ * @param charges Shipping, fees and discounts.
+ * @param amount What it costs: by default the items' prices plus the charges, and at least 0. An
+ *     order of 0 is paid as it gets its stock. If an item has no price it must be given, except
+ *     that with no prices or charges at all, payments are not checked.
+ * @param currency The currency of its amount. If its sales or SKUs have one, that is the default,
+ *     and another is refused.
+ * @param sale The sale of the items that name none, which needs {@code buyer} and {@code items}.
+ *     The amount, deadline and topic then come from the sale, and may not be sent.
  * @param position While queued: an upper bound on its place in line.
  * @param topic A label that its events carry, for routing.
  * @param data Kept, and carried by its events.
@@ -31,17 +35,20 @@ import java.util.List;
  * @param closedAt When it expired, was cancelled or failed.
  * @param closeReason The reason given to cancel, or else the last cause in the history.
  * @param history What has happened to it, oldest first.
- * @param amountRefunded Of the payment that paid it: the requested refunds that have succeeded.
- * @param amountRefundable That payment, less the requested refunds that have succeeded, are owed,
+ * @param amountPaid The payments that paid it or, until then, its parts. Money that became a refund
+ *     instead is left out. Null if the payment named no amount.
+ * @param amountRefunded Of what paid it: the requested refunds that have succeeded.
+ * @param amountRefundable What paid it, less the requested refunds that have succeeded, are owed,
  *     or may yet be paid by their provider. 0 until it is paid; null if the payment named no
  *     amount.
  * @param payments Its payments and trades.
  * @param refunds Its refunds.
  */
 public record Order(
-        String id, Order.State state, String buyer, List<Line> items, Long amount, String currency,
-        String sale, Long position, String topic, Data data, Instant createdAt, Instant expiresAt,
-        Instant paidAt, Instant closedAt, String closeReason, List<Order.Transition> history,
+        String id, Order.State state, long version, String buyer, List<Line> items,
+        List<Charge> charges, Long amount, String currency, String sale, Long position,
+        String topic, Data data, Instant createdAt, Instant expiresAt, Instant paidAt,
+        Instant closedAt, String closeReason, List<Order.Transition> history, Long amountPaid,
         long amountRefunded, Long amountRefundable, List<Payment> payments, List<Refund> refunds) {
     /**
      * For money that the buyer is paying now. {@code keep} waits for the trade to close, and the
@@ -74,7 +81,26 @@ public record Order(
      * @param at When it happened.
      * @param state The state that it left the order in.
      * @param cause What brought it about.
-     * @param reason The reason that was given to cancel. Other entries leave it out.
+     * @param by Who made the call: the key's name, then {@code /} and the {@code Lapse-Actor}
+     *     header if that was sent. Null for what a deadline, a queue or a provider brought about,
+     *     and for a caller with neither.
+     * @param reason The reason that was given to cancel, edit or extend.
+     * @param expiresAt The new deadline, if the step moved it.
+     * @param amount What a part payment paid, or the new amount if an edit changed it.
+     * @param previousAmount The amount before an edit that changed it.
+     * @param version The version that an edit made.
+     * @param changed What an edit changed.
      */
-    public record Transition(Instant at, Order.State state, String cause, String reason) {}
+    public record Transition(
+            Instant at, Order.State state, String cause, String by, String reason,
+            Instant expiresAt, Long amount, Long previousAmount, Long version,
+            List<Order.Transition.Changed> changed) {
+        public enum Changed implements Named {
+            ITEMS,
+            CHARGES,
+            AMOUNT,
+            DATA,
+            @JsonEnumDefaultValue UNKNOWN,
+        }
+    }
 }

@@ -2,6 +2,8 @@
 
 package lapse.client;
 
+import java.time.Instant;
+
 /** The input of {@link Lapse#listOrders}. */
 public final class OrderFilter extends Filter<OrderFilter> {
     /** Only those in this state. */
@@ -14,13 +16,23 @@ public final class OrderFilter extends Filter<OrderFilter> {
         return set("buyer", buyer);
     }
 
-    /** Only those in this sale. */
+    /** Only those with an item in this sale. */
     public OrderFilter sale(String sale) {
         return set("sale", sale);
     }
 
-    /** Only the order that this payment was reported for, even if it was refunded. */
+    /** Only the orders that this payment was reported for, even if it was refunded. */
     public OrderFilter transactionId(String transactionId) {
         return set("transaction_id", transactionId);
+    }
+
+    /** Only those placed at this time or later. */
+    public OrderFilter from(Instant from) {
+        return set("from", from);
+    }
+
+    /** Only those placed before this time. */
+    public OrderFilter to(Instant to) {
+        return set("to", to);
     }
 }

@@ -27,29 +27,38 @@ public final class OrderInput extends Input<OrderInput> {
     }
 
     /**
-     * What it holds. Lines of one SKU count together, and are shown as one. Without items, an order
-     * is only a deadline.
+     * What it holds. Lines of one SKU and sale count together, and are shown as one. Without items,
+     * an order is only a deadline.
      */
     public OrderInput items(List<Line> items) {
         return set("items", Fields.each(items, Line::fields));
     }
 
+    /** Shipping, fees and discounts. */
+    public OrderInput charges(List<ChargeInput> charges) {
+        return set("charges", Fields.each(charges, ChargeInput::fields));
+    }
+
     /**
-     * What is owed: by default the sum of the items' prices. If only some have one, it must be
-     * given; if none has, payments are not checked.
+     * What it costs: by default the items' prices plus the charges, and at least 0. An order of 0
+     * is paid as it gets its stock. If an item has no price it must be given, except that with no
+     * prices or charges at all, payments are not checked.
      */
     public OrderInput amount(long amount) {
         return set("amount", amount);
     }
 
-    /** The currency of its amount. The default is {@code CNY}. */
+    /**
+     * The currency of its amount. If its sales or SKUs have one, that is the default, and another
+     * is refused. The default is {@code CNY}.
+     */
     public OrderInput currency(String currency) {
         return set("currency", currency);
     }
 
     /**
-     * The sale that it buys from, which needs {@code buyer} and {@code items}. The amount, deadline
-     * and topic then come from the sale, and may not be sent.
+     * The sale of the items that name none, which needs {@code buyer} and {@code items}. The
+     * amount, deadline and topic then come from the sale, and may not be sent.
      */
     public OrderInput sale(String sale) {
         return set("sale", sale);

@@ -14,10 +14,13 @@ import java.time.Instant;
  * @param amount Null if neither the order nor the payment named an amount.
  * @param state Where it stands.
  * @param at When it arrived or, until then, when its trade was opened.
+ * @param currency Of its amount.
+ * @param paidAt When the gateway took it, if it said so.
+ * @param refund The refund that all of it became, if it did not pay the order.
  */
 public record Payment(
         String id, String provider, String transactionId, Long amount, Payment.State state,
-        Instant at) {
+        Instant at, String currency, Instant paidAt, String refund) {
     /** Where it stands. */
     public enum State implements Named {
         OPEN,

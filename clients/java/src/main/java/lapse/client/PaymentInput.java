@@ -2,6 +2,8 @@
 
 package lapse.client;
 
+import java.time.Instant;
+
 /** The input of {@link Lapse#payOrderWith}. */
 public final class PaymentInput extends Input<PaymentInput> {
     /**
@@ -13,8 +15,29 @@ public final class PaymentInput extends Input<PaymentInput> {
         set("transaction_id", transactionId);
     }
 
-    /** What was paid. Defaults to the order's amount. */
+    /** What was paid. Defaults to the order's amount, less any parts. */
     public PaymentInput amount(long amount) {
         return set("amount", amount);
+    }
+
+    /**
+     * It may be less than is due, and then adds to {@code amount_paid}. It needs {@code amount},
+     * and is refunded if the order lapses. The default is {@code false}.
+     */
+    public PaymentInput part(boolean part) {
+        return set("part", part);
+    }
+
+    /** Of the money. Defaults to the order's; money in another is refunded. */
+    public PaymentInput currency(String currency) {
+        return set("currency", currency);
+    }
+
+    /**
+     * When the gateway took the money. If that was before the deadline, an order that has expired
+     * takes its stock again if it can.
+     */
+    public PaymentInput paidAt(Instant paidAt) {
+        return set("paid_at", paidAt);
     }
 }

@@ -13,6 +13,7 @@ import java.time.Instant;
  * @param detail What happened and what to do, for a person.
  * @param field The invalid field, such as {@code items[0].quantity}.
  * @param sku The SKU that it is about.
+ * @param sale The sale that it is about.
  * @param order The order that it is about.
  * @param refund With {@code refund_due}: the refund that was recorded.
  * @param reason With {@code refund}: why the money goes back.
@@ -20,19 +21,21 @@ import java.time.Instant;
  *     Its {@code note}, {@code resolved_at} and {@code resolved_by} come too.
  * @param note With {@code state}: the refund's note.
  * @param resolvedAt With {@code state}: when it was resolved.
- * @param resolvedBy With {@code state}: the key that resolved it.
+ * @param resolvedBy With {@code state}: who resolved it.
  * @param onHand The SKU's units on hand now.
  * @param available The SKU's available units now.
  * @param held The held units now, of the SKU or of the sale's item.
  * @param allotted The SKU's allotted units now.
  * @param sold The sold units now, of the SKU or of the sale's item.
+ * @param version With {@code order_changed}: the order's version now.
  * @param dueAt With {@code task_changed}: the deadline now.
  * @param after With {@code cursor_too_old}: the oldest cursor that works. With {@code
  *     cursor_ahead}: the end of the log.
  * @param providerError With {@code provider_refused}: the provider's own words.
  */
 public record Problem(
-        int status, ProblemCode code, String detail, String field, String sku, String order,
-        String refund, Refund.Reason reason, Refund.State state, String note, Instant resolvedAt,
-        String resolvedBy, Long onHand, Long available, Long held, Long allotted, Long sold,
-        Instant dueAt, Long after, String providerError) implements Serializable {}
+        int status, ProblemCode code, String detail, String field, String sku, String sale,
+        String order, String refund, Refund.Reason reason, Refund.State state, String note,
+        Instant resolvedAt, String resolvedBy, Long onHand, Long available, Long held,
+        Long allotted, Long sold, Long version, Instant dueAt, Long after,
+        String providerError) implements Serializable {}

@@ -13,7 +13,9 @@ import java.util.List;
  * @param order Its order. Null for money whose trade is unknown.
  * @param provider Who returns the money. Null if the shop does so itself.
  * @param tradeId The merchant's trade number at the provider.
- * @param transactionId The payment that it returns.
+ * @param transactionId The payment that it returns. Null if it only restocks a free order.
+ * @param partOf A request that spans several part payments makes a refund for each. The first has
+ *     the request's id, and the others name it here.
  * @param reference The merchant's refund number at the provider. A retry changes it only if the
  *     provider has closed it.
  * @param amount What goes back. Null if neither the order nor the payment named an amount.
@@ -24,18 +26,18 @@ import java.util.List;
  * @param needsAttention It is {@code due} or {@code failed}, or is {@code processing} and stalled:
  *     eight answers in a row have brought it no further.
  * @param error Why it failed, or has not got further.
- * @param note What the person who resolved it wrote.
+ * @param note What the person who resolved it wrote, or else the one who asked for it.
  * @param restock The units that came back.
  * @param createdAt When it was recorded.
  * @param resolvedAt When it succeeded, failed or was written off.
- * @param resolvedBy The name of the key that resolved it. Null if the provider did, or the server
- *     has no keys.
+ * @param resolvedBy Who resolved it, as {@code by} names them. Null if the provider did.
+ * @param history Each change of its state and each new error, oldest first.
  */
 public record Refund(
         String id, String order, String provider, String tradeId, String transactionId,
-        String reference, Long amount, String currency, Refund.Reason reason, Refund.State state,
-        boolean needsAttention, String error, String note, List<Line> restock, Instant createdAt,
-        Instant resolvedAt, String resolvedBy) {
+        String partOf, String reference, Long amount, String currency, Refund.Reason reason,
+        Refund.State state, boolean needsAttention, String error, String note, List<Line> restock,
+        Instant createdAt, Instant resolvedAt, String resolvedBy, List<RefundStep> history) {
     /** Why the money goes back. */
     public enum Reason implements Named {
         REQUESTED,
@@ -43,6 +45,7 @@ public record Refund(
         AMOUNT_MISMATCH,
         SECOND_PAYMENT,
         UNKNOWN_TRADE,
+        LAPSED,
         @JsonEnumDefaultValue UNKNOWN,
     }
 

@@ -17,8 +17,20 @@ public final class RefundInput extends Input<RefundInput> {
         set("amount", amount);
     }
 
-    /** Units go back to the order's sale until it ends, and to the SKU after. */
+    /** Units go back to their line's sale until it ends, and to the SKU after. */
     public RefundInput restock(List<Line> restock) {
         return set("restock", Fields.each(restock, Line::fields));
+    }
+
+    /** Why it is asked for. */
+    public RefundInput note(String note) {
+        return set("note", note);
+    }
+
+    /**
+     * For an order that was paid in parts: the one to refund. Otherwise the latest goes back first.
+     */
+    public RefundInput transactionId(String transactionId) {
+        return set("transaction_id", transactionId);
     }
 }

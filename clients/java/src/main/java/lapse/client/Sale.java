@@ -24,11 +24,12 @@ import java.util.List;
  * @param topic A label that its events and its orders' carry, for routing.
  * @param data Kept for the storefront.
  * @param items What it sells.
+ * @param currency Of its prices, and so of its orders. Null if each item has its SKU's.
  */
 public record Sale(
         String id, String name, Sale.State state, Instant now, Instant startsAt, Instant endsAt,
         Instant endedAt, Duration expiresIn, long limitPerBuyer, Long maxOpenPerBuyer,
-        long queueLimit, String topic, Data data, List<Sale.Item> items) {
+        long queueLimit, String topic, Data data, List<Sale.Item> items, String currency) {
     /** Where it stands. */
     public enum State implements Named {
         UPCOMING,

@@ -46,6 +46,11 @@ public final class SaleInput extends Input<SaleInput> {
         return set("queue_limit", queueLimit);
     }
 
+    /** Of its prices. Its orders take it, and one in another is refused. Defaults to each SKU's. */
+    public SaleInput currency(String currency) {
+        return set("currency", currency);
+    }
+
     /** A label that the events carry, for routing. The default is {@code default}. */
     public SaleInput topic(String topic) {
         return set("topic", topic);

@@ -8,13 +8,16 @@ package lapse.client;
  * @param sku The shop's code for it.
  * @param name Its name.
  * @param price The price of one unit.
- * @param onHand available + held + allotted.
- * @param available Free for an order outside a sale.
+ * @param onHand available + held + allotted. Null if it is not tracked.
+ * @param available Free for an order outside a sale. Null if it is not tracked.
  * @param held Held by unpaid orders.
  * @param allotted Set aside by sales, and held by nobody.
  * @param sold Paid for, ever. It never falls.
  * @param adjustment The adjustment that caused it, if one did.
+ * @param currency Of its price, and so of its orders. Null if the price takes each order's.
+ * @param tracked False for goods without a count, which never sell out.
+ * @param deleted Whether the change was to delete the SKU.
  */
 public record StockChange(
-        String sku, String name, Long price, long onHand, long available, long held, long allotted,
-        long sold, Adjustment adjustment) {}
+        String sku, String name, Long price, Long onHand, Long available, long held, long allotted,
+        long sold, Adjustment adjustment, String currency, boolean tracked, boolean deleted) {}

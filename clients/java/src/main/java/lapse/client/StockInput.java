@@ -5,8 +5,8 @@ package lapse.client;
 /** The input of {@link Lapse#putStock}. */
 public final class StockInput extends Input<StockInput> {
     /**
-     * The units on hand, including those that are held. Required for a new SKU, and with {@code
-     * as_of_sold}.
+     * The units on hand, including those that are held. Required for a new SKU that is tracked, and
+     * with {@code as_of_sold}.
      */
     public StockInput onHand(long onHand) {
         return set("on_hand", onHand);
@@ -33,5 +33,21 @@ public final class StockInput extends Input<StockInput> {
     /** The price of one unit. */
     public StockInput price(long price) {
         return set("price", price);
+    }
+
+    /**
+     * Of its price. Its orders take it, and one in another is refused. Changing it needs {@code
+     * price}.
+     */
+    public StockInput currency(String currency) {
+        return set("currency", currency);
+    }
+
+    /**
+     * False for goods without a count, which take no {@code on_hand} and never sell out. A new SKU
+     * is tracked.
+     */
+    public StockInput tracked(boolean tracked) {
+        return set("tracked", tracked);
     }
 }

@@ -1,4 +1,4 @@
-#include "core/settlement/refunding.h"
+#include "core/order/refunding.h"
 
 #include <inttypes.h>
 
@@ -78,9 +78,29 @@ void refund_send_now(struct txn *txn, struct refund *refund)
     provider_op_set(txn, &refund->record, &refund->op, OP_REFUND, OP_LANE_REFUNDING, txn->now_ms);
 }
 
-void refund_move(struct txn *txn, struct order *order, struct refund *refund,
-                 enum refund_state state, struct text error)
+void refund_add_step(struct txn *txn, struct refund *refund, struct text note)
 {
+    *ARENA_PUSH(&txn->arena, refund->history) =
+        (struct refund_step){refund->state, refund->error, note, txn->by, .at_ms = txn->now_ms};
+    txn_save(txn, &refund->record);
+}
+
+void refund_set_error(struct txn *txn, struct refund *refund, struct text error)
+{
+    bool is_new = error.at != NULL && !text_equal(error, refund->error);
+
+    refund->error = error;
+    txn_save(txn, &refund->record);
+    if (is_new && refund->history.count < REFUND_STEPS_MAX / 4) {
+        refund_add_step(txn, refund, TEXT_ABSENT);
+    }
+}
+
+void refund_move(struct txn *txn, struct order *order, struct refund *refund,
+                 struct refund_step step)
+{
+    enum refund_state state = step.state;
+
     INVARIANT(!refund->record.exists || refund_is_owed(refund) ||
               (refund->state == REFUND_WRITTEN_OFF && state == REFUND_SUCCEEDED));
 
@@ -93,9 +113,10 @@ void refund_move(struct txn *txn, struct order *order, struct refund *refund,
         provider_op_clear(txn, &refund->record, &refund->op);
     }
     refund->state = state;
-    refund->error = error;
+    refund->error = step.error;
     refund->setbacks = 0;
     refund->resolved_at_ms = is_under_way ? ABSENT : txn->now_ms;
+    refund_add_step(txn, refund, step.note);
     refund_touch(txn, order, refund);
     add_to_totals(&txn->totals, refund, +1);
     emit(txn, order, refund, event_of_state[state]);
@@ -105,7 +126,7 @@ void refund_halt(struct txn *txn, struct order *order, struct refund *refund, st
 {
     INVARIANT(refund->state == REFUND_PROCESSING);
 
-    refund_move(txn, order, refund, REFUND_FAILED, error);
+    refund_move(txn, order, refund, (struct refund_step){REFUND_FAILED, .error = error});
     if (refund->sent_at_ms != 0) {
         refund->op.tries = 0;
         provider_op_set(txn, &refund->record, &refund->op, OP_REFUND_QUERY, OP_LANE_WATCHING,
@@ -143,8 +164,13 @@ static struct text new_reference(struct txn *txn, int64_t number)
     return reference_of(txn, txn->token, number);
 }
 
+struct refund *refund_draft(struct txn *txn)
+{
+    return txn_record(txn, &refund_kind, new_reference(txn, txn->totals.refunds_made));
+}
+
 void refund_create(struct txn *txn, struct order *order, const struct payment *payment,
-                   struct refund *refund)
+                   struct refund *refund, struct text note)
 {
     INVARIANT(!refund->record.exists);
     INVARIANT(payment != NULL && payment->status == PAYMENT_RECEIVED);
@@ -171,14 +197,15 @@ void refund_create(struct txn *txn, struct order *order, const struct payment *p
             (struct refund_link){refund->record.id, .refund = refund};
         state = payment->provider.at ? REFUND_PROCESSING : REFUND_DUE;
     }
-    refund_move(txn, order, refund, refund->amount == 0 ? REFUND_SUCCEEDED : state, refund->error);
+    state = refund->amount == 0 ? REFUND_SUCCEEDED : state;
+    refund_move(txn, order, refund, (struct refund_step){state, refund->error, .note = note});
 }
 
 static struct refund *draft_for(struct txn *txn, struct payment *payment, enum refund_reason reason)
 {
-    payment->refund_id = new_reference(txn, txn->totals.refunds_made);
-    struct refund *refund = txn_record(txn, &refund_kind, payment->refund_id);
+    struct refund *refund = refund_draft(txn);
 
+    payment->refund_id = refund->record.id;
     refund->reason = reason;
     refund->amount = payment->amount;
     return refund;
@@ -189,7 +216,7 @@ struct refund *refund_payment(struct txn *txn, struct order *order, struct payme
 {
     struct refund *refund = draft_for(txn, payment, reason);
 
-    refund_create(txn, order, payment, refund);
+    refund_create(txn, order, payment, refund, TEXT_ABSENT);
     return refund;
 }
 
@@ -206,5 +233,5 @@ void refund_unknown_payment(struct txn *txn, struct payment *payment,
                                      TEXT_ARGS(transaction->uses.at[0].order_id));
     }
     transaction_add(txn, transaction, (struct transaction_use){.trade_id = payment->trade_id});
-    refund_create(txn, NULL, payment, refund);
+    refund_create(txn, NULL, payment, refund, TEXT_ABSENT);
 }
