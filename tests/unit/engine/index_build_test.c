@@ -49,6 +49,7 @@ static void abandon_index(struct shop *shop, int64_t stale)
         struct refund gone = {
             {text_of(shop_id(shop, "gone", i)), &refund_kind, .loaded = true, .exists = true},
             .created_at_ms = SHOP_OPENS_AT_MS};
+        index_note_places(&batch.txn, &gone.record);
         index_add(&batch.txn, &refunds_by_time, &gone.record);
     }
     batch.head.indexes_built &= ~index_bit(&refunds_by_time);

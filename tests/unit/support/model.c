@@ -639,6 +639,9 @@ enum outcome model_sale_put(struct model *model, const struct command *command)
     }
     sale->exists = true;
     sale->put = *command;
+    if (existed) {
+        emit(model, EVENT_SALE_CHANGED, 's', command->subject);
+    }
     settle_sale(model, command->subject);
     serve_queues(model, command->subject);
     return existed ? OUTCOME_OK : OUTCOME_CREATED;
@@ -649,6 +652,10 @@ enum outcome model_pause(struct model *model, const struct command *command)
     settle_sale(model, command->subject);
     if (!sale_lasts(model, command->subject)) {
         return model->sales[command->subject].exists ? OUTCOME_SALE_ENDED : OUTCOME_NOT_FOUND;
+    }
+    if (model->sales[command->subject].paused != command->paused) {
+        emit(model, command->paused ? EVENT_SALE_PAUSED : EVENT_SALE_RESUMED, 's',
+             command->subject);
     }
     model->sales[command->subject].paused = command->paused;
     serve_queues(model, command->subject);

@@ -12,12 +12,14 @@ struct stock_put stock_of(const char *sku, int64_t on_hand)
         .expected_on_hand = ABSENT,
         .as_of_sold = ABSENT,
         .price = PRICE,
+        .tracked = ABSENT,
     };
 }
 
 void add_line(struct shop *shop, line_vector *lines, const char *sku, int64_t quantity)
 {
-    *ARENA_PUSH(&shop->arena, *lines) = (struct line){.sku = text_of(sku), .quantity = quantity};
+    *ARENA_PUSH(&shop->arena, *lines) =
+        (struct line){.sku = text_of(sku), .quantity = quantity, .price = ABSENT};
 }
 
 void add_item(struct shop *shop, struct sale_put *put, const char *sku, int64_t quantity)
@@ -216,8 +218,10 @@ struct request *ask_order(struct shop *shop, struct order_input place)
 struct request *ask_pay(struct shop *shop, const char *id, const char *transaction_id,
                         int64_t amount)
 {
-    struct payment_report report = {
-        .order_id = text_of(id), .transaction_id = text_of(transaction_id), .amount = amount};
+    struct payment_report report = {.order_id = text_of(id),
+                                    .transaction_id = text_of(transaction_id),
+                                    .amount = amount,
+                                    .paid_at_ms = ABSENT};
 
     return ask(shop, run_payment_report, &report, sizeof report);
 }
