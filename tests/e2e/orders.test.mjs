@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 
 import { assertChangesNothing } from './support/audit.mjs';
-import { at, line } from './support/client.mjs';
+import { at, line, shownLine } from './support/client.mjs';
 import {
   HOUR,
   MINUTE,
@@ -31,8 +31,11 @@ suite('placing an order', () => {
       id: 'a',
       state: 'pending',
       buyer: 'ann',
-      items,
+      version: 1,
+      items: [shownLine('cup', 1, 300), shownLine('tea', 2, 1200)],
+      charges: [],
       amount: 2700,
+      amount_paid: 0,
       currency: 'CNY',
       sale: null,
       position: null,
@@ -67,7 +70,9 @@ suite('placing an order', () => {
     await lapse.addStock('tea', 3);
     await lapse.order('a', [line('tea', 2), line('tea', 2)]).isRefused('sold_out', { sku: 'tea' });
     await lapse.assertStock('tea', { available: 3 });
-    await lapse.order('a', [line('tea', 2), line('tea')]).gives(201, { items: [line('tea', 3)] });
+    await lapse
+      .order('a', [line('tea', 2), line('tea')])
+      .gives(201, { items: [shownLine('tea', 3)] });
   });
 
   scenario('a cart that fails on its second SKU never blocks one that fits', async (lapse) => {
@@ -136,7 +141,7 @@ suite('placing an order', () => {
     for (const name of [...names, '00123', 'x'.repeat(128)]) {
       await lapse.addStock(name, 1);
       await lapse.order(name, [line(name)], { buyer: name }).gives(201);
-      await lapse.pay(name, name).gives(200, { id: name, buyer: name, items: [line(name)] });
+      await lapse.pay(name, name).gives(200, { id: name, buyer: name, items: [shownLine(name)] });
       await lapse.assertStock(name, { sku: name, sold: 1 });
       await lapse.put(at`/v1/tasks/${name}`, { due_in: '1d' }).gives(201, { id: name });
       assert.deepEqual(ids(await lapse.list('orders', { buyer: name })), [name]);

@@ -17,6 +17,8 @@ suite('stock', () => {
       sku: 'tea',
       name: '龙井',
       price: 1200,
+      currency: null,
+      tracked: true,
       on_hand: 10,
       available: 10,
       held: 0,

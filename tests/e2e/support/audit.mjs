@@ -5,15 +5,19 @@ import { assertFields, ids, times } from './helpers.mjs';
 
 const HOLDING_STATES = ['pending', 'closing'];
 
+/** The types of event that mean a new state. */
+const TRANSITION = /^(order\.(?!extended|changed|part_paid)|task\.)/;
+
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
 const assertUnique = (values, what) =>
   assert.equal(new Set(values).size, values.length, `${what} repeat`);
 
-function unitsOf(sku, orders, states) {
-  const lines = orders.filter((order) => states.includes(order.state)).flatMap((it) => it.items);
-  return sum(lines.filter((item) => item.sku === sku).map((item) => item.quantity));
-}
+const linesOf = (orders, states) =>
+  orders.filter((order) => states.includes(order.state)).flatMap((order) => order.items);
+
+const unitsOf = (sku, lines) =>
+  sum(lines.filter((item) => item.sku === sku).map((item) => item.quantity));
 
 /** Everything that the namespace holds. It is consistent only while no deadline is near. */
 export async function snapshot(api) {
@@ -30,19 +34,38 @@ export async function snapshot(api) {
 
 function assertStockAddsUp({ stock, orders, sales }) {
   const onSale = sales.filter((sale) => sale.state !== 'ended').flatMap((sale) => sale.items);
+  const [held, sold] = [linesOf(orders, HOLDING_STATES), linesOf(orders, ['paid'])];
   for (const item of stock) {
     assertFields(item, {
       sku: item.sku,
-      on_hand: item.available + item.held + item.allotted,
-      held: unitsOf(item.sku, orders, HOLDING_STATES),
-      sold: unitsOf(item.sku, orders, ['paid']),
+      ...(item.tracked
+        ? { on_hand: item.available + item.held + item.allotted }
+        : { on_hand: null, available: null }),
+      held: unitsOf(item.sku, held),
+      sold: unitsOf(item.sku, sold),
       allotted: sum(onSale.filter(({ sku }) => sku === item.sku).map((it) => it.available)),
     });
   }
   for (const sale of sales) {
-    const own = orders.filter((order) => order.sale === sale.id);
+    const own = held.filter((item) => item.sale === sale.id);
     for (const item of sale.items) {
-      assertFields(item, { sku: item.sku, held: unitsOf(item.sku, own, HOLDING_STATES) });
+      assertFields(item, { sku: item.sku, held: unitsOf(item.sku, own) });
+    }
+  }
+  const listed = new Set(stock.map(({ sku }) => sku));
+  held.forEach(({ sku }) => assert.ok(listed.has(sku), `${sku} is held, and not listed`));
+}
+
+/** The payments that count make up a paid order's amount, and less than an unpaid one's. */
+function assertMoneyAddsUp({ orders }) {
+  for (const { id, state, amount, amount_paid, payments } of orders) {
+    const counted = payments.filter((payment) => payment.state === 'paid');
+    const paid = sum(counted.map((payment) => payment.amount));
+    assert.equal(amount_paid ?? 0, paid, `amount_paid of order ${id}`);
+    if (state === 'paid') {
+      assert.equal(paid, amount ?? paid, `what paid order ${id}`);
+    } else if (counted.length > 0) {
+      assert.ok(HOLDING_STATES.includes(state) && paid < amount, `order ${id} keeps ${paid}`);
     }
   }
 }
@@ -55,7 +78,7 @@ function assertLogMatchesRecords({ events, orders, tasks }) {
   );
   assertUnique(ids(events), 'event ids');
 
-  const transitions = events.filter(({ type }) => /^(order\.(?!extended)|task\.)/.test(type));
+  const transitions = events.filter(({ type }) => TRANSITION.test(type));
   assertUnique(
     transitions.map(({ type, subject }) => `${type} ${subject}`),
     'transitions',
@@ -72,10 +95,11 @@ function assertLogMatchesRecords({ events, orders, tasks }) {
   assert.deepEqual(statesOf('task.'), statesIn(tasks.filter(({ state }) => state === 'fired')));
 }
 
-/** Checks that stock, records and the event log agree with each other, and returns them. */
+/** Checks that stock, money, records and the event log agree with each other, and returns them. */
 export async function audit(api) {
   const state = await snapshot(api);
   assertStockAddsUp(state);
+  assertMoneyAddsUp(state);
   assertLogMatchesRecords(state);
   return state;
 }

@@ -9,6 +9,14 @@ const BATCH_CALLS_MAX = 1000;
 
 export const line = (sku, quantity = 1) => ({ sku, quantity });
 
+/** A line as a reply shows it. */
+export const shownLine = (sku, quantity = 1, price = null, sale = null) => ({
+  sku,
+  quantity,
+  price,
+  sale,
+});
+
 /** A template tag that percent-encodes what is put into a path. */
 export const at = (parts, ...values) =>
   String.raw({ raw: parts }, ...values.map(encodeURIComponent));
@@ -56,6 +64,10 @@ export class Client {
 
   inNamespace(name) {
     return this.withHeaders({ 'lapse-namespace': name });
+  }
+
+  withActor(name) {
+    return this.withHeaders({ 'lapse-actor': name });
   }
 
   /** A string or a buffer is sent as it is, and any other body as JSON. */
@@ -174,6 +186,18 @@ export class Client {
 
   pay(id, transactionId = `txn-${id}`, fields = {}) {
     return this.post(at`/v1/orders/${id}/pay`, { transaction_id: transactionId, ...fields });
+  }
+
+  payPart(id, transactionId, amount) {
+    return this.pay(id, transactionId, { amount, part: true });
+  }
+
+  edit(id, version, fields) {
+    return this.post(at`/v1/orders/${id}/edit`, { expected_version: version, ...fields });
+  }
+
+  askForRefund(order, id, amount, fields = {}) {
+    return this.post(at`/v1/orders/${order}/refunds`, { id, amount, ...fields });
   }
 
   cancel(id, fields = {}) {

@@ -145,10 +145,6 @@ export class Shop extends Server {
     return order;
   }
 
-  askForRefund(order, id, amount, fields = {}) {
-    return this.post(`/v1/orders/${order}/refunds`, { id, amount, ...fields });
-  }
-
   /** Waits until there are `count` refunds and none is processing, and returns them. */
   awaitRefunds(count = 1) {
     return until(`${count} refunds have ended`, async () => {
@@ -183,8 +179,11 @@ export class Shop extends Server {
       await until(`the provider has closed ${id}`, () => this.double.state(id) !== 'open');
     }
 
-    const refunds = await this.awaitRefunds(0);
-    const sold = orders.filter(({ state }) => state === 'paid');
+    const trades = [...this.double.ledger.trades.values()];
+    const tookIt = (money) => trades.some((it) => it.transactionId === money.transaction_id);
+    const refunds = (await this.awaitRefunds(0)).filter(tookIt);
+    const payments = orders.flatMap((order) => order.payments).filter(tookIt);
+    const sold = payments.filter(({ state }) => state === 'paid');
     const returned = refunds.filter(
       (each) => each.reason === 'requested' && each.state === 'succeeded',
     );

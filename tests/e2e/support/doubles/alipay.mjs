@@ -239,6 +239,7 @@ class Alipay extends Double {
         trade_status: status,
         trade_no: trade.transactionId,
         total_amount: yuan(trade.amount),
+        send_pay_date: trade.paidAt && beijingTime(trade.paidAt),
       };
     }
     if (trade.state !== 'open') {
@@ -288,6 +289,7 @@ class Alipay extends Double {
         total_amount: yuan(trade.amount),
         receipt_amount: '0.01',
         subject: '茶 100% + 1',
+        ...(trade.paidAt && { gmt_payment: beijingTime(trade.paidAt) }),
         ...more,
       },
     };

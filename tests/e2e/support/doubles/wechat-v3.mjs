@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 
 import { Aes, Formatter, Rsa } from 'wechatpay-axios-plugin';
 
+import { beijingTime } from './double.mjs';
 import { authority, certificate, keyPair } from './keys.mjs';
 import { APP_ID, MERCHANT_ID, WeChatDouble, codeUrl, nonce, rulesWith } from './wechat.mjs';
 
@@ -103,7 +104,11 @@ class WeChatV3 extends WeChatDouble {
 
   #transaction(trade, mchid = MERCHANT_ID) {
     const amount = { total: trade.amount, payer_total: 1, currency: 'CNY' };
-    const paid = trade.state === 'paid' && { transaction_id: trade.transactionId, amount };
+    const paid = trade.state === 'paid' && {
+      transaction_id: trade.transactionId,
+      success_time: `${beijingTime(trade.paidAt).replace(' ', 'T')}+08:00`,
+      amount,
+    };
     return {
       appid: APP_ID,
       mchid,
