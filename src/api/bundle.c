@@ -5,7 +5,7 @@
 
 #define CALLS_MAX         1000
 #define REPLY_BYTES_MAX   (16 * MIB)
-#define REPLY_BYTES_USUAL 512
+#define REPLY_BYTES_USUAL 768
 
 struct part {
     struct text method, path, body;

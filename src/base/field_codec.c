@@ -78,7 +78,7 @@ void fields_write_text(struct buffer *out, unsigned tag, struct text text)
 {
     fields_write_key(out, tag, text.at ? WIRE_BYTES : WIRE_VARINT);
     codec_write_varint(out, text.size);
-    buffer_add(out, text_or(text, TEXT("")));
+    buffer_add(out, text);
 }
 
 static void write_object(struct buffer *out, const struct field *field, const void *inner,
@@ -151,11 +151,13 @@ static void write_unknown(struct buffer *out, const struct shape *shape, struct 
 void fields_encode(struct buffer *out, const struct shape *shape, const void *object,
                    bool is_snapshot)
 {
+    const struct field *const end = shape->fields + shape->count;
+    unsigned left_out = is_snapshot ? RECORD_ONLY : SNAPSHOT;
     size_t start = fields_open(out);
     struct text old;
 
-    for (const struct field *field = shape->fields; field < shape->fields + shape->count; field++) {
-        if (field->tag != 0 && !(field->flags & (is_snapshot ? RECORD_ONLY : SNAPSHOT))) {
+    for (const struct field *field = shape->fields; field < end; field++) {
+        if (field->tag != 0 && !(field->flags & left_out)) {
             write_field(out, field, object, is_snapshot);
         }
     }

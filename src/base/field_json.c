@@ -133,7 +133,9 @@ static bool is_absent(const struct field *field, const struct scope *scope)
 
 static void write_members(struct buffer *out, const struct shape *shape, const struct scope *scope)
 {
-    for (const struct field *field = shape->fields; field < shape->fields + shape->count; field++) {
+    const struct field *const end = shape->fields + shape->count;
+
+    for (const struct field *field = shape->fields; field < end; field++) {
         if (field->flags & SHOWN && !(field->flags & SPARSE && is_absent(field, scope))) {
             field_write_json(json_key_text(out, field->name), field, scope);
         }

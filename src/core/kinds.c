@@ -83,8 +83,10 @@ int64_t kinds_index_bits(void)
 {
     int64_t bits = 0;
 
-    for (const struct index *index = NULL; (index = kinds_next_index(index)) != NULL;) {
-        bits |= index_bit(index);
+    for (const struct kind *const *kind = kinds; *kind != NULL; kind++) {
+        for (const struct index *const *index = (*kind)->indexes; index && *index; index++) {
+            bits |= index_bit(*index);
+        }
     }
     return bits;
 }

@@ -7,7 +7,9 @@
 
 const struct index *index_build_next(const struct head *head)
 {
-    const struct index *index = kinds_next_index(NULL);
+    /* Every batch asks, and usually all are built. */
+    const struct index *index =
+        kinds_index_bits() & ~head->indexes_built ? kinds_next_index(NULL) : NULL;
 
     while (index != NULL && index_is_built(head, index)) {
         index = kinds_next_index(index);

@@ -7,9 +7,9 @@
 /* One allocation serves a usual request from start to end. */
 struct exchange_block {
     struct exchange exchange;
-    char arena[1024];
+    char arena[1536];
     char received[512];
-    char reply[768];
+    char reply[1024];
 };
 
 struct exchange *exchange_new(struct connection *connection)
