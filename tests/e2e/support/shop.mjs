@@ -6,7 +6,7 @@ import { describe, it } from 'node:test';
 
 import { auditAcrossCrash } from './audit.mjs';
 import { Client, line } from './client.mjs';
-import { MINUTE, assertFields, until } from './helpers.mjs';
+import { MINUTE, SECOND, assertFields, until } from './helpers.mjs';
 import { Server, runLapse } from './server.mjs';
 
 export const PROVIDER = 'pay';
@@ -133,8 +133,9 @@ export class Shop extends Server {
     return (await this.metrics()).get(series);
   }
 
+  /** By a second, since a provider's time for a payment has no milliseconds. */
   passDeadline() {
-    this.clock.step(ORDER_LIFE_MS);
+    this.clock.step(ORDER_LIFE_MS + SECOND);
   }
 
   /** Waits until the order is neither pending nor closing, and asserts its fields. */
