@@ -1062,7 +1062,7 @@ type Sale struct {
 	MaxOpenPerBuyer int64 `json:"max_open_per_buyer"`
 	// How many orders may wait for each item.
 	QueueLimit int64 `json:"queue_limit"`
-	// Of its prices, and so of its orders. Null if each item has its SKU's.
+	// Of its prices, and so of its orders. Null if that is left to each item.
 	Currency string `json:"currency"`
 	// A label that its events and its orders' carry, for routing.
 	Topic string `json:"topic"`
@@ -1127,6 +1127,9 @@ type SaleItem struct {
 	Quantity int64 `json:"quantity"`
 	// The price of one unit in the sale.
 	Price int64 `json:"price"`
+	// Of its price: the sale's, or else the one that its SKU had when it was added. Null if neither had
+	// one.
+	Currency string `json:"currency"`
 	// The units that one buyer may have: its own limit, or the sale's.
 	LimitPerBuyer int64 `json:"limit_per_buyer"`
 	// Free for the next order.

@@ -961,7 +961,7 @@ export interface Sale {
   max_open_per_buyer: number | null;
   /** How many orders may wait for each item. */
   queue_limit: number;
-  /** Of its prices, and so of its orders. Null if each item has its SKU's. */
+  /** Of its prices, and so of its orders. Null if that is left to each item. */
   currency: string | null;
   /** A label that its events and its orders' carry, for routing. */
   topic: string;
@@ -1013,6 +1013,11 @@ export interface SaleItem {
   quantity: number;
   /** The price of one unit in the sale. */
   price: number;
+  /**
+   * Of its price: the sale's, or else the one that its SKU had when it was added. Null if neither
+   * had one.
+   */
+  currency: string | null;
   /** The units that one buyer may have: its own limit, or the sale's. */
   limit_per_buyer: number;
   /** Free for the next order. */

@@ -2,15 +2,12 @@
 
 #include "core/sale/sale.h"
 
-static enum outcome take_currency(struct order *draft, const struct line *line,
+static enum outcome take_currency(struct order *draft, struct text currency, struct text sku,
                                   struct verdict *verdict)
 {
-    struct text currency =
-        text_or(line->sale ? line->sale->currency : TEXT_ABSENT, line->stock->currency);
-
     draft->currency = text_or(draft->currency, currency);
     if (currency.at != NULL && !text_equal(currency, draft->currency)) {
-        verdict->sku = line->sku;
+        verdict->sku = sku;
         return OUTCOME_CURRENCY_MISMATCH;
     }
     return OUTCOME_OK;
@@ -34,8 +31,10 @@ static enum outcome fill_line(struct order *draft, struct line *line, const stru
     if (kept != NULL && kept->price != ABSENT) {
         return take_price(line, kept->price, verdict);
     }
-    int64_t price = line->sale ? sale_item(line->sale, line->sku)->price : line->stock->price;
-    enum outcome outcome = take_currency(draft, line, verdict);
+    const struct sale_item *item = line->sale ? sale_item(line->sale, line->sku) : NULL;
+    int64_t price = item ? item->price : line->stock->price;
+    struct text currency = text_or(item ? item->currency : TEXT_ABSENT, line->stock->currency);
+    enum outcome outcome = take_currency(draft, currency, line->sku, verdict);
     return outcome == OUTCOME_OK ? take_price(line, price, verdict) : outcome;
 }
 

@@ -33,6 +33,7 @@ struct queue {
 struct sale_item {
     struct text sku;
     int64_t quantity, price;
+    struct text currency;    /* The sale's, or else its SKU's when it was added; may be absent. */
     int64_t limit_per_buyer; /* ABSENT for the sale's. */
     int64_t available, held;
     int64_t sold; /* Less what was restocked. */
@@ -52,7 +53,7 @@ struct sale {
     struct record record;
     uint64_t fingerprint;
     struct text topic;
-    struct text currency; /* Absent if each item's price is in its SKU's. */
+    struct text currency; /* As it was put. Its items have it too. */
     int64_t starts_at_ms, ends_at_ms, expires_in_ms;
     int64_t limit_per_buyer, max_open_per_buyer, queue_limit;
     bool started, paused, ended; /* Stored, so that a clock set back reopens nothing. */

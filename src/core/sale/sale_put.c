@@ -92,7 +92,9 @@ static void set_items(struct txn *txn, struct sale *sale, const struct sale_put 
         const struct sale_put_item *wanted = &put->items.at[i];
         const struct sale_item *before = sale_item(sale, wanted->sku);
         items[i] = before ? *before : (struct sale_item){.sku = wanted->sku};
+        const struct stock *stock = txn_get(txn, &stock_kind, wanted->sku);
         items[i].price = wanted->price;
+        items[i].currency = text_or(put->currency, text_or(items[i].currency, stock->currency));
         items[i].limit_per_buyer = wanted->limit_per_buyer;
         item_data[i] = wanted->data;
         set_quantity(txn, &items[i], wanted->quantity);

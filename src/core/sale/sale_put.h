@@ -4,6 +4,7 @@
  * Invariants:
  * - A put applies to all its items or to none.
  * - An item keeps at least the units that are held or sold, and stays while any order waits for it.
+ * - An item's currency changes only if a put names another, whatever becomes of its SKU's.
  * - A sale that has started cannot become upcoming again, and one that has ended cannot be
  *   edited. */
 #ifndef LAPSE_CORE_SALE_SALE_PUT_H

@@ -77,7 +77,7 @@ static int64_t take_number(struct text *rest, size_t bytes)
 
 static struct index_place take_place(const struct index_entry *entry, struct text *rest)
 {
-    struct index_place place = {.index = index_of_kind(entry->record.kind)};
+    struct index_place place = {.index = OWNER_OF(entry->record.kind, struct index, entries)};
 
     *rest = entry->record.id;
     place.group = text_split(rest, '\0');

@@ -24,7 +24,7 @@ import java.util.List;
  * @param topic A label that its events and its orders' carry, for routing.
  * @param data Kept for the storefront.
  * @param items What it sells.
- * @param currency Of its prices, and so of its orders. Null if each item has its SKU's.
+ * @param currency Of its prices, and so of its orders. Null if that is left to each item.
  */
 public record Sale(
         String id, String name, Sale.State state, Instant now, Instant startsAt, Instant endsAt,
@@ -51,8 +51,10 @@ public record Sale(
      * @param sold Paid for, less what was restocked to the sale.
      * @param queued Units that queued orders wait for.
      * @param data Kept for the storefront.
+     * @param currency Of its price: the sale's, or else the one that its SKU had when it was added.
+     *     Null if neither had one.
      */
     public record Item(
             String sku, long quantity, long price, long limitPerBuyer, long available, long held,
-            long sold, long queued, Data data) {}
+            long sold, long queued, Data data, String currency) {}
 }
