@@ -109,7 +109,8 @@ static enum outcome check_count(const struct stock_put *put, const struct stock 
         return verdict_invalid(verdict, "as_of_sold",
                                "is more than has been sold: send the `sold` read with the count");
     }
-    if (put->expected_on_hand != ABSENT && put->expected_on_hand != stock_on_hand(stock)) {
+    int64_t on_hand = stock_is_listed(stock) ? stock_on_hand(stock) : 0;
+    if (number_or(put->expected_on_hand, on_hand) != on_hand) {
         return refuse(OUTCOME_STOCK_CHANGED, stock, verdict);
     }
     return OUTCOME_OK;
