@@ -34,6 +34,7 @@ export function goFiles(api) {
         struct(model, shape),
         queryMethod(shape),
         sendableMethod(model, shape),
+        bodyMethod(shape),
       ]),
       ...model.events.map(eventMethod),
     ]),
@@ -138,8 +139,52 @@ function struct(model, shape) {
     ...own.flatMap((field) => {
       const omit = shape.body && !find(shape.body, field.name)?.required ? ',omitempty' : '';
       const tag = shape.query ? '' : ` \`json:"${field.name}${omit}"\``;
-      return [...comment(field.doc), `${fieldName(field)} ${fieldType(shape, field)}${tag}`];
+      const hint =
+        go.sentIfEmpty.includes(field.place) && 'Nil is left out; an empty slice is sent.';
+      return [
+        ...comment(sentences(field.doc, hint)),
+        `${fieldName(field)} ${fieldType(shape, field)}${tag}`,
+        ...zeroFlag(field),
+      ];
     }),
+    '}',
+  ];
+}
+
+/** @param {Field} field */
+function zeroFlag(field) {
+  const flag = go.zeroFlags[field.place];
+  if (!flag) return [];
+  return [
+    `// ${flag} sends ${fieldName(field)} even if it is 0, which otherwise leaves it out.`,
+    `${flag} bool \`json:"-"\``,
+  ];
+}
+
+/** The fields that `omitempty` would wrongly leave out, each with when to send it. @param {Shape} shape */
+function sentWhenEmpty({ body = [] }) {
+  return body.flatMap((field) => {
+    const [member, flag] = [`in.${fieldName(field)}`, go.zeroFlags[field.place]];
+    if (flag) return [{ field, when: `${member} != 0 || in.${flag}` }];
+    return go.sentIfEmpty.includes(field.place) ? [{ field, when: `${member} != nil` }] : [];
+  });
+}
+
+/** Hides each such field behind a pointer of the same name. @param {Shape} shape */
+function bodyMethod(shape) {
+  const fields = sentWhenEmpty(shape);
+  if (fields.length === 0) return [];
+  const name = typeName(shape.name);
+  const values = fields.map(({ field, when }) => `ptrIf(${when}, in.${fieldName(field)})`);
+  return [
+    `func (in ${name}) body() any {`,
+    'return struct {',
+    name,
+    ...fields.map(
+      ({ field }) =>
+        `${fieldName(field)} *${fieldType(shape, field)} \`json:"${field.name},omitempty"\``,
+    ),
+    `}{in, ${values.join(', ')}}`,
     '}',
   ];
 }
@@ -185,10 +230,12 @@ function sendableMethod(model, shape) {
     const pointer = fieldType(shape, field).startsWith('*');
     return pointer ? `sendableOrNil(${member})` : `${member}.sendable()`;
   };
+  const flags = shape.body.flatMap((field) => go.zeroFlags[field.place] ?? []);
   return [
     `func (in ${name}) sendable() ${name} {`,
     `return ${name}{`,
     ...shape.body.map((field) => `${fieldName(field)}: ${value(field)},`),
+    ...flags.map((flag) => `${flag}: in.${flag},`),
     '}',
     '}',
   ];
@@ -254,7 +301,8 @@ function inputMembers(model, { use, shape }) {
   const waits = find(shape[use], 'wait')?.type.kind === 'duration';
   if (use === 'query') return ['query: f.query()', ...(waits ? ['wait: f.Wait'] : [])];
   const trimmed = hasReplyOnly(model, { kind: 'object', name: shape.name });
-  const body = `body: ${trimmed ? 'in.sendable()' : 'in'}`;
+  const value = trimmed ? 'in.sendable()' : 'in';
+  const body = `body: ${value}${sentWhenEmpty(shape).length > 0 ? '.body()' : ''}`;
   return [body, ...(waits ? ['wait: time.Duration(in.Wait)'] : [])];
 }
 

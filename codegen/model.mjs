@@ -43,7 +43,12 @@ import { lowerFirst, pascal, sentences, singular } from './text.mjs';
  *   (true) or left out (false), and so always if there are none
  * @property {boolean} batched
  *
- * @typedef {{names: import('./overrides.mjs').Names, omitted?: string[], strings?: string[]}} Options
+ * @typedef {object} Options See `clients` in the overrides.
+ * @property {import('./overrides.mjs').Names} names
+ * @property {string[]} [omitted]
+ * @property {string[]} [strings]
+ * @property {string[]} [zeroForNull]
+ *
  * @typedef {ReturnType<typeof readModel>} Model
  */
 
@@ -236,11 +241,13 @@ class Reader {
     const fallback = node.default ?? schema.default;
     const text = node.description ?? (type.kind === 'integer' ? schema.description : undefined);
     const hasDefault = use !== 'reply' && fallback !== undefined && typeof fallback !== 'object';
+    const doc = sentences(text, hasDefault && `The default is \`${fallback}\`.`);
+    const readsZero = this.options.zeroForNull?.includes(place);
     return {
       place,
-      doc: sentences(text, hasDefault && `The default is \`${fallback}\`.`),
+      doc: readsZero ? doc.replace('Null if', 'Zero if') : doc,
       type,
-      nullable,
+      nullable: nullable && !readsZero,
       zeroMatters: !((node.minimum ?? schema.minimum) > 0) && fallback !== 0 && fallback !== false,
     };
   }

@@ -43,6 +43,7 @@ export const operations = {
   /** A repeat after a lost reply is harmless, although the request has no `id`. */
   repeatable: [
     ...['payOrder', 'cancelOrder', 'extendOrder', 'openTrade', 'stopRefund', 'endRestore'],
+    ...['editOrder', 'payOrders', 'deleteStock'],
     ...['pauseSale', 'resumeSale', 'endSale', 'rescheduleTask', 'cancelTask'],
     ...['pauseSubscription', 'resumeSubscription', 'pauseWatch', 'resumeWatch'],
     ...['pullEvents', 'ackEvents', 'nackEvents', 'extendLeases'],
@@ -61,12 +62,15 @@ export const operations = {
 /** For Go and Java alike. */
 export const clients = {
   /** One type serves a request and a reply. @type {Names} */
-  names: { ...names, AdjustmentInput: 'Adjustment', LineInput: 'Line' },
+  names: { ...names, AdjustmentInput: 'Adjustment', ChargeInput: 'Charge', LineInput: 'Line' },
 
   omitted: ['Event.specversion', 'Problem.type', 'Problem.title'],
 
   /** Strings in place of enums. */
   strings: ['Identity.role', 'Transition.cause'],
+
+  /** Plain numbers, which read null as 0. */
+  zeroForNull: ['Stock.on_hand', 'Stock.available', 'StockChange.on_hand', 'StockChange.available'],
 
   /** `int` in place of a 64-bit integer. */
   ints: [
@@ -109,10 +113,18 @@ export const go = {
     'EventFilter.after': false,
     'NackInput.delay': true,
     'Order.position': false,
+    'OrderInput.amount': false,
     'OrderInput.queue': false,
     'Sale.max_open_per_buyer': false,
     'StockInput.name': true,
+    'Transition.amount': true,
   },
+
+  /** For a number that is not a pointer: the field that has it sent although it is 0. @type {Names} */
+  zeroFlags: { 'OrderInput.amount': 'Free' },
+
+  /** Lists that are left out only if nil, and are sent if empty. */
+  sentIfEmpty: ['EditInput.items', 'EditInput.charges'],
 };
 
 export const java = {
@@ -133,6 +145,8 @@ export const java = {
   /** The parameters of a constructor that callers use. @type {Record<string, string[] | undefined>} */
   constructors: {
     Adjustment: ['id', 'delta', 'reason'],
+    Charge: ['name', 'amount'],
+    CombinedPaymentInput: ['transaction_id', 'amount', 'orders'],
     Line: ['sku', 'quantity'],
     RefundInput: ['id', 'amount'],
     SaleInput: ['starts_at', 'ends_at', 'items'],

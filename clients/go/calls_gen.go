@@ -62,7 +62,7 @@ func cancelTaskRequest(id string) request {
 
 // DeleteStock calls DELETE /v1/stock/{sku}, to retire a SKU. Its count is dropped. Its orders can
 // still be read and refunded, and what they restock is not sold again. A `PUT` brings it back, with
-// its `sold`. It is not sent again after a lost reply.
+// its `sold`.
 func (c *Client) DeleteStock(ctx context.Context, sku string) (*Stock, error) {
 	return send[Stock](ctx, c, deleteStockRequest(sku))
 }
@@ -73,7 +73,7 @@ func (b *Batch) DeleteStock(sku string) *Result[Stock] {
 }
 
 func deleteStockRequest(sku string) request {
-	return request{method: "DELETE", path: path("/v1/stock/%s", sku), once: true}
+	return request{method: "DELETE", path: path("/v1/stock/%s", sku)}
 }
 
 // DeleteSubscription calls DELETE /v1/subscriptions/{name}, to delete a pull subscription. It is
@@ -87,7 +87,7 @@ func deleteSubscriptionRequest(name string) request {
 }
 
 // EditOrder calls POST /v1/orders/{id}/edit, to change a pending order. All or nothing. A trade for
-// the old amount is closed, and money for it is refunded. It is not sent again after a lost reply.
+// the old amount is closed, and money for it is refunded.
 func (c *Client) EditOrder(ctx context.Context, id string, in EditInput) (*Order, error) {
 	return send[Order](ctx, c, editOrderRequest(id, in))
 }
@@ -98,7 +98,7 @@ func (b *Batch) EditOrder(id string, in EditInput) *Result[Order] {
 }
 
 func editOrderRequest(id string, in EditInput) request {
-	return request{method: "POST", path: path("/v1/orders/%s/edit", id), body: in, once: true}
+	return request{method: "POST", path: path("/v1/orders/%s/edit", id), body: in.body()}
 }
 
 // EndRestore calls POST /v1/namespace/end-restore, to end the grace after a restore. The orders
@@ -419,7 +419,7 @@ func payOrderRequest(id string, in PaymentInput) request {
 
 // PayOrders calls POST /v1/payments, to report one charge for several orders. Each order gets its
 // own verdict: a share that cannot pay its order is recorded as a refund. A refusal records
-// nothing. It is not sent again after a lost reply.
+// nothing.
 func (c *Client) PayOrders(ctx context.Context, in CombinedPaymentInput) (*CombinedPayment, error) {
 	return send[CombinedPayment](ctx, c, payOrdersRequest(in))
 }
@@ -430,7 +430,7 @@ func (b *Batch) PayOrders(in CombinedPaymentInput) *Result[CombinedPayment] {
 }
 
 func payOrdersRequest(in CombinedPaymentInput) request {
-	return request{method: "POST", path: "/v1/payments", body: in, once: true}
+	return request{method: "POST", path: "/v1/payments", body: in}
 }
 
 // PlaceOrder calls POST /v1/orders, to place an order. Holds all of its items or none, until it is
@@ -446,7 +446,7 @@ func (b *Batch) PlaceOrder(in OrderInput) *Result[Order] {
 }
 
 func placeOrderRequest(in OrderInput) request {
-	return request{method: "POST", path: "/v1/orders", body: in, once: in.ID == ""}
+	return request{method: "POST", path: "/v1/orders", body: in.body(), once: in.ID == ""}
 }
 
 // PullEventsWith calls POST /v1/subscriptions/{name}/pull, to lease events.

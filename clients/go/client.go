@@ -32,6 +32,7 @@ type Options struct {
 type Client struct {
 	baseURL string
 	options Options
+	actor   string
 	http    *http.Client
 }
 
@@ -65,6 +66,15 @@ func New(baseURL string, options Options) (*Client, error) {
 func (c *Client) InNamespace(name string) *Client {
 	other := *c
 	other.options.Namespace = name
+	return &other
+}
+
+// AsActor returns a client whose calls and batches name the person or job behind them, for the By of
+// histories and events. It shares c's connections, so make one for each request. The name is at most
+// 128 bytes, and may be empty for nobody.
+func (c *Client) AsActor(name string) *Client {
+	other := *c
+	other.actor = name
 	return &other
 }
 

@@ -303,14 +303,6 @@ type Charge struct {
 	Amount int64 `json:"amount"`
 }
 
-// ChargeInput is part of a request. Shipping, a fee or a discount.
-type ChargeInput struct {
-	// What it is for, such as `shipping`.
-	Name string `json:"name"`
-	// In minor units, and negative for a discount.
-	Amount int64 `json:"amount"`
-}
-
 // CombinedPayment is the API's combined payment.
 type CombinedPayment struct {
 	// In the order of the request. Each has its share among its `payments`, as `paid` or with the
@@ -389,10 +381,11 @@ type EditInput struct {
 	// The order's `version`, as it was read.
 	ExpectedVersion int64 `json:"expected_version"`
 	// All the items that it is to have. A line that stays keeps its units and its price. One without a
-	// `sale` is in the order's, if that sells its SKU.
+	// `sale` is in the order's, if that sells its SKU. Nil is left out; an empty slice is sent.
 	Items []Line `json:"items,omitempty"`
-	// All the charges that it is to have. An empty list removes them.
-	Charges []ChargeInput `json:"charges,omitempty"`
+	// All the charges that it is to have. An empty list removes them. Nil is left out; an empty slice
+	// is sent.
+	Charges []Charge `json:"charges,omitempty"`
 	// The new amount. Without it, an edit that has items or charges works it out again, and any other
 	// keeps it.
 	Amount *int64 `json:"amount,omitempty"`
@@ -400,6 +393,14 @@ type EditInput struct {
 	Data any `json:"data,omitempty"`
 	// Why it is edited.
 	Reason string `json:"reason,omitempty"`
+}
+
+func (in EditInput) body() any {
+	return struct {
+		EditInput
+		Items   *[]Line   `json:"items,omitempty"`
+		Charges *[]Charge `json:"charges,omitempty"`
+	}{in, ptrIf(in.Items != nil, in.Items), ptrIf(in.Charges != nil, in.Charges)}
 }
 
 // Event is the API's event. A CloudEvent.
@@ -679,11 +680,13 @@ type OrderInput struct {
 	// order is only a deadline.
 	Items []Line `json:"items,omitempty"`
 	// Shipping, fees and discounts.
-	Charges []ChargeInput `json:"charges,omitempty"`
+	Charges []Charge `json:"charges,omitempty"`
 	// What it costs: by default the items' prices plus the charges, and at least 0. An order of 0 is
 	// paid as it gets its stock. If an item has no price it must be given, except that with no prices
 	// or charges at all, payments are not checked.
-	Amount *int64 `json:"amount,omitempty"`
+	Amount int64 `json:"amount,omitempty"`
+	// Free sends Amount even if it is 0, which otherwise leaves it out.
+	Free bool `json:"-"`
 	// The currency of its amount. If its sales or SKUs have one, that is the default, and another is
 	// refused. The default is `CNY`.
 	Currency string `json:"currency,omitempty"`
@@ -707,6 +710,13 @@ type OrderInput struct {
 	ExpiresIn Duration `json:"expires_in,omitempty"`
 	// In a sale, for one SKU: wait in line if all units are held. The default is `false`.
 	Queue bool `json:"queue,omitempty"`
+}
+
+func (in OrderInput) body() any {
+	return struct {
+		OrderInput
+		Amount *int64 `json:"amount,omitempty"`
+	}{in, ptrIf(in.Amount != 0 || in.Free, in.Amount)}
 }
 
 // Outbox is the API's outbox. A table of the shop's, whose rows are calls to make.
@@ -1176,10 +1186,10 @@ type Stock struct {
 	Currency string `json:"currency"`
 	// False for goods without a count, which never sell out.
 	Tracked bool `json:"tracked"`
-	// available + held + allotted. Null if it is not tracked.
-	OnHand *int64 `json:"on_hand"`
-	// Free for an order outside a sale. Null if it is not tracked.
-	Available *int64 `json:"available"`
+	// available + held + allotted. Zero if it is not tracked.
+	OnHand int64 `json:"on_hand"`
+	// Free for an order outside a sale. Zero if it is not tracked.
+	Available int64 `json:"available"`
 	// Held by unpaid orders.
 	Held int64 `json:"held"`
 	// Set aside by sales, and held by nobody.
@@ -1389,7 +1399,7 @@ type Transition struct {
 	// The new deadline, if the step moved it.
 	ExpiresAt time.Time `json:"expires_at"`
 	// What a part payment paid, or the new amount if an edit changed it.
-	Amount int64 `json:"amount"`
+	Amount *int64 `json:"amount"`
 	// The amount before an edit that changed it.
 	PreviousAmount int64 `json:"previous_amount"`
 	// The version that an edit made.

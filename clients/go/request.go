@@ -119,6 +119,14 @@ func sendableOrNil[T sendable[T]](value *T) *T {
 	return Ptr((*value).sendable())
 }
 
+// ptrIf gives a field that omitempty leaves out unless it is wanted, whatever its value.
+func ptrIf[T any](wanted bool, value T) *T {
+	if !wanted {
+		return nil
+	}
+	return &value
+}
+
 // send makes a call and decodes its reply.
 func send[T any](ctx context.Context, c *Client, r request) (*T, error) {
 	reply, err := c.exchange(ctx, r)
@@ -167,6 +175,9 @@ func (c *Client) attempt(ctx context.Context, r request, body []byte) ([]byte, e
 	}
 	if c.options.Namespace != "" {
 		req.Header.Set("Lapse-Namespace", c.options.Namespace)
+	}
+	if c.actor != "" {
+		req.Header.Set("Lapse-Actor", url.PathEscape(c.actor))
 	}
 	response, err := c.http.Do(req)
 	if err != nil {

@@ -173,6 +173,10 @@ func receive[T any](t *testing.T, channel <-chan T) (value T) {
 	return value
 }
 
+func firstEvent(c *Client, eventType EventType) Event {
+	return must(c.ListEvents(ctx, EventFilter{Types: []EventType{eventType}, Limit: 1, Wait: patience})).Events[0]
+}
+
 func one(sku string) []Line { return []Line{{SKU: sku, Quantity: 1}} }
 
 func onHand(count int64) StockInput { return StockInput{OnHand: &count} }

@@ -51,7 +51,7 @@ func tourOrders(t *testing.T, c *Client) {
 	equal(t, must(c.GetOrder(ctx, "a")), order)
 	equal(t, *must(c.ExtendOrder(ctx, "a", tomorrow)).ExpiresAt, tomorrow.UTC())
 	cancelled := must(c.CancelOrder(ctx, "a", "changed my mind"))
-	equal(t, []string{cancelled.CloseReason, cancelled.History[1].Reason}, []string{"changed my mind", "changed my mind"})
+	equal(t, []string{cancelled.CloseReason, cancelled.History[2].Reason}, []string{"changed my mind", "changed my mind"})
 	unpriced := OrderInput{ID: "a2", Items: append(one("tea"), one("cup")...)}
 	equal(t, refused(t, failure(c.PlaceOrder(ctx, unpriced)), ErrPriceMissing).SKU, "cup")
 
@@ -65,7 +65,8 @@ func tourMoney(t *testing.T, c *Client) {
 	must(c.PlaceOrder(ctx, OrderInput{ID: "c", Items: one("tea")}))
 	equal(t, must(c.PayOrder(ctx, "c", PaymentInput{TransactionID: "t1", Amount: 1200})).Payments[0].State, PaymentPaid)
 	equal(t, all(c.ListOrders(ctx, OrderFilter{TransactionID: "t1"}))[0].ID, "c")
-	equal(t, must(c.RefundOrder(ctx, "c", RefundInput{ID: "r", Amount: 200, Restock: one("tea")})).Refunds[0].Restock, one("tea"))
+	refunded := must(c.RefundOrder(ctx, "c", RefundInput{ID: "r", Amount: 200, Restock: one("tea")}))
+	equal(t, refunded.Refunds[0].Restock, refunded.Items)
 
 	late := refused(t, failure(c.PayOrder(ctx, "b", PaymentInput{TransactionID: "t2"})), ErrRefundDue)
 	equal(t, must(c.GetRefund(ctx, late.Refund)).Reason, ReasonLate)
@@ -145,15 +146,12 @@ func tourTasks(t *testing.T, c *Client) {
 }
 
 func tourEvents(t *testing.T, c *Client) {
-	first := func(eventType EventType) Event {
-		return must(c.ListEvents(ctx, EventFilter{Types: []EventType{eventType}, Limit: 1, Wait: patience})).Events[0]
-	}
-	equal(t, must(first(EventOrderPaid).Order()).ID, "c")
-	equal(t, must(first(EventTaskDue).Task()).Data.String(), `"hello"`)
-	equal(t, must(first(EventSaleEnded).Sale()).Name, "Noon")
-	equal(t, must(first(EventRefundSucceeded).Refund()).ID, "r")
-	equal(t, must(first(EventRefundWrittenOff).Refund()).ID, "owed")
-	equal(t, failure(first(EventTaskDue).Order()) != nil, true)
+	equal(t, must(firstEvent(c, EventOrderPaid).Order()).ID, "c")
+	equal(t, must(firstEvent(c, EventTaskDue).Task()).Data.String(), `"hello"`)
+	equal(t, must(firstEvent(c, EventSaleEnded).Sale()).Name, "Noon")
+	equal(t, must(firstEvent(c, EventRefundSucceeded).Refund()).ID, "r")
+	equal(t, must(firstEvent(c, EventRefundWrittenOff).Refund()).ID, "owed")
+	equal(t, failure(firstEvent(c, EventTaskDue).Order()) != nil, true)
 
 	page := must(c.ListEvents(ctx, EventFilter{After: 2, Limit: 1, Topics: []string{"web", "default"}}))
 	equal(t, page.Next, 3)

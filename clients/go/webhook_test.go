@@ -36,7 +36,9 @@ func TestTheServersWebhookVerifiesWithEitherSecret(t *testing.T) {
 			order := must(c.PlaceOrder(ctx, OrderInput{ID: "订单 100%"}))
 			event := receive(t, events)
 			equal(t, must(event.Order()), order)
-			equal(t, event.Sequence, 1)
+			equal(t, []any{event.Sequence, event.By}, []any{int64(1), ""})
+			must(c.AsActor("李雷").CancelOrder(ctx, order.ID, ""))
+			equal(t, receive(t, events).By, "李雷")
 		})
 	}
 }

@@ -31,11 +31,11 @@ func TestGrownFields(t *testing.T) {
 	equal(t, order.State, OrderGiftWrapped)
 	equal(t, []any{order.Ribbon.Line1, *order.RibbonFee}, []any{"Ann", int64(0)})
 
-	must(c.PlaceOrder(ctx, OrderInput{Items: order.Items}))
+	must(c.PlaceOrder(ctx, OrderInput{Items: order.Items, Free: true}))
 	equal(t, order.Items[0].Grams, 7)
 	equal(t, *sent, []string{
 		`POST /v1/orders {"ribbon_fee":0,"wrapping":"red-silk"}`,
-		`POST /v1/orders {"items":[{"sku":"tea","quantity":2}]}`,
+		`POST /v1/orders {"items":[{"sku":"tea","quantity":2}],"amount":0}`,
 	})
 }
 

@@ -26,8 +26,7 @@ final class Calls {
     }
 
     static Call deleteStock(String sku) {
-        return Call.of("DELETE", "/v1/stock/%s", sku)
-                .onceIf(true);
+        return Call.of("DELETE", "/v1/stock/%s", sku);
     }
 
     static Call deleteSubscription(String name) {
@@ -37,8 +36,7 @@ final class Calls {
 
     static Call editOrder(String id, EditInput input) {
         return Call.of("POST", "/v1/orders/%s/edit", id)
-                .withBody(input.fields())
-                .onceIf(true);
+                .withBody(input.fields());
     }
 
     static Call endRestore() {
@@ -189,8 +187,7 @@ final class Calls {
 
     static Call payOrders(CombinedPaymentInput input) {
         return Call.of("POST", "/v1/payments")
-                .withBody(input.fields())
-                .onceIf(true);
+                .withBody(input.fields());
     }
 
     static Call placeOrder(OrderInput input) {

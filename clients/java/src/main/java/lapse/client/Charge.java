@@ -8,4 +8,10 @@ package lapse.client;
  * @param name What it is for, such as {@code shipping}.
  * @param amount In minor units, and negative for a discount.
  */
-public record Charge(String name, long amount) {}
+public record Charge(String name, long amount) {
+    Fields fields() {
+        return new Fields()
+                .with("name", name)
+                .with("amount", amount);
+    }
+}

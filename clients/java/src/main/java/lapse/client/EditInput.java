@@ -24,8 +24,8 @@ public final class EditInput extends Input<EditInput> {
     }
 
     /** All the charges that it is to have. An empty list removes them. */
-    public EditInput charges(List<ChargeInput> charges) {
-        return set("charges", Fields.each(charges, ChargeInput::fields));
+    public EditInput charges(List<Charge> charges) {
+        return set("charges", Fields.each(charges, Charge::fields));
     }
 
     /**

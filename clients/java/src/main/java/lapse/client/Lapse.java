@@ -36,6 +36,15 @@ public final class Lapse extends Operations {
         return new Lapse(transport.inNamespace(name));
     }
 
+    /**
+     * A client whose calls and batches name the person or job behind them, for the {@code by} of
+     * histories and events. It shares this one's connections, so make one for each request. The
+     * name is at most 128 bytes of UTF-8, and may be null for nobody.
+     */
+    public Lapse asActor(String name) {
+        return new Lapse(transport.asActor(name));
+    }
+
     // The short forms of generated calls
 
     /** In the order of the SKUs. */
@@ -283,7 +292,7 @@ public final class Lapse extends Operations {
         public Lapse build() {
             HttpClient client = Objects.requireNonNullElseGet(http,
                     () -> HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build());
-            return new Lapse(new Transport(client, baseUrl, key, namespace, attempts, timeout));
+            return new Lapse(new Transport(client, baseUrl, key, namespace, null, attempts, timeout));
         }
     }
 

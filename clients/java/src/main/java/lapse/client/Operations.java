@@ -36,7 +36,7 @@ public abstract class Operations {
     /**
      * Calls DELETE /v1/stock/{sku}, to retire a SKU. Its count is dropped. Its orders can still be
      * read and refunded, and what they restock is not sold again. A {@code PUT} brings it back,
-     * with its {@code sold}. It is not sent again after a lost reply.
+     * with its {@code sold}.
      */
     public Stock deleteStock(String sku) {
         return send(Calls.deleteStock(sku), Stock.class);
@@ -52,7 +52,7 @@ public abstract class Operations {
 
     /**
      * Calls POST /v1/orders/{id}/edit, to change a pending order. All or nothing. A trade for the
-     * old amount is closed, and money for it is refunded. It is not sent again after a lost reply.
+     * old amount is closed, and money for it is refunded.
      */
     public Order editOrder(String id, EditInput input) {
         return send(Calls.editOrder(id, input), Order.class);
@@ -255,7 +255,7 @@ public abstract class Operations {
     /**
      * Calls POST /v1/payments, to report one charge for several orders. Each order gets its own
      * verdict: a share that cannot pay its order is recorded as a refund. A refusal records
-     * nothing. It is not sent again after a lost reply.
+     * nothing.
      */
     public CombinedPayment payOrders(CombinedPaymentInput input) {
         return send(Calls.payOrders(input), CombinedPayment.class);

@@ -35,8 +35,8 @@ public final class OrderInput extends Input<OrderInput> {
     }
 
     /** Shipping, fees and discounts. */
-    public OrderInput charges(List<ChargeInput> charges) {
-        return set("charges", Fields.each(charges, ChargeInput::fields));
+    public OrderInput charges(List<Charge> charges) {
+        return set("charges", Fields.each(charges, Charge::fields));
     }
 
     /**

@@ -8,8 +8,8 @@ package lapse.client;
  * @param sku The shop's code for it.
  * @param name Its name.
  * @param price The price of one unit.
- * @param onHand available + held + allotted. Null if it is not tracked.
- * @param available Free for an order outside a sale. Null if it is not tracked.
+ * @param onHand available + held + allotted. Zero if it is not tracked.
+ * @param available Free for an order outside a sale. Zero if it is not tracked.
  * @param held Held by unpaid orders.
  * @param allotted Set aside by sales, and held by nobody.
  * @param sold Paid for, ever. It never falls.
@@ -17,5 +17,5 @@ package lapse.client;
  * @param tracked False for goods without a count, which never sell out.
  */
 public record Stock(
-        String sku, String name, Long price, Long onHand, Long available, long held, long allotted,
+        String sku, String name, Long price, long onHand, long available, long held, long allotted,
         long sold, String currency, boolean tracked) {}

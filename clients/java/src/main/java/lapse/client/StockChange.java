@@ -8,8 +8,8 @@ package lapse.client;
  * @param sku The shop's code for it.
  * @param name Its name.
  * @param price The price of one unit.
- * @param onHand available + held + allotted. Null if it is not tracked.
- * @param available Free for an order outside a sale. Null if it is not tracked.
+ * @param onHand available + held + allotted. Zero if it is not tracked.
+ * @param available Free for an order outside a sale. Zero if it is not tracked.
  * @param held Held by unpaid orders.
  * @param allotted Set aside by sales, and held by nobody.
  * @param sold Paid for, ever. It never falls.
@@ -19,5 +19,5 @@ package lapse.client;
  * @param deleted Whether the change was to delete the SKU.
  */
 public record StockChange(
-        String sku, String name, Long price, Long onHand, Long available, long held, long allotted,
+        String sku, String name, Long price, long onHand, long available, long held, long allotted,
         long sold, Adjustment adjustment, String currency, boolean tracked, boolean deleted) {}

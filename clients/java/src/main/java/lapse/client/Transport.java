@@ -18,18 +18,22 @@ import java.util.concurrent.TimeoutException;
 
 /** Sends a call until the server answers it, or until another attempt would not be safe. */
 record Transport(
-        HttpClient http, String baseUrl, String key, String namespace,
+        HttpClient http, String baseUrl, String key, String namespace, String actor,
         int attempts, Duration timeout) {
 
     private static final long PAUSE_MS_FIRST = 200;
     private static final long PAUSE_MS_MAX = 10_000;
 
     Transport inNamespace(String name) {
-        return new Transport(http, baseUrl, key, name, attempts, timeout);
+        return new Transport(http, baseUrl, key, name, actor, attempts, timeout);
+    }
+
+    Transport asActor(String name) {
+        return new Transport(http, baseUrl, key, namespace, name, attempts, timeout);
     }
 
     Transport withOneAttempt(Duration limit) {
-        return new Transport(http, baseUrl, key, namespace, 1, limit);
+        return new Transport(http, baseUrl, key, namespace, actor, 1, limit);
     }
 
     /** Returns the body of a success. */
@@ -64,6 +68,9 @@ record Transport(
         }
         if (namespace != null) {
             request.header("Lapse-Namespace", namespace);
+        }
+        if (actor != null && !actor.isEmpty()) {
+            request.header("Lapse-Actor", Fields.escape(actor));
         }
         return request.build();
     }

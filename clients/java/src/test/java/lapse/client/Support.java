@@ -24,6 +24,10 @@ final class Support {
         return refusal.problem();
     }
 
+    static Event firstEvent(Lapse lapse, EventType type) {
+        return lapse.listEvents(new EventFilter().types(type).waitUpTo(PATIENCE)).events().get(0);
+    }
+
     static void until(String what, BooleanSupplier happened) throws InterruptedException {
         long start = System.nanoTime();
         while (!happened.getAsBoolean()) {

@@ -1,6 +1,7 @@
 package lapse.client;
 
 import static lapse.client.Support.PATIENCE;
+import static lapse.client.Support.firstEvent;
 import static lapse.client.Support.refused;
 import static lapse.client.Support.until;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -75,7 +76,7 @@ class TourTest extends WithServer {
         assertEquals(order, lapse.getOrder("a"));
         assertEquals(TOMORROW, lapse.extendOrder("a", TOMORROW).expiresAt());
         assertEquals("no need", lapse.cancelOrder("a", "no need").closeReason());
-        assertEquals("no need", lapse.getOrder("a").history().get(1).reason());
+        assertEquals("no need", lapse.getOrder("a").history().get(2).reason());
         var unpriced = new OrderInput().items(List.of(new Line("tea", 1), new Line("cup", 1)));
         assertEquals("cup", refused(ProblemCode.PRICE_MISSING, () -> lapse.placeOrder(unpriced)).sku());
 
@@ -92,7 +93,8 @@ class TourTest extends WithServer {
         lapse.placeOrder(new OrderInput().id("c").items(TEA));
         assertEquals(Payment.State.PAID, lapse.payOrder("c", "t1", 1200L).payments().get(0).state());
         assertEquals("c", first(lapse.listOrders(new OrderFilter().transactionId("t1"))).id());
-        assertEquals(TEA, lapse.refundOrder("c", "r", 200, TEA).refunds().get(0).restock());
+        Order refunded = lapse.refundOrder("c", "r", 200, TEA);
+        assertEquals(refunded.items(), refunded.refunds().get(0).restock());
 
         Problem late = refused(ProblemCode.REFUND_DUE, () -> lapse.payOrder("b", "t2", null));
         assertEquals(Refund.Reason.LATE, lapse.getRefund(late.refund()).reason());
@@ -175,17 +177,13 @@ class TourTest extends WithServer {
         assertEquals(1, lapse.listTasks(fired).stream().count());
     }
 
-    private Event event(EventType type) {
-        return lapse.listEvents(new EventFilter().types(type).waitUpTo(PATIENCE)).events().get(0);
-    }
-
     private void events() {
-        assertEquals("c", event(EventType.ORDER_PAID).order().id());
-        assertEquals("hello", event(EventType.TASK_DUE).task().data().as(String.class));
-        assertEquals("Noon", event(EventType.SALE_ENDED).sale().name());
-        assertEquals("r", event(EventType.REFUND_SUCCEEDED).refund().id());
-        assertEquals("owed", event(EventType.REFUND_WRITTEN_OFF).refund().id());
-        assertThrows(IllegalStateException.class, event(EventType.TASK_DUE)::order);
+        assertEquals("c", firstEvent(lapse, EventType.ORDER_PAID).order().id());
+        assertEquals("hello", firstEvent(lapse, EventType.TASK_DUE).task().data().as(String.class));
+        assertEquals("Noon", firstEvent(lapse, EventType.SALE_ENDED).sale().name());
+        assertEquals("r", firstEvent(lapse, EventType.REFUND_SUCCEEDED).refund().id());
+        assertEquals("owed", firstEvent(lapse, EventType.REFUND_WRITTEN_OFF).refund().id());
+        assertThrows(IllegalStateException.class, firstEvent(lapse, EventType.TASK_DUE)::order);
 
         EventPage page = lapse.listEvents(
                 new EventFilter().after(2).limit(1).types().topics("web", "default"));

@@ -3,6 +3,7 @@ package lapse.client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static lapse.client.Support.until;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import com.sun.net.httpserver.HttpServer;
@@ -51,7 +52,11 @@ class WebhookTest extends WithServer {
                 Event event = new Webhook(secret).readEvent(post.header, post.body);
                 assertEquals(order, event.order());
                 assertEquals(1, event.sequence());
+                assertNull(event.by());
             }
+            lapse.asActor("李雷").cancelOrder(order.id(), null);
+            post = posts.take();
+            assertEquals("李雷", new Webhook(SECRET).readEvent(post.header, post.body).by());
         } finally {
             shop.stop(0);
         }
