@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import { describe, it } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import { inParallel, tally, until } from '../e2e/support/helpers.mjs';
+import { assertFields, inParallel, tally, until } from '../e2e/support/helpers.mjs';
 import { serve } from '../e2e/support/server.mjs';
 import { startMariaDb } from '../services/support/mariadb.mjs';
 import {
@@ -17,16 +17,24 @@ import {
   projectPath,
 } from '../services/support/service.mjs';
 
+const TEA = { sku: 'tea', quantity: 1 };
+const PHONE = { sku: 'phone', quantity: 1, flash: true };
+
 /** Repeats each call until it is answered, as a storefront would. */
 function storefront(port) {
-  const call = (method, path) =>
+  const headers = { 'Content-Type': 'application/json' };
+  const call = (method, path, body) =>
     until(`${method} ${path} is answered`, async () => {
-      const reply = await fetch(`http://127.0.0.1:${port}/orders/${path}`, { method });
+      const reply = await fetch(`http://127.0.0.1:${port}/orders/${path}`, {
+        method,
+        headers,
+        body,
+      });
       return reply.status !== 503 && { code: reply.status, ...(await reply.json()) };
     });
   return {
     call,
-    place: (id, query) => call('PUT', `${id}?${new URLSearchParams(query)}`),
+    place: (id, cart) => call('PUT', id, JSON.stringify(cart)),
     becomes: (id, status) =>
       until(`${id} is ${status}`, async () => (await call('GET', id)).status === status),
     async pay(id) {
@@ -38,6 +46,27 @@ function storefront(port) {
       assert.equal(paid.status, 200);
     },
   };
+}
+
+/** Starts MariaDB, lapse and the shop's jar, so that a test can reach each. */
+async function startParts(test) {
+  const database = await startMariaDb();
+  const listen = `127.0.0.1:${await freePort()}`;
+  const lapse = await serve(test, { listen, steppedClock: true, args: ['--sandbox'] });
+  const port = await freePort();
+  const jvm = Object.assign(new Service(), { companions: [database] });
+  test.after(() => jvm.stop());
+  await jvm.launch(
+    'java',
+    [
+      ...[...JAVA_FLAGS, '-jar', projectPath('examples/spring-shop/target/shop.jar')],
+      ...[`--server.port=${port}`, `--shop.lapse-url=http://${listen}`],
+      `--spring.datasource.url=jdbc:mariadb://127.0.0.1:${database.port}/shop`,
+      ...['--spring.datasource.username=shop', `--spring.datasource.password=${PASSWORD}`],
+    ],
+    { ready: accepts(port) },
+  );
+  return { database, lapse, jvm, shop: storefront(port) };
 }
 
 describe('the Spring shop', () => {
@@ -59,11 +88,11 @@ describe('the Spring shop', () => {
     }
 
     const shop = storefront(ports.SHOP_PORT);
-    const rush = (id, buyer) => shop.place(id, { buyer, sku: 'phone', flash: true });
+    const rush = (id, buyer) => shop.place(id, { buyer, items: [PHONE] });
     assert.equal((await rush('F1', 'mei')).status, 'unpaid');
     assert.equal((await rush('again', 'mei')).code, 'limit_reached');
     assert.equal((await rush('F2', 'jun')).status, 'unpaid');
-    assert.equal((await rush('F3', 'lan')).status, 'queued');
+    assertFields(await rush('F3', 'lan'), { status: 'queued', amount: 100_700 });
     await shop.becomes('F1', 'unpaid');
     assert.equal((await shop.call('POST', 'F1/ship')).status, 409);
 
@@ -79,28 +108,47 @@ describe('the Spring shop', () => {
     }
   });
 
+  it('sells a cart with shipping and a coupon, at its own prices', async (test) => {
+    const { database, lapse, shop } = await startParts(test);
+    const place = (id, items, coupon) => shop.place(id, { buyer: 'mei', items, coupon });
+    const shipping = { name: 'shipping', amount: 800 };
+
+    const cart = [PHONE, { ...TEA, quantity: 2 }];
+    const mixed = await place('mixed', cart, 'SAVE20');
+    assertFields(mixed, { status: 'unpaid', amount: 99_900 + 2 * 1999 + 800 - 2000 });
+    assert.deepEqual(mixed.charges, [shipping, { name: 'coupon SAVE20', amount: -2000 }]);
+    assert.deepEqual(await place('mixed', cart, 'SAVE20'), mixed);
+    await shop.pay('mixed');
+    await shop.becomes('mixed', 'paid');
+    assertFields(await shop.call('GET', 'mixed'), { items: '1 phone, 2 tea', amount: 102_698 });
+    assert.deepEqual(await database.sql('SELECT points FROM points'), [['1026']]);
+
+    assertFields(await place('free', [TEA], 'SAVE100'), { status: 'paid', amount: 0 });
+    await shop.becomes('free', 'paid');
+    assertFields(await place('unknown', [TEA], 'SAVE999'), {
+      status: 400,
+      detail: 'No such coupon.',
+    });
+    for (const items of [undefined, [], [null], [{}], [{ ...TEA, quantity: -1 }]]) {
+      assert.equal((await place('bad', items)).status, 400);
+    }
+    assert.equal((await shop.place('bad', { items: [TEA] })).status, 400);
+
+    const forged = { amount: 1, charges: [], items: [{ ...TEA, price: 1, sale: 'launch' }] };
+    assertFields(await shop.place('own', { buyer: 'mei', ...forged }), { amount: 2799 });
+    await lapse.assertStock('tea', { held: 1, sold: 3 });
+
+    // An agent waives the shipping, and the shop's table follows.
+    await lapse.post('/v1/orders/own/edit', { expected_version: 1, charges: [] }).gives(200);
+    await until('it is cheaper', async () => (await shop.call('GET', 'own')).amount === 1999);
+  });
+
   it('applies each event once, while either side is killed', async (test) => {
-    const database = await startMariaDb();
-    const listen = `127.0.0.1:${await freePort()}`;
-    const lapse = await serve(test, { listen, steppedClock: true });
-    const port = await freePort();
-    const jvm = Object.assign(new Service(), { companions: [database] });
-    test.after(() => jvm.stop());
-    await jvm.launch(
-      'java',
-      [
-        ...[...JAVA_FLAGS, '-jar', projectPath('examples/spring-shop/target/shop.jar')],
-        ...[`--server.port=${port}`, `--shop.lapse-url=http://${listen}`],
-        `--spring.datasource.url=jdbc:mariadb://127.0.0.1:${database.port}/shop`,
-        ...['--spring.datasource.username=shop', `--spring.datasource.password=${PASSWORD}`],
-      ],
-      { ready: accepts(port) },
-    );
-    const shop = storefront(port);
+    const { database, lapse, jvm, shop } = await startParts(test);
     const payments = (wave, count) =>
       inParallel(count, (index) => lapse.pay(`o${wave * 40 + index}`).gives(200));
     await inParallel(150, (index) =>
-      shop.place(`o${index}`, { buyer: `b${index % 4}`, sku: 'tea' }),
+      shop.place(`o${index}`, { buyer: `b${index % 4}`, items: [TEA] }),
     );
 
     await payments(0, 40);
@@ -128,7 +176,7 @@ describe('the Spring shop', () => {
 
     assert.deepEqual(
       (await database.sql('SELECT points FROM points')).flat(),
-      Array(4).fill(`${30 * 19}`),
+      Array(4).fill(`${30 * 27}`),
     );
     await lapse.assertStock('tea', { held: 0, sold: 120 });
   });

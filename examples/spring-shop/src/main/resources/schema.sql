@@ -1,7 +1,7 @@
 CREATE TABLE IF NOT EXISTS orders (
     id VARCHAR(128) PRIMARY KEY,
     buyer VARCHAR(128) NOT NULL,
-    sku VARCHAR(128) NOT NULL,
+    items TEXT NOT NULL,
     amount BIGINT,
     status VARCHAR(16) NOT NULL,
     confirm_at_ms BIGINT,                             -- Set when it is shipped.

@@ -3,6 +3,8 @@ package shop;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
+import lapse.client.Charge;
 import lapse.client.Lapse;
 import lapse.client.ProblemCode;
 import lapse.client.ProblemException;
@@ -10,12 +12,27 @@ import lapse.client.SaleInput;
 import lapse.client.SaleItemInput;
 import lapse.client.StockInput;
 import org.springframework.beans.factory.InitializingBean;
+import org.springframework.http.HttpStatus;
 import org.springframework.stereotype.Component;
+import org.springframework.web.server.ResponseStatusException;
 
-/** Stocks the shelves and opens a flash sale, the first time that the shop starts. */
+/** What things cost, in fen. The first start stocks the shelves and opens a flash sale. */
 @Component
 record Catalogue(Lapse lapse, Shop.Settings settings) implements InitializingBean {
     static final String SALE = "launch";
+    private static final Charge SHIPPING = new Charge("shipping", 800);
+    private static final Map<String, Long> COUPONS = Map.of("SAVE20", 2000L, "SAVE100", 10_000L);
+
+    /** lapse adds these to the items' prices, and stops at 0. The coupon may be null. */
+    static List<Charge> charges(String coupon) {
+        if (coupon == null) {
+            return List.of(SHIPPING);
+        }
+        if (!COUPONS.containsKey(coupon)) {
+            throw new ResponseStatusException(HttpStatus.BAD_REQUEST, "No such coupon.");
+        }
+        return List.of(SHIPPING, new Charge("coupon " + coupon, -COUPONS.get(coupon)));
+    }
 
     @Override
     public void afterPropertiesSet() {

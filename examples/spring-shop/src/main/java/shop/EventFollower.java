@@ -1,6 +1,7 @@
 package shop;
 
 import java.time.Duration;
+import java.util.stream.Collectors;
 import lapse.client.Event;
 import lapse.client.EventFilter;
 import lapse.client.EventPage;
@@ -39,7 +40,7 @@ record EventFollower(Lapse lapse, JdbcClient db, TransactionTemplate transaction
 
     private void apply(Event event) {
         switch (event.type()) {
-            case ORDER_QUEUED, ORDER_CREATED, ORDER_EXPIRED, ORDER_CANCELLED, ORDER_FAILED ->
+            case ORDER_QUEUED, ORDER_CREATED, ORDER_CHANGED, ORDER_EXPIRED, ORDER_CANCELLED, ORDER_FAILED ->
                     save(event.order());
             case ORDER_PAID -> {
                 save(event.order());
@@ -60,11 +61,14 @@ record EventFollower(Lapse lapse, JdbcClient db, TransactionTemplate transaction
     }
 
     private void save(Order order) {
+        String items = order.items().stream()
+                .map(line -> line.quantity() + " " + line.sku())
+                .collect(Collectors.joining(", "));
         db.sql("""
-                INSERT INTO orders (id, buyer, sku, amount, status) VALUES (?, ?, ?, ?, ?)
-                ON DUPLICATE KEY UPDATE status = VALUES(status)""")
-                .params(order.id(), order.buyer(), order.items().get(0).sku(), order.amount())
-                .param(statusOf(order))
+                INSERT INTO orders (id, buyer, items, amount, status) VALUES (?, ?, ?, ?, ?)
+                ON DUPLICATE KEY UPDATE
+                    items = VALUES(items), amount = VALUES(amount), status = VALUES(status)""")
+                .params(order.id(), order.buyer(), items, order.amount(), statusOf(order))
                 .update();
     }
 

@@ -1,7 +1,9 @@
 package shop;
 
+import jakarta.validation.Valid;
 import java.util.List;
 import java.util.Map;
+import lapse.client.Charge;
 import lapse.client.Lapse;
 import lapse.client.Line;
 import lapse.client.Order;
@@ -16,7 +18,7 @@ import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.PutMapping;
-import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.server.ResponseStatusException;
 
@@ -25,20 +27,20 @@ import org.springframework.web.server.ResponseStatusException;
 record OrderController(Lapse lapse, JdbcClient db, Receipts receipts, Shop.Settings settings) {
     static final String TOPIC = "shop";
 
-    record Placed(String id, String status, Long amount, Long position) {}
+    record Placed(
+            String id, String status, List<Line> items, List<Charge> charges, long amount, Long position) {}
 
     /** Only lapse is written to, so no crash can leave half an order: see {@link EventFollower}. */
     @PutMapping("/orders/{id}")
-    Placed place(
-            @PathVariable String id,
-            @RequestParam String buyer,
-            @RequestParam String sku,
-            @RequestParam(defaultValue = "false") boolean flash) {
-        var input = new OrderInput().id(id).buyer(buyer).items(List.of(new Line(sku, 1)));
-        Order order = lapse.placeOrder(flash
-                ? input.sale(Catalogue.SALE).queue(true)
+    Placed place(@PathVariable String id, @Valid @RequestBody Cart cart) {
+        var input = new OrderInput().id(id).buyer(cart.buyer())
+                .items(cart.lines())
+                .charges(Catalogue.charges(cart.coupon()));
+        Order order = lapse.placeOrder(cart.mayQueue()
+                ? input.queue(true) // The deadline and the topic come from the sale.
                 : input.expiresIn(settings.timeToPay()).topic(TOPIC));
-        return new Placed(id, EventFollower.statusOf(order), order.amount(), order.position());
+        return new Placed(id, EventFollower.statusOf(order),
+                order.items(), order.charges(), order.amount(), order.position());
     }
 
     @PostMapping("/orders/{id}/checkout")
@@ -58,7 +60,7 @@ record OrderController(Lapse lapse, JdbcClient db, Receipts receipts, Shop.Setti
 
     @GetMapping("/orders/{id}")
     Map<String, Object> get(@PathVariable String id) {
-        return db.sql("SELECT id, buyer, sku, amount, status FROM orders WHERE id = ?")
+        return db.sql("SELECT id, buyer, items, amount, status FROM orders WHERE id = ?")
                 .param(id).query().listOfRows().stream().findFirst()
                 .orElseThrow(() -> new ResponseStatusException(HttpStatus.NOT_FOUND, "No such order."));
     }
