@@ -18,6 +18,8 @@ const NOT_POSITIVE = [0, ...NOT_COUNTS];
 const NOT_IDS = ['', 'x'.repeat(129), '茶'.repeat(43), 1.5, true, [], {}];
 const NOT_NOTES = ['x'.repeat(1025), true, [], {}];
 const NOT_DATA = ['x'.repeat(65_535)];
+const NOT_CURRENCIES = ['', 'yuan', 'CN', 156];
+const NOT_BOOLEANS = ['true', 1];
 const NOT_DURATIONS = [
   60,
   '60',
@@ -44,6 +46,30 @@ const NOT_TIMES = [
 
 const SALE = liveSale([line('tea', 2)]);
 const IN_SALE = { sale: 'flash', buyer: 'ann', items: [line('tea')] };
+const CART = { items: [line('tea')], charges: [{ name: 'shipping', amount: 8 }] };
+
+/** What spoils the fields that placing and editing an order have in common. */
+const NOT_CART = {
+  items: ['tea', line('tea'), times(501, () => line('tea')), [{ ...line('tea'), price: 1 }]],
+  'items[0]': ['tea', 1, []],
+  'items[0].sku': [null, ...NOT_IDS],
+  'items[0].quantity': [null, 1e12 + 1, ...NOT_POSITIVE],
+  'items[0].price': NOT_COUNTS,
+  'items[0].sale': NOT_IDS,
+  charges: [8, CART.charges[0], times(101, () => CART.charges[0])],
+  'charges[0]': [8, []],
+  'charges[0].name': [null, 'x'.repeat(129), true, {}],
+  'charges[0].amount': [null, 2 ** 53, -(2 ** 53), ...NOT_INTEGERS],
+  amount: NOT_COUNTS,
+  data: NOT_DATA,
+};
+
+const NOT_REPORT = {
+  transaction_id: [null, ...NOT_IDS],
+  amount: NOT_POSITIVE,
+  currency: NOT_CURRENCIES,
+  paid_at: NOT_TIMES,
+};
 
 /** For each call: a body that is good, and for each field the values that spoil it. */
 const CALLS = [
@@ -56,6 +82,8 @@ const CALLS = [
       as_of_sold: [...NOT_COUNTS, 2],
       name: NOT_NOTES,
       price: NOT_COUNTS,
+      currency: NOT_CURRENCIES,
+      tracked: NOT_BOOLEANS,
     },
   ],
   [
@@ -65,25 +93,29 @@ const CALLS = [
   ],
   [
     'POST /v1/orders',
-    { items: [line('tea')] },
+    CART,
     {
+      ...NOT_CART,
       id: NOT_IDS,
       buyer: NOT_IDS,
-      items: ['tea', line('tea'), times(501, () => line('tea'))],
-      'items[0]': ['tea', 1, []],
-      'items[0].sku': [null, ...NOT_IDS],
-      'items[0].quantity': [null, 1e12 + 1, ...NOT_POSITIVE],
-      'items[0].price': [1],
       expires_in: NOT_DURATIONS,
       expires_at: NOT_TIMES,
       grace: NOT_DURATIONS,
       sale: NOT_IDS,
-      queue: [true, 'true', 1],
-      amount: NOT_POSITIVE,
-      currency: ['', 'yuan', 'CN', 156],
+      queue: [true, ...NOT_BOOLEANS],
+      currency: NOT_CURRENCIES,
       late_payment: ['keep', true],
       topic: NOT_IDS,
-      data: NOT_DATA,
+    },
+  ],
+  [
+    'POST /v1/orders/pending/edit',
+    { expected_version: 1, ...CART },
+    {
+      ...NOT_CART,
+      items: [[], ...NOT_CART.items],
+      expected_version: [null, ...NOT_POSITIVE],
+      reason: NOT_NOTES,
     },
   ],
   ['POST /v1/orders', { expires_in: '1h' }, { expires_at: [fromNow(HOUR)] }],
@@ -99,21 +131,32 @@ const CALLS = [
       topic: ['mine'],
     },
   ],
+  ['POST /v1/orders/pending/pay', { transaction_id: 'x' }, { ...NOT_REPORT, part: NOT_BOOLEANS }],
   [
-    'POST /v1/orders/pending/pay',
-    { transaction_id: 'x' },
-    { transaction_id: [null, ...NOT_IDS], amount: NOT_POSITIVE },
+    'POST /v1/payments',
+    { transaction_id: 'x', amount: 100, orders: ['pending'] },
+    {
+      ...NOT_REPORT,
+      amount: [null, ...NOT_POSITIVE],
+      orders: [null, [], 'pending', [null], ...NOT_IDS.map((id) => [id])],
+    },
   ],
   ['POST /v1/orders/pending/cancel', {}, { reason: NOT_NOTES }],
   [
     'POST /v1/orders/pending/extend',
     { expires_at: fromNow(HOUR) },
-    { expires_at: [null, ...NOT_TIMES] },
+    { expires_at: [null, ...NOT_TIMES], reason: NOT_NOTES },
   ],
   [
     'POST /v1/orders/paid/refunds',
     { id: 'x', amount: 1, restock: [line('tea')] },
-    { id: [null, ...NOT_IDS], amount: [null, ...NOT_COUNTS], 'restock[0].quantity': NOT_POSITIVE },
+    {
+      id: [null, ...NOT_IDS],
+      amount: [null, ...NOT_COUNTS],
+      'restock[0].quantity': NOT_POSITIVE,
+      note: NOT_NOTES,
+      transaction_id: NOT_IDS,
+    },
   ],
   [
     'POST /v1/refunds/due/resolve',
@@ -136,6 +179,7 @@ const CALLS = [
       limit_per_buyer: NOT_POSITIVE,
       max_open_per_buyer: NOT_POSITIVE,
       queue_limit: NOT_COUNTS,
+      currency: NOT_CURRENCIES,
     },
   ],
   ['POST /v1/sales/flash/end', {}, {}],
@@ -223,6 +267,10 @@ suite('a bad field is named', () => {
       'orders/pending?wait=30',
       'orders/pending?wait=1d',
       'orders/pending?while=lost',
+      'orders?from=today',
+      'payments?to=2030-01-01',
+      'payments?after=%21',
+      'payments?state=paid',
       'refunds?state=lost',
       'sales?from=today',
       'tasks?state=lost',
@@ -340,9 +388,9 @@ suite('a bad route', () => {
   });
 
   harmless('a wrong method is told the right ones', async (lapse) => {
-    const { body, headers } = await lapse.delete('/v1/stock/tea');
+    const { body, headers } = await lapse.post('/v1/stock/tea');
     assert.equal(body.code, 'method_not_allowed');
-    assert.deepEqual(headers.allow.split(', ').sort(), ['GET', 'HEAD', 'PUT']);
+    assert.deepEqual(headers.allow.split(', ').sort(), ['DELETE', 'GET', 'HEAD', 'PUT']);
   });
 });
 

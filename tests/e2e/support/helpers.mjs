@@ -39,6 +39,15 @@ export function assertFields(actual, expected) {
   assert.deepEqual(picked, expected);
 }
 
+/** Asserts some fields of each record. `fields` names them, and each row has their values. */
+export function assertRows(records, fields, rows) {
+  const names = fields.split(' ');
+  assert.deepEqual(
+    records.map((record) => names.map((name) => record[name])),
+    rows,
+  );
+}
+
 export function assertNotBefore(time, deadline) {
   assert.ok(between(deadline, time) >= 0, `${time} is before ${deadline}`);
 }
