@@ -14,6 +14,7 @@ import {
   SECOND,
   assertFields,
   assertNotBefore,
+  assertRows,
   fromNow,
   ids,
   inParallel,
@@ -477,6 +478,112 @@ function refunding(scenario) {
   });
 }
 
+const LOWER = PRICE - 500;
+
+/** Lowers the price of the order "a" while its code is open. Gives the old trade and a new one. */
+async function reprice(shop) {
+  const old = await shop.checkOut('a');
+  await shop.edit('a', 1, { amount: LOWER }).gives(200);
+  const { id, amount } = await shop.openTrade('a');
+  assert.equal(amount, LOWER);
+  return { old, new: id };
+}
+
+function repricing(scenario) {
+  for (const paid of [['old'], ['new'], ['old', 'new'], ['new', 'old']]) {
+    scenario(`a repriced order hears of money for: ${paid.join(', ')}`, async (shop, double) => {
+      // Only the notices bring news.
+      double.fault('query', '5xx', Infinity);
+      const trades = await reprice(shop);
+      paid.forEach((which) => double.pay(trades[which]));
+      for (const which of [...paid, ...paid]) {
+        await shop.accepts(double.notice(trades[which]));
+      }
+      double.heal('query');
+
+      const refunds = await shop.awaitRefunds(0);
+      const reason = paid[0] === 'old' ? 'amount_mismatch' : 'second_payment';
+      const expected = paid.includes('old') ? [[trades.old, PRICE, reason, 'succeeded']] : [];
+      assertRows(refunds, 'trade_id amount reason state', expected);
+      const [state, amount_paid] = paid.includes('new') ? ['paid', LOWER] : ['pending', 0];
+      await shop.assertOrder('a', { state, amount_paid });
+      assert.equal(double.balance(), amount_paid);
+    });
+  }
+
+  scenario('an edit closes the trade only if it changes the amount', async (shop, double) => {
+    const trade = await shop.checkOut('a');
+    await shop.edit('a', 1, { data: 'gift wrap' }).gives(200);
+    await shop.askForTrade('a').gives(200, { id: trade });
+    await shop.edit('a', 2, { amount: LOWER }).gives(200);
+    await awaitTradesClosed(shop, 'a');
+    assert.equal(double.state(trade), 'closed');
+    await assertChangesNothing(shop, () => shop.accepts(double.failureNotice(trade)));
+    await shop.assertOrder('a', { state: 'pending' });
+  });
+
+  scenario('a code that was being made for the old amount is not shown', async (shop, double) => {
+    await shop.place('a');
+    double.before('create', () => shop.edit('a', 1, { amount: LOWER }).gives(200));
+    const { id, amount } = await shop.openTrade('a');
+    assert.deepEqual([amount, double.ledger.trades.get(id).amount], [LOWER, LOWER]);
+  });
+
+  scenario('after a part, a trade is for the rest, and refunds no more', async (shop, double) => {
+    const whole = await shop.checkOut('a');
+    await shop.payPart('a', 'gift-card', 500).gives(200);
+    await until('the first trade is closed', () => double.state(whole) === 'closed');
+    const { id } = await shop.openTrade('a');
+    assert.equal(double.pay(id).amount, LOWER);
+    await shop.accepts(double.notice(id));
+
+    await shop.askForRefund('a', 'r', PRICE - 1).gives(200, { amount_paid: PRICE });
+    assertRows(await shop.awaitRefunds(2), 'provider amount state', [
+      [null, 499, 'due'],
+      [PROVIDER, LOWER, 'succeeded'],
+    ]);
+  });
+}
+
+/** The buyer pays for the order "a" in time, and it expires before lapse can hear of that. */
+async function payUnheard(shop, double) {
+  const trade = await shop.checkOut('a');
+  double.fault('query', '5xx', Infinity);
+  const { paidAt } = double.pay(trade);
+  shop.passDeadline();
+  await shop.awaitOrder('a');
+  shop.clock.step(MINUTE);
+  await shop.assertEnds('a', { state: 'expired' });
+  return { trade, paid_at: iso(paidAt - (paidAt % SECOND)) };
+}
+
+function providersTime(scenario) {
+  const options = { settings: { close_limit: '1m' } };
+  const NEWS = {
+    notice: (shop, double, trade) => shop.accepts(double.notice(trade)),
+    query: (shop, double) => double.heal('query'),
+  };
+  for (const [first, hear] of Object.entries(NEWS)) {
+    for (const [state, onHand] of Object.entries({ paid: 1, expired: 0 })) {
+      const name = `a late ${first} of money taken in time finds ${onHand} on hand`;
+      scenario(name, options, async (shop, double) => {
+        const { trade, paid_at } = await payUnheard(shop, double);
+        await shop.put('/v1/stock/tea', { on_hand: onHand }).gives(200);
+        await hear(shop, double, trade);
+        await until('the money is recorded', async () => (await shop.list('payments')).length);
+        double.heal('query');
+        await shop.accepts(double.notice(trade));
+
+        const expected = state === 'paid' ? [] : [['late', 'succeeded']];
+        assertRows(await shop.awaitRefunds(0), 'reason state', expected);
+        await shop.assertOrder('a', { state });
+        const payments = await shop.list('payments', { provider: PROVIDER });
+        assertRows(payments, 'trade_id amount paid_at', [[trade, PRICE, paid_at]]);
+      });
+    }
+  }
+}
+
 const refundNumbers = (double) => new Set(double.callsTo('refund').map(({ refundId }) => refundId));
 
 const awaitRefund = (shop, id, what, probe) =>
@@ -831,10 +938,22 @@ export function wechatTests(scenario) {
   });
 }
 
+const PARTS = [
+  crashes,
+  opening,
+  paying,
+  closing,
+  refunding,
+  repricing,
+  providersTime,
+  refundTrouble,
+  faults,
+];
+
 /** `startDouble(test)` resolves to a `Double` that is listening. `own(scenario)` adds tests. */
 export function providerSuite(title, startDouble, own) {
   paymentSuite(title, () => {
-    for (const part of [crashes, opening, paying, closing, refunding, refundTrouble, faults, own]) {
+    for (const part of [...PARTS, own]) {
       part(scenariosOn(startDouble));
     }
   });

@@ -181,7 +181,7 @@ export class Shop extends Server {
     }
 
     const trades = [...this.double.ledger.trades.values()];
-    const tookIt = (money) => trades.some((it) => it.transactionId === money.transaction_id);
+    const tookIt = (money) => trades.some((each) => each.transactionId === money.transaction_id);
     const refunds = (await this.awaitRefunds(0)).filter(tookIt);
     const payments = orders.flatMap((order) => order.payments).filter(tookIt);
     const sold = payments.filter(({ state }) => state === 'paid');
