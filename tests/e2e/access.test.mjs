@@ -7,6 +7,7 @@ import { operations } from './support/contract.mjs';
 import { times } from './support/helpers.mjs';
 import { scenario, suite } from './support/scenario.mjs';
 import { Server, serve } from './support/server.mjs';
+import { outboxSection } from './support/sources.mjs';
 import { Connection } from './support/wire.mjs';
 
 const ROLES = ['read', 'write', 'admin'];
@@ -163,6 +164,7 @@ suite('keys', () => {
       Origin: 'https://shop.example',
       Authorization: `Bearer ${secret('admin')}`,
       'Lapse-Namespace': 'outlet',
+      'Lapse-Actor': 'ann',
     };
     for (const [name, value] of Object.entries(once)) {
       const headers = { ...once, [name.toLowerCase()]: value };
@@ -235,6 +237,68 @@ suite('keys', () => {
   scenario('with keys, any Host and Origin will do', KEYED, async (lapse) => {
     const headers = { host: 'lapse.example', origin: 'https://shop.example' };
     await lapse.withHeaders(headers).order('a').gives(201);
+  });
+});
+
+suite('a key with `only`', () => {
+  const GROUPS = [
+    ...['orders', 'payments', 'refunds', 'stock', 'sales', 'tasks', 'events', 'subscriptions'],
+    ...['watches', 'outboxes', 'namespace', 'checkpoints', 'metrics'],
+  ];
+  const section = (name, only, role = 'admin') =>
+    `[key ${name}]\nsecret = ${secret(name)}\nrole = ${role}\nonly = ${only}\n`;
+  const sections = [
+    ...GROUPS.map((group) => section(group, group)),
+    section('till', 'orders, Tasks', 'write'),
+  ];
+  const NARROW = { ...KEYED, config: [KEYED.config, ...sections].join('\n') };
+
+  function groupRuling({ template, 'x-role': role }, group) {
+    const own =
+      template === '/v1/orders/{id}/refunds' ? 'refunds' : /\w{3,}|me/.exec(template)?.[0];
+    return role === 'none' || [group, 'me', 'batch'].includes(own) ? 'let in' : 'forbidden';
+  }
+
+  scenario('every route, with every group, alone and in a batch', NARROW, async (lapse) => {
+    for (const group of GROUPS) {
+      const api = lapse.withKey(secret(group));
+      const rule = (each) => groupRuling(each, group);
+      assertRulings(await callEach(api), rule, group);
+      assertRulings(await api.batch(operations.map(harmless)), rule, `${group} in a batch`);
+    }
+    const keyed = operations.filter((each) => each['x-role'] !== 'none');
+    const ungrouped = keyed.filter((each) =>
+      GROUPS.every((group) => groupRuling(each, group) !== 'let in'),
+    );
+    assert.deepEqual(ungrouped, []);
+  });
+
+  scenario('one for orders sells, and cannot refund', NARROW, async (lapse) => {
+    const till = lapse.withKey(secret('till'));
+    await till.get('/v1/me').gives(200, { role: 'write', only: ['orders', 'tasks'] });
+    await lapse.get('/v1/me').gives(200, { only: [] });
+    await till.order('a', [], { amount: 100 }).gives(201);
+    await till.pay('a').gives(200);
+    await assertChangesNothing(lapse, async () => {
+      const { detail } = await till.askForRefund('a', 'r', 1).gives(403, { code: 'forbidden' });
+      assert.match(detail, /`only`/);
+      const [{ status }] = await till.batch([
+        ['POST', '/v1/orders/a/refunds', { id: 'r', amount: 1 }],
+      ]);
+      assert.equal(status, 403);
+    });
+    await till.put('/v1/tasks/refunds', { due_in: '1d' }).gives(201);
+    await lapse.withKey(secret('refunds')).get('/v1/orders/refunds').gives(403);
+    await lapse.withKey(secret('refunds')).askForRefund('a', 'r', 1).gives(200);
+  });
+
+  it('a bad list is refused, in a key and in an outbox', async (test) => {
+    const server = new Server(test);
+    for (const only of ['order', 'orders refunds', 'orders,,tasks', 'orders,', '*', 'me', '']) {
+      const outbox = `${outboxSection('shop', 'mysql://shop@127.0.0.1:1/shop')}only = ${only}\n`;
+      assert.match(await server.failToStart({ config: section('a', only) }), /ini:4: .*only/);
+      assert.match(await server.failToStart({ config: outbox }), /ini:3: .*only/);
+    }
   });
 });
 

@@ -66,16 +66,20 @@ suite('keys on SIGHUP', () => {
     assert.equal((await holder(lapse, 'k10').list('orders')).length, placed);
   });
 
-  it('a long poll goes on, unless its key is withdrawn', async (test) => {
-    const lapse = await serve(test, { config: key('kept') + key('gone'), key: secret('kept') });
-    const [kept, gone] = ['kept', 'gone'].map((each) =>
+  it('a long poll goes on, unless its key is withdrawn or loses its group', async (test) => {
+    const names = ['kept', 'gone', 'narrowed'];
+    const config = names.map((name) => key(name)).join('');
+    const lapse = await serve(test, { config, key: secret('kept') });
+    const [kept, gone, narrowed] = names.map((each) =>
       holder(lapse, each).get('/v1/events?wait=5m'),
     );
     const polls = async () => (await lapse.metrics()).get('lapse_long_polls{namespace="default"}');
-    await until('both are waiting', async () => (await polls()) === 2);
+    await until('all are waiting', async () => (await polls()) === 3);
 
-    await reload(lapse, key('kept'));
+    await reload(lapse, `${key('kept')}only = events, orders\n${key('narrowed')}only = orders\n`);
     await gone.gives(200, { events: [] });
+    await narrowed.gives(200, { events: [] });
+    await holder(lapse, 'narrowed').get('/v1/events').gives(403);
     await lapse.order('a').gives(201);
     assert.equal((await kept.gives(200)).events[0].subject, 'a');
   });

@@ -4,6 +4,7 @@ import { after, before, describe, it } from 'node:test';
 
 import {
   assertFields,
+  assertRows,
   ids,
   inParallel,
   times,
@@ -222,6 +223,20 @@ function refusalTests(open) {
     await outbox.drain();
     await lapse.inNamespace('outlet').get('/v1/subscriptions/closer').gives(200);
     await lapse.get('/v1/subscriptions/closer').isNotFound();
+  });
+
+  it('keeps to the groups of `only`, and is named as the caller', async (test) => {
+    const { outbox, lapse } = await open(test, 'only = orders');
+    await outbox.insert(
+      ['POST', '/v1/orders', { id: 'a', amount: 100 }],
+      ['POST', '/v1/orders/a/pay', { transaction_id: 'txn' }],
+      ['POST', '/v1/orders/a/refunds', { id: 'r', amount: 100 }],
+      task('next'),
+    );
+    await outbox.drain();
+    assert.deepEqual(await outbox.refusals(), ['403 forbidden', '403 forbidden']);
+    const { history } = await lapse.assertOrder('a', { state: 'paid', refunds: [] });
+    assertRows(history, 'by', [['shop'], ['shop']]);
   });
 }
 
