@@ -3,10 +3,8 @@ import { it } from 'node:test';
 
 import { line } from './support/client.mjs';
 import { DAY, HOUR, between, fromNow, ids, times, until } from './support/helpers.mjs';
-import { suite } from './support/scenario.mjs';
+import { BRIEF, suite } from './support/scenario.mjs';
 import { serve } from './support/server.mjs';
-
-const BRIEF = { args: ['--retention', '1s', '--paid-retention', '1s'] };
 
 const untilPruned = (api, path) =>
   until(`${path} is pruned`, async () => (await api.get(path)).status === 404);

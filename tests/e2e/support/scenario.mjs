@@ -21,3 +21,6 @@ export function scenario(name, ...rest) {
  * log, so retention has to outlast the longest step.
  */
 export const STEPPED = { steppedClock: true, args: ['--retention', '3653d'] };
+
+/** The options of a test that waits for closed records to be pruned. */
+export const BRIEF = { args: ['--retention', '1s', '--paid-retention', '1s'] };
