@@ -4,7 +4,9 @@ import { join } from 'node:path';
 import { it } from 'node:test';
 
 import { line } from './support/client.mjs';
-import { times, until } from './support/helpers.mjs';
+import { openPhoneShop, queueForPhone } from './support/goods.mjs';
+import { inParallel, times, until } from './support/helpers.mjs';
+import { withField } from './support/records.mjs';
 import { suite } from './support/scenario.mjs';
 import { Server, serve } from './support/server.mjs';
 import {
@@ -37,6 +39,15 @@ async function differencesOf(test, versions) {
   });
 }
 
+/** Each case is a version, and what must be among its differences. */
+async function assertDifferences(test, cases) {
+  const found = await differencesOf(
+    test,
+    cases.map(([version]) => version),
+  );
+  cases.forEach(([, expected], index) => assert.match(found[index], expected));
+}
+
 const replacing = (row, value) => ({
   rows: SOUND.rows.map((other) => (other === row ? { key: row.key, value } : other)),
 });
@@ -67,6 +78,27 @@ const bumpItem = (skipped) => bumpRow('slive', `ft${i(13)}t${i(skipped)}`);
 function refundingTooMuch({ key, value }) {
   const changed = value.toString('latin1').replace('\xf4\x03', '\xd0\x0f');
   return { key, value: key.toString() === 'rback' ? Buffer.from(changed, 'latin1') : value };
+}
+
+/** A small shop's namespace, with an order that uses each way to be made up or paid. */
+async function backUpShop(test) {
+  const lapse = await serve(test);
+  await openPhoneShop(lapse);
+  await lapse.put('/v1/stock/ebook', { tracked: false }).gives(201);
+  await lapse.addStock('retired', 1);
+  await lapse.delete('/v1/stock/retired').gives(200);
+  const ids = ['paid', 'deposit', 'lapsed'];
+  await lapse.batch(ids.map((id) => ['POST', '/v1/orders', { id, amount: 100 }]));
+  await inParallel(ids.length, (n) => lapse.payPart(ids[n], `gift-${ids[n]}`, 30).gives(200));
+  await lapse.pay('paid').gives(200);
+  await lapse.askForRefund('paid', 'back', 30, { transaction_id: 'gift-paid' }).gives(200);
+  await lapse.cancel('lapsed').gives(200);
+  await queueForPhone(lapse, 'ann').gives(201);
+  await lapse.edit('ann', 1, { items: [line('phone'), line('case')] }).gives(200);
+
+  const { stdout } = await succeeds(backUp(lapse, '-'));
+  await succeeds(restore(new Server(test), stdout));
+  return parseBackup(stdout)[0];
 }
 
 suite('lapse verify', () => {
@@ -124,15 +156,11 @@ suite('lapse verify', () => {
       ],
       [
         { rows: SOUND.rows.map(refundingTooMuch) },
-        /what order "paid" was paid, of which its refunds are part, is 750; the records give 1000/,
+        /"txn-paid" paid for order "paid", of which its refunds are part, is 750; the records give 1000/,
       ],
       [bumpHead(17), /deadlines .* would never fire/],
     ];
-    const found = await differencesOf(
-      test,
-      cases.map(([version]) => version),
-    );
-    cases.forEach(([, expected], index) => assert.match(found[index], expected));
+    await assertDifferences(test, cases);
   });
 
   it('misses no lost row that another depends on', async (test) => {
@@ -192,20 +220,54 @@ suite('lapse verify', () => {
       [editing(call, /^1c9203/, '1ca806'), /call "shop:1:\w+" is neither a success nor a refusal/],
       [editing(call, /24.*/, ''), /call "shop:1:\w+" has no time/],
     ];
-    const found = await differencesOf(
-      test,
-      cases.map(([version]) => version),
-    );
-    cases.forEach(([, expected], index) => assert.match(found[index], expected));
+    await assertDifferences(test, cases);
+  });
+
+  it('names what is wrong with parts, edits, uncounted goods and the lists by time', async (test) => {
+    const shop = await backUpShop(test);
+    const setting = (key, tags, value) => ({
+      ...shop,
+      rows: shop.rows.map((row) => (`${row.key}` === key ? withField(row, tags, value) : row)),
+    });
+    const without = (letter) => ({
+      ...shop,
+      rows: shop.rows.filter((row) => letterOf(row) !== letter),
+    });
+    const [AMOUNT, PAYMENT, LINE, FOLLOWERS] = [18, 20, 17, 26];
+    const cases = [
+      [setting('opaid', [AMOUNT], 101), /"paid" is paid, but its payments do not add up/],
+      [setting('odeposit', [AMOUNT], 30), /"deposit" is unpaid, but its parts are not less/],
+      [setting('olapsed', [PAYMENT, 8], null), /"lapsed" has money that neither paid it nor/],
+      [setting('odeposit', [PAYMENT, 5], 'JPY'), /"deposit" counts a payment in another currency/],
+      [setting('odeposit', [PAYMENT, 6], -2), /"deposit" has a payment of an impossible amount/],
+      [
+        setting('rback', [10], 31),
+        /"gift-paid" paid for order "paid", .* is 30; the records give 31/,
+      ],
+      [setting('rback', [27, 2], 1), /refund "back" is in a state that its history does not end/],
+      [setting('oann', [27], 2), /"ann" has a version that its history does not lead to/],
+      [setting('oann', [5], 'other'), /"ann" has no line in its own sale/],
+      [setting('oann', [LINE, 5], 'flash'), /`held` of "case" in sale "flash"/],
+      [setting('oann', [FOLLOWERS], 100_000), /"ann" starts a run that leaves its page/],
+      [
+        setting('oann', [FOLLOWERS], -1),
+        /order number 3 in a run of orders placed at \S+ is missing/,
+      ],
+      [setting('kebook', [4], 1), /stock "ebook" is not tracked, and has a count/],
+      [setting('kretired', [4], 1), /stock "retired" is deleted, and still has units/],
+      [without('c'), /"ann" in the index of orders by time is missing/],
+      [without('y'), /"deposit" in the index of payments by time is missing/],
+    ];
+    await assertDifferences(test, cases);
   });
 
   it('names a value that cannot be decoded, and a key of no kind', async (test) => {
-    const stray = { key: Buffer.from('z\x1b[2J\n'), value: Buffer.from([2]) };
+    const stray = { key: Buffer.from('~\x1b[2J\n'), value: Buffer.from([2]) };
     const [first, ...rest] = await differencesOf(test, [
       { rows: [...SOUND.rows, stray] },
       ...SOUND.rows.map((row) => replacing(row, row.value.subarray(0, -1))),
     ]);
-    assert.equal(first, String.raw`n0: the key "z\x1b[2J\x0a" is of no known kind`);
+    assert.equal(first, String.raw`n0: the key "~\x1b[2J\x0a" is of no known kind`);
     rest.forEach((differences) => assert.match(differences, /cannot be decoded/));
   });
 
