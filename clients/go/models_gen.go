@@ -381,13 +381,14 @@ type EditInput struct {
 	// The order's `version`, as it was read.
 	ExpectedVersion int64 `json:"expected_version"`
 	// All the items that it is to have. A line that stays keeps its units and its price. One without a
-	// `sale` is in the order's, if that sells its SKU. Nil is left out; an empty slice is sent.
+	// `sale` is the order's line of that SKU, or else is in the order's sale if that sells it. Nil is
+	// left out; an empty slice is sent.
 	Items []Line `json:"items,omitempty"`
 	// All the charges that it is to have. An empty list removes them. Nil is left out; an empty slice
 	// is sent.
 	Charges []Charge `json:"charges,omitempty"`
 	// The new amount. Without it, an edit that has items or charges works it out again, and any other
-	// keeps it.
+	// keeps it. It is required then if the order costs more than its prices and charges.
 	Amount *int64 `json:"amount,omitempty"`
 	// Replaces its data.
 	Data any `json:"data,omitempty"`

@@ -294,14 +294,14 @@ export interface EditInput {
   expected_version: number;
   /**
    * All the items that it is to have. A line that stays keeps its units and its price. One without
-   * a `sale` is in the order's, if that sells its SKU.
+   * a `sale` is the order's line of that SKU, or else is in the order's sale if that sells it.
    */
   items?: LineInput[];
   /** All the charges that it is to have. An empty list removes them. */
   charges?: ChargeInput[];
   /**
    * The new amount. Without it, an edit that has items or charges works it out again, and any other
-   * keeps it.
+   * keeps it. It is required then if the order costs more than its prices and charges.
    */
   amount?: number;
   /** Replaces its data. */

@@ -20,18 +20,24 @@ static bool is_repeat(const struct order *order, const struct order_edit *edit)
 
 /* Drafting */
 
-/* A line that names no sale is in the order's, if it has one that sells the SKU. So an order in a
- * sale can also be given ordinary goods. */
-static struct text source_of(const struct order *order, const struct line *line)
+/* A line that names no sale is the order's line of that SKU, unless the edit names that one too. A
+ * new SKU is from the order's own sale if that sells it, and otherwise from its own stock. */
+static struct text source_of(const struct order *order, const line_vector *lines,
+                             const struct line *line)
 {
-    const struct line *in_sale = lines_first_in_sale(&order->lines, order->sale_id);
-
-    if (line->sale_id.at != NULL || in_sale == NULL ||
-        sale_item(in_sale->sale, line->sku) == NULL ||
-        line_find(&order->lines, line->sku, TEXT_ABSENT) != NULL) {
+    if (line->sale_id.at != NULL || line_find(&order->lines, line->sku, TEXT_ABSENT) != NULL) {
         return line->sale_id;
     }
-    return order->sale_id;
+    for (size_t i = 0; i < order->lines.count; i++) {
+        const struct line *kept = &order->lines.at[i];
+        if (text_equal(kept->sku, line->sku) && !line_find(lines, kept->sku, kept->sale_id)) {
+            return kept->sale_id;
+        }
+    }
+    const struct line *in_sale = lines_first_in_sale(&order->lines, order->sale_id);
+    bool is_new_in_sale = in_sale != NULL && sale_item(in_sale->sale, line->sku) != NULL &&
+                          line_find(lines, line->sku, order->sale_id) == NULL;
+    return is_new_in_sale ? order->sale_id : TEXT_ABSENT;
 }
 
 static struct order empty_draft(const struct order *order)
@@ -51,7 +57,7 @@ static struct order draft_of(struct txn *txn, const struct order *order,
 
     for (size_t i = 0; i < lines->count; i++) {
         const struct line *line = &lines->at[i];
-        lines_add(txn, &draft.lines, line, edit->lines.at ? source_of(order, line) : line->sale_id);
+        lines_add(txn, &draft.lines, line, source_of(order, lines, line));
     }
     draft.charges = edit->charges.at ? edit->charges : order->charges;
     draft.amount = number_or(edit->amount, order->amount);
@@ -75,19 +81,20 @@ static struct order increase_of(struct txn *txn, const struct order *order,
     return increase;
 }
 
-/* An amount that the shop gave must not give way to none, or to the charges alone. */
-static bool loses_given_amount(const struct order *order, const struct order *draft)
+/* Whether the order's prices and charges come to at least its amount. If not, the shop prices it by
+ * other means, and working the amount out would undercharge. */
+static bool prices_cover_amount(struct txn *txn, const struct order *order)
 {
+    struct order priced = draft_of(txn, order, &(struct order_edit){.amount = ABSENT});
+    struct verdict unused = {0};
     int64_t sum = ABSENT;
 
-    if (order->amount == ABSENT || (draft->amount != ABSENT && draft->lines.count > 0)) {
-        return false;
-    }
-    pricing_add_up(order, &sum, &(struct verdict){0});
-    return draft->amount == ABSENT || sum != order->amount;
+    order_gather(txn, &priced);
+    return pricing_fill(&priced, &order->lines, &unused) == OUTCOME_OK &&
+           pricing_add_up(&priced, &sum, &unused) == OUTCOME_OK && sum >= order->amount;
 }
 
-static enum outcome price(const struct order *order, struct order *draft,
+static enum outcome price(struct txn *txn, const struct order *order, struct order *draft,
                           const struct order_edit *edit, struct verdict *verdict)
 {
     if (edit->lines.at == NULL && edit->charges.at == NULL) {
@@ -98,9 +105,11 @@ static enum outcome price(const struct order *order, struct order *draft,
         return outcome;
     }
     outcome = pricing_add_up(draft, &draft->amount, verdict);
-    if (outcome == OUTCOME_OK && loses_given_amount(order, draft)) {
-        return verdict_invalid(verdict, "amount",
-                               "is required: the order has no prices to work it out from");
+    if (outcome == OUTCOME_OK && order->amount != ABSENT &&
+        (draft->amount == ABSENT || !prices_cover_amount(txn, order))) {
+        return verdict_invalid(
+            verdict, "amount",
+            "is required: prices and charges do not account for what this order costs");
     }
     return outcome;
 }
@@ -230,7 +239,7 @@ static enum outcome change(struct txn *txn, struct order *order, const struct or
     }
     outcome = checkout_admits(&increase, verdict);
     if (outcome == OUTCOME_OK) {
-        outcome = price(order, &draft, edit, verdict);
+        outcome = price(txn, order, &draft, edit, verdict);
     }
     if (outcome == OUTCOME_OK && number_or(draft.amount, 0) < order_amount_paid(order)) {
         outcome = OUTCOME_BELOW_PAID;

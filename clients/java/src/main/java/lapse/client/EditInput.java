@@ -17,7 +17,8 @@ public final class EditInput extends Input<EditInput> {
 
     /**
      * All the items that it is to have. A line that stays keeps its units and its price. One
-     * without a {@code sale} is in the order's, if that sells its SKU.
+     * without a {@code sale} is the order's line of that SKU, or else is in the order's sale if
+     * that sells it.
      */
     public EditInput items(List<Line> items) {
         return set("items", Fields.each(items, Line::fields));
@@ -30,7 +31,7 @@ public final class EditInput extends Input<EditInput> {
 
     /**
      * The new amount. Without it, an edit that has items or charges works it out again, and any
-     * other keeps it.
+     * other keeps it. It is required then if the order costs more than its prices and charges.
      */
     public EditInput amount(long amount) {
         return set("amount", amount);
