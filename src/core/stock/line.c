@@ -33,7 +33,10 @@ void lines_add(struct txn *txn, line_vector *lines, const struct line *line, str
         *merged = (struct line){line->sku, .price = ABSENT, .sale_id = sale_id};
     }
     merged->quantity += line->quantity;
-    merged->price = number_or(line->price, merged->price);
+
+    /* If they state two prices, one is wrong. The result is then no SKU's price, and is refused. */
+    int64_t price = number_or(line->price, merged->price);
+    merged->price = number_or(merged->price, price) == price ? price : INT64_MAX;
 }
 
 const struct line *lines_first_in_sale(const line_vector *lines, struct text sale_id)
