@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "fuzz.h"
+#include "support/files.h"
 
 FUZZ_WRAP(getaddrinfo);
 FUZZ_WRAP(access);
@@ -35,13 +36,13 @@ int fake_access(const char *path, int mode)
 
 void fuzz_start(void)
 {
-    fuzz_make_keys();
+    EVP_PKEY_free(make_key_files());
 }
 
 void fuzz_one(struct text input)
 {
-    static struct fuzz_file file;
-    struct entry flag = {"config", fuzz_write(&file, input), "--config"};
+    static struct memory_file file;
+    struct entry flag = {"config", memory_file_write(&file, input), "--config"};
     struct error error = {""};
     struct config config;
 

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/import/bulk.h"
 #include "fuzz.h"
+#include "support/files.h"
 
 #define FLAGS_MAX 7
 
@@ -58,12 +59,12 @@ static void import(const struct variant *variant, const char *path)
 
 void fuzz_one(struct text input)
 {
-    static struct fuzz_file file;
+    static struct memory_file file;
     struct text name = fuzz_take(&input, '\n');
 
     for (size_t i = 0; i < COUNT_OF(variants); i++) {
         if (text_equal(name, text_of(variants[i].name))) {
-            import(&variants[i], fuzz_write(&file, input));
+            import(&variants[i], memory_file_write(&file, input));
         }
     }
 }

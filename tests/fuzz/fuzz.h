@@ -21,20 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 /* Take off the first line, or the first word of a line. Neither result is ever absent. */
 struct text fuzz_take(struct text *rest, char separator);
 
-/* A file in memory, which lasts as long as the process. */
-struct fuzz_file {
-    int fd;
-    char path[32];
-};
-
-/* Replace what it holds. A zeroed one is made first. Returns its path. */
-const char *fuzz_write(struct fuzz_file *file, struct text bytes);
-
 /* What we wrote must be JSON, though it may be nested deeper than we would read. */
 void fuzz_check_json(struct text json);
-
-/* Make keys, and set $OUR_KEY, $OUR_CERTIFICATE, $THEIR_KEY and $THEIR_CERTIFICATE to the paths of
- * their PEM files. */
-void fuzz_make_keys(void);
 
 #endif

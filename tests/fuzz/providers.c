@@ -3,10 +3,12 @@
  * has no true signature. Then every signature passes and every ciphertext is its own plain text, so
  * that the code behind those checks is reached. */
 #include "base/clock.h"
+#include "base/timestamp.h"
 #include "core/txn/limits.h"
 #include "fuzz.h"
 #include "payment/crypto.h"
 #include "server/config.h"
+#include "support/files.h"
 
 #define NOW_S 1800000000 /* 2027-01-15 16:00:00 in Beijing. */
 
@@ -67,12 +69,12 @@ struct text fake_crypto_decrypt_ecb(struct text key, struct text base64, struct 
 
 void fuzz_start(void)
 {
-    static struct fuzz_file file;
+    static struct memory_file file;
     static const struct entry flag = {"config", file.path, "--config"};
     struct error error;
 
-    fuzz_make_keys();
-    fuzz_write(&file, text_of(settings));
+    EVP_PKEY_free(make_key_files());
+    memory_file_write(&file, text_of(settings));
     INVARIANT(config_load(&config, &flag, 1, &error));
 }
 
@@ -85,6 +87,7 @@ static void check(struct provider_result result)
     if (result.kind == RESULT_PAID || result.kind == RESULT_REVERSED) {
         INVARIANT(result.amount > 0 && result.amount <= AMOUNT_MAX);
         INVARIANT(text_is_name(result.transaction_id) && result.currency.size == 3);
+        INVARIANT(result.paid_at_ms >= 0 && result.paid_at_ms <= TIMESTAMP_MS_MAX);
     }
 }
 
