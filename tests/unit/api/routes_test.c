@@ -87,6 +87,43 @@ static void no_route_hides_another_or_takes_its_names(void **state)
     }
 }
 
+/* The one group of `only` that allows the route; "any" if several do, and NULL if none does. */
+static const char *group_of(const struct route *route)
+{
+    const char *name = NULL;
+
+    for (int i = 0; access_group_names[i] != NULL; i++) {
+        if (access_allows_path(&(struct key){.only = UINT64_C(1) << i}, route->path)) {
+            name = name ? "any" : access_group_names[i];
+        }
+    }
+    return name;
+}
+
+static void every_route_that_needs_a_key_is_in_one_group(void **state)
+{
+    (void)state;
+    for (const struct route *route = NULL; (route = routes_next(route)) != NULL;) {
+        bool is_open = are_same(route->path, "/v1/me") || are_same(route->path, "/v1/batch");
+        CHECK(route->role == ROLE_NONE || group_of(route), route, "has no group for `only`");
+        CHECK(are_same(group_of(route), "any") == is_open, route, "is open to the wrong keys");
+        CHECK(!strstr(route->path, "refund") || are_same(group_of(route), "refunds"), route,
+              "is not with the other refunds");
+    }
+}
+
+static void every_group_has_a_route(void **state)
+{
+    (void)state;
+    for (const char *const *group = access_group_names; *group != NULL; group++) {
+        const struct route *route = routes_next(NULL);
+        while (route != NULL && !are_same(group_of(route), *group)) {
+            route = routes_next(route);
+        }
+        assert_non_null(route);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -94,6 +131,8 @@ int main(void)
         cmocka_unit_test(every_route_is_complete),
         cmocka_unit_test(path_fields_match_the_pattern),
         cmocka_unit_test(no_route_hides_another_or_takes_its_names),
+        cmocka_unit_test(every_route_that_needs_a_key_is_in_one_group),
+        cmocka_unit_test(every_group_has_a_route),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

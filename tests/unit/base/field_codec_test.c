@@ -46,7 +46,7 @@ static const struct field new_fields[] = {
     STORED(struct thing, 2, limit, INTEGER, .flags = NULLABLE),
     STORED(struct thing, 3, parts, OBJECTS, .max = 3, .shape = &part_shape),
     STORED(struct thing, 4, colour, CHOICE, .choices = colours),
-    STORED(struct thing, 5, hash, HASH),
+    STORED(struct thing, 5, hash, HASH, .flags = RECORD_ONLY),
     STORED(struct thing, 6, flag, BOOLEAN),
     STORED(struct thing, 7, labels, IDS),
     STORED(struct thing, 9, lid, OBJECT, .shape = &part_shape),
@@ -185,6 +185,18 @@ static void only_a_snapshot_has_what_is_gathered(void **state)
     assert_null(decode(&new_shape, plain, true));
 }
 
+static void snapshot_leaves_out_what_only_the_record_needs(void **state)
+{
+    struct thing written = full_thing();
+
+    (void)state;
+    written.gathered = &written.parts.at[0];
+    struct text snapshot = encode(&new_shape, &written, true);
+    assert_int_equal(decode(&new_shape, snapshot, true)->hash, 0);
+    written.hash = 0;
+    assert_text_equal(encode(&new_shape, &written, true), snapshot);
+}
+
 static void lower_limit_on_requests_leaves_stored_records_readable(void **state)
 {
     static const struct field lowered[] = {
@@ -222,6 +234,7 @@ int main(void)
         cmocka_unit_test(absent_empty_and_zero_stay_apart),
         cmocka_unit_test(object_of_any_size_reads_back),
         cmocka_unit_test(only_a_snapshot_has_what_is_gathered),
+        cmocka_unit_test(snapshot_leaves_out_what_only_the_record_needs),
         cmocka_unit_test(lower_limit_on_requests_leaves_stored_records_readable),
         cmocka_unit_test(value_that_the_rules_could_not_handle_is_refused),
     };

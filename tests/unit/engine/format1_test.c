@@ -92,11 +92,47 @@ static void conversion_ends_alike_after_a_crash_at_any_step(void **state)
     shop_free(whole);
 }
 
+static void old_orders_and_payments_are_listed_by_time_once_indexed(void **state)
+{
+    struct shop *shop = old_shop();
+    struct listing_query of_sandbox = query_of(1);
+
+    (void)state;
+    of_sandbox.provider = TEXT("sandbox");
+    assert_outcome(ask_list(shop, listing_of_payments, of_sandbox), INDEX_BUILDING);
+    shop_run(shop);
+    assert_string_equal(read_ids(shop, listing_of_orders, query_between(0, ABSENT, 5)),
+                        "traded trading failed outlasting queued also-held held won paid late "
+                        "cancelled closing pending");
+    assert_order_shows(shop, "traded", "payments.0.transaction_id",
+                       read_ids(shop, listing_of_payments, of_sandbox));
+    int64_t held_at_ms = order_created_at_ms(read_order(shop, "held"));
+    assert_string_equal(read_ids(shop, listing_of_payments, query_between(ABSENT, held_at_ms, 1)),
+                        "txn-won txn-paid txn-late");
+    assert_true(shop_verifies(shop));
+    shop_free(shop);
+}
+
+static void old_refunds_have_the_history_that_their_times_imply(void **state)
+{
+    struct shop *shop = old_shop();
+
+    (void)state;
+    shop->sweep_held = true;
+    assert_order_shows(shop, "paid", "refunds.0.history.*.state", "due succeeded");
+    assert_order_shows(shop, "paid", "refunds.0.history.1.note", "Cash");
+    assert_order_shows(shop, "late", "refunds.0.history.*.state", "due");
+    assert_order_shows(shop, "traded", "refunds.0.history.*.state", "processing");
+    shop_free(shop);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         SHOP_TEST(refund_whose_amount_format_1_freed_is_written_off),
         cmocka_unit_test(conversion_ends_alike_after_a_crash_at_any_step),
+        cmocka_unit_test(old_orders_and_payments_are_listed_by_time_once_indexed),
+        cmocka_unit_test(old_refunds_have_the_history_that_their_times_imply),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,6 @@
 #include "engine/index_build.h"
 
+#include "core/order/order_index.h"
 #include "support/request.h"
 
 #define ORDERS       6
@@ -37,11 +38,10 @@ static void add_refunds(struct shop *shop)
  * refunds, and with entries for `stale` refunds that have been pruned. */
 static void abandon_index(struct shop *shop, int64_t stale)
 {
-    struct store_range all = {TEXT(""), TEXT_ABSENT, false, REFUNDS, SIZE_MAX};
     struct batch batch;
 
     shop_begin(shop, &batch);
-    record_vector entries = batch_scan(&batch, &refunds_by_time.entries, all).records;
+    record_vector entries = shop_entries(&batch, &refunds_by_time);
     for (size_t i = 1; i < entries.count; i++) {
         txn_delete(&batch.txn, entries.at[i]);
     }
@@ -60,11 +60,7 @@ static void abandon_index(struct shop *shop, int64_t stale)
 
 static struct listing_query between(int64_t from_ms, int64_t to_ms)
 {
-    struct listing_query query = query_of(70);
-
-    query.from_ms = from_ms;
-    query.to_ms = to_ms;
-    return query;
+    return query_between(from_ms, to_ms, 70);
 }
 
 /* Through all the pages, which must be in order. */
@@ -214,6 +210,51 @@ static void entry_of_a_newer_release_is_no_difference_unlike_a_stray_key(void **
     }
 }
 
+/* As a release that never had the index leaves it. */
+static void remove_index(struct shop *shop, const struct index *index)
+{
+    struct batch batch;
+
+    shop_begin(shop, &batch);
+    batch.head.indexes_built &= ~index_bit(index);
+    for (record_vector left = shop_entries(&batch, index); left.count > 0;) {
+        txn_delete(&batch.txn, left.at[--left.count]);
+    }
+    assert_true(batch_commit(&batch));
+    batch_end(&batch);
+}
+
+static void orders_and_payments_are_indexed_while_more_of_them_come(void **state)
+{
+    struct shop *shop = *state;
+    int64_t count = 0;
+
+    for (; count < 600; count++) {
+        ask_order(shop, order_of(shop, shop_id(shop, "o", count), NULL, 0));
+        ask_pay(shop, shop_id(shop, "o", count), shop_id(shop, "t", count), PRICE);
+    }
+    const char *payments = read_ids(shop, listing_of_payments, between(0, ABSENT));
+    remove_index(shop, &orders_by_time);
+    remove_index(shop, &payments_by_time);
+    shop_restart(shop);
+    struct request *early = ask_list(shop, listing_of_orders, between(0, ABSENT));
+    assert_outcome(ask_list(shop, listing_of_payments, query_of(1)), INDEX_BUILDING);
+    assert_outcome(early, INDEX_BUILDING);
+
+    /* Each of these is a batch, on either side of where a build has reached. */
+    for (; count < 610; count++) {
+        const char *id = shop_id(shop, "t", count);
+        shop_advance(shop, 1);
+        ask_order(shop, order_of(shop, shop_id(shop, count % 2 ? "a" : "z", count), NULL, 0));
+        assert_outcome(ask_pay(shop, count % 2 ? "o0" : "o99", id, PRICE), REFUND_DUE);
+        payments = arena_format(&shop->arena, "%s %s", id, payments).at;
+    }
+    shop_run(shop);
+    assert_string_equal(read_ids(shop, listing_of_orders, between(0, ABSENT)),
+                        read_ids(shop, listing_of_orders, query_of(1000)));
+    assert_string_equal(read_ids(shop, listing_of_payments, between(0, ABSENT)), payments);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -224,6 +265,7 @@ int main(void)
         SHOP_TEST(verify_finds_an_index_that_is_wrongly_said_to_be_built),
         SHOP_TEST(entry_of_a_newer_release_is_no_difference_unlike_a_stray_key),
         SHOP_TEST(index_of_a_newer_release_leaves_the_head_when_a_record_changes),
+        VERIFIED_TEST(orders_and_payments_are_indexed_while_more_of_them_come),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

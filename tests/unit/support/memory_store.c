@@ -125,6 +125,7 @@ static bool memory_get(struct store *store, struct row *rows, size_t *count, siz
         bytes += rows[done++].value.size;
     } while (done < *count && bytes < bytes_max);
     *count = done;
+    memory_of(store)->rows_read += (int64_t)done;
     return true;
 }
 
@@ -149,6 +150,7 @@ static bool memory_scan(struct store *store, const struct store_range *range,
         bytes += row->value.size;
         scan->cut_short = scan->rows.count >= range->rows_max || bytes >= range->bytes_max;
     }
+    memory->rows_read += (int64_t)scan->rows.count;
     return true;
 }
 

@@ -10,6 +10,7 @@ struct memory_store {
 
     /* A trip is a call of begin, get, scan or commit. */
     int64_t trips, commits;
+    int64_t rows_read;                /* By get and scan. */
     size_t commit_rows, commit_bytes; /* Of the last commit. */
     size_t rows, bytes;               /* Held now, heads included. */
 

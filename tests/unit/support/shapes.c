@@ -50,6 +50,8 @@ void check_shape(const struct shape *shape, bool is_stored)
         CHECK(field->offset + field->size <= shape->size, field, "is outside its struct");
         CHECK(!field_is_input(field) || !needs_max(field) || field->max > 0, field, "has no max");
         CHECK(!(field->flags & FINGERPRINT) || field->type == FIELD_HASH, field, "is not a hash");
+        CHECK(!(field->flags & RECORD_ONLY) || !(field->flags & (SHOWN | SNAPSHOT)), field,
+              "is missing from events");
         CHECK(!is_public || field->type != FIELD_CHOICE || field->choices, field, "has no choices");
         for (const struct field *other = shape->fields; other < field; other++) {
             CHECK(field->tag == 0 || field->tag != other->tag, field, "has another's tag");

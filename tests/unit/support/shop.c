@@ -62,6 +62,18 @@ int shop_tear_down(void **state)
     return 0;
 }
 
+int shop_verify_and_tear_down(void **state)
+{
+    struct shop *shop = *state;
+    bool sound = shop_verifies(shop);
+
+    if (!sound) {
+        verify_store(&shop->store->store, stderr, &(struct error){""});
+    }
+    shop_free(shop);
+    return sound ? 0 : -1;
+}
+
 void shop_restart(struct shop *shop)
 {
     list_init(&shop->unswept);
@@ -202,6 +214,13 @@ const void *shop_copy(struct shop *shop, const struct kind *kind, const char *id
     }
     batch_end(&batch);
     return copy;
+}
+
+record_vector shop_entries(struct batch *batch, const struct index *index)
+{
+    struct store_range all = {TEXT(""), TEXT_ABSENT, false, SIZE_MAX, SIZE_MAX};
+
+    return batch_scan(batch, &index->entries, all).records;
 }
 
 struct head shop_head(struct shop *shop)

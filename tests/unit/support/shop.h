@@ -19,8 +19,9 @@ struct shop {
 
     /* While set, batches fire no deadlines, as if the sweep were far behind, and nothing waits. */
     bool sweep_held;
-    bool urgent;  /* Whether the jobs that are submitted now are. */
-    bool belated; /* Whether they arrive only as the next batch takes the store. */
+    bool urgent;    /* Whether the jobs that are submitted now are. */
+    bool belated;   /* Whether they arrive only as the next batch takes the store. */
+    const char *by; /* Who makes the requests that are submitted now; NULL for nobody. */
 
     struct list unswept; /* The jobs for the next batch while the sweep is held. */
     struct list on_their_way;
@@ -31,8 +32,13 @@ struct shop {
 /* A cmocka test whose state is a shop. */
 #define SHOP_TEST(test) cmocka_unit_test_setup_teardown(test, shop_set_up, shop_tear_down)
 
+/* The same, and `lapse verify` must find the store sound at the end. */
+#define VERIFIED_TEST(test)                                                                        \
+    cmocka_unit_test_setup_teardown(test, shop_set_up, shop_verify_and_tear_down)
+
 int shop_set_up(void **state);
 int shop_tear_down(void **state);
+int shop_verify_and_tear_down(void **state);
 
 struct shop *shop_new(void);
 void shop_free(struct shop *shop);
@@ -70,6 +76,9 @@ static inline bool shop_has(struct shop *shop, const struct kind *kind, const ch
 {
     return shop_copy(shop, kind, id) != NULL;
 }
+
+/* All the entries that an index has. They live as long as `batch`. */
+record_vector shop_entries(struct batch *batch, const struct index *index);
 
 struct head shop_head(struct shop *shop);
 

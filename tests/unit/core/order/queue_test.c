@@ -8,10 +8,7 @@
 
 static struct request *join(struct shop *shop, const char *id, int64_t quantity)
 {
-    struct order_input place = sale_order_of(shop, id, id, "tea", quantity);
-
-    place.queue = true;
-    return ask_order(shop, place);
+    return ask_order(shop, queued_order_of(shop, id, "tea", quantity));
 }
 
 static struct sale_put sale_put_of_tea(struct shop *shop, int64_t quantity)

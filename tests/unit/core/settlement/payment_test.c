@@ -1,12 +1,6 @@
 #include "core/txn/limits.h"
 #include "support/request.h"
 
-static void assert_refunded(struct request *payment, enum refund_reason reason)
-{
-    assert_outcome(payment, REFUND_DUE);
-    assert_int_equal(payment->verdict.refund->reason, reason);
-}
-
 static void deadline_decides_a_payment_even_if_the_sweep_is_behind(void **state)
 {
     struct shop *shop = *state;

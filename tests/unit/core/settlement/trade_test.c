@@ -652,6 +652,121 @@ static void notice_of_another_provider_or_scheme_pays_nothing(void **state)
     assert_order(shop, "pending", HELD);
 }
 
+/* Orders that change while a trade is open */
+
+static void reprice(struct shop *shop, int64_t amount)
+{
+    struct order_edit edit = edit_of("a", order_version(read_order(shop, "a")));
+
+    edit.amount = amount;
+    assert_outcome(ask_edit(shop, edit), OK);
+}
+
+static struct provider_report notice_of(const char *id, int64_t amount)
+{
+    struct provider_report notice = report_of(id, 0, RESULT_PAID);
+
+    notice.result.transaction_id = text_of(id);
+    notice.result.amount = amount;
+    return notice;
+}
+
+static void pay_old_and_new_code(struct shop *shop, bool old_is_first)
+{
+    open_trade(shop, "t");
+    reprice(shop, 80);
+    assert_trade(shop, CLOSING, QUERY);
+    open_trade(shop, "u");
+    assert_int_equal(trade_of(shop, "u").amount, 80);
+    for (int i = 0; i < 4; i++) {
+        apply(shop, i % 2 == old_is_first ? notice_of("u", 80) : notice_of("t", PRICE));
+    }
+    assert_order(shop, "paid", SOLD);
+    assert_order_shows(shop, "a", "amount_paid", "80");
+    assert_order_shows(shop, "a", "refunds.*.amount", "100");
+    assert_true(shop_verifies(shop));
+}
+
+static void old_code_that_is_paid_before_the_new_is_refunded(void **state)
+{
+    pay_old_and_new_code(*state, true);
+}
+
+static void old_code_that_is_paid_after_the_new_is_refunded(void **state)
+{
+    pay_old_and_new_code(*state, false);
+}
+
+static void edit_that_keeps_the_amount_keeps_the_trade(void **state)
+{
+    struct shop *shop = *state;
+
+    open_trade(shop, "t");
+    reprice(shop, PRICE);
+    assert_trade(shop, OPEN, QUERY);
+}
+
+static void old_code_pays_an_order_that_is_back_at_its_amount(void **state)
+{
+    struct shop *shop = *state;
+
+    open_trade(shop, "t");
+    reprice(shop, 80);
+    reprice(shop, PRICE);
+    notify(shop, RESULT_PAID);
+    assert_order(shop, "paid", SOLD);
+}
+
+static void part_closes_the_trade_and_the_next_is_for_the_rest(void **state)
+{
+    struct shop *shop = *state;
+
+    open_trade(shop, "t");
+    assert_outcome(ask_part(shop, "a", "gift", 30), OK);
+    assert_trade(shop, CLOSING, QUERY);
+    open_trade(shop, "u");
+    assert_int_equal(trade_of(shop, "u").amount, 70);
+    apply(shop, notice_of("u", 70));
+    assert_order(shop, "paid", SOLD);
+
+    ask_refund(shop,
+               (struct refund_request){.order_id = TEXT("a"), .id = TEXT("r"), .amount = PRICE});
+    assert_order_shows(shop, "a", "refunds.*.provider", "bank null");
+    assert_order_shows(shop, "a", "refunds.*.history.0.state", "processing due");
+}
+
+static void providers_own_time_revives_an_order_that_was_paid_in_time(void **state)
+{
+    struct shop *shop = *state;
+    struct provider_report notice = notice_of("t", PRICE);
+
+    open_and_let_lapse(shop);
+    shop_pass(shop, CLOSE_LIMIT_MS);
+    assert_order(shop, "expired", RELEASED);
+    notice.result.paid_at_ms = SHOP_OPENS_AT_MS + HOLD_MS - 1;
+    apply(shop, notice);
+    assert_order(shop, "paid", SOLD);
+}
+
+static void payment_of_a_trade_is_listed_under_its_provider_from_when_it_is_paid(void **state)
+{
+    struct shop *shop = *state;
+    struct listing_query all = query_of(1), of_bank = all, of_other = all;
+
+    of_bank.provider = TEXT("bank");
+    of_other.provider = TEXT("ban");
+    open_trade(shop, "t");
+    assert_string_equal(read_ids(shop, listing_of_payments, all), "");
+    assert_outcome(ask_pay(shop, "a", "own", 1), REFUND_DUE);
+    shop_advance(shop, SECOND_MS);
+    notify(shop, RESULT_PAID);
+    assert_string_equal(read_ids(shop, listing_of_payments, all), "money own");
+    of_bank.from_ms = shop->now_ms;
+    assert_string_equal(read_ids(shop, listing_of_payments, of_bank), "money");
+    assert_string_equal(read_ids(shop, listing_of_payments, of_other), "");
+    assert_true(shop_verifies(shop));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -686,6 +801,13 @@ int main(void)
         TRADE_TEST(payment_of_another_amount_is_refunded_in_full),
         TRADE_TEST(payment_of_an_unknown_trade_is_refunded_once_unless_it_is_old),
         TRADE_TEST(notice_of_another_provider_or_scheme_pays_nothing),
+        TRADE_TEST(old_code_that_is_paid_before_the_new_is_refunded),
+        TRADE_TEST(old_code_that_is_paid_after_the_new_is_refunded),
+        TRADE_TEST(edit_that_keeps_the_amount_keeps_the_trade),
+        TRADE_TEST(old_code_pays_an_order_that_is_back_at_its_amount),
+        TRADE_TEST(part_closes_the_trade_and_the_next_is_for_the_rest),
+        TRADE_TEST(providers_own_time_revives_an_order_that_was_paid_in_time),
+        TRADE_TEST(payment_of_a_trade_is_listed_under_its_provider_from_when_it_is_paid),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
