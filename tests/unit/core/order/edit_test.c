@@ -276,6 +276,15 @@ static void amount_that_was_given_does_not_give_way_to_a_charge_alone(void **sta
     assert_outcome(ask_edit(shop, edit), OK);
 }
 
+static void amount_above_the_prices_is_not_worked_out_away(void **state)
+{
+    struct shop *shop = *state;
+
+    hold_tea(shop, 1, 2);
+    ask_edit(shop, to_amount(shop, PRICE + 1));
+    assert_invalid(ask_edit(shop, to_items(shop, 2, 0)), "amount");
+}
+
 static void money_for_the_old_amount_is_refunded(void **state)
 {
     struct shop *shop = *state;
@@ -340,6 +349,25 @@ static void edit_keeps_its_units_from_the_queue_but_cannot_overtake_it(void **st
     assert_outcome(ask_edit(shop, to_items(shop, 1, 1)), OK);
     assert_order_shows(shop, "a", "items.*.sale", "sale null");
     assert_order_shows(shop, "waiting", "state", "queued");
+}
+
+static void line_without_a_sale_is_the_one_that_is_held_unless_that_is_named_too(void **state)
+{
+    struct shop *shop = *state;
+    struct order_input cart = order_of(shop, "a", NULL, 0);
+
+    cart.order.buyer = TEXT("ann");
+    add_sale_line(shop, &cart.order.lines, "sale", "tea", 1);
+    ask_stock(shop, stock_of("tea", 2));
+    ask_sale(shop, "sale", "tea", 1, 1);
+    ask_order(shop, cart);
+    assert_outcome(ask_edit(shop, to_items(shop, 1, 0)), OK);
+    assert_order_shows(shop, "a", "items.*.sale", "sale");
+
+    struct order_edit edit = to_items(shop, 1, 0);
+    add_sale_line(shop, &edit.lines, "sale", "tea", 1);
+    assert_outcome(ask_edit(shop, edit), OK);
+    assert_order_shows(shop, "a", "items.*.price", "100 50");
 }
 
 static void limit_counts_the_edited_quantity(void **state)
@@ -456,11 +484,13 @@ int main(void)
         VERIFIED_TEST(kept_line_keeps_its_price_and_a_new_one_takes_todays),
         VERIFIED_TEST(amount_is_worked_out_again_only_for_items_or_charges),
         VERIFIED_TEST(amount_that_was_given_does_not_give_way_to_a_charge_alone),
+        VERIFIED_TEST(amount_above_the_prices_is_not_worked_out_away),
         VERIFIED_TEST(money_for_the_old_amount_is_refunded),
         VERIFIED_TEST(amount_can_fall_to_what_the_parts_have_paid_and_no_further),
         VERIFIED_TEST(edit_that_makes_an_order_free_sells_its_new_items),
         VERIFIED_TEST(lower_quantity_serves_the_queue_in_the_same_commit),
         VERIFIED_TEST(edit_keeps_its_units_from_the_queue_but_cannot_overtake_it),
+        VERIFIED_TEST(line_without_a_sale_is_the_one_that_is_held_unless_that_is_named_too),
         VERIFIED_TEST(limit_counts_the_edited_quantity),
         VERIFIED_TEST(edit_takes_an_open_place_only_in_a_sale_that_it_enters),
         VERIFIED_TEST(paused_or_ended_sale_lets_units_be_kept_or_dropped_but_not_added),
