@@ -5,6 +5,15 @@ import { openSandboxTrade } from '../e2e/support/sandbox.mjs';
 
 const tea = [line('tea')];
 
+/** The rest of the request that places the order `pending`. */
+export const DETAILS = {
+  buyer: 'ann',
+  topic: 'shop',
+  data: { gift: true },
+  amount: 900,
+  currency: 'EUR',
+};
+
 async function addOrders(lapse) {
   await lapse.addStock('tea', 100, { name: '龙井 "tea"', price: 250 });
   await lapse.addStock('cup', 10);
@@ -12,14 +21,7 @@ async function addOrders(lapse) {
     .post('/v1/stock/tea/adjustments', { id: 'broken', delta: -1, reason: 'Dropped' })
     .gives(200);
 
-  const details = {
-    buyer: 'ann',
-    topic: 'shop',
-    data: { gift: true },
-    amount: 900,
-    currency: 'EUR',
-  };
-  await lapse.order('pending', [line('tea', 2), line('cup')], details).gives(201);
+  await lapse.order('pending', [line('tea', 2), line('cup')], DETAILS).gives(201);
   await lapse.post('/v1/orders/pending/extend', { expires_at: fromNow(DAY) }).gives(200);
   await lapse.order('closing', tea, { expires_in: '1ms', grace: '1h' }).gives(201);
   await lapse.awaitOrder('closing');

@@ -4,16 +4,15 @@
 //     LAPSE_BIN=build/lapse node tests/samples/make.mjs
 //
 // It starts a MariaDB, for a watch and an outbox to read. Opening the sample needs none.
-//
-// It never replaces a sample, which stands for the stores that people already have.
-import { writeFileSync } from 'node:fs';
 import { it } from 'node:test';
 
-import { iso, until } from '../e2e/support/helpers.mjs';
+import { until } from '../e2e/support/helpers.mjs';
 import { Server, serve } from '../e2e/support/server.mjs';
 import { backUp, parseBackup, succeeds } from '../e2e/support/stores.mjs';
+import { addCarts } from './carts.mjs';
 import { fill } from './filling.mjs';
-import { NAMESPACES, PROVIDER, readAll, readSources } from './reading.mjs';
+import { NAMESPACES, PROVIDER, readAll, readByTime, readSources } from './reading.mjs';
+import { saveSample } from './saving.mjs';
 import { addSources } from './sources.mjs';
 
 it('makes a sample', async (test) => {
@@ -21,6 +20,7 @@ it('makes a sample', async (test) => {
   const [lapse, stranger] = [new Server(test, { config }), await serve(test, { config: PROVIDER })];
   await addSources(test, lapse, config);
   await fill(await lapse.start(), stranger);
+  await addCarts(lapse.inNamespace('outlet'));
   await lapse.post('/v1/orders/paid/refunds', { id: 'waived', amount: 50 }).gives(200);
   await lapse.post('/v1/refunds/waived/resolve', { outcome: 'written_off' }).gives(200);
 
@@ -29,11 +29,12 @@ it('makes a sample', async (test) => {
   await until('it is paid', async () => (await lapse.get('/v1/refunds/first')).body.resolved_at);
   await lapse.post('/v1/orders/traded/refunds', { id: 'processing', amount: 100 }).gives(200);
 
-  const answers = { ...(await readAll(lapse)), ...(await readSources(lapse)) };
+  const answers = {
+    ...(await readAll(lapse)),
+    ...(await readSources(lapse)),
+    ...(await readByTime(lapse)),
+  };
   const backup = (await succeeds(backUp(lapse, '-'))).stdout;
   const version = parseBackup(backup)[0].head[0] / 2; // A zigzag varint.
-  const save = (type, text) =>
-    writeFileSync(new URL(`format-${version}.${type}`, import.meta.url), text, { flag: 'wx' });
-  save('backup', backup);
-  save('json', `${JSON.stringify({ madeAt: iso(Date.now()), answers })}\n`);
+  saveSample(`format-${version}`, backup, answers);
 });

@@ -1,5 +1,6 @@
 // What the script that makes a sample and the test that opens it agree on.
 import { snapshot } from '../e2e/support/audit.mjs';
+import { ids, until } from '../e2e/support/helpers.mjs';
 
 export const NAMESPACES = '[namespace outlet]\n';
 export const PROVIDER = '[provider sandbox]\nkind = sandbox\nsecret = the-secret-of-the-sample\n';
@@ -22,6 +23,24 @@ export async function readAll(lapse) {
 export const readSources = async (lapse) => ({
   watches: await lapse.get('/v1/watches').gives(200),
   outboxes: await lapse.get('/v1/outboxes').gives(200),
+});
+
+async function listByTime(lapse) {
+  const from = '2020-01-01T00:00:00Z';
+  for (const path of [`orders?from=${from}`, 'payments', 'payments?provider=sandbox']) {
+    await until('the index is built', async () => (await lapse.get(`/v1/${path}`)).status === 200);
+  }
+  return {
+    orders: ids(await lapse.list('orders', { from })),
+    payments: await lapse.list('payments'),
+    sandboxPayments: await lapse.list('payments', { provider: 'sandbox' }),
+  };
+}
+
+/** The same for the lists by time, whose indexes an older store has to gain first. */
+export const readByTime = async (lapse) => ({
+  byTime: await listByTime(lapse),
+  outletByTime: await listByTime(lapse.inNamespace('outlet')),
 });
 
 /** `actual` without the fields that the API has gained since `model` was written. */

@@ -7,14 +7,9 @@ import { Server, serve } from '../e2e/support/server.mjs';
 import { restore, succeeds } from '../e2e/support/stores.mjs';
 import { fill } from '../samples/filling.mjs';
 import { NAMESPACES, PROVIDER, readAll } from '../samples/reading.mjs';
-import { projectPath } from '../services/support/service.mjs';
 import { DATABASES, forTest, freshStore } from '../stores/support/databases.mjs';
 import { assertUpgrades } from '../stores/support/upgrade.mjs';
-
-// The release's own test client, which holds the replies against the release's OpenAPI file.
-const tree = projectPath('build/release');
-const { Server: OldServer } = await import(join(tree, 'tests/e2e/support/server.mjs'));
-const RELEASED = join(tree, 'build/lapse');
+import { OldServer, RELEASED } from './release.mjs';
 
 const config = NAMESPACES + PROVIDER;
 const newServer = (test) => new Server(test, { config, env: { LAPSE_RESTORE_GRACE: '0s' } });
