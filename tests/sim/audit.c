@@ -122,26 +122,29 @@ static void audit_cursor(struct audit *audit, int index)
     audit_backlog(audit, latest->stored);
 }
 
-/* An event that is stamped in the future is no younger than any that follows it. */
+/* An event is no younger than any that follows it. */
 static int64_t made_by_ms(const struct audit *audit, size_t index)
 {
     int64_t at_ms = audit->events.at[index].at_ms;
-    bool is_credible = at_ms <= audit->now_ms;
 
-    while (!is_credible && ++index < audit->events.count) {
+    while (++index < audit->events.count) {
         at_ms = MIN(at_ms, audit->events.at[index].at_ms);
     }
     return at_ms;
 }
 
+/* An event that is stamped in the future discredits the stamps of those that are pruned with it. */
 static void audit_log(struct audit *audit, const struct totals *totals)
 {
     REQUIRE(totals->events_made == (int64_t)audit->events.count,
             "P6: the head counts %" PRId64 " events, and the log has %zu", totals->events_made,
             audit->events.count);
-    while (audit->events_pruned < totals->events_pruned) {
+    for (bool is_credible = true; audit->events_pruned < totals->events_pruned;) {
+        size_t index = (size_t)audit->events_pruned++;
+        int64_t at_ms = audit->events.at[index].at_ms;
+        is_credible &= at_ms <= audit->now_ms;
         audit_past_retention(audit, TEXT("an event"),
-                             made_by_ms(audit, (size_t)audit->events_pruned++));
+                             is_credible ? at_ms : made_by_ms(audit, index));
     }
 }
 
@@ -248,6 +251,20 @@ static void read_rows(struct audit *audit, const struct commit *commit, const st
     }
 }
 
+/* Most commits only renew a lease or move a cursor. */
+static bool changes_goods(const struct commit *commit)
+{
+    bool changes = false;
+
+    for (size_t i = 0; i < commit->count; i++) {
+        char letter = commit->rows[i].key.at[0];
+        changes |= letter == event_pack_kind.letter || letter == order_kind.letter ||
+                   letter == stock_kind.letter || letter == sale_kind.letter ||
+                   letter == trade_kind.letter;
+    }
+    return changes;
+}
+
 static void read_changes(struct audit *audit, const struct commit *commit)
 {
     struct head head;
@@ -267,8 +284,14 @@ static void read_changes(struct audit *audit, const struct commit *commit)
         audit->narrow_until = (int64_t)audit->events.count;
     }
     audit->next_due_ms = NEVER;
-    audit_orders_and_tasks(audit, &head.totals);
-    audit_stock_and_sales(audit);
+    audit_orders(audit);
+    audit_tasks(audit);
+    audit_sales(audit);
+    if (changes_goods(commit)) {
+        audit_stock(audit);
+        audit_trades(audit);
+    }
+    audit_no_revival_missed(audit);
     audit_refund_totals(audit, &head.totals);
     audit_watch_count(audit);
     audit_outbox_counts(audit);
@@ -299,12 +322,11 @@ void audit_commit(struct audit *audit, const struct commit *commit)
 static void audit_order_reply(const struct audit *audit, const struct order *order, int64_t at_ms)
 {
     const struct tracked_order *latest = &audit->orders[sim_number(order->record.id)];
-    size_t steps = order->history.count;
 
     REQUIRE(order->state != ORDER_PENDING || at_ms < order->expires_at_ms,
             "P3: %.*s is shown as pending after its deadline", TEXT_ARGS(order->record.id));
-    REQUIRE(latest->exists && steps <= latest->stored->history.count &&
-                latest->stored->history.at[steps - 1].state == order->state &&
+    REQUIRE(latest->exists && audit_history_leads_to(order, latest->stored) &&
+                order->history.at[order->history.count - 1].state == order->state &&
                 order->payments.count <= latest->stored->payments.count,
             "P1: %.*s is shown as it has never been stored", TEXT_ARGS(order->record.id));
 }
@@ -317,6 +339,11 @@ static void audit_task_reply(const struct audit *audit, const struct task *task,
             "P3: %.*s is shown as scheduled after its time", TEXT_ARGS(task->record.id));
     REQUIRE(stored != NULL && (task->state == TASK_SCHEDULED || task->state == stored->state),
             "P1: %.*s is shown as it has never been stored", TEXT_ARGS(task->record.id));
+}
+
+bool audit_is_as_of(const struct audit *audit, const struct call *call)
+{
+    return call->events_seen == (int64_t)audit->events.count;
 }
 
 void audit_reply(struct audit *audit, const struct call *call)

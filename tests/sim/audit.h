@@ -1,6 +1,7 @@
 /* The checker of guarantees P1 to P8. It calls no rule: it decodes each durable commit, replays the
  * events into a model of its own, and compares the stored records with that, recomputing every
- * count. Replies, and what the providers and consumers did, are then checked against the model.
+ * count. An event's `by` leads it to the request, from which it works out what should have
+ * happened. Replies, and what the providers and consumers did, are then checked against the model.
  *
  * audit.c reads commits and replies; each of the files audit_*.c checks one part of a commit. */
 #ifndef LAPSE_SIM_AUDIT_H
@@ -9,6 +10,7 @@
 #include "core/payment/refund.h"
 #include "core/payment/trade.h"
 #include "core/sale/sale.h"
+#include "core/sale/sale_put.h"
 #include "core/source/watch.h"
 #include "core/stock/stock.h"
 #include "core/subscription/dead_letter.h"
@@ -16,8 +18,13 @@
 #include "outbox_table.h"
 #include "sim.h"
 #include "store/store.h"
+#include "terms.h"
+
+#define NAME(subject) TEXT_ARGS((subject)->record.id)
 
 struct call;
+struct call_type;
+struct refund_request;
 struct watched_row;
 
 struct commit {
@@ -33,12 +40,20 @@ struct tracked_order {
     bool exists;
     bool refund_promised; /* A cancellation has promised that money for it will be refunded. */
     enum order_state state;
-    const struct order *placed; /* The subject of its first event. */
+    const struct order_input *input;
+    const struct order *shown; /* By its last event or record. */
     const struct order *stored;
-    int64_t first_event, steps, receipts;
-    int64_t expires_at_ms, moved_at_ms, written_at_ms;
-    int64_t units[SKUS], restocked[SKUS];
-    int64_t sale, buyer; /* ABSENT outside a sale. */
+    int64_t number, first_event;
+    int64_t created_at_ms, expires_at_ms, moved_at_ms, written_at_ms;
+    int64_t buyer; /* ABSENT if it has none. */
+    struct terms terms;
+    struct cart restocked;
+    VECTOR_OF(const struct call *) edits; /* Those that were applied. */
+    VECTOR_OF(struct receipt *) receipts;
+    int64_t paid;         /* The sum of the payments that count. */
+    int64_t parts;        /* The sum of its parts, even if they have gone back. */
+    int64_t refund_asked; /* What a request has yet to make refunds for. */
+    bool has_taken_run;   /* From an order that was pruned; see order_index.h. */
 };
 
 struct tracked_task {
@@ -47,19 +62,37 @@ struct tracked_task {
 };
 
 struct tracked_sale {
+    const struct sale *shown; /* By its last event or record. */
     const struct sale *stored;
-    int64_t starts, ends; /* In the commit being read. */
+    const struct sale_put *put;   /* That gave it its terms. */
+    struct text currencies[SKUS]; /* Of its items. */
+    int64_t starts, ends;         /* In the commit being read. */
 };
 
 struct tracked_sku {
     const struct stock *stored;
-    int64_t on_hand, sold;
+    bool is_listed, is_untracked;
+    int64_t on_hand; /* It means nothing unless the SKU is listed and tracked. */
+    int64_t sold, price;
+    int64_t last_event;
+    struct text currency;
+};
+
+/* Of one SKU from one source, as of the last commit. */
+struct sums {
+    int64_t available, held, sold, queued;
+    int64_t by_buyer[BUYERS];
+    int64_t first_came, first_wants; /* Of the first order in the queue. */
+    int64_t most_wanted;
 };
 
 struct tracked_refund {
     const struct refund *latest; /* The subject of its last event. */
+    const struct refund *shown;  /* The same, or its record if that is later. */
+    struct receipt *receipt;     /* The payment that it returns; NULL for a free order. */
+    int64_t first_event;
     text_vector references;
-    bool stop_asked, was_retried, was_written_off;
+    bool was_retried, was_written_off;
     bool accepted_at_stop; /* It was stopped too late, so it has to succeed. */
     bool stalled;          /* As it is stored. */
     bool pruned;
@@ -70,12 +103,20 @@ struct tracked_trade {
     const struct trade *stored;
 };
 
-/* A recorded payment, and whether it paid its order. */
+/* A recorded payment, and what became of it. */
 struct receipt {
-    struct text id;
-    int64_t order; /* ABSENT if it had none. */
-    bool verified; /* By a provider. The shop may have reported other money under the same id. */
-    bool honoured, pruned;
+    struct text id, currency;
+    int64_t amount, at_ms, paid_at_ms;
+    struct tracked_order *order; /* NULL if it had none. */
+    int64_t place;               /* Among its order's payments. */
+
+    /* NULL unless a provider verified it. The shop may have reported other money under its id. */
+    const struct remote_trade *trade;
+
+    const struct combined_payment *combined; /* NULL unless it is a share of that. */
+    const struct refund *refund;             /* That it became; NULL while it counts. */
+    int64_t event, refund_event;             /* That told of it, and of that refund. */
+    bool may_be_part, is_part, is_stored, pruned;
 };
 
 struct tracked_event {
@@ -120,7 +161,7 @@ struct tracked_outbox {
 struct audit {
     struct sim *sim;
     int64_t now_ms; /* Of the commit being read. */
-    int64_t events_pruned;
+    int64_t events_pruned, orders_made;
     int64_t next_due_ms;
     struct totals totals, totals_before; /* After and before the commit being read. */
 
@@ -132,13 +173,15 @@ struct audit {
     struct tracked_task tasks[TASKS_MAX];
     struct tracked_sale sales[SALES];
     struct tracked_sku skus[SKUS];
+    struct sums sums[SOURCES][SKUS];
     struct tracked_subscription subscriptions[SUBSCRIPTIONS];
     struct tracked_watch watch;
     struct tracked_outbox outbox;
     VECTOR_OF(struct tracked_event) events;   /* Event 1 is at 0. */
     VECTOR_OF(struct tracked_refund) refunds; /* By number. */
     VECTOR_OF(struct tracked_trade) trades;
-    VECTOR_OF(struct receipt) receipts;
+    VECTOR_OF(struct receipt *) receipts;
+    const struct receipt *unrevived; /* It went back, and only a lack of units can excuse that. */
     VECTOR_OF(const struct adjustment *) adjustments;
 };
 
@@ -165,6 +208,22 @@ void audit_outbox_status(const struct audit *audit, const struct outbox_row *row
 
 bool audit_has_fired(const struct audit *audit, const struct watched_row *row, int64_t at_ms);
 
+/* Whether the model is just as the call left the namespace, so that a refusal can be judged. */
+bool audit_is_as_of(const struct audit *audit, const struct call *call);
+
+/* Whether the units are available, and within the buyer's limits. Only between commits. */
+bool audit_has_units(const struct audit *audit, int64_t buyer, const struct cart *cart);
+
+/* Whether each sale that `after` takes more from is live, and has room for the buyer's order. */
+bool audit_sales_admit(const struct audit *audit, int64_t buyer, const struct cart *before,
+                       const struct cart *after);
+
+bool audit_must_grant(const struct audit *audit, const struct tracked_order *order,
+                      const struct refund_request *request);
+
+/* What a report without an amount stands for. */
+int64_t audit_amount_asked(const struct tracked_order *order);
+
 /* NULL if the transaction has never been recorded. */
 struct receipt *audit_receipt(const struct audit *audit, struct text id, bool verified);
 
@@ -182,27 +241,74 @@ bool audit_is_owed(const struct refund *refund);
 
 void audit_past_retention(const struct audit *audit, struct text id, int64_t closed_at_ms);
 
+/* The request that `by` names, if it is of this type and for this subject; or else NULL. */
+const struct call *audit_caller(const struct audit *audit, struct text by,
+                                const struct call_type *type, struct text subject);
+const struct call *audit_require_caller(const struct audit *audit, const struct event *event,
+                                        const struct call_type *type, struct text subject);
+void audit_require_nobody(const struct event *event);
+
+/* `old` is NULL for a first event, and `event` for a record. */
+void audit_order_history(const struct audit *audit, const struct order *old,
+                         const struct order *order, const struct event *event);
+void audit_refund_history(const struct audit *audit, const struct refund *old,
+                          const struct refund *refund, const struct event *event);
+bool audit_history_leads_to(const struct order *earlier, const struct order *later);
+
 void audit_order_event(struct audit *audit, const struct event *event);
 void audit_order_record(struct audit *audit, const struct record *record);
+void audit_orders(struct audit *audit);
+
+void audit_placing(struct audit *audit, struct tracked_order *latest, const struct event *event);
+void audit_edit(struct audit *audit, struct tracked_order *latest, const struct event *event);
+bool audit_sales_are_live(const struct audit *audit, const struct cart *cart);
+
+/* The earliest deadline of the sales that only `after` draws on, or NEVER. */
+int64_t audit_sales_deadline_ms(const struct audit *audit, const struct cart *before,
+                                const struct cart *after);
+
+/* Nobody takes a sale's units while an order that came before event `came` waits for them. */
+void audit_no_overtaking(const struct audit *audit, const struct tracked_order *latest,
+                         const struct cart *taken, int64_t came);
+
 void audit_task_event(struct audit *audit, const struct event *event);
 void audit_task_record(struct audit *audit, const struct record *record);
-void audit_orders_and_tasks(struct audit *audit, const struct totals *totals);
+void audit_tasks(struct audit *audit);
 
 void audit_stock_event(struct audit *audit, const struct event *event);
 void audit_stock_record(struct audit *audit, const struct record *record);
 void audit_adjustment_record(struct audit *audit, const struct record *record);
+void audit_stock(struct audit *audit);
+
 void audit_sale_event(struct audit *audit, const struct event *event);
 void audit_sale_record(struct audit *audit, const struct record *record);
-void audit_stock_and_sales(struct audit *audit);
+void audit_sales(struct audit *audit);
+
+void audit_part_payment(struct audit *audit, struct tracked_order *order,
+                        const struct event *event);
+void audit_full_payment(struct audit *audit, struct tracked_order *order,
+                        const struct event *event);
+void audit_no_revival_missed(struct audit *audit);
+
+/* For a refund's first event. Both give the payment that it returns. */
+struct receipt *audit_payment_returned(struct audit *audit, const struct event *event);
+struct receipt *audit_refund_requested(struct audit *audit, const struct event *event);
+
+/* NULL if the order has no payment that counts with this id. */
+struct receipt *audit_counting_receipt(const struct tracked_order *order, struct text id);
+int64_t audit_place_of(const struct order *order, const struct receipt *receipt);
+void audit_payments(struct audit *audit, const struct tracked_order *latest);
+void audit_order_refunds(const struct audit *audit, const struct tracked_order *latest);
+void audit_money_is_pruned(struct audit *audit, const struct tracked_order *latest);
+
+void audit_trade_record(struct audit *audit, const struct record *record);
+void audit_trades(const struct audit *audit);
 
 /* The refund with this id that is not pruned, or NULL. */
 struct tracked_refund *audit_refund(const struct audit *audit, struct text id);
 void audit_refund_is_pruned(struct tracked_refund *refund);
 void audit_refund_event(struct audit *audit, const struct event *event);
 void audit_refund_record(struct audit *audit, const struct record *record);
-void audit_trade_record(struct audit *audit, const struct record *record);
-void audit_payments(struct audit *audit, const struct order *order);
-void audit_money_is_pruned(struct audit *audit, const struct order *order);
 void audit_refund_totals(const struct audit *audit, const struct totals *totals);
 
 /* `old` is NULL if the source had no record. */
@@ -227,10 +333,28 @@ static inline bool tracked_order_holds(const struct tracked_order *order)
     return order->exists && (order->state == ORDER_PENDING || order->state == ORDER_CLOSING);
 }
 
+/* Whether a stored order was cancelled after it expired, which no payment can undo. */
+static inline bool tracked_order_is_given_up(const struct tracked_order *order)
+{
+    return order->stored->history.at[order->stored->history.count - 1].cause == CAUSE_CANCELLED;
+}
+
+/* Whether money that is paid from now on could pay it. */
 static inline bool tracked_order_may_be_paid(const struct tracked_order *order)
 {
-    return tracked_order_holds(order) || (order->exists && order->state == ORDER_EXPIRED &&
-                                          order->stored->late_payment == LATE_PAYMENT_RESERVE);
+    return tracked_order_holds(order) ||
+           (order->state == ORDER_EXPIRED && !tracked_order_is_given_up(order) &&
+            order->input->order.late_payment == LATE_PAYMENT_RESERVE);
+}
+
+static inline int64_t tracked_order_due(const struct tracked_order *order)
+{
+    return order->terms.amount - order->paid;
+}
+
+static inline int64_t tracked_order_version(const struct tracked_order *order)
+{
+    return (int64_t)order->edits.count + 1;
 }
 
 static inline bool tracked_order_waits(const struct tracked_order *order)

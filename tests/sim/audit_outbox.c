@@ -34,7 +34,7 @@ static void audit_effect(struct audit *audit, struct text name, bool is_refused)
 
 void audit_outbox_adjustment(struct audit *audit, const struct adjustment *adjustment)
 {
-    if (adjustment != NULL && adjustment->id.at[0] == READ_ROW_LETTER) {
+    if (adjustment->id.at[0] == READ_ROW_LETTER) {
         audit_effect(audit, adjustment->id, false);
     }
 }

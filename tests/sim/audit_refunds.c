@@ -1,9 +1,8 @@
 /* Refunds: each is owed until the provider has paid it or an operator has resolved it, and what
  * lapse records is what the provider did. */
 #include "audit.h"
+#include "call_types.h"
 #include "sim_provider.h"
-
-#define NAME(subject) TEXT_ARGS((subject)->record.id)
 
 bool audit_is_owed(const struct refund *refund)
 {
@@ -44,36 +43,34 @@ void audit_refund_is_pruned(struct tracked_refund *refund)
     refund->pruned = true;
 }
 
-static void track_unknown_payment(struct audit *audit, const struct refund *refund)
+/* The money goes back the way that it came. */
+static void check_route(const struct refund *refund, const struct receipt *receipt)
 {
-    REQUIRE(audit_trade(audit, refund->trade_id)->seen &&
-                sim_provider_trade(audit->sim, refund->trade_id)->paid == refund->amount,
-            "P7: %.*s is for money that was never paid", NAME(refund));
-    *ARENA_PUSH(&audit->sim->arena, audit->receipts) =
-        (struct receipt){refund->transaction_id, .order = ABSENT, .verified = true};
-    sim_cover(audit->sim, COVER_UNKNOWN_TRADE);
+    const struct remote_trade *trade = receipt->trade;
+
+    REQUIRE(
+        text_equal(refund->transaction_id, receipt->id) &&
+            text_equal(text_or(refund->currency, TEXT("CNY")), receipt->currency) &&
+            text_equal(refund->trade_id, trade ? trade->id : TEXT_ABSENT) &&
+            text_equal(refund->op.provider, trade ? trade->provider->policy.provider : TEXT_ABSENT),
+        "P7: %.*s does not go back to its payment, in its currency", NAME(refund));
 }
 
-static void track_refund(struct audit *audit, const struct refund *refund)
+static void track_refund(struct audit *audit, const struct event *event)
 {
+    const struct refund *refund = (const struct refund *)event->subject;
+
     REQUIRE(audit_refund(audit, refund->record.id) == NULL, "P5: %.*s is made twice", NAME(refund));
+    audit_refund_history(audit, NULL, refund, event);
+    struct receipt *receipt = refund->reason == REFUND_REQUESTED
+                                  ? audit_refund_requested(audit, event)
+                                  : audit_payment_returned(audit, event);
+    if (receipt != NULL) {
+        check_route(refund, receipt);
+    }
     struct tracked_refund *latest = ARENA_PUSH(&audit->sim->arena, audit->refunds);
-    latest->latest = refund;
+    *latest = (struct tracked_refund){refund, refund, receipt, .first_event = event->sequence};
     *ARENA_PUSH(&audit->sim->arena, latest->references) = refund->reference;
-    if (refund->order_id.at == NULL) {
-        track_unknown_payment(audit, refund);
-        return;
-    }
-    struct tracked_order *order = &audit->orders[sim_number(refund->order_id)];
-    REQUIRE(refund->reason != REFUND_LATE || !tracked_order_holds(order),
-            "P7: %.*s is called late while its order could be paid", NAME(refund));
-    for (size_t i = 0; i < refund->restock.count; i++) {
-        int64_t sku = sim_number(refund->restock.at[i].sku);
-        audit->skus[sku].on_hand += refund->restock.at[i].quantity;
-        order->restocked[sku] += refund->restock.at[i].quantity;
-        REQUIRE(order->state == ORDER_PAID && order->restocked[sku] <= order->units[sku],
-                "P4: %.*s restocks more than was bought", NAME(refund));
-    }
 }
 
 static void check_paid_by_provider(struct audit *audit, const struct tracked_refund *old,
@@ -95,28 +92,31 @@ static bool may_lack_provider(const struct audit *audit, const struct refund *re
            (audit->sim->lacked_provider || !audit->knows_node_0);
 }
 
-/* The simulated provider's refusals have no text, so a failure with one was decided by lapse. */
 static void check_failure(struct audit *audit, struct tracked_refund *old,
-                          const struct refund *refund)
+                          const struct event *event)
 {
+    const struct refund *refund = (const struct refund *)event->subject;
     const struct remote_trade *remote = sim_provider_trade(audit->sim, refund->trade_id);
     bool repaid = sim_provider_has_refunded(remote, refund->reference);
     struct text error = refund->error;
+    bool is_refusal = error.at == NULL || text_take(&error, TEXT(PROVIDER_SAYS));
 
-    if (error.at == NULL) {
+    if (is_refusal) {
+        audit_require_nobody(event);
         /* A call that timed out may still arrive between a refusal and lapse learning of it. */
         REQUIRE(sim_provider_has_refused(remote, refund->reference) ||
                     (!repaid && !remote->reversed),
                 "P7: %.*s has failed, which is not what the provider did", NAME(refund));
     } else if (text_take(&error, TEXT("It was stopped"))) {
-        REQUIRE(old->stop_asked, "P7: nobody stopped %.*s", NAME(refund));
+        audit_require_caller(audit, event, &stop_call, refund->record.id);
         sim_cover(audit->sim, COVER_STOPPED);
     } else {
+        audit_require_nobody(event);
         REQUIRE(may_lack_provider(audit, refund), "P7: %.*s fails, though a node has its provider",
                 NAME(refund));
         sim_cover(audit->sim, COVER_ORPHANED);
     }
-    old->accepted_at_stop = repaid && refund->error.at != NULL;
+    old->accepted_at_stop = repaid && !is_refusal;
 }
 
 static void check_retry(struct audit *audit, struct tracked_refund *old,
@@ -130,12 +130,28 @@ static void check_retry(struct audit *audit, struct tracked_refund *old,
     }
 }
 
+static void check_resolution(struct audit *audit, struct tracked_refund *old,
+                             const struct event *event)
+{
+    const struct refund *refund = (const struct refund *)event->subject;
+    const struct refund_resolve *resolve =
+        audit_require_caller(audit, event, &resolve_call, refund->record.id)->input;
+
+    REQUIRE(old->latest->state != REFUND_PROCESSING,
+            "P7: %.*s is resolved by hand while it is being sent", NAME(refund));
+    REQUIRE(refund->state == resolve->state && text_equal(refund->resolved_by, event->by) &&
+                text_equal(refund->history.at[refund->history.count - 1].note, resolve->note),
+            "P7: %.*s is not resolved as was asked", NAME(refund));
+    old->was_written_off = refund->state == REFUND_WRITTEN_OFF;
+    audit->sim->counters->covered[COVER_WRITTEN_OFF] += old->was_written_off;
+}
+
 void audit_refund_event(struct audit *audit, const struct event *event)
 {
     const struct refund *refund = (const struct refund *)event->subject;
 
     if (refund->number == (int64_t)audit->refunds.count) {
-        track_refund(audit, refund);
+        track_refund(audit, event);
         return;
     }
     struct tracked_refund *old = audit_refund(audit, refund->record.id);
@@ -144,29 +160,33 @@ void audit_refund_event(struct audit *audit, const struct event *event)
                 old->latest->state != REFUND_SUCCEEDED &&
                 (audit_is_owed(old->latest) || (refund->state == REFUND_SUCCEEDED && !by_person)),
             "P7: %.*s changes after it is final", NAME(refund));
+    audit_refund_history(audit, old->shown, refund, event);
     if (by_person) {
-        REQUIRE(old->latest->state != REFUND_PROCESSING,
-                "P7: %.*s is resolved by hand while it is being sent", NAME(refund));
-        old->was_written_off = refund->state == REFUND_WRITTEN_OFF;
-        audit->sim->counters->covered[COVER_WRITTEN_OFF] += old->was_written_off;
+        check_resolution(audit, old, event);
     } else if (event->type == EVENT_REFUND_STALLED) {
+        audit_require_nobody(event);
         sim_cover(audit->sim, COVER_STALLED);
     } else if (refund->state == REFUND_SUCCEEDED) {
+        audit_require_nobody(event);
         check_paid_by_provider(audit, old, refund);
     } else if (refund->state == REFUND_FAILED) {
-        check_failure(audit, old, refund);
+        check_failure(audit, old, event);
     } else {
         REQUIRE(refund->state != REFUND_WRITTEN_OFF, "P7: nobody wrote %.*s off", NAME(refund));
+        audit_require_caller(audit, event, &retry_call, refund->record.id);
         check_retry(audit, old, refund);
     }
     old->accepted_at_stop &= refund->state != REFUND_SUCCEEDED;
-    old->latest = refund;
+    old->latest = old->shown = refund;
 }
 
-static void check_stored(struct tracked_refund *latest, const struct refund *stored)
+static void check_stored(const struct audit *audit, struct tracked_refund *latest,
+                         const struct refund *stored)
 {
     REQUIRE(latest != NULL && latest->latest->state == stored->state,
             "P6: %.*s is not stored as its events tell", NAME(stored));
+    audit_refund_history(audit, latest->shown, stored, NULL);
+    latest->shown = stored;
     latest->stalled = stored->state == REFUND_PROCESSING && stored->setbacks >= REFUND_SETBACKS_MAX;
     REQUIRE(!latest->stalled || latest->latest->setbacks >= REFUND_SETBACKS_MAX,
             "P6: %.*s has stalled without an event", NAME(stored));
@@ -180,12 +200,13 @@ void audit_refund_record(struct audit *audit, const struct record *record)
     struct tracked_refund *refund = audit_refund(audit, record->id);
 
     if (record->exists) {
-        check_stored(refund, (const struct refund *)record);
+        check_stored(audit, refund, (const struct refund *)record);
     } else if (refund != NULL) {
         REQUIRE(refund->latest->order_id.at == NULL, "P7: %.*s is pruned without its order",
                 TEXT_ARGS(record->id));
         audit_past_retention(audit, record->id, refund->latest->resolved_at_ms);
         audit_refund_is_pruned(refund);
+        refund->receipt->pruned = true;
     }
 }
 

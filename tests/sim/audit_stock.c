@@ -1,15 +1,9 @@
-/* Stock and sales: every stored count equals what the orders add up to. */
+/* Stock: every stored count, a sale's too, equals what the orders add up to. Untracked goods have
+ * nothing available and no `on_hand`, and a retired SKU has no units at all. */
 #include <inttypes.h>
 
 #include "audit.h"
-
-/* What the orders have of one SKU, in one sale or outside any. */
-struct sums {
-    int64_t held, sold, queued;
-    int64_t by_buyer[BUYERS];
-    const struct tracked_order *first_in_line;
-    int64_t most_wanted;
-};
+#include "call_types.h"
 
 /* It is an error unless the adjustment is unknown, or past its retention. */
 static void forget_adjustment(struct audit *audit, struct text id)
@@ -32,115 +26,150 @@ void audit_adjustment_record(struct audit *audit, const struct record *record)
     }
 }
 
+static void adjust(struct audit *audit, struct tracked_sku *latest, const struct event *event)
+{
+    const struct adjustment *adjustment = ((const struct stock *)event->subject)->adjustment;
+
+    REQUIRE(latest->is_listed && !latest->is_untracked, "P2: %.*s is adjusted, and has no count",
+            TEXT_ARGS(event->subject->id));
+    if (adjustment->id.at[0] != READ_ROW_LETTER) {
+        audit_require_caller(audit, event, &adjust_call, event->subject->id);
+    }
+    audit_outbox_adjustment(audit, adjustment);
+    forget_adjustment(audit, adjustment->id);
+    *ARENA_PUSH(&audit->sim->arena, audit->adjustments) = adjustment;
+    latest->on_hand += adjustment->delta;
+}
+
+/* A SKU that is made again keeps only what it has sold. */
+static void put(struct audit *audit, struct tracked_sku *latest, const struct stock_put *input)
+{
+    int64_t *covered = audit->sim->counters->covered;
+
+    if (!latest->is_listed) {
+        covered[COVER_RECREATED] += latest->stored != NULL;
+        *latest = (struct tracked_sku){latest->stored, .sold = latest->sold, .price = ABSENT,
+                                       .is_listed = true};
+    }
+    covered[COVER_TRACKED_AGAIN] += latest->is_untracked && input->tracked == 1;
+    latest->is_untracked = !number_or(input->tracked, !latest->is_untracked);
+    latest->on_hand = number_or(input->on_hand, latest->on_hand);
+    latest->price = number_or(input->price, latest->price);
+    latest->currency = text_or(input->currency, latest->currency);
+}
+
 void audit_stock_event(struct audit *audit, const struct event *event)
 {
     const struct stock *stock = (const struct stock *)event->subject;
-    struct tracked_sku *latest = &audit->skus[sim_number(stock->record.id)];
+    struct text id = stock->record.id;
+    struct tracked_sku *latest = &audit->skus[sim_number(id)];
 
-    audit_outbox_adjustment(audit, stock->adjustment);
     if (stock->adjustment != NULL) {
-        forget_adjustment(audit, stock->adjustment->id);
-        *ARENA_PUSH(&audit->sim->arena, audit->adjustments) = stock->adjustment;
-        latest->on_hand += stock->adjustment->delta;
+        adjust(audit, latest, event);
+    } else if (audit_caller(audit, event->by, &retire_call, id) != NULL) {
+        REQUIRE(latest->is_listed, "P5: %.*s is retired twice", NAME(stock));
+        latest->is_listed = false;
+        sim_cover(audit->sim, COVER_RETIRED);
     } else {
-        latest->on_hand = stock->available + stock->held + stock->allotted; /* A recount. */
+        put(audit, latest, audit_require_caller(audit, event, &stock_put_call, id)->input);
     }
+    latest->last_event = event->sequence;
 }
 
 void audit_stock_record(struct audit *audit, const struct record *record)
 {
-    audit->skus[sim_number(record->id)].stored = (const struct stock *)record;
+    const struct stock *stock = (const struct stock *)record;
+    struct tracked_sku *latest = &audit->skus[sim_number(record->id)];
+
+    REQUIRE(record->exists && stock->is_retired != latest->is_listed &&
+                stock->is_untracked == latest->is_untracked && stock->price == latest->price &&
+                text_equal(stock->currency, latest->currency),
+            "P6: %.*s is not stored as it was put", NAME(stock));
+    latest->stored = stock;
 }
 
-void audit_sale_event(struct audit *audit, const struct event *event)
+/* Counts */
+
+static void add_line(struct sums *sums, const struct tracked_order *order, int source, int sku)
 {
-    const struct sale *sale = (const struct sale *)event->subject;
-    struct tracked_sale *latest = &audit->sales[sim_number(sale->record.id)];
-
-    if (event->type == EVENT_SALE_STARTED) {
-        REQUIRE(sale->starts_at_ms <= event->at_ms, "P3: a sale starts early");
-        latest->starts++;
-    } else {
-        latest->ends++;
-    }
-}
-
-void audit_sale_record(struct audit *audit, const struct record *record)
-{
-    struct tracked_sale *latest = &audit->sales[sim_number(record->id)];
-    const struct sale *old = latest->stored, *sale = (const struct sale *)record;
-
-    if (old != NULL && old->ended && (!sale->ended || latest->ends > 0)) {
-        audit_past_retention(audit, record->id, old->ended_at_ms);
-        old = NULL;
-    }
-    latest->starts -= sale->started - (old != NULL && old->started);
-    latest->ends -= sale->ended - (old != NULL && old->ended);
-    latest->stored = record->exists ? sale : NULL;
-}
-
-static void add_order(struct sums *sums, const struct tracked_order *order, int sku)
-{
-    int64_t units = order->units[sku];
+    int64_t units = order->terms.cart.units[source][sku];
 
     if (tracked_order_holds(order)) {
         sums->held += units;
     } else if (order->state == ORDER_PAID) {
-        sums->sold += units - order->restocked[sku];
-    } else if (tracked_order_waits(order)) {
+        sums->sold += units - order->restocked.units[source][sku];
+    } else {
         sums->queued += units;
         sums->most_wanted = MAX(sums->most_wanted, units);
-        if (sums->first_in_line == NULL || order->first_event < sums->first_in_line->first_event) {
-            sums->first_in_line = order;
+        if (sums->first_wants == 0 || order->first_event < sums->first_came) {
+            sums->first_came = order->first_event;
+            sums->first_wants = units;
         }
-    } else {
-        return;
     }
-    if (order->buyer != ABSENT) {
+    if (source != OWN_STOCK) {
         sums->by_buyer[order->buyer] += units;
     }
 }
 
-/* Returns the units that the sale has set aside. */
-static int64_t check_item(const struct audit *audit, const struct sale *sale, int sku,
-                          const struct sums *sums)
+static void add_order(struct audit *audit, const struct tracked_order *order)
 {
-    const struct sale_item *item = NULL;
+    for (int source = 0; source < SOURCES; source++) {
+        for (int sku = 0; sku < SKUS; sku++) {
+            if (order->terms.cart.units[source][sku] > 0) {
+                add_line(&audit->sums[source][sku], order, source, sku);
+            }
+        }
+    }
+}
 
+static const struct sale_item *item_of(const struct sale *sale, int sku)
+{
     for (size_t i = 0; sale != NULL && i < sale->items.count; i++) {
-        item = sale->items.at[i].sku.at[1] == '0' + sku ? &sale->items.at[i] : item;
+        if (sale->items.at[i].sku.at[1] == '0' + sku) {
+            return &sale->items.at[i];
+        }
+    }
+    return NULL;
+}
+
+static void check_item(const struct audit *audit, int source, int sku, struct sums *sums)
+{
+    const struct sale *sale = audit->sales[source].stored;
+    const struct sale_item *item = item_of(sale, sku);
+
+    for (int buyer = 0; buyer < BUYERS; buyer++) {
+        REQUIRE(sums->by_buyer[buyer] <= audit->sim->plan.limits_per_buyer[source],
+                "P2: buyer %d is over the limit of s%d for k%d", buyer, source, sku);
     }
     if (item == NULL || sale->ended) {
         REQUIRE(sums->queued == 0, "P4: orders wait for k%d in a sale that has none", sku);
-        return 0;
+        return;
     }
-    int64_t available = item->quantity - sums->held - sums->sold;
-    REQUIRE(available >= 0, "P2: %.*s has oversold k%d", TEXT_ARGS(sale->record.id), sku);
+    int64_t available = sums->available = item->quantity - sums->held - sums->sold;
+    REQUIRE(available >= 0, "P2: %.*s has oversold k%d", NAME(sale), sku);
     REQUIRE(item->available == available && item->held == sums->held && item->sold == sums->sold &&
                 item->queue.units == sums->queued,
-            "P2: %.*s miscounts k%d", TEXT_ARGS(sale->record.id), sku);
-    REQUIRE(sums->first_in_line == NULL || sale->paused ||
-                sums->first_in_line->units[sku] > available,
+            "P2: %.*s miscounts k%d", NAME(sale), sku);
+    REQUIRE(sums->queued == 0 || sale->paused || sums->first_wants > available,
             "P4: the first in line for k%d is not given what is available", sku);
     REQUIRE(sums->most_wanted <= available + sums->held, "P4: an order waits for k%d in vain", sku);
-    for (int buyer = 0; buyer < BUYERS; buyer++) {
-        REQUIRE(sums->by_buyer[buyer] <= audit->sim->plan.limit_per_buyer,
-                "P2: buyer %d is over the limit for k%d", buyer, sku);
-    }
-    return available;
 }
 
-static void check_sku(const struct audit *audit, int sku, const struct sums *by_sale)
+static void check_sku(struct audit *audit, int sku)
 {
     const struct tracked_sku *latest = &audit->skus[sku];
     const struct stock *stock = latest->stored ? latest->stored : &(struct stock){0};
-    int64_t held = by_sale[SALES].held, allotted = 0;
+    int64_t held = audit->sums[OWN_STOCK][sku].held, allotted = 0;
 
     for (int sale = 0; sale < SALES; sale++) {
-        held += by_sale[sale].held;
-        allotted += check_item(audit, audit->sales[sale].stored, sku, &by_sale[sale]);
+        check_item(audit, sale, sku, &audit->sums[sale][sku]);
+        held += audit->sums[sale][sku].held;
+        allotted += audit->sums[sale][sku].available;
     }
-    int64_t available = latest->on_hand - held - allotted;
+    bool has_count = latest->is_listed && !latest->is_untracked;
+    int64_t available = has_count ? latest->on_hand - held - allotted : 0;
+    audit->sums[OWN_STOCK][sku].available = available;
+    REQUIRE(latest->is_listed || held + allotted == 0, "P2: k%d is retired, and has units", sku);
     REQUIRE(available >= 0 && stock->available == available && stock->held == held &&
                 stock->allotted == allotted && stock->sold == latest->sold,
             "P2: k%d has available/held/allotted/sold of %" PRId64 "/%" PRId64 "/%" PRId64
@@ -149,29 +178,50 @@ static void check_sku(const struct audit *audit, int sku, const struct sums *by_
             allotted, latest->sold);
 }
 
-void audit_stock_and_sales(struct audit *audit)
+void audit_stock(struct audit *audit)
 {
-    struct sums sums[SKUS][SALES + 1] = {0}; /* The last is for orders in no sale. */
-
+    memset(audit->sums, 0, sizeof audit->sums);
     for (const struct tracked_order *order = audit->orders; order < audit->orders + ORDERS_MAX;
          order++) {
-        for (int sku = 0; order->exists && sku < SKUS; sku++) {
-            if (order->units[sku] > 0) {
-                add_order(&sums[sku][number_or(order->sale, SALES)], order, sku);
-            }
+        if (tracked_order_holds(order) || tracked_order_waits(order) ||
+            order->state == ORDER_PAID) {
+            add_order(audit, order);
         }
     }
     for (int sku = 0; sku < SKUS; sku++) {
-        check_sku(audit, sku, sums[sku]);
+        check_sku(audit, sku);
     }
-    for (const struct tracked_sale *latest = audit->sales; latest < audit->sales + SALES;
-         latest++) {
-        const struct sale *sale = latest->stored;
-        REQUIRE(latest->starts == 0 && latest->ends == 0,
-                "P6: a sale is not stored as its events tell");
-        if (sale != NULL && !sale->ended) {
-            audit->next_due_ms =
-                MIN(audit->next_due_ms, sale->started ? sale->ends_at_ms : sale->starts_at_ms);
+}
+
+/* The units of a sale that has ended are back with their SKU. */
+static bool has_units_of(const struct audit *audit, int64_t buyer, const struct cart *cart, int sku)
+{
+    int64_t from_sku = cart->units[OWN_STOCK][sku];
+
+    for (int source = 0; source < SALES; source++) {
+        const struct sale *sale = audit->sales[source].stored;
+        const struct sums *sums = &audit->sums[source][sku];
+        int64_t units = cart->units[source][sku];
+        if (units == 0) {
+            continue;
         }
+        if (item_of(sale, sku) == NULL ||
+            sums->by_buyer[buyer] + units > audit->sim->plan.limits_per_buyer[source] ||
+            (!sale->ended && (units > sums->available || sums->queued > 0))) {
+            return false;
+        }
+        from_sku += sale->ended ? units : 0;
     }
+    return from_sku <= audit->sums[OWN_STOCK][sku].available ||
+           (audit->skus[sku].is_listed && audit->skus[sku].is_untracked);
+}
+
+bool audit_has_units(const struct audit *audit, int64_t buyer, const struct cart *cart)
+{
+    bool has = true;
+
+    for (int sku = 0; has && sku < SKUS; sku++) {
+        has = has_units_of(audit, buyer, cart, sku);
+    }
+    return has;
 }

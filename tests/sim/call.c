@@ -13,7 +13,10 @@ static enum outcome decide(struct job *job, struct batch *batch)
     struct call *call = OWNER_OF(job, struct call, job);
 
     call->verdict = (struct verdict){0};
-    return call->type->decide(call, batch);
+    batch->txn.by = call->by;
+    enum outcome outcome = call->type->decide(call, batch);
+    batch->txn.by = TEXT_ABSENT;
+    return outcome;
 }
 
 static void describe(struct job *job, struct batch *batch)
@@ -86,6 +89,16 @@ struct call *call_make(struct sim *sim, const struct call_type *type, struct tex
     return call;
 }
 
+struct call *call_request(struct sim *sim, const struct call_type *type, struct text subject,
+                          const void *input, size_t input_size)
+{
+    struct call *call = call_make(sim, type, subject, input, input_size);
+
+    call->by = sim_id(sim, 'q', (int64_t)sim->requests.count);
+    *ARENA_PUSH(&sim->arena, sim->requests) = call;
+    return call;
+}
+
 void call_finish(struct call *call)
 {
     struct sim *sim = call->sim;
@@ -100,6 +113,7 @@ void call_finish(struct call *call)
         if (call->type->check != NULL) {
             call->type->check(call);
         }
+        call->replies++;
     }
     if (outcome == OUTCOME_STORE_UNAVAILABLE || sim_fault(sim, FAULT_LOST_REPLY)) {
         send_later(call);

@@ -30,9 +30,11 @@ struct call {
     struct node *node; /* Where it is, if at any. */
     struct node *home; /* If set, it goes only there, and ends with that run of the node. */
     int64_t home_incarnation;
-    struct text subject;
+    struct text subject, by;
     void *input;
     int64_t wait_ms;
+
+    int64_t replies; /* How many it has had before this one. */
 
     /* The reply. */
     struct verdict verdict; /* Only while the batch lives. */
@@ -45,6 +47,11 @@ struct call {
 /* Send a new call, with a copy of `input`. */
 struct call *call_make(struct sim *sim, const struct call_type *type, struct text subject,
                        const void *input, size_t input_size);
+
+/* The same for a request that changes something. Each has a caller of its own, "q" and its place
+ * among the sim's requests, so that an event's `by` says which one caused it. */
+struct call *call_request(struct sim *sim, const struct call_type *type, struct text subject,
+                          const void *input, size_t input_size);
 
 /* Send a call again, whose caller has had its reply. */
 void call_again(struct call *call, int64_t delay_ms);

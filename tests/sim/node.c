@@ -68,6 +68,24 @@ int64_t node_next_ms(const struct node *node)
 
 /* Starting and stopping */
 
+/* An operator removes a provider from the only node, while it has refunds in progress. */
+static bool provider_is_removed(const struct node *node)
+{
+    const struct sim *sim = node->sim;
+    bool is_refunding = false;
+
+    if (sim->plan.nodes > 1 || sim->plan.per_mille[FAULT_NO_PROVIDER] == 0 || sim->draining ||
+        node->provider_count < PROVIDERS) {
+        return false;
+    }
+    for (size_t i = 0; i < sim->audit->refunds.count; i++) {
+        const struct refund *refund = sim->audit->refunds.at[i].latest;
+        is_refunding |=
+            refund->state == REFUND_PROCESSING && sim_number(refund->op.provider) == PROVIDERS - 1;
+    }
+    return is_refunding;
+}
+
 static struct space_settings draw_settings(struct node *node)
 {
     struct sim *sim = node->sim;
@@ -82,7 +100,8 @@ static struct space_settings draw_settings(struct node *node)
         .clock_step_delay_ms = sim->plan.clock_step_delay_ms,
     };
 
-    bool lacks = (node->number > 0 || sim->plan.nodes == 1) && sim_fault(sim, FAULT_NO_PROVIDER);
+    bool lacks = (node->number > 0 || sim->plan.nodes == 1) &&
+                 (provider_is_removed(node) || sim_fault(sim, FAULT_NO_PROVIDER));
     sim->lacked_provider |= lacks && node->number == 0;
     node->provider_count = PROVIDERS - lacks;
     for (size_t i = 0; i < node->provider_count; i++) {
@@ -182,7 +201,7 @@ static void begin_or_end_grace(struct sim *sim)
     call_make(sim, &type, TEXT_ABSENT, &begins, sizeof begins);
 }
 
-/* An operator restores a missing provider, or removes one that has refunds in progress. */
+/* An operator restores a missing provider, or removes one. */
 static bool config_is_edited(const struct node *node)
 {
     struct sim *sim = node->sim;
@@ -190,8 +209,7 @@ static bool config_is_edited(const struct node *node)
     if (node->provider_count < PROVIDERS) {
         return sim_one_in(sim, 10);
     }
-    return sim->plan.nodes == 1 && sim->audit->totals.refunds_processing > 0 && !sim->draining &&
-           sim->plan.per_mille[FAULT_NO_PROVIDER] > 0 && sim_one_in(sim, 4);
+    return provider_is_removed(node) && sim_one_in(sim, 2);
 }
 
 static void inject_faults(struct sim *sim, void *subject)

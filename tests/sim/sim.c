@@ -9,6 +9,7 @@
 #include "base/invariant.h"
 #include "call.h"
 #include "consumers.h"
+#include "lists.h"
 #include "node.h"
 #include "outbox_table.h"
 #include "relays.h"
@@ -158,7 +159,9 @@ static void draw_plan(struct sim *sim)
     plan->has_sources = sim_one_in(sim, 2);
     plan->hold_ms = sim_between(sim, 3, 30) * 100;
     plan->close_limit_ms = sim_between(sim, 1, 40) * 100;
-    plan->limit_per_buyer = sim_between(sim, 1, 4);
+    for (int sale = 0; sale < SALES; sale++) {
+        plan->limits_per_buyer[sale] = sim_between(sim, 1, 4);
+    }
     plan->clock_step_delay_ms = sim_between(sim, 2, 20) * 100;
     plan->restore_grace_ms = sim_between(sim, 5, 50) * 100;
     plan->max_attempts = sim_between(sim, 1, 5);
@@ -251,6 +254,7 @@ static void start(struct sim *sim)
     sim_providers_start(sim);
     nodes_start(sim);
     workload_start(sim);
+    lists_start(sim);
     consumers_start(sim);
     if (sim->plan.has_sources) {
         watched_table_start(sim);

@@ -26,7 +26,7 @@
 #define NODES_MAX     3
 #define PROVIDERS     2
 #define SUBSCRIPTIONS 2
-#define SKUS          3
+#define SKUS          4
 #define SALES         2
 #define BUYERS        8
 #define ORDERS_MAX    150
@@ -80,6 +80,53 @@
     X(SHARED_ID,     "provider's payments whose id the shop had used") \
     X(UNSCANNED,     "orders paid through a code that was given up") \
     X(PRICE_MISSING, "orders refused for a missing price") \
+    X(CURRENCY_REFUSED, "orders and edits refused for their currency") \
+    X(FOREIGN,       "orders in another currency than the default") \
+    X(CHARGED,       "orders in a sale with charges") \
+    X(CLAMPED,       "orders whose discounts passed their prices") \
+    X(FREE,          "free orders") \
+    X(FREE_TURN,     "free orders paid when their turn came") \
+    X(MIXED,         "carts of a sale's and ordinary goods") \
+    X(SEVERAL_SALES, "carts from several sales") \
+    X(EDIT,          "edits") \
+    X(EDIT_REPEATED, "edits that were sent again") \
+    X(EDIT_STALE,    "edits of an old version") \
+    X(EDIT_SOLD_OUT, "edits refused for want of units") \
+    X(EDIT_BELOW_PAID, "edits refused for being below the parts") \
+    X(EDIT_KEPT,     "edits that kept units which a queue wanted") \
+    X(EDIT_RELEASED, "edits that gave units to a queue") \
+    X(EDIT_SHORTENED, "edits that took on a sale's deadline") \
+    X(EDIT_PAID,     "orders paid by an edit") \
+    X(OLD_TRADE,     "payments of a trade for an old amount") \
+    X(PART,          "part payments") \
+    X(PARTS_PAID,    "orders paid in parts") \
+    X(PART_TOO_LARGE, "parts that passed the amount") \
+    X(PART_LAPSED,   "parts of an order that lapsed") \
+    X(REFUND_SPLIT,  "refunds split over parts") \
+    X(REFUND_TOO_LARGE, "refunds refused as too large") \
+    X(REFUND_ERROR,  "errors in a refund's history") \
+    X(SHARE,         "shares of a charge that paid several orders") \
+    X(SHARE_LATE,    "shares refunded while another paid") \
+    X(SHARES_REFUSED, "charges that were not the sum of their orders") \
+    X(OTHER_CURRENCY, "payments in another currency") \
+    X(TIMELY,        "expired orders paid for a gateway's time") \
+    X(TIMELY_AT_PROVIDER, "expired orders paid for a provider's time") \
+    X(TIMELY_IN_CLOSED_SALE, "expired orders paid in a paused or ended sale") \
+    X(TIMELY_WITHOUT_STOCK, "timely payments whose stock had gone") \
+    X(UNTRACKED,     "orders of untracked goods") \
+    X(TRACKED_AGAIN, "untracked goods given a count") \
+    X(RETIRED,       "SKUs retired") \
+    X(IN_USE,        "SKUs too busy to retire") \
+    X(RESTOCK_RETIRED, "restocks of a retired SKU") \
+    X(RECREATED,     "retired SKUs made again") \
+    X(SALE_CHANGED,  "sales changed") \
+    X(SALE_PAUSED,   "sales paused") \
+    X(SALE_RESUMED,  "sales resumed") \
+    X(LISTED_ORDER,  "orders listed by time") \
+    X(LISTED_PAYMENT, "payments listed by time") \
+    X(LISTED_REFUND, "refunds listed by time") \
+    X(LISTED_STEPPED, "orders listed out of turn for a clock's step") \
+    X(LISTED_HEIR,   "orders listed from a run that was passed on") \
     X(REVERSED,      "payments reversed") \
     X(UNKNOWN_TRADE, "payments for a pruned trade") \
     X(DEAD_LETTER,   "dead letters") \
@@ -130,7 +177,7 @@ struct plan {
     int64_t nodes, subscriptions;
     int64_t load_ms, retention_ms, paid_retention_ms;
     int64_t clock_step_delay_ms, restore_grace_ms, max_attempts;
-    int64_t hold_ms, close_limit_ms, limit_per_buyer;
+    int64_t hold_ms, close_limit_ms, limits_per_buyer[SALES];
     bool keeps_on_failure, has_sources;
     int64_t per_mille[FAULT_COUNT];
 };
@@ -168,7 +215,8 @@ struct sim {
     struct sim_providers *providers;
     struct watched_table *table;
     struct outbox_table *outbox;
-    struct list calls; /* That are on their way, or at a node. */
+    VECTOR_OF(const struct call *) requests; /* Each that has a `by`; see call.h. */
+    struct list calls;                       /* That are on their way, or at a node. */
 };
 
 /* Returns the hash of the history. A violated guarantee ends the process instead. */

@@ -70,7 +70,8 @@ static struct provider_result payment_result(struct sim *sim, const struct remot
                                              enum result_kind kind)
 {
     return (struct provider_result){
-        kind, .transaction_id = sim_id(sim, 'p', sim_number(remote->id)), .amount = remote->paid};
+        kind, .transaction_id = sim_id(sim, 'p', sim_number(remote->id)),
+        .currency = remote->currency, .amount = remote->paid, .paid_at_ms = remote->paid_at_ms};
 }
 
 /* Buyers, and notices */
@@ -114,22 +115,45 @@ static void notify_of_payment(struct sim *sim, void *subject)
     notify(sim, subject, payment_result(sim, subject, RESULT_PAID));
 }
 
+static void repeat_notice(struct sim *sim, void *subject)
+{
+    const struct remote_trade *remote = subject;
+
+    if (!remote->reversed) {
+        notify_of_payment(sim, subject);
+    }
+}
+
 static bool is_payable(const struct sim *sim, const struct remote_trade *remote)
 {
     return remote->issued && !remote->closed && remote->paid == 0 &&
            sim_wall_ms(sim) < remote->expires_at_ms;
 }
 
+static void take_money(struct sim *sim, struct remote_trade *remote, int64_t amount)
+{
+    remote->paid = amount;
+    remote->paid_at_ms = sim_one_in(sim, 6) ? 0 : sim_wall_ms(sim);
+    remote->currency = sim_one_in(sim, 30) ? TEXT("USD") : remote->currency;
+}
+
+/* A notice may come long after its payment, and again once lapse has pruned the trade. */
 static void pay(struct sim *sim, void *subject)
 {
     struct remote_trade *remote = subject;
 
-    if (is_payable(sim, remote)) {
-        remote->paid = remote->amount + sim_one_in(sim, 20);
-        sim_trace(sim, "provider: %.*s is paid", TEXT_ARGS(remote->id));
-        sim_cover(sim, COVER_PROVIDER_PAID);
-        sim_after(sim, sim_between(sim, 1, sim_one_in(sim, 3) ? 6000 : 100), notify_of_payment,
-                  remote);
+    if (!is_payable(sim, remote)) {
+        return;
+    }
+    take_money(sim, remote, remote->amount + sim_one_in(sim, 20));
+    sim_trace(sim, "provider: %.*s is paid", TEXT_ARGS(remote->id));
+    sim_cover(sim, COVER_PROVIDER_PAID);
+    int64_t delay_ms = sim_between(sim, 1, sim_one_in(sim, 2) ? 12000 : 100);
+    remote->silent_until_ms = sim_one_in(sim, 5) ? 0 : sim_wall_ms(sim) + delay_ms;
+    sim_after(sim, delay_ms, notify_of_payment, remote);
+    if (sim_one_in(sim, 5)) {
+        sim_after(sim, sim->plan.paid_retention_ms + sim_between(sim, 0, sim->plan.load_ms),
+                  repeat_notice, remote);
     }
 }
 
@@ -139,7 +163,7 @@ static void pay_after_close(struct sim *sim, void *subject)
     struct remote_trade *remote = subject;
 
     if (remote->paid == 0) {
-        remote->paid = remote->amount;
+        take_money(sim, remote, remote->amount);
         remote->closed = false;
         sim_cover(sim, COVER_PAID_AFTER_CLOSE);
         deliver(sim, remote, payment_result(sim, remote, RESULT_PAID));
@@ -167,8 +191,11 @@ void sim_provider_show_code(struct sim *sim, struct text trade_id)
     struct remote_trade *remote = sim_provider_trade(sim, trade_id);
 
     REQUIRE(remote->issued, "%.*s has a code that no provider gave", TEXT_ARGS(trade_id));
-    if (!sim_one_in(sim, 4)) {
-        int64_t life_ms = MAX(remote->expires_at_ms - sim_wall_ms(sim), 1);
+    remote->shown = true;
+    int64_t life_ms = MAX(remote->expires_at_ms - sim_wall_ms(sim), 1);
+    if (sim_one_in(sim, 3)) {
+        sim_after(sim, sim_between(sim, 1, 200), scan, remote);
+    } else if (!sim_one_in(sim, 3)) {
         sim_after(sim, sim_between(sim, sim_one_in(sim, 2) ? 1 : life_ms * 3 / 4, life_ms), scan,
                   remote);
     }
@@ -188,13 +215,23 @@ static struct provider_result create(struct remote_trade *remote,
     remote->issued = true;
     remote->exists |= !remote->provider->policy.exists_from_scan;
     remote->amount = request->amount;
+    remote->given_expiry_ms = request->expires_at_ms;
+    remote->currency = request->currency;
     remote->expires_at_ms = request->expires_at_ms + sim_number(remote->id) % 3 * OVERRUN_MS / 2;
     return (struct provider_result){RESULT_CREATED, .code_url = remote->id};
 }
 
-static struct provider_result query(struct sim *sim, const struct remote_trade *remote)
+/* A buyer may scan a code that has outlived its expiry just as lapse gives it up. */
+static struct provider_result query(struct sim *sim, struct remote_trade *remote)
 {
+    if (sim_wall_ms(sim) < remote->silent_until_ms) {
+        return result_of(RESULT_UNKNOWN);
+    }
     if (!remote->exists) {
+        if (remote->shown &&
+            sim_wall_ms(sim) >= remote->given_expiry_ms + remote->provider->policy.margin_ms) {
+            sim_after(sim, sim_between(sim, 1, 40), scan, remote);
+        }
         return result_of(RESULT_ABSENT);
     }
     if (remote->closed) {
@@ -223,7 +260,7 @@ static struct provider_result reverse(struct sim *sim, struct remote_trade *remo
     remote->reversed = remote->closed = true;
     struct provider_result result = payment_result(sim, remote, RESULT_REVERSED);
     const struct receipt *receipt = audit_receipt(sim->audit, result.transaction_id, true);
-    REQUIRE(receipt == NULL || !receipt->honoured, "P7: %.*s paid its order, and was reversed",
+    REQUIRE(receipt == NULL || receipt->refund != NULL, "P7: %.*s paid its order, and was reversed",
             TEXT_ARGS(remote->id));
     return result;
 }

@@ -9,6 +9,8 @@
 
 #define PROVIDER_DELAY_MS_MAX (3 * SECOND_MS) /* Of a call on its way there. */
 
+#define PROVIDER_SAYS "The provider says: " /* The start of each of its errors. */
+
 /* All that the provider has been asked under one refund number. */
 struct remote_refund {
     struct text reference;
@@ -23,9 +25,13 @@ struct remote_refund {
 struct remote_trade {
     struct text id;
     struct provider *provider;
-    bool issued, exists, closed, refuses_create;
-    int64_t amount, expires_at_ms;
+    bool issued, shown, exists, closed, refuses_create;
+    int64_t amount;
+    int64_t given_expiry_ms, expires_at_ms; /* What lapse asked for, and the true one. */
+    struct text currency;
     int64_t paid, refunded;
+    int64_t paid_at_ms;      /* 0 if the provider does not say. */
+    int64_t silent_until_ms; /* Until then it does not admit to the payment. */
     bool reversed;
     int64_t short_until_ms; /* Until then the merchant's balance is too low for its refunds. */
     VECTOR_OF(struct remote_refund) refunds;

@@ -98,7 +98,7 @@ struct provider_result sim_provider_refund(struct sim *sim, struct remote_trade 
         sent->reference = reference;
         sent->refund = audit_refund_is_ordered(sim->audit, reference, request->refund_amount);
         remote->short_until_ms =
-            sim_one_in(sim, 5) ? sim_wall_ms(sim) + sim_between(sim, 1, 8000) : 0;
+            sim_one_in(sim, 3) ? sim_wall_ms(sim) + sim_between(sim, 1, 12000) : 0;
     }
     if (sent->accepted || sent->closed) {
         return sim_provider_query_refund(sim, remote, reference);
@@ -107,11 +107,13 @@ struct provider_result sim_provider_refund(struct sim *sim, struct remote_trade 
         return (struct provider_result){.kind = RESULT_MOVED_ON};
     }
     if (sim_wall_ms(sim) < remote->short_until_ms) {
-        return (struct provider_result){RESULT_UNKNOWN, .pause_ms = sim_below(sim, 2) * 50};
+        return (struct provider_result){RESULT_UNKNOWN, .error = TEXT(PROVIDER_SAYS "low balance"),
+                                        .pause_ms = sim_below(sim, 2) * 50};
     }
     if (is_too_much(sim, remote, sent->refund, request->refund_amount) || sim_one_in(sim, 6)) {
         sent->declined = true;
-        return (struct provider_result){RESULT_REFUSED, .is_doubtful = sim_one_in(sim, 2)};
+        return (struct provider_result){RESULT_REFUSED, .error = TEXT(PROVIDER_SAYS "declined"),
+                                        .is_doubtful = sim_one_in(sim, 2)};
     }
     sent->closed = sim_one_in(sim, 8);
     if (!sent->closed) {

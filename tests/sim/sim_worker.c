@@ -52,6 +52,7 @@ static void send_op(struct sim_worker *worker, struct leased_op *leased)
     *exchange =
         (struct exchange){worker, worker->node->incarnation, leased, .request = leased->request};
     exchange->request.trade_id = arena_copy(&sim->arena, leased->request.trade_id);
+    exchange->request.currency = arena_copy(&sim->arena, leased->request.currency);
     exchange->request.reference = arena_copy(&sim->arena, leased->request.reference);
     list_append(&worker->in_flight, &leased->link);
     if (leased->request.kind == OP_REVERSE) {
