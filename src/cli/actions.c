@@ -15,6 +15,9 @@
 #define ALIAS(flag, ...) {.name = (flag), .field = __VA_ARGS__}
 #define OMITTED(field)   ALIAS("", field, .kind = FLAG_OMITTED)
 
+/* A further switch for a field, which sends one value. */
+#define SENDS(flag, field, value, what) FLAG(flag, NULL, field, SWITCH, what, .json = (value))
+
 #define EXPORT(what) .summary = "Write " what " as CSV", .run = IF_BUILT(LAPSE_WITH_CSV, run_export), .like = "list"
 
 const struct flag client_flags[] = {
@@ -22,7 +25,8 @@ const struct flag client_flags[] = {
     FLAG("--namespace", "NAME", NULL, TEXT, "The namespace, if not the default one", .variable = "LAPSE_NAMESPACE"),
     FLAG("--json", NULL, NULL, SWITCH, "Print the API's JSON, a record to a line"),
     FLAG("--timezone", "ZONE", NULL, TEXT, "For times shown, and those given without a zone", .variable = "LAPSE_TIMEZONE"),
-    FLAG("--currency", "CODE", NULL, TEXT, "Of prices and new orders; CNY by default", .variable = "LAPSE_CURRENCY"),
+    FLAG("--currency", "CODE", NULL, TEXT, "Of money that has none of its own; CNY by default", .variable = "LAPSE_CURRENCY"),
+    FLAG("--actor", "NAME", NULL, TEXT, "Who is doing this, for histories and events", .variable = "LAPSE_ACTOR"),
     FLAG("--timeout", "DURATION", NULL, TEXT, "The longest wait for an answer; 1m by default"),
     {0},
 };
@@ -45,29 +49,45 @@ static const struct flag import_flags[] = {
 static const struct action stock_actions[] = {
     {"list", .example = "--all"},
     {"show", .example = "tea"},
-    {"set", .example = "tea 100 --name \"Green tea\" --price 19.99", FLAGS(ALIAS("ON_HAND", "on_hand"), ALIAS("--expect", "expected_on_hand"))},
+    {"set", .example = "tea 100 --name \"Green tea\" --price 19.99",
+     FLAGS(ALIAS("ON_HAND", "on_hand"), ALIAS("--expect", "expected_on_hand"),
+           SENDS("--untracked", "tracked", "false", "It has no count, takes no ON_HAND, and never sells out"),
+           ALIAS("--tracked", "tracked", .help = "Count an untracked SKU again, from ON_HAND")),
+     .run = run_stock_set},
     {"adjust", .example = "tea -3 --reason damaged", FLAGS(ALIAS("DELTA", "delta"), ALIAS("--id", "id", .kind = FLAG_NEW_ID))},
+    {"delete", .example = "old-tea"},
     {"import", .example = "stock.csv --dry-run",
-     FLAGS(FLAG("FILE", NULL, NULL, TEXT, "Its fields: sku, on_hand, and perhaps name and price. - is standard input", NEEDED),
-           FLAG("--location", "NAME", NULL, WORDS, "Count only this place, and not the sum of all")),
+     FLAGS(FLAG("FILE", NULL, NULL, TEXT, "Its fields: sku, on_hand, and perhaps name, price, currency and tracked. - is standard input", NEEDED),
+           FLAG("--location", "NAME", NULL, WORDS, "Count only this place, and not the sum of all"),
+           FLAG("--tracked", NULL, NULL, SWITCH, "Start counting the untracked SKUs that the file has a count for")),
      import_flags, "Set the stock from a CSV file", import_stock},
     {"export", .example = "> stock.csv", EXPORT("the stock")},
     {0},
 };
 
-static const struct flag transaction_flag[] = {ALIAS("--transaction", "transaction_id", .value = "ID"), {0}};
+#define TRANSACTION ALIAS("--transaction", "transaction_id", .value = "ID")
+
+static const struct flag transaction_flag[] = {TRANSACTION, {0}};
 
 static const struct action order_actions[] = {
     {"list", .example = "--state pending", transaction_flag},
     {"show", .example = "A1001"},
-    {"place", .example = "A1001 --item tea=2 --buyer mei --expires-in 15m",
-     FLAGS(ALIAS("ID", "id", .kind = FLAG_NEW_ID), ALIAS("--item", "items"), ALIAS("--currency", "currency", .variable = "LAPSE_CURRENCY"))},
-    {"pay", .example = "A1001 --transaction 4200001234", transaction_flag, .run = run_order_call},
+    {"place", .example = "A1001 --item tea=2 --buyer mei --charge shipping=8 --expires-in 15m",
+     FLAGS(ALIAS("ID", "id", .kind = FLAG_NEW_ID), ALIAS("--item", "items"), ALIAS("--charge", "charges"),
+           ALIAS("--currency", "currency", .help = "By default that of its sales or SKUs, and another is refused")),
+     .run = run_order_place},
+    {"edit", .example = "A1001 --charge shipping=8 --charge coupon=-20 --reason \"asked by phone\"",
+     FLAGS(ALIAS("--item", "items"), ALIAS("--charge", "charges", .help = "All the charges that it is to have (in major units: shipping=8, coupon=-20)"),
+           SENDS("--no-charges", "charges", "[]", "Remove all of its charges"),
+           ALIAS("--expect", "expected_version", .value = "VERSION", .help = "Refuse unless it is at this version; by default, the one that it has now", .is_supplied = true)),
+     .run = run_order_edit},
+    {"pay", .example = "A1001 --transaction 4200001234", transaction_flag, .run = run_order_pay},
     {"cancel", .example = "A1001 --reason \"asked by phone\""},
     {"extend", .example = "A1001 +1h", FLAGS(ALIAS("UNTIL", "expires_at"))},
-    {"refund", .example = "A1001 19.99 --id R1 --restock tea=1", FLAGS(ALIAS("AMOUNT", "amount")), .run = run_order_call},
+    {"refund", .example = "A1001 19.99 --id R1 --restock tea=1 --note damaged",
+     FLAGS(ALIAS("AMOUNT", "amount"), TRANSACTION), .run = run_order_refund},
     {"import", .example = "open.csv --timezone Asia/Shanghai",
-     FLAGS(FLAG("FILE", NULL, NULL, TEXT, "Its fields: id, expires_at, and perhaps buyer, sku, quantity, amount, currency, state, topic and data"),
+     FLAGS(FLAG("FILE", NULL, NULL, TEXT, "Its fields: id, expires_at, and perhaps buyer, sku, quantity, amount, shipping, discount, currency, state, topic and data"),
            FLAG("--from", "URL", NULL, TEXT, "Or a mysql:// or postgres:// database", .variable = "LAPSE_FROM"),
            FLAG("--query", "SQL", NULL, TEXT, "The SELECT that gives those fields"),
            FLAG("--expires-in", "DURATION", NULL, TEXT, "For rows that have created_at in place of expires_at"),
@@ -76,7 +96,15 @@ static const struct action order_actions[] = {
            FLAG("--grace", "DURATION", NULL, TEXT, "How long each keeps its stock after its deadline"),
            FLAG("--topic", "TOPIC", NULL, TEXT, "For rows that have none")),
      import_flags, "Take over a shop's open orders, from CSV or its database", import_orders},
-    {"export", .example = "--state paid > paid.csv", transaction_flag, EXPORT("orders")},
+    {"export", .example = "--state paid --from -24h > paid.csv", transaction_flag, EXPORT("orders")},
+    {0},
+};
+
+static const struct action payment_actions[] = {
+    {"list", .example = "--from -24h"},
+    {"report", .example = "--transaction 4200005678 --amount 36 --order A1002,A1003",
+     FLAGS(TRANSACTION, ALIAS("--order", "orders", .value = "ID,ID")), .run = run_payment_report},
+    {"export", .example = "--from 2030-11-11 --to 2030-11-12 --timezone Asia/Shanghai > payments.csv", EXPORT("the money received")},
     {0},
 };
 
@@ -84,7 +112,9 @@ static const struct action sale_actions[] = {
     {"list", .example = "--from now --to +24h"},
     {"show", .example = "noon"},
     {"set", .example = "noon --starts now --ends +2h --item tea=50@9.90",
-     FLAGS(ALIAS("--starts", "starts_at"), ALIAS("--ends", "ends_at"), ALIAS("--item", "items", .value = "SKU=QUANTITY@PRICE", .kind = FLAG_SALE_ITEMS))},
+     FLAGS(ALIAS("--starts", "starts_at"), ALIAS("--ends", "ends_at"), ALIAS("--item", "items", .value = "SKU=QUANTITY@PRICE", .kind = FLAG_SALE_ITEMS),
+           ALIAS("--currency", "currency", .help = "Of its prices and its orders; by default the one that it has, or else each SKU's")),
+     .run = run_sale_set},
     {"pause", .example = "noon"},
     {"resume", .example = "noon"},
     {"end", .example = "noon"},
@@ -231,8 +261,9 @@ const struct command command_table[] = {
     {"watch",         "Try a watch on the shop's table, before it runs", watch_actions, false},
     {"outbox",        "Print the table from which an outbox takes the shop's calls", outbox_actions, false},
     {"demo",          "Watch a flash sale on a throwaway server, and buy from it", demo_actions, false},
-    {"stock",         "List, set, adjust, import and export a running server's stock", stock_actions, true},
-    {"orders",        "Find, place, cancel, extend, refund, import and export its orders", order_actions, true},
+    {"stock",         "List, set, adjust, delete, import and export a running server's stock", stock_actions, true},
+    {"orders",        "Find, place, edit, cancel, refund, import and export its orders", order_actions, true},
+    {"payments",      "List and export the money that it received, and report one charge for several orders", payment_actions, true},
     {"sales",         "Set up, watch, pause and end its sales", sale_actions, true},
     {"tasks",         "Find, add, reschedule and cancel its tasks", task_actions, true},
     {"events",        "Print or follow its event log", event_actions, true},

@@ -99,7 +99,8 @@ static bool give(struct invocation *invocation, const struct flag *flag, struct 
             return error_set(&invocation->error, "%s is empty", flag->name);
         }
     }
-    *ARENA_PUSH(&invocation->arena, invocation->arguments) = (struct argument){flag, value};
+    *ARENA_PUSH(&invocation->arena, invocation->arguments) =
+        (struct argument){flag, .value = value};
     return true;
 }
 
@@ -175,6 +176,7 @@ static int read_words(struct invocation *invocation, int argc, char **argv, int 
     for (; valid && optind < argc; optind++) {
         valid = read_positional(invocation, argv, optind); /* These follow "--". */
     }
+    invocation->currency_is_typed = invocation_has(invocation, "--currency");
     for (const struct flag **flag = invocation->flags.at; valid && *flag != NULL; flag++) {
         valid = complete(invocation, *flag);
     }

@@ -5,7 +5,7 @@
 #include "api/routes.h"
 #include "base/field_json.h"
 #include "base/json_reader.h"
-#include "core/stock/line.h"
+#include "core/order/order.h"
 
 #define CHOICES_LISTED_MAX 8
 
@@ -16,7 +16,7 @@ static const struct flag usual_flags[FIELD_POINTER + 1] = {
     [FIELD_INTEGER] = {.value = "N", .kind = FLAG_INTEGER},
     [FIELD_MONEY] = {.value = "MONEY", .kind = FLAG_MONEY, .help = "in major units: 19.99"},
     [FIELD_DURATION] = {.value = "DURATION"},
-    [FIELD_TIME] = {.value = "TIME", .kind = FLAG_TIME, .help = "a time, now, or +15m"},
+    [FIELD_TIME] = {.value = "TIME", .kind = FLAG_TIME, .help = "a time, now, +15m or -2h"},
     [FIELD_CHOICES] = {.kind = FLAG_WORDS},
     [FIELD_CHOICE] = {.value = "CHOICE"},
     [FIELD_BOOLEAN] = {.kind = FLAG_SWITCH},
@@ -24,7 +24,9 @@ static const struct flag usual_flags[FIELD_POINTER + 1] = {
     [FIELD_OBJECTS] = {.value = "JSON", .kind = FLAG_JSON},
 };
 
-static const struct flag lines_flag = {.value = "SKU=QUANTITY", .kind = FLAG_LINES};
+static const struct flag lines_flag = {.value = "SKU=QUANTITY[@SALE]", .kind = FLAG_LINES};
+static const struct flag charges_flag = {
+    .value = "NAME=MONEY", .kind = FLAG_CHARGES, .help = "in major units: shipping=8, coupon=-20"};
 
 static const char *in_capitals(const char *word, struct arena *arena)
 {
@@ -91,15 +93,21 @@ static const char *help_of(const struct field *field, const char *hint, struct a
     return buffer_move(&help, arena).at;
 }
 
+static bool is_alias(const struct flag *flag)
+{
+    return flag->field != NULL && flag->json == NULL;
+}
+
 static void apply_alias(struct flag *flag, const struct flag *aliases)
 {
     for (const struct flag *alias = aliases; alias != NULL && alias->name != NULL; alias++) {
-        if (alias->field != NULL && strcmp(alias->field, flag->field) == 0) {
+        if (is_alias(alias) && strcmp(alias->field, flag->field) == 0) {
             flag->name = alias->name;
             flag->value = alias->value ? alias->value : flag->value;
             flag->kind = alias->kind != FLAG_TEXT ? alias->kind : flag->kind;
             flag->help = alias->help ? alias->help : flag->help;
             flag->variable = alias->variable;
+            flag->is_supplied = alias->is_supplied;
         }
     }
 }
@@ -107,7 +115,9 @@ static void apply_alias(struct flag *flag, const struct flag *aliases)
 static struct flag flag_of(const struct field *field, const struct action *action,
                            struct arena *arena)
 {
-    struct flag flag = field->shape == &line_shape ? lines_flag : usual_flags[field->type];
+    struct flag flag = field->shape == &line_shape     ? lines_flag
+                       : field->shape == &charge_shape ? charges_flag
+                                                       : usual_flags[field->type];
 
     flag.field = field->name.at;
     flag.help = help_of(field, flag.help, arena);
@@ -117,7 +127,7 @@ static struct flag flag_of(const struct field *field, const struct action *actio
     }
     flag.name = flag_name(flag.field, arena);
     apply_alias(&flag, action->flags);
-    flag.is_required = field->flags & REQUIRED && flag.kind != FLAG_NEW_ID;
+    flag.is_required = field->flags & REQUIRED && flag.kind != FLAG_NEW_ID && !flag.is_supplied;
     if (flag.name[0] != '-') {
         flag.value = NULL;
     } else if (flag.value == NULL && flag.kind != FLAG_SWITCH) {
@@ -132,16 +142,25 @@ static bool is_paging(const struct route *route, const struct field *field)
     return route->list && (field->type == FIELD_CURSOR || text_equal(field->name, TEXT("limit")));
 }
 
+typedef VECTOR_OF(struct flag) flag_vector;
+
+/* Add the action's flags that are no alias: those of one field, or with NULL those of none. */
+static void add_own(flag_vector *flags, const struct action *action, const char *field,
+                    struct arena *arena)
+{
+    for (const struct flag *own = action->flags; own != NULL && own->name != NULL; own++) {
+        if (!is_alias(own) && text_equal(text_of(own->field), text_of(field))) {
+            *ARENA_PUSH(arena, *flags) = *own;
+        }
+    }
+}
+
 const struct flag *route_flags(const struct action *action, struct arena *arena)
 {
     const struct shape *request = &action->route->request;
-    VECTOR_OF(struct flag) flags = {0};
+    flag_vector flags = {0};
 
-    for (const struct flag *own = action->flags; own != NULL && own->name != NULL; own++) {
-        if (own->field == NULL) {
-            *ARENA_PUSH(arena, flags) = *own;
-        }
-    }
+    add_own(&flags, action, NULL, arena);
     for (size_t i = 0; i < shape_count(request); i++) {
         const struct field *field = shape_field(request, i);
         if (!field_is_input(field) || is_paging(action->route, field)) {
@@ -151,6 +170,7 @@ const struct flag *route_flags(const struct action *action, struct arena *arena)
         if (flag.kind != FLAG_OMITTED) {
             *ARENA_PUSH(arena, flags) = flag;
         }
+        add_own(&flags, action, flag.field, arena);
     }
     *ARENA_PUSH(arena, flags) = (struct flag){0};
     return flags.at;

@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { dirname } from 'node:path';
 import { it } from 'node:test';
 
-import { line } from '../e2e/support/client.mjs';
+import { line, shownLine } from '../e2e/support/client.mjs';
 import { DAY, assertFields, between, ids, times, until } from '../e2e/support/helpers.mjs';
 import { suite } from '../e2e/support/scenario.mjs';
 import { BINARY, launchLapse, serve } from '../e2e/support/server.mjs';
@@ -34,9 +34,9 @@ suite('the groups', () => {
     await lapse.assertStock('tea', { on_hand: 97, price: 1999, name: '绿茶 green' });
     assert.equal(
       await shell.prints('stock'),
-      'SKU  NAME        PRICE  ON HAND  AVAILABLE  HELD  ALLOTTED  SOLD\n' +
-        'cup  -               -        5          5     0         0     0\n' +
-        'tea  绿茶 green  19.99       97         97     0         0     0\n',
+      'SKU  NAME        PRICE  ON HAND  AVAILABLE  HELD  ALLOTTED  SOLD  CURRENCY\n' +
+        'cup  -               -        5          5     0         0     0  -\n' +
+        'tea  绿茶 green  19.99       97         97     0         0     0  -\n',
     );
     assert.deepEqual(await shell.record('stock show tea'), (await lapse.get('/v1/stock/tea')).body);
   });
@@ -44,7 +44,7 @@ suite('the groups', () => {
   session('an order is placed, extended, paid and refunded', async (shell, lapse) => {
     await lapse.addStock('tea', 5, { price: 2000 });
     assertFields(await shell.record('orders place A1 --item tea=2 --buyer mei --expires-in 15m'), {
-      items: [line('tea', 2)],
+      items: [shownLine('tea', 2, 2000)],
       amount: 4000,
     });
     const inShanghai = shell.with({ LAPSE_TIMEZONE: 'Asia/Shanghai' });
@@ -157,7 +157,7 @@ suite('the groups', () => {
       assertFields(await shell.record('events --type order.created'), { subject: 'before' });
       assert.match(
         await shell.prints('events --after 1'),
-        /^SEQ.*\n +2 .* order.created .* before\n$/,
+        /^SEQ.*\n +2 .* order.created .* before +-\n$/,
       );
 
       const follower = launchLapse(['events', '--follow', '--json', '--limit=2'], {
@@ -207,6 +207,12 @@ suite('every command', () => {
       'stock adjust tea': /DELTA is required/,
       'orders --buyer=': /--buyer is empty/,
       'orders place --expires-in 15': /duration with a unit/,
+      'stock set tea --tracked --untracked': /--untracked cannot be given with --tracked/,
+      'orders place --item tea=two': /quantity that is not a whole number/,
+      'orders place --charge shipping': /must be NAME=MONEY/,
+      'orders place --charge shipping=8,50': /not a plain number/,
+      'sales set s --starts now --ends +1h --item tea=5': /must be SKU=QUANTITY@PRICE/,
+      [`stock set tea 1 --actor ${'x'.repeat(129)}`]: /at most 128 bytes/,
       'orders place --data {': /not valid JSON/,
       'tasks add t --at 2030-01-01T08:00': /no time zone/,
       'orders --timezone Asia/Shangai': /not a zone/,
@@ -267,6 +273,7 @@ suite('every command', () => {
     for (const group of [
       'stock',
       'orders',
+      'payments',
       'sales',
       'tasks',
       'subscriptions',

@@ -26,7 +26,8 @@ enum flag_kind {
 
     /* These may be given more than once. */
     FLAG_WORDS,      /* A,B */
-    FLAG_LINES,      /* SKU=QUANTITY */
+    FLAG_LINES,      /* SKU=QUANTITY, or SKU=QUANTITY@SALE */
+    FLAG_CHARGES,    /* NAME=MONEY */
     FLAG_SALE_ITEMS, /* SKU=QUANTITY@PRICE */
     FLAG_PAIRS,
 };
@@ -40,6 +41,8 @@ struct flag {
     bool is_required;
     const char *help;
     const char *variable; /* Where to look if it is not given. */
+    const char *json;     /* Of a further switch for a field: the value that it sends. */
+    bool is_supplied;     /* Of a required field: the action finds a value if none is given. */
 };
 
 struct config;

@@ -10,6 +10,7 @@
 #include "base/url.h"
 #include "cli/client/decimal.h"
 #include "cli/client/local_time.h"
+#include "cli/client/notation.h"
 
 /* Each writer below returns NULL, or the rest of a sentence about the value. */
 
@@ -23,76 +24,79 @@ static const char *write_integer(struct buffer *out, struct text text)
     return sound ? NULL : "is not a whole number";
 }
 
-static const char *write_money(struct buffer *out, struct text text, struct text currency)
+static const char *read_money(struct text text, struct text currency, int64_t *amount)
 {
     struct decimal money = {0};
     const char *advice = decimal_parse(text, '.', currency_decimals(currency), &money);
 
-    json_count(out, money.scaled);
+    *amount = money.scaled;
     return advice;
 }
 
-static const char *read_time(const struct invocation *invocation, struct text text,
-                             int64_t *time_ms)
+/* In a filter, a date alone is the start of that day. */
+static const char *read_calendar_time(struct invocation *invocation, struct text text,
+                                      int64_t *time_ms)
 {
-    int64_t ahead_ms = 0;
+    struct local_time_hints hints = {invocation_has(invocation, "--timezone"), DATES_UNSAID};
 
-    if (!text_equal(text, TEXT("now")) && text.at[0] != '+') {
-        struct local_time_hints hints = {invocation_has(invocation, "--timezone"), DATES_UNSAID};
-        return local_time_parse(text, hints, time_ms);
+    if (route_is_get(invocation->action->route) && text.size == strlen("2030-11-11") &&
+        text.at[4] == '-') {
+        text = arena_format(&invocation->arena, "%.*s 00:00", TEXT_ARGS(text));
     }
-    const char *advice = text_take(&text, TEXT("+")) ? duration_parse(text, &ahead_ms) : NULL;
-    *time_ms = clock_wall_us() / 1000 + ahead_ms;
+    return local_time_parse(text, hints, time_ms);
+}
+
+static const char *read_time(struct invocation *invocation, struct text text, int64_t *time_ms)
+{
+    int64_t sign = text_take(&text, TEXT("+")) ? 1 : text_take(&text, TEXT("-")) ? -1 : 0;
+    int64_t away_ms = 0;
+
+    if (sign == 0 && !text_equal(text, TEXT("now"))) {
+        return read_calendar_time(invocation, text, time_ms);
+    }
+    const char *advice = sign != 0 ? duration_parse(text, &away_ms) : NULL;
+    *time_ms = MAX(clock_wall_us() / 1000 + sign * away_ms, 0);
     return advice;
 }
 
-/* Remove and return what follows the last `separator`, so that a SKU may hold one too. */
-static struct text take_last(struct text *text, char separator)
+static const char *write_line(struct buffer *out, struct argument argument, struct text currency)
 {
-    const char *found = memrchr(text->at, separator, text->size);
+    struct text price = TEXT_ABSENT;
+    struct line line;
+    const char *advice = argument.flag->kind == FLAG_SALE_ITEMS
+                             ? notation_read_sale_item(argument.value, &line, &price)
+                             : notation_read_line(argument.value, &line);
 
-    if (found == NULL) {
-        return TEXT_ABSENT;
+    if (advice == NULL && price.at != NULL) {
+        advice = read_money(price, currency, &line.price);
     }
-    struct text last = text_after(*text, (size_t)(found - text->at) + 1);
-    text->size -= last.size + 1;
-    return last;
-}
-
-static const char *write_item(struct buffer *out, struct text text, bool is_sale_item,
-                              struct text currency)
-{
-    struct text price = is_sale_item ? take_last(&text, '@') : TEXT_ABSENT;
-    struct text quantity = take_last(&text, '=');
-
-    if (is_sale_item && (price.at == NULL || quantity.at == NULL)) {
-        return "must be SKU=QUANTITY@PRICE, such as tea=100@19.99";
-    }
-    json_open(out, '{');
-    json_string(json_key(out, "sku"), text);
-    if (write_integer(json_key(out, "quantity"), text_or(quantity, TEXT("1"))) != NULL) {
-        return "has a quantity that is not a whole number";
-    }
-    const char *advice = is_sale_item ? write_money(json_key(out, "price"), price, currency) : NULL;
-    json_close(out, '}');
+    notation_line_to_json(out, &line);
     return advice;
 }
 
-static const char *write_json(const struct invocation *invocation, struct argument argument,
+static const char *write_json(struct invocation *invocation, struct argument argument,
                               struct buffer *out)
 {
-    struct text text = argument.value;
-    int64_t time_ms = 0;
+    struct text text = text_or(text_of(argument.flag->json), argument.value);
+    struct text currency = text_or(argument.currency, invocation->currency);
+    struct charge charge;
+    int64_t time_ms = 0, amount = 0;
     const char *advice = NULL;
 
     switch (argument.flag->kind) {
     case FLAG_INTEGER:
         return write_integer(out, text);
     case FLAG_MONEY:
-        return write_money(out, text, invocation->currency);
+        advice = read_money(text, currency, &amount);
+        json_count(out, amount);
+        return advice;
     case FLAG_LINES:
     case FLAG_SALE_ITEMS:
-        return write_item(out, text, argument.flag->kind == FLAG_SALE_ITEMS, invocation->currency);
+        return write_line(out, argument, currency);
+    case FLAG_CHARGES:
+        advice = notation_read_charge(text, currency, &charge);
+        notation_charge_to_json(out, &charge);
+        return advice;
     case FLAG_TIME:
         advice = read_time(invocation, text, &time_ms);
         json_time(out, advice ? 0 : time_ms);
@@ -136,15 +140,29 @@ static void write_new_id(struct buffer *out)
     json_close(out, '"');
 }
 
+/* The first flag that was given for a field of the body or the query; NULL if none was. */
+static const struct flag *given_for(const struct invocation *invocation, const char *field)
+{
+    for (size_t i = 0; i < invocation->arguments.count; i++) {
+        const struct flag *flag = invocation->arguments.at[i].flag;
+        if (flag->kind != FLAG_PATH && flag->field != NULL && strcmp(flag->field, field) == 0) {
+            return flag;
+        }
+    }
+    return NULL;
+}
+
 static bool write_member(struct invocation *invocation, const struct flag *flag, struct buffer *out)
 {
+    const struct flag *given = given_for(invocation, flag->field);
     bool is_list = flag->kind >= FLAG_WORDS;
 
-    if (!invocation_has(invocation, flag->name)) {
-        if (flag->kind == FLAG_NEW_ID) {
-            write_new_id(json_key(out, flag->field));
-        }
-        return true;
+    if (given == NULL && flag->kind == FLAG_NEW_ID) {
+        write_new_id(json_key(out, flag->field));
+    }
+    if (given != flag) {
+        return given == NULL || !invocation_has(invocation, flag->name) ||
+               error_set(&invocation->error, "%s cannot be given with %s", flag->name, given->name);
     }
     buffer_add(json_key(out, flag->field), is_list ? TEXT("[") : TEXT(""));
     bool sound = write_values(invocation, flag, out);

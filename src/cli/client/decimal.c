@@ -1,5 +1,7 @@
 #include "cli/client/decimal.h"
 
+#include <ctype.h>
+
 #include "core/txn/limits.h"
 
 #define NOT_A_NUMBER "is not a plain number"
@@ -121,6 +123,12 @@ bool decimal_is_currency(struct text code)
         letters++;
     }
     return letters == 3 && code.size == 3;
+}
+
+struct text decimal_currency_code(struct text code, struct arena *arena)
+{
+    return arena_format(arena, "%c%c%c", toupper(code.at[0]), toupper(code.at[1]),
+                        toupper(code.at[2]));
 }
 
 static bool take_from_either_end(struct text *sum, struct text sign)

@@ -2,6 +2,7 @@
 #ifndef LAPSE_CLI_CLIENT_DECIMAL_H
 #define LAPSE_CLI_CLIENT_DECIMAL_H
 
+#include "base/arena.h"
 #include "base/buffer.h"
 
 struct decimal {
@@ -18,6 +19,9 @@ const char *decimal_parse(struct text text, char mark, int places, struct decima
 bool decimal_is_scaled_zero(struct text text);
 
 bool decimal_is_currency(struct text code);
+
+/* Such a code as the server has it: in capitals. */
+struct text decimal_currency_code(struct text code, struct arena *arena);
 
 /* Whether it is some currency's sign, such as ¥ or 元; and whether it is this one's sign or code.
  */

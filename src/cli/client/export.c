@@ -1,4 +1,4 @@
-/* lapse stock|orders|refunds export: CSV as Excel expects it, in UTF-8 with a byte order mark. */
+/* lapse stock|orders|payments|refunds export: CSV for Excel, in UTF-8 with a byte order mark. */
 #include <csv.h>
 #include <stdio.h>
 #include <unistd.h>

@@ -8,6 +8,7 @@
 
 #include "api/routes.h"
 #include "base/duration.h"
+#include "base/invariant.h"
 #include "cli/client/decimal.h"
 #include "cli/client/local_time.h"
 #include "core/order/order.h"
@@ -22,6 +23,20 @@ struct text invocation_value(const struct invocation *invocation, const char *na
         }
     }
     return TEXT_ABSENT;
+}
+
+void invocation_supply(struct invocation *invocation, const char *name, struct text value)
+{
+    const struct flag **flag = invocation->flags.at;
+
+    while (strcmp((*flag)->name, name) != 0) {
+        flag++;
+        INVARIANT(*flag != NULL);
+    }
+    if (value.at != NULL) {
+        struct argument argument = {*flag, .value = arena_copy(&invocation->arena, value)};
+        *ARENA_PUSH(&invocation->arena, invocation->arguments) = argument;
+    }
 }
 
 bool invocation_count(struct invocation *invocation, const char *name, int64_t min, int64_t max,
@@ -76,6 +91,7 @@ static int apply_common_flags(struct invocation *invocation)
         .key = key && key[0] != '\0' ? key : NULL,
         .space = invocation_value(invocation, "--namespace").at,
         .timeout_ms = MINUTE_MS,
+        .actor = invocation_value(invocation, "--actor"),
     };
 
     invocation->currency =
@@ -83,6 +99,7 @@ static int apply_common_flags(struct invocation *invocation)
     if (!decimal_is_currency(invocation->currency)) {
         return FAIL(EXIT_USAGE, &invocation->error, "--currency must be a code such as CNY");
     }
+    invocation->currency = decimal_currency_code(invocation->currency, &invocation->arena);
     if (zone.at != NULL && !local_time_use_zone(zone)) {
         return FAIL(EXIT_USAGE, &invocation->error,
                     "--timezone \"%s\" is not a zone that this machine knows, such as "

@@ -8,7 +8,8 @@
 
 struct argument {
     const struct flag *flag;
-    struct text value; /* With a NUL after it. */
+    struct text value;    /* With a NUL after it. */
+    struct text currency; /* Of its money, if that is not the invocation's. */
 };
 
 struct invocation {
@@ -18,7 +19,8 @@ struct invocation {
     VECTOR_OF(struct argument) arguments; /* In the order given. */
 
     struct remote remote;
-    struct text currency;
+    struct text currency;   /* Of the money that is typed, and of records that have none. */
+    bool currency_is_typed; /* It is from --currency, and not from the variable or the default. */
     int64_t timeout_ms;
     struct arena arena;
     struct error error;
@@ -31,6 +33,9 @@ static inline bool invocation_has(const struct invocation *invocation, const cha
 {
     return invocation_value(invocation, name).at != NULL;
 }
+
+/* Give a value for one of the action's flags, as if it had been typed. An absent one is ignored. */
+void invocation_supply(struct invocation *invocation, const char *name, struct text value);
 
 /* Each leaves its result alone if the flag was not given, and returns false if it is wrong. */
 bool invocation_count(struct invocation *invocation, const char *name, int64_t min, int64_t max,

@@ -3,20 +3,22 @@
 #include "base/invariant.h"
 #include "cli/client/reply.h"
 #include "cli/client/view.h"
-#include "core/stock/line.h"
+#include "core/order/order.h"
 
 typedef VECTOR_OF(struct column) column_vector;
 
-/* The payment that paid an order. Any other is unfinished, or has a refund that lists it. */
+/* The payment that paid an order, or the latest of its parts. */
 static struct text payment_of(struct text order)
 {
+    struct text latest = TEXT_ABSENT;
+
     for (struct text rest = reply_array(json_member(order, "payments")), payment;
          json_next_element(&rest, &payment);) {
         if (text_equal(json_member(payment, "state"), TEXT("\"paid\""))) {
-            return payment;
+            latest = payment;
         }
     }
-    return TEXT_ABSENT;
+    return latest;
 }
 
 static struct text find_provider(struct text order)
@@ -37,15 +39,10 @@ static struct text find_trade_id(struct text order)
     return text_equal(id, find_transaction_id(order)) ? TEXT_ABSENT : id;
 }
 
-static struct text find_amount_paid(struct text order)
-{
-    return json_member(payment_of(order), "amount");
-}
-
 /* clang-format off */
 static const struct column order_extras[] = {
     {"provider", LOOK_TEXT, .find = find_provider}, {"transaction_id", LOOK_ID, .find = find_transaction_id},
-    {"trade_id", LOOK_ID, .find = find_trade_id}, {"amount_paid", LOOK_MONEY, .find = find_amount_paid}, {0},
+    {"trade_id", LOOK_ID, .find = find_trade_id}, {0},
 };
 
 static const struct column sale_extras[] = {
@@ -54,23 +51,28 @@ static const struct column sale_extras[] = {
 
 static const struct column dead_letter_extras[] = {{"event.type", .look = LOOK_TEXT}, {"event.subject", .look = LOOK_ID}, {0}};
 
-/* In `columns`, +name is left out of lists, and -name is never shown. A field that is not there is
- * as if +name were at the end. A shape with no layout lists every field that is not a table. */
+/* In `columns`, +name is left out of lists, ?name is sparse, -name is never shown, and *name is
+ * shown once more, as the first of the tables. A field that is not there is as if +name were at the
+ * end. A shape with no layout lists every field that is not a table. */
 static const struct layout {
     const char *shape, *columns;
     const struct column *extras; /* The columns that are not fields of the shape. */
 } layouts[] = {
-    {"Stock", .columns = "sku name price on_hand available held allotted sold"},
-    {"Order", "id state buyer items amount currency +sale +position +topic +created_at expires_at +paid_at +closed_at +close_reason +data "
+    {"Stock", .columns = "sku name price on_hand available held allotted sold currency"},
+    {"Order", "id state buyer *items amount currency +sale +position +topic +created_at expires_at +paid_at +closed_at +close_reason +data "
               "+provider +transaction_id +trade_id +amount_paid +amount_refunded +amount_refundable", order_extras},
-    {"Payment", .columns = "at state amount provider transaction_id"},
+    {"Line", .columns = "sku quantity price ?sale"},
+    {"Transition", .columns = "at state cause by ?version ?changed ?previous_amount ?amount ?expires_at ?reason"},
+    {"Payment", .columns = "at state amount currency provider transaction_id ?paid_at ?refund"},
+    {"Receipt", .columns = "at order state amount currency provider transaction_id +trade_id +paid_at refund"},
+    {"RefundStep", .columns = "at state by ?note ?error"},
     {"Refund", .columns = "id order state amount currency reason +provider +transaction_id +restock created_at +resolved_at +error +note "
                           "+trade_id +reference needs_attention +resolved_by"},
     {"Sale", "id name state starts_at ends_at +ended_at +expires_in available held sold queued +max_open_per_buyer +queue_limit +topic +data "
              "-now -limit_per_buyer", sale_extras},
-    {"SaleItem", .columns = "sku price quantity available held sold queued limit_per_buyer"},
+    {"SaleItem", .columns = "sku price ?currency quantity available held sold queued limit_per_buyer"},
     {"Task", .columns = "id state topic due_at +fired_at data"},
-    {"Event", .columns = "sequence time type topic subject"},
+    {"Event", .columns = "sequence time type topic subject by"},
     {"Subscription", .columns = "name target +types +topics paused failing +cursor lag in_flight delivered dead +max_attempts +backoff "
                                 "last_error +last_error_at"},
     {"DeadLetter", "sequence event.type event.subject attempts dead_at error", dead_letter_extras},
@@ -91,6 +93,8 @@ static struct column column_of(const struct shape *shape, const struct field *fi
 
     if (field->shape == &line_shape) {
         column.look = LOOK_LINES;
+    } else if (field->shape == &charge_shape) {
+        column.look = LOOK_CHARGES;
     } else if (field->type == FIELD_ID && field->default_text != NULL) {
         column.look = LOOK_TEXT; /* It is a label, such as a topic. */
     } else if (field->type == FIELD_TEXT && field == shape_field(shape, 0)) {
@@ -128,18 +132,19 @@ static const struct layout *layout_of(const struct shape *shape)
     return &none;
 }
 
-static bool is_in_layout(const struct layout *layout, struct text name)
+/* The field's word in the layout, with its mark; absent if it has none. */
+static struct text word_for(const struct layout *layout, struct text name)
 {
     for (struct text rest = text_of(layout->columns); rest.at != NULL;) {
         struct text word = text_split(&rest, ' ');
-        if (text_equal(name, text_after(word, strspn(word.at, "+-")))) {
-            return true;
+        if (text_equal(name, text_after(word, strspn(word.at, "+?-*")))) {
+            return word;
         }
     }
-    return false;
+    return TEXT_ABSENT;
 }
 
-/* Add the fields that the layout does not name: either those that are tables, or the others. */
+/* Add the fields that the layout does not place: either those that are tables, or the others. */
 static void add_unnamed(column_vector *view, const struct shape *shape, bool tables,
                         struct arena *arena)
 {
@@ -147,11 +152,13 @@ static void add_unnamed(column_vector *view, const struct shape *shape, bool tab
 
     for (size_t i = 0; i < shape_count(shape); i++) {
         const struct field *field = shape_field(shape, i);
-        bool is_table = field->type == FIELD_OBJECTS && field->shape != &line_shape;
-        if (!(field->flags & SHOWN) || is_table != tables || is_in_layout(layout, field->name)) {
+        struct column column = column_of(shape, field);
+        struct text word = word_for(layout, field->name);
+        bool is_table =
+            word.at ? word.at[0] == '*' : field->type == FIELD_OBJECTS && column.look == LOOK_JSON;
+        if (!(field->flags & SHOWN) || is_table != tables || (word.at != NULL && !is_table)) {
             continue;
         }
-        struct column column = column_of(shape, field);
         column.is_detail = is_table || layout->columns != NULL;
         if (is_table) {
             column.look = LOOK_TABLE;
@@ -168,10 +175,12 @@ const struct column *view_of(const struct shape *shape, struct arena *arena)
 
     for (struct text rest = text_of(layout->columns); rest.at != NULL;) {
         struct text name = text_split(&rest, ' ');
-        bool is_detail = text_take(&name, TEXT("+"));
+        bool is_detail = text_take(&name, TEXT("+")), is_sparse = text_take(&name, TEXT("?"));
+        text_take(&name, TEXT("*"));
         if (name.at[0] != '-') {
             *ARENA_PUSH(arena, view) = column_named(shape, layout, name);
             view.at[view.count - 1].is_detail = is_detail;
+            view.at[view.count - 1].is_sparse = is_sparse;
         }
     }
     add_unnamed(&view, shape, false, arena);

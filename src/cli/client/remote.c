@@ -5,6 +5,7 @@
 #include "base/address.h"
 #include "base/json_reader.h"
 #include "base/url.h"
+#include "core/txn/limits.h"
 
 #define REPLY_BYTES_MAX (128 * MIB)
 
@@ -35,6 +36,12 @@ static int check_settings(struct remote_settings settings, struct url *url, stru
     if (settings.space != NULL && !text_is_name(text_of(settings.space))) {
         return FAIL(EXIT_USAGE, error, "--namespace must have " NAME_RULE);
     }
+    if (settings.actor.at != NULL &&
+        (settings.actor.size > ID_BYTES_MAX || !fits_in_header(settings.actor.at))) {
+        return FAIL(EXIT_USAGE, error,
+                    "--actor (or LAPSE_ACTOR) may have at most %d bytes, and no control character",
+                    ID_BYTES_MAX);
+    }
     return EXIT_OK;
 }
 
@@ -57,6 +64,12 @@ int remote_open(struct remote *remote, struct remote_settings settings, struct e
     }
     if (settings.space != NULL) {
         *ARENA_PUSH(arena, headers) = arena_format(arena, "Lapse-Namespace: %s", settings.space).at;
+    }
+    if (settings.actor.at != NULL) {
+        struct buffer header = {0};
+        buffer_add(&header, TEXT("Lapse-Actor: "));
+        url_encode(&header, settings.actor);
+        *ARENA_PUSH(arena, headers) = buffer_move(&header, arena).at;
     }
     remote->request = (struct http_call_request){
         .headers = headers.at,
@@ -111,6 +124,17 @@ int remote_call(struct remote *remote, const char *method, struct text path, str
         }
         remote_back_off(attempts);
     }
+}
+
+int remote_get(struct remote *remote, const char *pattern, struct text id, struct reply *reply,
+               struct error *error)
+{
+    struct buffer path = {0};
+
+    remote_write_path(&path, pattern, id);
+    int status = remote_call(remote, "GET", buffer_text(&path), TEXT_ABSENT, reply, error);
+    buffer_free(&path);
+    return status;
 }
 
 static void describe_problem(struct text problem, struct error *error)

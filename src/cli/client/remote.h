@@ -14,6 +14,7 @@ struct remote_settings {
     const char *url;
     const char *key, *space; /* Either may be NULL. */
     int64_t timeout_ms;
+    struct text actor; /* Who is calling, with a NUL after it; or absent. */
 };
 
 struct remote {
@@ -35,6 +36,10 @@ void remote_close(struct remote *remote);
 /* `body` may be absent. The reply is valid until the next call. */
 int remote_call(struct remote *remote, const char *method, struct text path, struct text body,
                 struct reply *reply, struct error *error);
+
+/* The same for a GET of one record; see remote_write_path(). */
+int remote_get(struct remote *remote, const char *pattern, struct text id, struct reply *reply,
+               struct error *error);
 
 /* Wait before trying again, for longer as the attempts add up. */
 void remote_back_off(int attempts);

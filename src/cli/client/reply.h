@@ -3,6 +3,7 @@
 #ifndef LAPSE_CLI_CLIENT_REPLY_H
 #define LAPSE_CLI_CLIENT_REPLY_H
 
+#include "base/field.h"
 #include "base/json_reader.h"
 
 /* The member, or 0 if it is not a whole number. */
@@ -12,6 +13,14 @@ static inline int64_t reply_integer(struct text object, const char *name)
     struct text value = json_member(object, name);
 
     return value.at != NULL && text_to_integer(value, &count) ? count : 0;
+}
+
+/* The member, or ABSENT if it is null or missing. */
+static inline int64_t reply_count(struct text object, const char *name)
+{
+    struct text value = json_member(object, name);
+
+    return value.at && json_type_of(value) == JSON_NUMBER ? reply_integer(object, name) : ABSENT;
 }
 
 /* `value`, or an empty array if it is not one: either way, fit for json_next_element(). */

@@ -7,49 +7,34 @@
 
 #define LIMIT_DEFAULT 50
 
-/* With --json, a refusal is printed on standard output too, for a script to read. */
-static int call(struct invocation *invocation, const char *method, struct text path,
-                struct text body, struct reply *reply)
+int run_send(struct invocation *invocation, struct reply *reply)
+{
+    struct text path, body;
+
+    *reply = (struct reply){0};
+    if (!compose_request(invocation, &path, &body)) {
+        return EXIT_USAGE;
+    }
+    return remote_call(&invocation->remote, invocation->action->route->method, path, body, reply,
+                       &invocation->error);
+}
+
+int run_show(struct invocation *invocation, int status, struct text body)
 {
     struct table table = invocation_table(invocation);
-    int status = remote_call(&invocation->remote, method, path, body, reply, &invocation->error);
 
-    if (status != EXIT_OK && table.as_json && reply->body.at != NULL) {
-        table_show_one(&table, reply->body);
+    if (status == EXIT_OK || (table.as_json && body.at != NULL)) {
+        table_show_one(&table, body);
     }
     return status;
 }
 
 int run_call(struct invocation *invocation)
 {
-    struct table table = invocation_table(invocation);
-    struct text path, body;
     struct reply reply;
+    int status = run_send(invocation, &reply);
 
-    if (!compose_request(invocation, &path, &body)) {
-        return EXIT_USAGE;
-    }
-    int status = call(invocation, invocation->action->route->method, path, body, &reply);
-    if (status == EXIT_OK) {
-        table_show_one(&table, reply.body);
-    }
-    return status;
-}
-
-int run_order_call(struct invocation *invocation)
-{
-    struct arena *arena = &invocation->arena;
-    struct buffer path = {0};
-    struct reply reply;
-
-    remote_write_path(&path, "/v1/orders/{}", invocation_value(invocation, "ID"));
-    int status = call(invocation, "GET", buffer_move(&path, arena), TEXT_ABSENT, &reply);
-    if (status != EXIT_OK) {
-        return status;
-    }
-    invocation->currency =
-        arena_copy(arena, view_currency(reply.body, invocation->currency, arena));
-    return run_call(invocation);
+    return run_show(invocation, status, reply.body);
 }
 
 static bool add_to_table(void *table, struct text record)

@@ -47,8 +47,9 @@ static void add_row(struct table *table, struct text record)
         if (!column->is_detail) {
             struct text text = record.at ? view_cell(column, record, table->currency, &table->arena)
                                          : heading_of(column, &table->arena);
+            bool is_uncut = table->is_uncut || column->look == LOOK_ID;
             cells[i] = cell_of(text.size > 0 ? text : TEXT("-"),
-                               column->look == LOOK_ID ? SIZE_MAX : CELL_WIDTH_MAX, &table->arena);
+                               is_uncut ? SIZE_MAX : CELL_WIDTH_MAX, &table->arena);
             table->widths[i] = MAX(table->widths[i], cells[i].width);
         }
     }
@@ -98,18 +99,53 @@ void table_flush(struct table *table)
     memset(&table->waiting, 0, sizeof table->waiting);
 }
 
-static void show_inner_table(const struct column *column, struct text record, struct text currency)
+static bool has_any_value(const struct column *column, struct text records)
 {
-    struct table inner = {.view = column->view, .currency = currency};
+    for (struct text record; json_next_element(&records, &record);) {
+        if (view_member(column, record).at != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
 
-    for (struct text rest = reply_array(view_member(column, record)), entry;
-         json_next_element(&rest, &entry);) {
+static const struct column *without_empty_columns(const struct column *view, struct text records,
+                                                  struct arena *arena)
+{
+    struct column *kept = ARENA_NEW(arena, struct column, VIEW_COLUMNS_MAX + 1);
+
+    for (size_t count = 0; view->member != NULL; view++) {
+        if (!view->is_sparse || has_any_value(view, records)) {
+            kept[count++] = *view;
+        }
+    }
+    return kept;
+}
+
+/* The tables of its rows follow it, each with its row's id as the `owner`. */
+static void show_inner_table(const struct column *column, struct text record, struct text owner,
+                             struct text currency, struct arena *arena)
+{
+    struct text entries = reply_array(view_member(column, record)), entry;
+    struct table inner = {without_empty_columns(column->view, entries, arena),
+                          view_currency(record, currency, arena), .is_uncut = true};
+
+    for (struct text rest = entries; json_next_element(&rest, &entry);) {
         if (inner.count == 0) {
-            printf("\n%s:\n", column->member);
+            printf("\n%s%s%.*s:\n", column->member, owner.at ? " of " : "",
+                   TEXT_ARGS(cell_of(owner, SIZE_MAX, arena).text));
         }
         table_add(&inner, entry);
     }
     table_flush(&inner);
+    for (struct text rest = entries; json_next_element(&rest, &entry);) {
+        for (const struct column *nested = inner.view; nested->member != NULL; nested++) {
+            if (nested->look == LOOK_TABLE) {
+                show_inner_table(nested, entry, json_member_text(entry, "id", arena),
+                                 inner.currency, arena);
+            }
+        }
+    }
 }
 
 void table_show_one(const struct table *table, struct text record)
@@ -126,7 +162,7 @@ void table_show_one(const struct table *table, struct text record)
     }
     for (const struct column *column = table->view; column->member != NULL; column++) {
         if (column->look == LOOK_TABLE) {
-            show_inner_table(column, record, view_currency(record, table->currency, &arena));
+            show_inner_table(column, record, TEXT_ABSENT, table->currency, &arena);
             continue;
         }
         struct text text = view_cell(column, record, table->currency, &arena);

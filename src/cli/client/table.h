@@ -20,6 +20,7 @@ struct table {
     struct text currency; /* For records that name none. */
     bool as_json;
 
+    bool is_uncut; /* A long cell is shown whole. */
     int64_t count;
     size_t widths[VIEW_COLUMNS_MAX];
     struct arena arena;

@@ -1,8 +1,8 @@
 #include "cli/client/view.h"
 
-#include "base/currency.h"
 #include "base/timestamp.h"
 #include "cli/client/local_time.h"
+#include "cli/client/notation.h"
 #include "cli/client/reply.h"
 
 struct text view_title(const struct column *column)
@@ -43,16 +43,32 @@ static struct text words_of(struct text value, struct arena *arena)
     }
 }
 
-static void write_list(struct buffer *out, struct text array, enum look look, struct arena *arena)
+static void write_line(struct buffer *out, struct text line, struct arena *arena)
+{
+    struct text sale_id = json_member_text(line, "sale", arena);
+
+    buffer_add(out, json_member_text(line, "sku", arena));
+    buffer_add_byte(out, '=');
+    buffer_add_integer(out, reply_integer(line, "quantity"));
+    if (sale_id.at != NULL) {
+        buffer_add_byte(out, '@');
+        buffer_add(out, sale_id);
+    }
+}
+
+static void write_list(struct buffer *out, struct text array, enum look look, struct text currency,
+                       struct arena *arena)
 {
     for (struct text rest = reply_array(array), entry; json_next_element(&rest, &entry);) {
         buffer_add(out, out->size > 0 ? TEXT(", ") : TEXT(""));
         if (look == LOOK_WORDS) {
             buffer_add(out, words_of(entry, arena));
+        } else if (look == LOOK_LINES) {
+            write_line(out, entry, arena);
         } else {
-            buffer_add(out, json_member_text(entry, "sku", arena));
+            buffer_add(out, json_member_text(entry, "name", arena));
             buffer_add_byte(out, '=');
-            buffer_add_integer(out, reply_integer(entry, "quantity"));
+            notation_write_money(out, reply_integer(entry, "amount"), currency);
         }
     }
 }
@@ -69,10 +85,11 @@ struct text view_cell(const struct column *column, struct text record, struct te
     }
     if (column->look == LOOK_TOTAL) {
         buffer_add_integer(&out, reply_sum(value, column->member));
-    } else if (column->look == LOOK_LINES || column->look == LOOK_WORDS) {
-        write_list(&out, value, column->look, arena);
+    } else if (column->look == LOOK_LINES || column->look == LOOK_CHARGES ||
+               column->look == LOOK_WORDS) {
+        write_list(&out, value, column->look, view_currency(record, currency, arena), arena);
     } else if (column->look == LOOK_MONEY && text_to_integer(value, &number)) {
-        currency_write_amount(&out, number, view_currency(record, currency, arena));
+        notation_write_money(&out, number, view_currency(record, currency, arena));
     } else if (column->look == LOOK_TIME && !timestamp_parse(words_of(value, arena), &number)) {
         local_time_write(&out, number);
     } else {

@@ -13,8 +13,9 @@ enum look {
     LOOK_TOTAL, /* The sum of the member over the record's items. */
     LOOK_MONEY,
     LOOK_TIME,
-    LOOK_LINES, /* tea=2, cup=1 */
-    LOOK_WORDS, /* An array of strings. */
+    LOOK_LINES,   /* tea=2, cup=1@noon */
+    LOOK_CHARGES, /* shipping=8.00, coupon=-20.00 */
+    LOOK_WORDS,   /* An array of strings. */
     LOOK_JSON,
     LOOK_TABLE, /* An array of records, with a view of its own. */
 };
@@ -26,6 +27,7 @@ struct column {
     bool is_detail; /* Left out of lists. */
     const struct column *view;
     struct text (*find)(struct text record); /* For a value that is not the record's own member. */
+    bool is_sparse; /* Left out of a table inside a record, if no row has a value for it. */
 };
 
 /* A column for each field that the shape shows, made in the arena; see layout.c. */
