@@ -4,10 +4,10 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-import { at, line } from '../e2e/support/client.mjs';
+import { at, line, shownLine } from '../e2e/support/client.mjs';
 import { assertFields, until } from '../e2e/support/helpers.mjs';
 import { suite } from '../e2e/support/scenario.mjs';
-import { session } from './support.mjs';
+import { assertComplaints, session } from './support.mjs';
 
 const TRANSACTION = '4200001234202611110000000001';
 
@@ -59,7 +59,9 @@ suite('export', () => {
       );
       const exported = await shell.prints('stock export');
       assert.ok(
-        exported.startsWith('\uFEFFsku,name,price,on_hand,available,held,allotted,sold\r\n'),
+        exported.startsWith(
+          '\uFEFFsku,name,price,on_hand,available,held,allotted,sold,currency,tracked\r\n',
+        ),
       );
       const file = shell.file(exported);
 
@@ -103,6 +105,63 @@ suite('export', () => {
   });
 
   session(
+    'currencies and untracked goods go out and come back',
+    { config },
+    async (shell, lapse) => {
+      await lapse.addStock('dates', 5, { price: 1250, currency: 'KWD' });
+      await lapse.addStock('matcha', 5, { price: 1250, currency: 'JPY' });
+      await lapse.addStock('plain', 5, { price: 1250 });
+      await lapse.addStock('unpriced', 0, { currency: 'USD' });
+      await lapse.put('/v1/stock/ebook', { tracked: false, price: 0, currency: 'EUR' }).gives(201);
+
+      const command = `stock import ${shell.file(await shell.prints('stock export'))}`;
+      assertFields(await shell.record(`${command} --namespace copy`), { created: 5 });
+      assert.deepEqual(await lapse.inNamespace('copy').list('stock'), await lapse.list('stock'));
+      assertFields(await shell.record(command), { unchanged: 5 });
+    },
+  );
+
+  session("charges and a line's sale go out and come back", { config }, async (shell, lapse) => {
+    const [copy, there] = [lapse.inNamespace('copy'), shell.with({ LAPSE_NAMESPACE: 'copy' })];
+    for (const each of [shell, there]) {
+      await each.prints('stock set a=b@c 9 --price 1.250 --currency KWD');
+      await each.prints('sales set noon --starts now --ends +2h --item a=b@c=5@0.750');
+    }
+    await shell.prints('sales set gone --starts now --ends +2h --item a=b@c=1@0.500');
+    await shell.prints('orders place old --buyer li --sale gone --item a=b@c=1');
+    await shell.prints('orders place deposit --item a=b@c=1');
+    await shell.prints('orders pay deposit --transaction t --part --amount 0.5');
+    const order = await shell.record(
+      'orders place mixed --buyer mei --item a=b@c=1@noon --item a=b@c=2 --expires-in 10m',
+      ...['--charge==1+1=0.8', '--charge=new, 10%=-0.001'],
+    );
+    assertFields(order, { amount: 4049, currency: 'KWD' });
+
+    const exported = await shell.prints('orders export');
+    assert.ok(exported.includes(`"'=1+1=0.800, new, 10%=-0.001"`), exported);
+    const { stderr } = await there.exits(0, `orders import ${shell.file(exported)}`);
+    assertComplaints(stderr, { 3: /part of it is paid/, 4: /own stock, because no sale "gone"/ });
+    const { items, charges, amount, currency, expires_at } = order;
+    await copy.assertOrder('mixed', { items, charges, amount, currency, expires_at });
+    await copy.assertOrder('old', { items: [shownLine('a=b@c', 1, 1250)], amount: 500 });
+    await copy.get('/v1/orders/deposit').isNotFound();
+  });
+
+  session('payments go out with a row for each part', async (shell, lapse) => {
+    await lapse.order('A1', [], { amount: 1000, currency: 'JPY' }).gives(201);
+    await lapse.payPart('A1', 'gift', 300).gives(200);
+    await lapse.pay('A1', 'card').gives(200);
+    const rows = recordsOf(await shell.prints('payments export --from -1h'));
+    assert.deepEqual(rows.map((row) => `${row.transaction_id} ${row.amount}`).sort(), [
+      'card 700',
+      'gift 300',
+    ]);
+    const [order] = recordsOf(await shell.prints('orders export'));
+    assertFields(order, { transaction_id: 'card', amount_paid: '1000', version: '1' });
+    assert.deepEqual(recordsOf(await shell.prints('payments export --to -1h')), []);
+  });
+
+  session(
     "a paid order has what a provider's statement has, also after a spreadsheet",
     { args: ['--sandbox'] },
     async (shell, lapse) => {
@@ -132,7 +191,7 @@ suite('export', () => {
         amount_refunded: '5.25',
       });
       assertFields(byHand, { transaction_id: TRANSACTION, trade_id: '', amount_paid: '12.345' });
-      assertFields(open, { provider: '', transaction_id: '', trade_id: '', amount_paid: '' });
+      assertFields(open, { provider: '', transaction_id: '', trade_id: '', amount_paid: '0' });
 
       const refunds = shell.file(await shell.prints('refunds export --order by-trade'));
       assertFields(recordsOf(throughSpreadsheet(lapse.folder, refunds))[0], {

@@ -12,27 +12,33 @@ export const expand = (content) =>
     .replaceAll('→', '\t')
     .replace(/(?<=[,\t])T(?=[,\t\n]|$)/g, T);
 
-const describeOrder = ({ id, items, amount }) =>
-  [id, ...items.map(({ sku, quantity }) => `${sku}=${quantity}`), amount ?? []].flat().join(' ');
+const pairs = (list, key, value) => list.map((each) => `${each[key]}=${each[value]}`);
 
-const describeStock = ({ sku, on_hand: onHand, price, name }) =>
-  [`${sku}=${onHand}`, price ?? [], name ?? []].flat().join(' ');
+function describeOrder({ id, state, items, charges, amount, currency }) {
+  assert.notEqual(state, 'paid');
+  const words = [pairs(items, 'sku', 'quantity'), pairs(charges, 'name', 'amount'), amount ?? []];
+  return [id, ...words, currency === 'CNY' ? [] : currency].flat().join(' ');
+}
+
+const describeStock = ({ sku, on_hand: onHand, price, currency, name }) =>
+  [`${sku}=${onHand ?? 'untracked'}`, price ?? [], currency ?? [], name ?? []].flat().join(' ');
 
 const KINDS = {
   orders: {
     command: 'orders import --expires-in 30m --timezone +08:00',
     describe: describeOrder,
-    prepare: (lapse) => Promise.all(['tea', 'cup'].map((sku) => lapse.addStock(sku, 100))),
+    usualStock: { tea: { on_hand: 100 }, cup: { on_hand: 100 } },
   },
-  stock: { command: 'stock import', describe: describeStock, prepare() {} },
+  stock: { command: 'stock import', describe: describeStock, usualStock: {} },
 };
 
 /**
  * Each case is `[content, flags, expected, said]`. What is expected is the records that the import
  * makes, such as `A tea=1 700` or `tea=5 1990`; or the question that it asks, with none made.
+ * `stock` has the SKUs that are there beforehand, if not the usual ones.
  */
-export function imports(kind, name, cases) {
-  const { command, describe, prepare } = KINDS[kind];
+export function imports(kind, name, cases, stock) {
+  const { command, describe, usualStock } = KINDS[kind];
   const config = cases.map((_, n) => `[namespace case${n}]`).join('\n');
 
   session(name, { config }, async (anyShell, anyLapse) => {
@@ -40,12 +46,15 @@ export function imports(kind, name, cases) {
       const shell = anyShell.with({ LAPSE_NAMESPACE: `case${n}` });
       const lapse = anyLapse.inNamespace(`case${n}`);
       const asks = expected instanceof RegExp;
-      await prepare(lapse);
+      for (const [sku, fields] of Object.entries(stock ?? usualStock)) {
+        await lapse.put(`/v1/stock/${sku}`, fields).gives(201);
+      }
+      const before = (await lapse.list(kind)).map(describe).sort();
 
       const file = shell.file(expand(content));
       const { stderr } = await shell.exits(asks ? USAGE : 0, command, file, ...flags);
       const made = (await lapse.list(kind)).map(describe).sort();
-      assert.deepEqual(made, asks ? [] : expected, `${content}\n${stderr}`);
+      assert.deepEqual(made, asks ? before : expected, `${content}\n${stderr}`);
       assert.match(stderr, asks ? expected : said);
     }
   });

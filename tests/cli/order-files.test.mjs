@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 
-import { line } from '../e2e/support/client.mjs';
+import { line, shownLine } from '../e2e/support/client.mjs';
 import { assertFields, ids, times } from '../e2e/support/helpers.mjs';
 import { suite } from '../e2e/support/scenario.mjs';
 import { expand, imports } from './importing.mjs';
@@ -27,7 +27,7 @@ overdue,li,tea,1,19.99,2020-01-01 08:00:00
     await lapse.assertOrder('9223372036854775807', {
       state: 'pending',
       buyer: '王芳',
-      items: [line('tea', 2), line('cup')],
+      items: [shownLine('tea', 2), shownLine('cup')],
       amount: 3998,
       expires_at: LATER,
     });
@@ -87,7 +87,7 @@ overdue,li,tea,1,19.99,2020-01-01 08:00:00
     ['id,created_at,订单金额,应付金额（元） / A,T,9.00,8', [], ['A 800']],
     ['id,created_at,金额(分) / A,T,800', [], ['A 800']],
     ['id,created_at,Total (USD) / A,T,8.00', [], /not a sum in CNY: see --currency/],
-    ['id,created_at,Total (USD) / A,T,8', ['--currency=USD'], ['A 800']],
+    ['id,created_at,Total (USD) / A,T,8', ['--currency=USD'], ['A 800 USD']],
     ['id,created_at,实付金额 / A,T,0.00', [], ['A']],
     ['id,created_at,total / A,T,0.00', [], /row 2: the amount is nothing to pay/],
     ['id,created_at,Subtotal / A,T,5.00', [], ['A'], /No amount is read.*"Subtotal"/],

@@ -61,14 +61,18 @@ const LITEMALL = `id,user_id,order_sn,order_status,aftersale_status,goods_price,
 
 /** Each export, the flags that it needs, and its unpaid orders. */
 const ORDER_EXPORTS = {
-  Taobao: [TAOBAO, ['--state=等待买家付款'], ['3100000000000000002 800']],
-  Youzan: [YOUZAN, ['--state=待付款'], ['E2 tea=1 cup=2 1200']],
+  Taobao: [TAOBAO, ['--state=等待买家付款'], ['3100000000000000002 shipping=200 800']],
+  Youzan: [YOUZAN, ['--state=待付款'], ['E2 tea=1 cup=2 shipping=300 1200']],
   JD: [JD, ['--state=等待付款'], ['2002 tea=2 1800']],
   Pinduoduo: [PINDUODUO, ['--state=待支付'], ['330105-2 tea=2 1800']],
   Douyin: [DOUYIN, ['--state=待支付'], ['692 tea=1 cup=1 4000']],
-  WooCommerce: [WOOCOMMERCE, ['--state=pending,on-hold'], ['32 1400', '33 1600']],
-  Magento: [MAGENTO, ['--state=Pending Payment', '--currency=USD'], ['000000002 3964']],
-  Shopify: [SHOPIFY, ['--state=pending'], ['72 tea=1 cup=2 1500']],
+  WooCommerce: [
+    WOOCOMMERCE,
+    ['--state=pending,on-hold'],
+    ['32 shipping=200 1400 USD', '33 shipping=200 1600 USD'],
+  ],
+  Magento: [MAGENTO, ['--state=Pending Payment', '--currency=USD'], ['000000002 3964 USD']],
+  Shopify: [SHOPIFY, ['--state=pending'], ['72 tea=1 cup=2 1500 USD']],
   mall: [MALL, ['--state=0'], ['13 tea=2 1800']],
   litemall: [LITEMALL, ['--state=101'], ['2 cup=3 1700']],
 };

@@ -22,7 +22,7 @@ static bool is_among(struct text cell, const char *names)
     return false;
 }
 
-static bool has_one_of(struct cells row, const char *names)
+bool headings_has_one_of(struct cells row, const char *names)
 {
     for (size_t i = 0; i < row.count; i++) {
         if (is_among(row.at[i], names)) {
@@ -80,7 +80,8 @@ static struct match match_name(const struct heading *heading, struct text cell, 
     }
     for (size_t i = 0; heading->chosen.at == NULL && i < NAME_RANKS_MAX; i++) {
         const struct names *names = &heading->other_names[i];
-        if (is_among(cell, names->list) && (!names->beside || has_one_of(row, names->beside))) {
+        if (is_among(cell, names->list) &&
+            (!names->beside || headings_has_one_of(row, names->beside))) {
             return (struct match){NAME_RANKS_MAX - i,
                                   {.is_major = names->is_major, .is_sum_paid = names->is_sum_paid}};
         }
@@ -105,19 +106,17 @@ static struct match match_column(const struct heading *heading, struct cells row
     return match;
 }
 
-/* The column that is most like the heading, and in `*rival` another that is just as like it. */
-static struct found_column find(const struct heading *heading, struct cells row, size_t *rival)
+static struct found_column find(const struct heading *heading, struct cells row)
 {
-    struct match best = {0, {.column = NO_COLUMN}};
+    struct match best = {0, {.column = NO_COLUMN, .rival = NO_COLUMN}};
 
-    *rival = NO_COLUMN;
     for (size_t i = 0; i < row.count; i++) {
         struct match match = match_column(heading, row, i);
         if (match.rank > best.rank) {
             best = match;
-            *rival = NO_COLUMN;
+            best.found.rival = NO_COLUMN;
         } else if (match.rank == best.rank && best.rank > 0) {
-            *rival = i;
+            best.found.rival = i;
         }
     }
     return best.found;
@@ -142,10 +141,10 @@ bool headings_choose(struct headings *headings, struct text pair, struct error *
 
 size_t headings_count_in(const struct headings *headings, struct cells row)
 {
-    size_t count = 0, rival;
+    size_t count = 0;
 
     for (const struct heading *heading = headings->at; heading->field != NULL; heading++) {
-        count += find(heading, row, &rival).column != NO_COLUMN;
+        count += find(heading, row).column != NO_COLUMN;
     }
     return count;
 }
@@ -165,24 +164,30 @@ bool headings_fail_missing(const struct heading *heading, struct cells row, stru
     return false;
 }
 
+bool headings_fail_tie(const struct headings *headings, size_t field, struct cells row,
+                       struct error *error)
+{
+    const struct found_column *found = &headings->found[field];
+    const char *name = headings->at[field].field;
+
+    return error_set(error,
+                     "both \"%.*s\" and \"%.*s\" could hold %s: rename one, or choose with "
+                     "--column '%s=HEADING'",
+                     TEXT_ARGS(row.at[found->column]), TEXT_ARGS(row.at[found->rival]), name, name);
+}
+
 bool headings_locate(struct headings *headings, struct cells row, struct error *error)
 {
     for (size_t i = 0; headings->at[i].field != NULL; i++) {
         const struct heading *heading = &headings->at[i];
         bool is_wanted = !heading->is_only_if_chosen || heading->chosen.at != NULL;
-        size_t rival;
 
-        headings->found[i] = find(heading, is_wanted ? row : (struct cells){0}, &rival);
-        size_t found = headings->found[i].column;
-        if (found == NO_COLUMN && heading->is_required) {
+        headings->found[i] = find(heading, is_wanted ? row : (struct cells){0});
+        if (!headings_has(headings, i) && heading->is_required) {
             return headings_fail_missing(heading, row, error);
         }
-        if (rival != NO_COLUMN) {
-            return error_set(error,
-                             "both \"%.*s\" and \"%.*s\" could hold %s: rename one, or choose with "
-                             "--column '%s=HEADING'",
-                             TEXT_ARGS(row.at[found]), TEXT_ARGS(row.at[rival]), heading->field,
-                             heading->field);
+        if (headings->found[i].rival != NO_COLUMN && !heading->may_tie) {
+            return headings_fail_tie(headings, i, row, error);
         }
     }
     return true;

@@ -7,7 +7,7 @@
 #include "base/arena.h"
 #include "base/error.h"
 
-#define HEADINGS_MAX   20
+#define HEADINGS_MAX   24
 #define NAME_RANKS_MAX 6
 #define NO_COLUMN      SIZE_MAX
 
@@ -33,6 +33,7 @@ struct heading {
     enum content content;
     bool is_required;
     bool is_only_if_chosen; /* It has a column only if one is chosen. */
+    bool may_tie;           /* Of two equal columns it has the first, and the importer decides. */
     struct text chosen;     /* By --column. Empty, and not absent, if the field is to be ignored. */
 };
 
@@ -40,6 +41,7 @@ struct found_column {
     size_t column;              /* Or NO_COLUMN. */
     struct text unit;           /* What the heading has in brackets, if that is a unit. */
     bool is_major, is_sum_paid; /* As in the names that it was found by. */
+    size_t rival;               /* Another column that is just as like it, or NO_COLUMN. */
 };
 
 struct headings {
@@ -63,6 +65,13 @@ bool headings_locate(struct headings *headings, struct cells row, struct error *
 
 /* Say that a field has no column, and how to name one. Returns false. */
 bool headings_fail_missing(const struct heading *heading, struct cells row, struct error *error);
+
+/* Say that a field has a rival, and how to choose. Returns false. */
+bool headings_fail_tie(const struct headings *headings, size_t field, struct cells row,
+                       struct error *error);
+
+/* Whether the row has one of these headings, with '|' between. */
+bool headings_has_one_of(struct cells row, const char *names);
 
 static inline bool headings_has(const struct headings *headings, size_t field)
 {

@@ -44,6 +44,24 @@ void id_table_save(struct id_table *table)
     spool_check(table->spool, written == (ssize_t)table->slot_size);
 }
 
+int64_t id_table_pack(struct text code)
+{
+    int64_t value = 0;
+
+    if (code.at != NULL) {
+        memcpy(&value, code.at, MIN(code.size, sizeof value));
+    }
+    return value;
+}
+
+struct text id_table_unpack(int64_t value, struct arena *arena)
+{
+    const char *code = (const char *)&value;
+
+    return value == 0 ? TEXT_ABSENT
+                      : arena_copy(arena, (struct text){code, strnlen(code, sizeof value)});
+}
+
 int64_t id_table_claim(struct id_table *table, struct text id, int64_t row)
 {
     int64_t earlier_row = id_table_seek(table, id);

@@ -4,9 +4,10 @@
 
 #include <sys/types.h>
 
+#include "base/arena.h"
 #include "cli/import/spool.h"
 
-#define ID_TABLE_VALUES_MAX 4
+#define ID_TABLE_VALUES_MAX 5
 
 struct id_table {
     struct spool *spool; /* Keeps any failure. */
@@ -33,6 +34,10 @@ int64_t id_table_seek(struct id_table *table, struct text id);
 
 /* Write the slot that was last sought. Its row must have been set. */
 void id_table_save(struct id_table *table);
+
+/* A short code, such as a currency's, as one of a slot's values. An absent one is 0. */
+int64_t id_table_pack(struct text code);
+struct text id_table_unpack(int64_t value, struct arena *arena);
 
 /* The row that first had the id; or 0, and from now on `row`. */
 int64_t id_table_claim(struct id_table *table, struct text id, int64_t row);

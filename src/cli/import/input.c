@@ -54,9 +54,7 @@ int input_read(struct row_reader *reader)
     struct error *error = &reader->invocation->error;
     int status = read_either(reader);
 
-    if (status != EXIT_OK) {
-        return FAIL(status, error, "%s. Nothing was changed", error->message);
-    }
-    row_reader_finish(reader);
-    return EXIT_OK;
+    status = status == EXIT_OK ? row_reader_take_rows(reader, error) : status;
+    return status == EXIT_OK ? EXIT_OK
+                             : FAIL(status, error, "%s. Nothing was changed", error->message);
 }

@@ -5,7 +5,7 @@
 
 #include "cli/import/row_reader.h"
 
-/* The file or the database that the reader's invocation names. */
+/* The file or the database that the reader's invocation names, read to its end and checked. */
 int input_read(struct row_reader *reader);
 
 int input_read_csv(struct row_reader *reader, const char *path, struct error *error);

@@ -13,6 +13,8 @@
 enum {
     SUM_ON_HAND,
     SUM_PRICE,
+    SUM_CURRENCY,
+    SUM_TRACKED,
     SUM_LACKS_PLACE,
     SUM_VALUE_COUNT
 };
@@ -80,6 +82,9 @@ void locations_add(struct locations *locations, struct stock_count count)
     json_integer(json_key(&json, "on_hand"), count.on_hand);
     json_integer(json_key(&json, "price"), count.price);
     json_string(json_key(&json, "name"), count.name);
+    json_integer(json_key(&json, "currency"),
+                 count.currency.at ? id_table_pack(count.currency) : ABSENT);
+    json_integer(json_key(&json, "tracked"), count.tracked);
     if (!row_is_blank(reader, WAREHOUSE) || !row_is_blank(reader, LOCATION)) {
         json_open(json_key(&json, "place"), '[');
         json_string(&json, count.sku);
@@ -99,24 +104,37 @@ static void refuse(struct row_reader *reader, struct spool_entry entry, int64_t 
                      TEXT_ARGS(entry.id), other_row, why);
 }
 
+/* Keep a value that any of a SKU's rows may have. False if it differs from an earlier row's. */
+static bool agrees(int64_t *kept, struct spool_entry entry, const char *member)
+{
+    int64_t value = reply_integer(entry.body, member);
+
+    *kept = number_or(*kept, value);
+    return value == ABSENT || value == *kept;
+}
+
 /* A row with no place may be the sum of the others, so it is not added to them. */
 static void add_to_sum(struct row_reader *reader, struct id_table *sums, struct spool_entry entry,
                        bool has_place)
 {
     int64_t first_row = id_table_seek(sums, entry.id), *sum = sums->slot.values;
-    int64_t price = reply_integer(entry.body, "price");
 
     if (first_row == 0) {
         sums->slot.row = entry.row;
-        sum[SUM_PRICE] = price;
+        sum[SUM_PRICE] = reply_integer(entry.body, "price");
+        sum[SUM_CURRENCY] = reply_integer(entry.body, "currency");
+        sum[SUM_TRACKED] = reply_integer(entry.body, "tracked");
         sum[SUM_LACKS_PLACE] = !has_place;
     } else if (!has_place || sum[SUM_LACKS_PLACE]) {
         refuse(reader, entry, first_row,
                "and one of them has no location: keep one, or fill it in");
-    } else if (sum[SUM_PRICE] == ABSENT) {
-        sum[SUM_PRICE] = price;
-    } else if (price != ABSENT && price != sum[SUM_PRICE]) {
+    } else if (!agrees(&sum[SUM_PRICE], entry, "price")) {
         refuse(reader, entry, first_row, "at another price: pass --location, or --column price=");
+    } else if (!agrees(&sum[SUM_CURRENCY], entry, "currency")) {
+        refuse(reader, entry, first_row, "in another currency: pass --location");
+    } else if (!agrees(&sum[SUM_TRACKED], entry, "tracked")) {
+        refuse(reader, entry, first_row,
+               "and only one is tracked: pass --location, or --column tracked=");
     }
     int64_t on_hand = sum[SUM_ON_HAND] + reply_integer(entry.body, "on_hand");
     sum[SUM_ON_HAND] = MAX(MIN(on_hand, AMOUNT_MAX), -AMOUNT_MAX);
@@ -172,9 +190,12 @@ int locations_add_up(struct locations *locations, void *context,
     for (spool_rewind(counts); spool_next(counts, &entry);) {
         struct arena arena = {0};
         if (id_table_seek(&sums, entry.id) == entry.row) {
-            take(context, (struct stock_count){
-                              entry.row, entry.id, json_member_text(entry.body, "name", &arena),
-                              sums.slot.values[SUM_ON_HAND], sums.slot.values[SUM_PRICE]});
+            const int64_t *sum = sums.slot.values;
+            take(context,
+                 (struct stock_count){
+                     entry.row, entry.id, json_member_text(entry.body, "name", &arena),
+                     sum[SUM_ON_HAND], sum[SUM_PRICE],
+                     id_table_unpack(number_or(sum[SUM_CURRENCY], 0), &arena), sum[SUM_TRACKED]});
         }
         arena_free(&arena);
     }

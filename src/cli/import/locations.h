@@ -12,6 +12,8 @@ struct stock_count {
     struct text sku, name;
     int64_t on_hand; /* Negative if it is oversold. */
     int64_t price;
+    struct text currency; /* Absent to leave the SKU's as it is. */
+    int64_t tracked;      /* 0 or 1; ABSENT if the row does not say. */
 };
 
 struct wanted_location {

@@ -2,10 +2,11 @@
 
 #include "base/json_writer.h"
 #include "base/timestamp.h"
-#include "cli/client/decimal.h"
+#include "cli/client/notation.h"
 #include "cli/client/reply.h"
+#include "cli/import/order_charges.h"
 #include "cli/import/order_fields.h"
-#include "cli/import/vocabulary.h"
+#include "cli/import/order_lines.h"
 #include "core/txn/limits.h"
 #include "core/txn/record.h"
 
@@ -23,7 +24,18 @@ static int64_t read_deadline(struct order_rows *rows)
                                    : MIN(created_at_ms + rows->expires_in_ms, TIMESTAMP_MS_MAX);
 }
 
-static struct order_header read_header(struct order_rows *rows)
+/* For an order whose row names no currency. Absent leaves it to the server's default. */
+static struct text unnamed_currency(struct order_rows *rows)
+{
+    struct row_reader *reader = &rows->reader;
+    const struct invocation *invocation = reader->invocation;
+    struct text given =
+        invocation_has(invocation, "--currency") ? invocation->currency : TEXT_ABSENT;
+
+    return text_or(catalog_order_currency(&reader->catalog, rows->draft.id, &reader->arena), given);
+}
+
+static struct order_header read_header(struct order_rows *rows, struct text usual_currency)
 {
     struct row_reader *reader = &rows->reader;
     struct order_header row = {.expires_at_ms = read_deadline(rows)};
@@ -34,12 +46,8 @@ static struct order_header read_header(struct order_rows *rows)
     if (row.data.at != NULL && json_or_absent(row.data).at == NULL) {
         row_refuse(reader, DATA, "is not valid JSON");
     }
-    row.currency = row_text(reader, CURRENCY, ID_BYTES_MAX);
-    if (row.currency.at != NULL && !decimal_is_currency(row.currency)) {
-        row_refuse(reader, CURRENCY, "is not a code such as CNY");
-    }
-    struct text currency = text_or(row.currency, rows->draft.header.currency);
-    row.amount = row_money(reader, AMOUNT, text_or(currency, reader->invocation->currency));
+    row.currency = text_or(row_currency(reader, CURRENCY), usual_currency);
+    row.amount = row_money(reader, AMOUNT, text_or(row.currency, reader->invocation->currency));
     if (row.amount == 0 && reader->headings.found[AMOUNT].is_sum_paid) {
         row.amount = ABSENT;
     }
@@ -62,7 +70,7 @@ void order_draft_start(struct order_rows *rows)
 {
     struct row_reader *reader = &rows->reader;
     struct draft *draft = &rows->draft;
-    struct order_header row = read_header(rows);
+    struct order_header row = read_header(rows, unnamed_currency(rows));
     struct text *texts[] = {&row.buyer, &row.currency, &row.topic, &row.data};
 
     if (row_is_blank(reader, EXPIRES_AT) && row_is_blank(reader, CREATED_AT)) {
@@ -78,12 +86,12 @@ void order_draft_start(struct order_rows *rows)
 /* An order's later rows repeat its header, as a join does, or leave them blank. */
 void order_draft_check(struct order_rows *rows)
 {
-    struct order_header first = rows->draft.header, row = read_header(rows);
+    struct order_header first = rows->draft.header, row = read_header(rows, first.currency);
     const bool differs[] = {
         [EXPIRES_AT] = row.expires_at_ms != ABSENT && row.expires_at_ms != first.expires_at_ms,
         [BUYER] = row.buyer.at && !text_equal(row.buyer, first.buyer),
         [AMOUNT] = row.amount != ABSENT && row.amount != first.amount,
-        [CURRENCY] = row.currency.at && !text_equal(row.currency, first.currency),
+        [CURRENCY] = row.currency.at && !text_equal(row.currency, order_rows_currency(rows)),
         [TOPIC] = row.topic.at && !text_equal(row.topic, first.topic),
         [DATA] = row.data.at && !text_equal(row.data, first.data),
     };
@@ -104,8 +112,7 @@ static void add_line_amount(struct order_rows *rows)
 {
     struct row_reader *reader = &rows->reader;
     struct order_header *order = &rows->draft.header;
-    int64_t part =
-        row_money(reader, LINE_AMOUNT, text_or(order->currency, reader->invocation->currency));
+    int64_t part = row_money(reader, LINE_AMOUNT, order_rows_currency(rows));
 
     if (part != ABSENT) {
         order->amount = MAX(order->amount, 0) + part;
@@ -116,90 +123,53 @@ static void add_line_amount(struct order_rows *rows)
     }
 }
 
-static void add_line(struct order_rows *rows, struct text sku, int64_t quantity)
-{
-    struct row_reader *reader = &rows->reader;
-    struct buffer *lines = &rows->draft.lines;
-
-    if (++rows->draft.line_count > ORDER_LINES_MAX) {
-        row_reader_error(reader, reader->row, "an order may have %d items at most",
-                         ORDER_LINES_MAX);
-        return;
-    }
-    json_open(lines, '{');
-    json_string(json_key(lines, "sku"), sku);
-    json_count(json_key(lines, "quantity"), quantity);
-    json_close(lines, '}');
-    spool_add(&rows->lines, (struct spool_entry){.row = reader->row, .id = sku});
-}
-
-/* A tip, a fee or a custom item holds no stock. */
-static void skip_line(struct order_rows *rows)
-{
-    row_reader_warn(&rows->reader, rows->reader.row, "its item is skipped, because it has no SKU%s",
-                    rows->draft.header.amount == ABSENT
-                        ? ". The order has no amount, so this item is not charged for"
-                        : "");
-    rows->lines_skipped++;
-}
-
-static void read_line(struct order_rows *rows)
-{
-    struct row_reader *reader = &rows->reader;
-
-    if (vocabulary_is_placeholder(row_value(reader, SKU))) {
-        if (!vocabulary_is_placeholder(row_value(reader, QUANTITY))) {
-            skip_line(rows);
-        }
-        return;
-    }
-    struct text sku = row_id(reader, SKU);
-    int64_t quantity = row_quantity(reader, QUANTITY);
-
-    if (row_is_blank(reader, QUANTITY)) {
-        row_refuse(reader, QUANTITY,
-                   headings_has(&reader->headings, QUANTITY)
-                       ? "is missing: an item needs both a sku and a quantity"
-                       : "is missing: name its column with --column 'quantity=HEADING', or take "
-                         "the orders without their items with --column sku=");
-    } else if (quantity == 0) {
-        row_refuse(reader, QUANTITY, "must be at least 1");
-    } else if (sku.at != NULL) {
-        add_line(rows, sku, quantity);
-    }
-}
-
-/* All of an order's lines in one cell, as an export has them: tea=2, cup=1 */
-static void read_items(struct order_rows *rows)
-{
-    struct row_reader *reader = &rows->reader;
-
-    for (struct text rest = row_text(reader, ITEMS, DATA_BYTES_MAX); rest.at != NULL;) {
-        struct text sku = text_split(&rest, '=');
-        int64_t quantity;
-        if (rest.at == NULL || sku.size == 0 || sku.size > ID_BYTES_MAX ||
-            !text_to_integer(text_split(&rest, ','), &quantity) || quantity < 1 ||
-            quantity > QUANTITY_MAX) {
-            row_refuse(reader, ITEMS,
-                       "must be like tea=2, cup=1; or ignore it with --column items=");
-            return;
-        }
-        add_line(rows, sku, quantity);
-        text_take(&rest, TEXT(" "));
-    }
-}
-
-void order_draft_add_items(struct order_rows *rows)
+void order_draft_add_row(struct order_rows *rows)
 {
     add_line_amount(rows);
-    if (row_is_blank(&rows->reader, SKU) && !row_is_blank(&rows->reader, ITEMS)) {
-        read_items(rows);
-    } else {
-        read_line(rows);
+    order_charges_read(rows);
+    order_lines_add(rows);
+}
+
+/* An order of 0 is paid as it is placed. So the amount is worked out here, and sent: the server
+ * could come to 0 by itself, even from prices that changed meanwhile. */
+static void work_out_amount(struct order_rows *rows, charge_vector *charges)
+{
+    struct draft *draft = &rows->draft;
+    int64_t sum = draft->prices;
+
+    if (draft->priced_count == 0 && charges->count > 0) {
+        row_reader_warn(&rows->reader, draft->row,
+                        "its charges are left out, because it has no amount and no item with a "
+                        "price to add them to");
+        charges->count = 0;
+    }
+    if (draft->priced_count == 0 || draft->priced_count < draft->line_count || sum > AMOUNT_MAX) {
+        return; /* The server gives it no amount, or refuses it. */
+    }
+    for (size_t i = 0; i < charges->count; i++) {
+        sum += charges->at[i].amount;
+    }
+    draft->header.amount = sum;
+    if (sum <= 0) {
+        row_reader_error(&rows->reader, draft->row,
+                         "it has no amount, and its items and charges come to nothing, so it "
+                         "would be paid at once: give it an amount, or leave the order out");
     }
 }
 
-static void write_order(struct buffer *out, const struct draft *draft,
+static void settle_amount(struct order_rows *rows, charge_vector *charges)
+{
+    if (rows->draft.header.amount == ABSENT) {
+        work_out_amount(rows, charges);
+    } else if (rows->draft.header.amount == 0) {
+        row_reader_error(&rows->reader, rows->draft.row,
+                         "the amount is nothing to pay: leave it blank, or the order out. If that "
+                         "column is what has been paid so far, name another with --column "
+                         "'amount=HEADING', or none with --column amount=");
+    }
+}
+
+static void write_order(struct buffer *out, const struct draft *draft, const charge_vector *charges,
                         const struct invocation *invocation)
 {
     const struct order_header *order = &draft->header;
@@ -213,9 +183,15 @@ static void write_order(struct buffer *out, const struct draft *draft,
         buffer_add(out, buffer_text(&draft->lines));
         json_close(out, ']');
     }
+    if (charges->count > 0) {
+        json_open(json_key(out, "charges"), '[');
+        for (size_t i = 0; i < charges->count; i++) {
+            notation_charge_to_json(out, &charges->at[i]);
+        }
+        json_close(out, ']');
+    }
     json_count(json_key(out, "amount"), order->amount);
-    json_string(json_key(out, "currency"),
-                text_or(order->currency, invocation_value(invocation, "--currency")));
+    json_string(json_key(out, "currency"), order->currency);
     json_string(json_key(out, "topic"),
                 text_or(order->topic, invocation_value(invocation, "--topic")));
     json_string(json_key(out, "grace"), invocation_value(invocation, "--grace"));
@@ -232,14 +208,9 @@ void order_draft_finish(struct order_rows *rows)
         spool_add(&rows->skipped_ids, (struct spool_entry){.row = draft->row, .id = draft->id});
         rows->skipped++;
     } else if (draft->id.at != NULL) {
-        if (draft->header.amount == 0) {
-            row_reader_error(
-                &rows->reader, draft->row,
-                "the amount is nothing to pay: leave it blank, or the order out. If that "
-                "column is what has been paid so far, name another with --column "
-                "'amount=HEADING', or none with --column amount=");
-        }
-        write_order(&body, draft, rows->reader.invocation);
+        charge_vector charges = order_charges_of(draft);
+        settle_amount(rows, &charges);
+        write_order(&body, draft, &charges, rows->reader.invocation);
         spool_add(&rows->orders, (struct spool_entry){draft->row, draft->id, buffer_text(&body)});
         rows->overdue += draft->header.expires_at_ms <= rows->now_ms;
     }

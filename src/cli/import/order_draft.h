@@ -9,7 +9,8 @@
 void order_draft_start(struct order_rows *rows);
 void order_draft_check(struct order_rows *rows);
 
-void order_draft_add_items(struct order_rows *rows);
+/* Add the row's items, its charges and its part of the amount. */
+void order_draft_add_row(struct order_rows *rows);
 
 /* Spool the order, if one was started, and empty the draft. */
 void order_draft_finish(struct order_rows *rows);

@@ -43,11 +43,43 @@ const struct headings order_fields = {.at = {
     [TOPIC] = {.field = "topic"},
     [DATA] = {"data", .content = CONTENT_PROSE},
     [ITEMS] = {.field = "items"},
+    [PART_PAID] = {"part_paid", .content = CONTENT_MONEY, .other_names = {
+        {.list = "amount paid", .beside = "amount refundable"}}},
+    [CHARGES] = {.field = "charges", .may_tie = true},
+    [SHIPPING] = {"shipping", .content = CONTENT_MONEY, .may_tie = true, .other_names = {
+        {.list = "shipping total|total shipping|order shipping amount|shipping and handling|"
+                 "运费|邮费|买家应付邮费"},
+        {.list = "shipping amount|shipping fee|shipping price|shipping cost|order shipping|"
+                 "freight amount|freight price|运费金额|订单运费"},
+        {.list = "freight|postage|post fee|delivery fee|配送费|快递费"}}},
+
+    /* A total of discounts comes before a coupon, which it may include. */
+    [DISCOUNT] = {"discount", .content = CONTENT_MONEY, .may_tie = true, .other_names = {
+        {.list = "discount total|total discount|total discounts|优惠总金额|优惠合计"},
+        {.list = "discount amount|order discount|cart discount amount|优惠金额|订单优惠"},
+        {.list = "cart discount|店铺优惠合计|店铺优惠折扣"},
+        {.list = "coupon amount|coupon price|优惠券金额"}}},
     [STATE] = {"state", .is_only_if_chosen = true},
     [PAID_AT] = {"paid_at", .is_only_if_chosen = true},
     [CLOSED_AT] = {"closed_at", .is_only_if_chosen = true},
 }};
 /* clang-format on */
+
+/* Beside each row's part of the amount, a charge may be the row's or the order's. A tie matters
+ * only where the charges make the amount. */
+static bool settle_charge(struct headings *headings, size_t field, struct cells row,
+                          struct error *error)
+{
+    struct found_column *found = &headings->found[field];
+    bool is_tied = found->rival != NO_COLUMN;
+
+    if (headings_has(headings, LINE_AMOUNT) || (is_tied && headings_has(headings, AMOUNT))) {
+        headings_drop(headings, field);
+    }
+    found->unit = text_or(found->unit, headings->found[AMOUNT].unit);
+    return !is_tied || !headings_has(headings, field) ||
+           headings_fail_tie(headings, field, row, error);
+}
 
 bool order_fields_settle(struct headings *headings, struct cells row, struct error *error)
 {
@@ -59,6 +91,11 @@ bool order_fields_settle(struct headings *headings, struct cells row, struct err
     }
     if (headings_has(headings, AMOUNT) && headings_has(headings, LINE_AMOUNT)) {
         return error_set(error, "--column may name amount or line_amount, and not both");
+    }
+    for (size_t field = CHARGES; field <= DISCOUNT; field++) {
+        if (!settle_charge(headings, field, row, error)) {
+            return false;
+        }
     }
     if (headings_is_ignored(headings, SKU)) {
         headings_drop(headings, QUANTITY);

@@ -17,6 +17,12 @@ enum {
     TOPIC,
     DATA,
     ITEMS,
+    PART_PAID,
+
+    /* In this order, for order_charges.c. */
+    CHARGES,
+    SHIPPING,
+    DISCOUNT,
 
     /* A file may have several of each. Unless they are chosen, they are found by heading_kinds().
      */

@@ -7,8 +7,19 @@
 #include "cli/import/input.h"
 #include "cli/import/order_draft.h"
 #include "cli/import/order_fields.h"
+#include "cli/import/order_lines.h"
 #include "cli/import/vocabulary.h"
 #include "core/txn/limits.h"
+
+/* An import cannot bring the money along, and the buyer would be asked for all of it again. */
+static bool is_partly_paid(struct row_reader *reader)
+{
+    if (vocabulary_is_nothing(row_value(reader, PART_PAID))) {
+        return false;
+    }
+    row_reader_warn(reader, reader->row, "skipped, because part of it is paid");
+    return true;
+}
 
 static void start_order(struct order_rows *rows, struct text id)
 {
@@ -20,7 +31,7 @@ static void start_order(struct order_rows *rows, struct text id)
     draft->times[0] = arena_copy(&draft->arena, row_value(reader, EXPIRES_AT));
     draft->times[1] = arena_copy(&draft->arena, row_value(reader, CREATED_AT));
     draft->row = reader->row;
-    draft->is_skipped = !unpaid_check_row(&rows->unpaid, true);
+    draft->is_skipped = !unpaid_check_row(&rows->unpaid, true) || is_partly_paid(reader);
     if (!draft->is_skipped) {
         order_draft_start(rows);
     }
@@ -103,12 +114,23 @@ static bool place_row(struct order_rows *rows)
     return false;
 }
 
+static void preview_row(struct row_reader *reader)
+{
+    struct buffer *id = &OWNER_OF(reader, struct order_rows, reader)->previewed_id;
+
+    if (!row_is_blank(reader, ID)) {
+        id->size = 0;
+        buffer_add(id, row_value(reader, ID));
+    }
+    order_lines_want(reader, reader->invocation->currency_is_typed ? TEXT_ABSENT : buffer_text(id));
+}
+
 static void take_row(struct row_reader *reader)
 {
     struct order_rows *rows = OWNER_OF(reader, struct order_rows, reader);
 
     if (place_row(rows) && !rows->draft.is_skipped) {
-        order_draft_add_items(rows);
+        order_draft_add_row(rows);
     }
 }
 
@@ -120,6 +142,7 @@ static bool take_headings(struct row_reader *reader, struct error *error)
         !state_columns_find(columns, reader, error)) {
         return false;
     }
+    reader->is_own_export = headings_has_one_of(reader->titles, "amount refundable");
     row_reader_say_columns(reader);
     if (!headings_has(&reader->headings, LINE_AMOUNT)) {
         row_reader_suggest_column(reader, AMOUNT, "total|amount|金额|总价|货款");
@@ -150,7 +173,8 @@ static bool start(struct order_rows *rows, struct invocation *invocation)
 
 int order_rows_read(struct order_rows *rows, struct invocation *invocation)
 {
-    rows->reader = (struct row_reader){order_fields, take_headings, .take_row = take_row};
+    rows->reader =
+        (struct row_reader){order_fields, take_headings, preview_row, .take_row = take_row};
     rows->unpaid.reader = &rows->reader;
     rows->now_ms = clock_wall_us() / 1000;
     int status = start(rows, invocation) ? input_read(&rows->reader) : EXIT_USAGE;
@@ -166,5 +190,6 @@ void order_rows_free(struct order_rows *rows)
 {
     spool_free(&rows->orders);
     spool_free(&rows->skipped_ids);
-    spool_free(&rows->lines);
+    buffer_free(&rows->previewed_id);
+    row_reader_free(&rows->reader);
 }

@@ -4,11 +4,17 @@
 
 #include "cli/import/spool.h"
 #include "cli/import/unpaid.h"
+#include "core/order/order.h"
 
 /* What a row says about its order as a whole. */
 struct order_header {
     struct text buyer, currency, topic, data;
     int64_t expires_at_ms, amount;
+};
+
+struct charge_column {
+    charge_vector charges;
+    bool is_left_out;
 };
 
 /* The order whose rows are being read. */
@@ -18,7 +24,9 @@ struct draft {
     int64_t row;
     struct order_header header;
     struct buffer lines;
-    size_t line_count;
+    size_t line_count, priced_count;
+    int64_t prices; /* The sum for the lines that have one; past AMOUNT_MAX, it stays just past. */
+    struct charge_column charges[3];
     bool is_skipped;
     struct arena arena;
 };
@@ -27,13 +35,19 @@ struct order_rows {
     struct row_reader reader;
     struct unpaid unpaid;
     int64_t expires_in_ms, now_ms;
+    struct buffer previewed_id; /* The last id on a row that was previewed. */
     struct draft draft;
 
     struct spool orders;      /* Each with its request. */
     struct spool skipped_ids; /* The ids of the orders that are not unpaid. */
-    struct spool lines;       /* The SKU of each line. */
     int64_t overdue, skipped, lines_skipped;
 };
+
+/* That of the draft's money. */
+static inline struct text order_rows_currency(const struct order_rows *rows)
+{
+    return text_or(rows->draft.header.currency, rows->reader.invocation->currency);
+}
 
 /* Read the invocation's source to its end, and return an exit status. Bad rows are counted in the
  * reader. `rows` starts zeroed, and is to be freed whatever the result. */

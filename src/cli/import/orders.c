@@ -11,7 +11,6 @@
 
 struct order_import {
     struct order_rows rows;
-    struct spool skus;
     int64_t imported, present, differing, refused;
 };
 
@@ -24,22 +23,6 @@ static void refuse_split_order(void *reader, struct spool_entry entry, int64_t e
                          "order \"%.*s\" is also on row %" PRId64
                          ": sort by id, so that an order's rows are together",
                          TEXT_ARGS(entry.id), earlier_row);
-    }
-}
-
-static void keep_first(void *skus, struct spool_entry entry, int64_t earlier_row)
-{
-    if (earlier_row == 0) {
-        spool_add(skus, entry);
-    }
-}
-
-static void refuse_unknown_sku(void *reader, struct spool_entry entry, struct reply reply)
-{
-    if (reply.status != 200) {
-        row_reader_error(reader, entry.row,
-                         "sku \"%.*s\" has no stock record: import the stock first",
-                         TEXT_ARGS(entry.id));
     }
 }
 
@@ -85,19 +68,9 @@ static int check(struct order_import *import, struct invocation *invocation)
         return status;
     }
     id_table_find_repeats(&rows->orders, &rows->skipped_ids, reader, refuse_split_order);
-    id_table_find_repeats(&rows->lines, NULL, &import->skus, keep_first);
-    if (!spool_is_ok(&rows->orders, error) || !spool_is_ok(&rows->skipped_ids, error) ||
-        !spool_is_ok(&rows->lines, error)) {
-        return EXIT_FAILED;
-    }
-    if (reader->errors == 0) {
-        status = bulk_send(
-            &invocation->remote, &import->skus,
-            (struct bulk){"Checking SKUs", "GET", "/v1/stock/{}", refuse_unknown_sku, reader},
-            error);
-    }
-    return status == EXIT_OK ? row_reader_status(reader, rows->orders.count, rows->skipped)
-                             : status;
+    return spool_is_ok(&rows->orders, error) && spool_is_ok(&rows->skipped_ids, error)
+               ? row_reader_status(reader, rows->orders.count, rows->skipped)
+               : EXIT_FAILED;
 }
 
 static int place(struct order_import *import, struct invocation *invocation)
@@ -139,6 +112,5 @@ int import_orders(struct invocation *invocation)
         status = place(&import, invocation);
     }
     order_rows_free(&import.rows);
-    spool_free(&import.skus);
     return status;
 }

@@ -1,5 +1,7 @@
 #include "cli/import/row.h"
 
+#include <ctype.h>
+
 #include "base/currency.h"
 #include "cli/client/decimal.h"
 #include "cli/import/vocabulary.h"
@@ -52,20 +54,29 @@ bool row_starts_with_total(const struct row_reader *reader)
     return is_total_label(row_cell(reader, column));
 }
 
-void row_refuse(struct row_reader *reader, size_t field, const char *advice)
+/* The field's name, and its value if it has one. */
+static const char *describe(struct row_reader *reader, size_t field)
 {
-    const char *name = reader->headings.at[field].field;
     struct text value = row_value(reader, field);
     struct buffer shown = {0};
 
-    if (value.at == NULL) {
-        row_reader_error(reader, reader->row, "%s %s", name, advice);
-        return;
+    buffer_add(&shown, text_of(reader->headings.at[field].field));
+    if (value.at != NULL) {
+        buffer_add(&shown, TEXT(" \""));
+        terminal_add(&shown, value, SHOWN_WIDTH_MAX);
+        buffer_add_byte(&shown, '"');
     }
-    terminal_add(&shown, value, SHOWN_WIDTH_MAX);
-    row_reader_error(reader, reader->row, "%s \"%.*s\" %s", name, TEXT_ARGS(buffer_text(&shown)),
-                     advice);
-    buffer_free(&shown);
+    return buffer_move(&shown, &reader->arena).at;
+}
+
+void row_refuse(struct row_reader *reader, size_t field, const char *advice)
+{
+    row_reader_error(reader, reader->row, "%s %s", describe(reader, field), advice);
+}
+
+void row_remark(struct row_reader *reader, size_t field, const char *advice)
+{
+    row_reader_warn(reader, reader->row, "%s %s", describe(reader, field), advice);
 }
 
 static bool passes(struct row_reader *reader, size_t field, const char *advice)
@@ -156,29 +167,31 @@ static struct text expand_exponent(struct text text, int places, struct arena *a
                         TEXT_ARGS(fraction));
 }
 
-static bool read_decimal(struct row_reader *reader, size_t field, struct text text, int places,
-                         struct decimal *number)
+static const char *parse_number(struct row_reader *reader, struct text text, char mark, int places,
+                                struct decimal *number)
 {
-    if (text.at == NULL) {
-        return false;
-    }
     text = decimal_is_scaled_zero(text) ? TEXT("0") : text;
     if (!is_scientific(text)) {
-        return passes(reader, field, decimal_parse(text, reader->decimal_mark, places, number));
+        return decimal_parse(text, mark, places, number);
     }
     text = expand_exponent(text, places, &reader->arena);
-    return passes(reader, field,
-                  text.at
-                      ? decimal_parse(text, '.', places, number)
-                      : "may have been rounded by a spreadsheet: format the column as a number");
+    return text.at ? decimal_parse(text, '.', places, number)
+                   : "may have been rounded by a spreadsheet: format the column as a number";
+}
+
+static bool take_minus(struct text *text)
+{
+    return text_take(text, TEXT("-")) || text_take(text, TEXT("\u2212"));
 }
 
 static bool read_quantity(struct row_reader *reader, size_t field, struct text text,
                           int64_t *quantity)
 {
     struct decimal number = {0};
-    bool is_read = read_decimal(reader, field, text, 0, &number) &&
-                   passes(reader, field, number.scaled > QUANTITY_MAX ? "is too large" : NULL);
+    bool is_read =
+        text.at != NULL &&
+        passes(reader, field, parse_number(reader, text, reader->decimal_mark, 0, &number)) &&
+        passes(reader, field, number.scaled > QUANTITY_MAX ? "is too large" : NULL);
 
     *quantity = number.scaled;
     return is_read;
@@ -195,7 +208,7 @@ int64_t row_quantity(struct row_reader *reader, size_t field)
 bool row_balance(struct row_reader *reader, size_t field, int64_t *balance)
 {
     struct text text = narrow_value_of(reader, field);
-    bool is_negative = text_take(&text, TEXT("-")) || text_take(&text, TEXT("\u2212"));
+    bool is_negative = take_minus(&text);
     bool is_read = read_quantity(reader, field, text, balance);
 
     *balance *= is_negative ? -1 : 1;
@@ -209,37 +222,92 @@ static bool has_a_sign(struct text sum)
                                is_made_of(text_after(sum, sum.size - 1), "0123456789-.,");
 }
 
-int64_t row_money(struct row_reader *reader, size_t field, struct text currency)
+/* A spreadsheet may have saved an export again with commas, so only a point is taken on trust. */
+static char mark_of_sum(const struct row_reader *reader, struct text text, int places)
+{
+    bool has_own_point = reader->is_own_export && places == 3 && text.size > 4 &&
+                         memchr(text.at, '.', text.size) == text.at + text.size - 4;
+
+    return (char)(reader->decimal_mark == 0 && has_own_point ? '.' : reader->decimal_mark);
+}
+
+/* Accounts write (3.25) or 3.25- for a negative sum. A price tag's 8.- is not one. */
+static bool take_negation(struct text *text)
+{
+    struct text inside = *text;
+    bool is_bracketed = text_take(&inside, TEXT("(")) && text_take_end(&inside, TEXT(")"));
+
+    if (is_bracketed) {
+        *text = inside;
+    }
+    return is_bracketed || take_minus(text) ||
+           (text->size > 1 && isdigit((unsigned char)text->at[text->size - 2]) &&
+            text_take_end(text, TEXT("-")));
+}
+
+const char *row_try_sum(struct row_reader *reader, size_t field, struct text currency,
+                        struct sum *sum)
 {
     const struct found_column *found = &reader->headings.found[field];
     struct text text = narrow_value_of(reader, field);
-    struct decimal money;
-
-    if (text.at == NULL) {
-        return ABSENT;
-    }
+    struct decimal money = {0};
     bool says_minor = vocabulary_is_minor_unit(found->unit);
     bool says_major = found->unit.at != NULL && !says_minor;
     bool is_minor = reader->money_unit < 0 ? says_minor : reader->money_unit == MONEY_MINOR;
     int places = is_minor ? 0 : currency_decimals(currency);
+    bool is_negative = take_negation(&text);
     bool has_sign = !is_minor && decimal_take_sign(&text, currency);
 
+    is_negative = is_negative || take_negation(&text);
     if ((!is_minor && has_a_sign(text)) ||
         (says_major && !decimal_is_sign_of(found->unit, currency))) {
-        row_refuse(reader, field,
-                   arena_format(&reader->arena, "is not a sum in %.*s: see --currency",
-                                TEXT_ARGS(currency))
-                       .at);
-        return ABSENT;
+        return arena_format(&reader->arena, "is not a sum in %.*s: see --currency",
+                            TEXT_ARGS(currency))
+            .at;
     }
-    if (!read_decimal(reader, field, text, places, &money)) {
-        return ABSENT;
-    }
-    reader->has_major_money |= money.has_fraction || has_sign || says_major || found->is_major;
-    if (places > 0 && money.scaled > 0 && reader->first_money_row == 0) {
+    const char *advice =
+        parse_number(reader, text, mark_of_sum(reader, text, places), places, &money);
+    *sum = (struct sum){money.scaled, is_negative,
+                        money.has_fraction || has_sign || says_major || found->is_major,
+                        places > 0 && money.scaled > 0};
+    return advice;
+}
+
+void row_note_sum(struct row_reader *reader, struct sum sum)
+{
+    reader->has_major_money |= sum.shows_major;
+    if (sum.needs_unit && reader->first_money_row == 0) {
         reader->first_money_row = reader->row;
     }
-    return money.scaled;
+}
+
+int64_t row_money(struct row_reader *reader, size_t field, struct text currency)
+{
+    struct sum sum = {0};
+
+    if (row_is_blank(reader, field) ||
+        !passes(reader, field, row_try_sum(reader, field, currency, &sum)) ||
+        !passes(reader, field, sum.is_negative ? "is negative" : NULL)) {
+        return ABSENT;
+    }
+    row_note_sum(reader, sum);
+    return sum.amount;
+}
+
+struct text row_currency(struct row_reader *reader, size_t field)
+{
+    struct text code = narrow_value_of(reader, field);
+
+    if (vocabulary_is_placeholder(code)) {
+        return TEXT_ABSENT;
+    }
+    if (text_choice_caseless(code, (const char *[]){"RMB", "人民币", NULL}) >= 0) {
+        return TEXT("CNY");
+    }
+    if (!passes(reader, field, decimal_is_currency(code) ? NULL : "is not a code such as CNY")) {
+        return TEXT_ABSENT;
+    }
+    return decimal_currency_code(code, &reader->arena);
 }
 
 int64_t row_time(struct row_reader *reader, size_t field)

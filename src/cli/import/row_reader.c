@@ -109,6 +109,40 @@ void row_reader_suggest_column(struct row_reader *reader, size_t field, const ch
     buffer_free(&list);
 }
 
+/* A spooled row is its cells, each after its size. */
+static void spool_row(struct row_reader *reader)
+{
+    char storage[1024];
+    struct buffer bytes = buffer_over(storage, sizeof storage);
+
+    for (size_t i = 0; i < reader->cells.count; i++) {
+        uint32_t size = (uint32_t)reader->cells.at[i].size;
+        buffer_add(&bytes, (struct text){(const char *)&size, sizeof size});
+        buffer_add(&bytes, reader->cells.at[i]);
+    }
+    spool_add(&reader->rows, (struct spool_entry){reader->row, .body = buffer_text(&bytes)});
+    buffer_free(&bytes);
+}
+
+static struct cells unspool_row(struct text bytes, struct text *cells)
+{
+    size_t count = 0;
+
+    for (uint32_t size; bytes.size > 0; bytes = text_after(bytes, sizeof size + size)) {
+        memcpy(&size, bytes.at, sizeof size);
+        cells[count++] = (struct text){bytes.at + sizeof size, size};
+    }
+    return (struct cells){cells, count};
+}
+
+static void end_row(struct row_reader *reader)
+{
+    arena_free(&reader->arena);
+    if (reader->row % PROGRESS_GAP_ROWS == 0) {
+        progress_add(&reader->progress, PROGRESS_GAP_ROWS);
+    }
+}
+
 void row_reader_add_row(struct row_reader *reader, int64_t number, struct cells row)
 {
     while (row.count > 0 && row.at[row.count - 1].size == 0) {
@@ -123,12 +157,10 @@ void row_reader_add_row(struct row_reader *reader, int64_t number, struct cells 
             "separator",
             row.count, reader->titles.count);
     } else if (row.count > 0) {
-        reader->take_row(reader);
+        reader->preview_row(reader);
+        spool_row(reader);
     }
-    arena_free(&reader->arena);
-    if (number % PROGRESS_GAP_ROWS == 0) {
-        progress_add(&reader->progress, PROGRESS_GAP_ROWS);
-    }
+    end_row(reader);
 }
 
 PRINTF_LIKE(3, 0)
@@ -170,7 +202,7 @@ void row_reader_check_new_id(struct row_reader *reader, int64_t row, struct text
     }
 }
 
-void row_reader_finish(struct row_reader *reader)
+static void check_money_unit(struct row_reader *reader)
 {
     /* A hundredfold error in an order's amount would turn its payment into a refund. */
     if (reader->money_unit < 0 && !reader->has_major_money && reader->first_money_row) {
@@ -178,6 +210,34 @@ void row_reader_finish(struct row_reader *reader)
                          "no sum of money has decimals, so 1999 could mean 1999.00 or 19.99: pass "
                          "--money major or --money minor");
     }
+}
+
+int row_reader_take_rows(struct row_reader *reader, struct error *error)
+{
+    struct text *cells = ARENA_NEW(&reader->invocation->arena, struct text, reader->titles.count);
+    int status = catalog_fetch(&reader->catalog, &reader->invocation->remote, error);
+    struct spool_entry entry;
+
+    if (status != EXIT_OK) {
+        return status;
+    }
+    reader->progress = (struct progress){.doing = "Checking"};
+    for (spool_rewind(&reader->rows); spool_next(&reader->rows, &entry);) {
+        reader->row = entry.row;
+        reader->cells = unspool_row(entry.body, cells);
+        reader->take_row(reader);
+        end_row(reader);
+    }
+    check_money_unit(reader);
+    return spool_is_ok(&reader->rows, error) && catalog_is_ok(&reader->catalog, error)
+               ? EXIT_OK
+               : EXIT_FAILED;
+}
+
+void row_reader_free(struct row_reader *reader)
+{
+    spool_free(&reader->rows);
+    catalog_free(&reader->catalog);
 }
 
 int row_reader_status(struct row_reader *reader, int64_t taken, int64_t skipped)

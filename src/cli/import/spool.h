@@ -1,4 +1,4 @@
-/* Checked rows, waiting on disk. An import reads its source once and changes nothing until it has
+/* Rows, waiting on disk. An import reads its source once and changes nothing until it has
  * seen the end, and this is what lets it do so in the same memory at any size. The files are made
  * in TMPDIR, and have no name from then on. */
 #ifndef LAPSE_CLI_IMPORT_SPOOL_H

@@ -47,7 +47,8 @@ static enum heading_kind overrule(enum heading_kind kind, size_t column,
                    : field == PAID_AT ? HEADING_PAID
                                       : HEADING_CLOSED;
         }
-        if (field == EXPIRES_AT || kind == HEADING_UNKNOWN ||
+        /* A column named Shipping may as well say "shipped". */
+        if (field == EXPIRES_AT || (kind == HEADING_UNKNOWN && field < CHARGES) ||
             (field != CREATED_AT && headings_is_chosen(headings, field))) {
             return HEADING_IRRELEVANT;
         }

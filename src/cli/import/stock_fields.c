@@ -49,8 +49,38 @@ const struct headings stock_fields = {.at = {
                  "special price from date|special from date"}}},
     [SALE_ENDS] = {"sale_ends", .content = CONTENT_TIME, .other_names = {
         {.list = "date sale price ends|sale price dates to|special price to date|special to date"}}},
+    [CURRENCY] = {"currency", .other_names = {{.list = "price currency|currency code|币种|货币"}}},
+    [TRACKED] = {"tracked", .other_names = {
+        {.list = "manage stock|manage stock?|meta: _manage_stock|管理库存"},
+        {.list = "inventory tracked|track quantity|track stock|is tracked|跟踪库存"},
+        {.list = "track inventory"}}},
+    [TRACKER] = {"tracker", .other_names = {{.list = "variant inventory tracker|inventory tracker"}}},
+    [TRACKED_BY_SHOP] = {.field = "use_config_manage_stock"},
+    [IN_STOCK] = {"in_stock", .may_tie = true, .other_names = {
+        {.list = "in stock?|is in stock"},
+        {.list = "stock status|meta: _stock_status"}}},
 }};
 /* clang-format on */
+
+static void settle_tracking(struct headings *headings)
+{
+    if (headings_is_chosen(headings, TRACKER) && headings_has(headings, TRACKER)) {
+        headings_drop(headings, TRACKED);
+    }
+    if (headings_has(headings, TRACKED) || headings_is_ignored(headings, TRACKED)) {
+        headings_drop(headings, TRACKER);
+    }
+    if (!headings_has(headings, TRACKED)) {
+        headings_drop(headings, TRACKED_BY_SHOP);
+        headings_drop(headings, IN_STOCK);
+    }
+}
+
+bool stock_fields_have_count(const struct headings *headings)
+{
+    return headings_has(headings, ON_HAND) || headings_has(headings, NEW_ON_HAND) ||
+           headings_has(headings, AVAILABLE);
+}
 
 bool stock_fields_settle(struct headings *headings, struct cells row, struct error *error)
 {
@@ -74,7 +104,7 @@ bool stock_fields_settle(struct headings *headings, struct cells row, struct err
         headings_drop(headings, SALE_ENDS);
     }
     headings->found[SALE_PRICE].is_major |= headings->found[PRICE].is_major;
-    return headings_has(headings, ON_HAND) || headings_has(headings, NEW_ON_HAND) ||
-           headings_has(headings, AVAILABLE) ||
+    settle_tracking(headings);
+    return stock_fields_have_count(headings) || headings_has(headings, TRACKED) ||
            headings_fail_missing(&headings->at[ON_HAND], row, error);
 }

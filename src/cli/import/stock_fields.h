@@ -17,11 +17,18 @@ enum {
     SALE_PRICE, /* Replaces the price, which is then the crossed-out one. */
     SALE_STARTS,
     SALE_ENDS,
+    CURRENCY,
+    TRACKED,
+    TRACKER,         /* Names what counts the SKU, and is blank if nothing does. */
+    TRACKED_BY_SHOP, /* Where it says yes, `tracked` gives way to a setting that the file lacks. */
+    IN_STOCK,        /* Of goods without a count, which a shop can still mark as sold out. */
 };
 
 extern const struct headings stock_fields;
 
-/* Choose between fields that overlap, and require a count. */
+bool stock_fields_have_count(const struct headings *headings);
+
+/* Choose between fields that overlap, and require a count or `tracked`. */
 bool stock_fields_settle(struct headings *headings, struct cells row, struct error *error);
 
 #endif

@@ -44,7 +44,7 @@ static bool is_given(const struct row_reader *reader, size_t field)
 }
 
 /* A SKU has one price, and lapse would not change it when the sale began or ended. */
-static int64_t read_price(struct row_reader *reader)
+static int64_t read_price(struct row_reader *reader, struct text currency)
 {
     bool is_on_sale = is_given(reader, SALE_PRICE);
 
@@ -54,7 +54,68 @@ static int64_t read_price(struct row_reader *reader)
                         "with --column 'price=HEADING' or --column 'sale_price=HEADING'");
         return ABSENT;
     }
-    return row_money(reader, is_on_sale ? SALE_PRICE : PRICE, reader->invocation->currency);
+    return row_money(reader, is_on_sale ? SALE_PRICE : PRICE, currency);
+}
+
+static bool has_price(const struct row_reader *reader)
+{
+    return !row_is_blank(reader, PRICE) || !row_is_blank(reader, SALE_PRICE);
+}
+
+/* A typed --currency stands in for a column of them. */
+static bool flag_names_currency(const struct row_reader *reader)
+{
+    return reader->invocation->currency_is_typed && !headings_has(&reader->headings, CURRENCY);
+}
+
+static void preview_row(struct row_reader *reader)
+{
+    if (has_price(reader) && vocabulary_is_placeholder(row_value(reader, CURRENCY)) &&
+        !flag_names_currency(reader)) {
+        catalog_want(&reader->catalog, (struct line){.sku = row_value(reader, SKU)}, TEXT_ABSENT);
+    }
+}
+
+/* A price is in the currency that its row names, or else in the SKU's. */
+static void read_money(struct row_reader *reader, struct stock_count *count)
+{
+    struct text usual = reader->invocation->currency;
+
+    count->currency = row_currency(reader, CURRENCY);
+    if (count->currency.at == NULL && has_price(reader) && !flag_names_currency(reader)) {
+        struct line line = {.sku = count->sku};
+        usual = text_or(catalog_find(&reader->catalog, line, &reader->arena).currency, usual);
+    }
+    count->price = read_price(reader, text_or(count->currency, usual));
+    if (count->price != ABSENT && flag_names_currency(reader)) {
+        count->currency = usual;
+    }
+}
+
+/* ABSENT if the row does not say, or leaves it to its product or its shop. */
+static int64_t read_tracked(struct row_reader *reader)
+{
+    struct text word = row_value(reader, TRACKED);
+    int64_t tracked = vocabulary_yes_or_no(word);
+
+    if (headings_has(&reader->headings, TRACKER)) {
+        return !row_is_blank(reader, TRACKER);
+    }
+    if (vocabulary_yes_or_no(row_value(reader, TRACKED_BY_SHOP)) == 1) {
+        return ABSENT;
+    }
+    if (tracked == ABSENT && !vocabulary_is_placeholder(word) &&
+        !vocabulary_reads_as(word, TEXT("parent"))) {
+        row_refuse(reader, TRACKED, "must be yes or no; or ignore it with --column tracked=");
+    }
+    return tracked;
+}
+
+static bool is_marked_sold_out(const struct row_reader *reader)
+{
+    struct text word = row_value(reader, IN_STOCK);
+
+    return vocabulary_yes_or_no(word) == 0 || vocabulary_is_sold_out(word);
 }
 
 static void add_sku(void *context, struct stock_count count)
@@ -71,29 +132,55 @@ static void add_sku(void *context, struct stock_count count)
     }
     json->size = 0;
     json_open(json, '{');
-    json_count(json_key(json, "on_hand"), MAX(count.on_hand, 0));
+    json_count(json_key(json, "on_hand"), count.tracked == 0 ? ABSENT : MAX(count.on_hand, 0));
+    json_raw(json_key(json, "tracked"),
+             count.tracked == ABSENT ? TEXT_ABSENT : text_of(count.tracked ? "true" : "false"));
+    json_string(json_key(json, "currency"), count.currency);
     json_string(json_key(json, "name"), count.name);
     json_count(json_key(json, "price"), count.price);
     json_close(json, '}');
     spool_add(&rows->skus, (struct spool_entry){count.row, count.sku, buffer_text(json)});
 }
 
-static const char *reason_to_skip(struct row_reader *reader, size_t field)
+static const char *reason_to_skip(struct row_reader *reader, size_t field, bool needs_count)
 {
+    struct text word = row_value(reader, field);
+
     if (row_is_blank(reader, SKU)) {
         return "it has no SKU";
     }
-    if (row_is_blank(reader, field)) {
+    if (needs_count && word.at == NULL) {
         return "its quantity is blank";
     }
-    if (!has_count(reader, field)) {
-        struct text word = row_value(reader, field);
+    if ((needs_count && !has_count(reader, field)) || vocabulary_reads_as(word, TEXT("parent"))) {
         return arena_format(&reader->arena, "its quantity is \"%.*s\"", TEXT_ARGS(word)).at;
     }
     return row_is_total(reader, SKU) || row_is_total(reader, LOCATION) ||
                    row_is_total(reader, WAREHOUSE)
                ? "it is a total"
                : NULL;
+}
+
+/* False if the row is left out. Untracked goods never sell out, so one that has is counted. */
+static bool read_units(struct row_reader *reader, struct stock_count *count)
+{
+    size_t field = count_field(reader);
+
+    count->tracked = row_is_blank(reader, SKU) ? 0 : read_tracked(reader);
+    if (count->tracked != 0 && !stock_fields_have_count(&reader->headings)) {
+        row_refuse(reader, ON_HAND, "is missing: name its column with --column 'on_hand=HEADING'");
+        return false;
+    }
+    const char *reason = reason_to_skip(reader, field, count->tracked != 0);
+    if (reason != NULL) {
+        row_reader_warn(reader, reader->row, "skipped, because %s", reason);
+    } else if (count->tracked != 0) {
+        count->on_hand = read_count(reader, field);
+    } else if (is_marked_sold_out(reader)) {
+        row_reader_warn(reader, reader->row, "it has no count and is out of stock, so it gets 0");
+        count->tracked = 1;
+    }
+    return reason == NULL;
 }
 
 static void take_row(struct row_reader *reader)
@@ -105,16 +192,12 @@ static void take_row(struct row_reader *reader)
         return;
     }
     struct stock_count count = {reader->row, .sku = row_id(reader, SKU)};
-    size_t field = count_field(reader);
-    const char *reason = reason_to_skip(reader, field);
-    if (reason != NULL) {
-        row_reader_warn(reader, reader->row, "skipped, because %s", reason);
+    if (!read_units(reader, &count)) {
         rows->skipped++;
         return;
     }
-    count.on_hand = read_count(reader, field);
     count.name = row_text(reader, NAME, NOTE_BYTES_MAX);
-    count.price = read_price(reader);
+    read_money(reader, &count);
     if (count.sku.at != NULL && locations_are_listed(&rows->locations)) {
         locations_add(&rows->locations, count);
     } else if (count.sku.at != NULL) {
@@ -130,6 +213,7 @@ static bool take_headings(struct row_reader *reader, struct error *error)
         !locations_start(&rows->locations, reader, error)) {
         return false;
     }
+    reader->is_own_export = headings_has_one_of(reader->titles, "allotted");
     row_reader_say_columns(reader);
     if (!headings_has(&reader->headings, SALE_PRICE)) {
         row_reader_suggest_column(reader, PRICE, "price|价");
@@ -153,7 +237,7 @@ int stock_rows_read(struct stock_rows *rows, struct invocation *invocation)
     struct row_reader *reader = &rows->reader;
     struct error *error = &invocation->error;
 
-    *reader = (struct row_reader){stock_fields, take_headings, .take_row = take_row};
+    *reader = (struct row_reader){stock_fields, take_headings, preview_row, .take_row = take_row};
     int status = row_reader_start(reader, invocation) ? input_read(reader) : EXIT_USAGE;
     if (status != EXIT_OK) {
         return status;
@@ -170,4 +254,5 @@ void stock_rows_free(struct stock_rows *rows)
     locations_free(&rows->locations);
     spool_free(&rows->skus);
     buffer_free(&rows->json);
+    row_reader_free(&rows->reader);
 }

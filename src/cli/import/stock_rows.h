@@ -7,7 +7,7 @@
 struct stock_rows {
     struct row_reader reader;
     struct locations locations;
-    struct spool skus; /* Each with its on_hand, name and price. */
+    struct spool skus; /* Each with its request, in which null leaves the SKU's as it is. */
     struct buffer json;
     int64_t skipped;
 };

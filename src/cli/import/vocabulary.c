@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/buffer.h"
+#include "base/field.h"
 #include "cli/client/decimal.h"
 
 #define WORD_BYTES_MAX 48
@@ -205,6 +206,23 @@ bool vocabulary_is_uncounted(struct text value)
 bool vocabulary_is_sold_out(struct text value)
 {
     return is_listed(value, "|soldout|outofstock|售罄|已售罄|缺货|无货|");
+}
+
+bool vocabulary_is_free(struct text value)
+{
+    return is_listed(value, "|free|freeshipping|包邮|免邮|免运费|");
+}
+
+int64_t vocabulary_yes_or_no(struct text value)
+{
+    static const char *const words[] = {
+        "|no|n|false|f|off|untracked|nottracked|否|不|falsch|nein|faux|non|falso|",
+        "|yes|y|true|t|on|tracked|是|wahr|ja|vrai|oui|verdadero|sí|"};
+    size_t found = look_up(value, words, COUNT_OF(words));
+
+    text_take_end(&value, TEXT(".0"));
+    return found < COUNT_OF(words) ? (int64_t)found
+                                   : text_choice(value, (const char *[]){"0", "1", NULL});
 }
 
 bool vocabulary_is_minor_unit(struct text unit)

@@ -27,6 +27,12 @@ bool vocabulary_is_nothing(struct text value);
 bool vocabulary_is_uncounted(struct text value);
 bool vocabulary_is_sold_out(struct text value);
 
+/* In the place of a price of shipping. */
+bool vocabulary_is_free(struct text value);
+
+/* 1 for yes, true or 是; 0 for their opposites; else ABSENT. */
+int64_t vocabulary_yes_or_no(struct text value);
+
 /* 分, cents. */
 bool vocabulary_is_minor_unit(struct text unit);
 
