@@ -44,9 +44,7 @@ suite('editing an order', () => {
     await lapse.edit('a', 2, { charges: [SHIPPING] }).gives(200, { amount: 5300, expires_at });
     await lapse.edit('a', 3, { amount: 5000 }).gives(200, { charges: [SHIPPING] });
     await lapse.edit('a', 4, { data: { floor: 3 } }).gives(200, { amount: 5000 });
-    const order = await lapse
-      .edit('a', 5, { charges: [], amount: 4500 })
-      .gives(200, { data: { floor: 3 } });
+    const order = await lapse.edit('a', 5, { charges: [] }).gives(200, { data: { floor: 3 } });
 
     assertRows(order.history.slice(1), 'cause version changed previous_amount amount', [
       ['edited', 2, ['items', 'amount'], 3000, 4500],
@@ -103,10 +101,13 @@ suite('editing an order', () => {
     });
   });
 
-  scenario('an amount that the shop gave is not lost for want of prices', async (lapse) => {
+  scenario('an amount that the shop gave is not lost to prices that fall short', async (lapse) => {
     await lapse.addStock('tea', 5);
     await lapse.order('a', [line('tea')], { amount: 500 }).gives(201);
     await lapse.order('fee', [], { amount: 500 }).gives(201);
+    await lapse.addStock('case', 5, { price: 0 });
+    await lapse.order('zero', cases(1).items, { amount: 500 }).gives(201);
+    await lapse.edit('zero', 1, cases(2)).isInvalid('amount');
     await lapse.edit('a', 1, { items: [line('tea', 2)] }).isInvalid('amount');
     await lapse.edit('fee', 1, { charges: [COUPON] }).isInvalid('amount');
     await lapse.edit('a', 1, { items: [line('tea', 2)], amount: 900 }).gives(200, { amount: 900 });
@@ -170,6 +171,17 @@ suite('editing an order in a sale', () => {
       sale: 'flash',
     });
     await lapse.assertOrder('bob', { state: 'queued', position: 1 });
+  });
+
+  scenario('a line that names no sale stays in the one that it is in', async (lapse) => {
+    await openPhoneShop(lapse);
+    await lapse.order('a', [saleLine('phone')], { buyer: 'ann' }).gives(201);
+    await lapse
+      .edit('a', 1, { items: [line('phone'), line('case')] })
+      .gives(200, { amount: 28_300 });
+    await lapse.edit('a', 2, { items: [saleLine('phone'), line('phone')] }).gives(200, {
+      items: [shownLine('phone', 1, 26_800, 'flash'), shownLine('phone', 1, 30_000)],
+    });
   });
 
   scenario('a lower quantity serves the queue in the same commit', async (lapse) => {
