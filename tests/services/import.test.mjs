@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { after, before, describe } from 'node:test';
 
 import { FAILED, NOT_FOUND, USAGE, assertComplaints, session } from '../cli/support.mjs';
-import { line } from '../e2e/support/client.mjs';
+import { shownLine } from '../e2e/support/client.mjs';
 import { assertFields } from '../e2e/support/helpers.mjs';
 import { startMariaDb } from './support/mariadb.mjs';
 import { startMySql } from './support/mysql.mjs';
@@ -75,7 +75,7 @@ for (const [name, dialect] of Object.entries(DIALECTS)) {
       assertFields(await run(), { imported: 0, already_there: 2 });
       await lapse.assertOrder('9223372036854775807', {
         buyer: '王芳🍵',
-        items: [line('tea', 2), line('cup')],
+        items: [shownLine('tea', 2), shownLine('cup')],
         amount: 3998,
         expires_at: '2033-03-04T12:15:00.250Z',
       });

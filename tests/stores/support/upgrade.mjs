@@ -8,13 +8,21 @@ import { readAll, shapedLike } from '../../samples/reading.mjs';
 
 /** Each rewrites records that are still in the old format. */
 const STEPS = [
-  async function listsItsRefundsByTime(lapse) {
-    const all = ids(await lapse.list('refunds')).sort();
-    assert.ok(all.length >= 3);
-    assert.deepEqual(
-      ids(await lapse.list('refunds', { from: '2020-01-01T00:00:00Z' })).sort(),
-      all,
-    );
+  async function listsItsRecordsByTime(lapse) {
+    for (const name of ['refunds', 'orders']) {
+      const all = ids(await lapse.list(name)).sort();
+      assert.ok(all.length >= 3);
+      assert.deepEqual(ids(await lapse.list(name, { from: '2020-01-01T00:00:00Z' })).sort(), all);
+    }
+    const transactions = (payments) => payments.flatMap((it) => it.transaction_id ?? []).sort();
+    const ofOrders = (await lapse.list('orders')).flatMap(({ payments }) => payments);
+    assert.deepEqual(transactions(await lapse.list('payments')), transactions(ofOrders));
+  },
+
+  async function editsItsOrderInASale(lapse) {
+    const { amount } = await lapse.assertOrder('held', { version: 1 });
+    const charges = [{ name: 'shipping', amount: 800 }];
+    await lapse.edit('held', 1, { charges }).gives(200, { amount: amount + 800, sale: 'live' });
   },
 
   async function servesItsQueue(lapse) {
