@@ -116,6 +116,7 @@ static void assert_rare_outcomes_came_up(const int64_t *counts)
         OUTCOME_ALREADY_RESOLVED, OUTCOME_SALE_NOT_STARTED, OUTCOME_SALE_STARTED,
         OUTCOME_SALE_PAUSED,      OUTCOME_SALE_ENDED,       OUTCOME_LIMIT_REACHED,
         OUTCOME_QUEUE_FULL,       OUTCOME_TASK_CHANGED,     OUTCOME_ALREADY_FIRED,
+        OUTCOME_ORDER_CHANGED,    OUTCOME_BELOW_PAID,       OUTCOME_AMOUNT_REQUIRED,
     };
 
     for (size_t i = 0; i < COUNT_OF(rare); i++) {

@@ -15,6 +15,7 @@
 #define MODEL_TASKS       8
 #define MODEL_ADJUSTMENTS 8
 #define MODEL_MONEY       6 /* Payments of one order, and refunds requested of it. */
+#define MODEL_VERSIONS    8 /* Of one order. */
 
 /* The fields of any request. Numbers that were not sent are ABSENT. */
 struct command {
@@ -22,16 +23,17 @@ struct command {
     int64_t id;      /* The adjustment, transaction or refund. */
     int64_t content; /* Two commands with one id are the same if this is. */
     int64_t buyer, sale;
-    int64_t units[MODEL_SKUS]; /* By SKU. */
+    int64_t units[MODEL_SKUS], sales[MODEL_SKUS]; /* The lines, by SKU. */
     int64_t amount, expected, price;
+    int64_t charge; /* 0 for none. */
     int64_t at_ms, ends_at_ms, length_ms;
     int64_t limit, first_sku_limit, open_max, queue_max;
     enum refund_state state;
-    bool queue, reserve, paused;
+    bool queue, reserve, paused, part;
 };
 
 struct model_sku {
-    bool exists;
+    bool exists, untracked;
     int64_t on_hand, sold, price;
     struct {
         int64_t delta, at_ms; /* No delta if it is not known. */
@@ -39,24 +41,28 @@ struct model_sku {
 };
 
 struct model_refund {
-    int64_t id; /* ABSENT unless it was requested. */
+    int64_t id; /* ABSENT unless it is the first of a request. */
     int64_t content, amount;
+    size_t payment; /* Its index among the order's. */
     enum refund_reason reason;
     enum refund_state state;
 };
 
+struct model_payment {
+    int64_t id, amount;
+    bool part, refunded;
+};
+
 struct model_order {
     bool exists;
-    struct command placed; /* `length_ms` is its grace. */
+    struct command placed; /* As its edits have left it. `length_ms` is its grace. */
     enum order_state state;
-    int64_t number, amount, paid, expires_at_ms, touched_at_ms;
-    int64_t restocked[MODEL_SKUS];
+    int64_t number, version, amount, expires_at_ms, touched_at_ms;
+    int64_t prices[MODEL_SKUS], restocked[MODEL_SKUS];
+    int64_t edit_contents[MODEL_VERSIONS]; /* By the version that each applied to. */
     size_t payment_count, refund_count;
-    struct {
-        int64_t id, amount;
-        bool refunded;
-    } payments[MODEL_MONEY];
-    struct model_refund refunds[2 * MODEL_MONEY];
+    struct model_payment payments[MODEL_MONEY];
+    struct model_refund refunds[(1 + MODEL_MONEY) * MODEL_MONEY];
 };
 
 struct model_sale {
@@ -102,6 +108,8 @@ int64_t model_order_count(const struct model *model, unsigned states, int64_t sa
 int64_t model_available(const struct model *model, int64_t sku);
 int64_t model_allotted(const struct model *model, int64_t sku);
 int64_t model_sale_available(const struct model *model, int64_t sale, int64_t sku);
+int64_t model_paid(const struct model_order *order);
+bool model_has_sale(const struct command *lines, int64_t sale);
 bool model_is_owed(const struct model_refund *refund);
 
 /* Make the transitions that are due: of one order, or of everything. */
@@ -111,7 +119,7 @@ void model_sweep(struct model *model);
 typedef enum outcome model_rule(struct model *model, const struct command *command);
 
 model_rule model_put_stock, model_adjust;
-model_rule model_place, model_read, model_pay, model_cancel, model_extend;
+model_rule model_place, model_edit, model_read, model_pay, model_cancel, model_extend;
 model_rule model_refund;
 
 /* Its `id` is an index among the order's refunds. To resolve one as due is to retry it. */

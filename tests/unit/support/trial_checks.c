@@ -48,8 +48,13 @@ static void check_money(struct batch *batch, const struct order *order,
         totals->refunds_due += refund->state == REFUND_DUE;
         totals->refunds_failed += refund->state == REFUND_FAILED;
     }
-    /* Each payment paid the order or became a refund. */
-    assert_int_equal(order->payments.count, unrequested + (order->state == ORDER_PAID));
+    /* Each payment counts towards the order or became a refund. */
+    size_t counted = 0;
+    for (size_t i = 0; i < order->payments.count; i++) {
+        counted += payment_counts(&order->payments.at[i]);
+    }
+    assert_int_equal(order->payments.count, unrequested + counted);
+    assert_int_equal(order_amount_paid(order), model_paid(expected));
 }
 
 static void check_order(struct trial *trial, struct batch *batch, int64_t index,
@@ -67,13 +72,15 @@ static void check_order(struct trial *trial, struct batch *batch, int64_t index,
         for (size_t i = 0; i < expected->refund_count; i++) {
             assert_false(model_is_owed(&expected->refunds[i]));
         }
-        assert_true(expected->state != ORDER_PAID || expected->placed.sale == ABSENT ||
-                    trial->model.sales[expected->placed.sale].ended);
+        for (int64_t i = 0; i < MODEL_SALES && expected->state == ORDER_PAID; i++) {
+            assert_true(!model_has_sale(&expected->placed, i) || trial->model.sales[i].ended);
+        }
         *expected = (struct model_order){0};
     }
     assert_int_equal(order->record.exists, expected->exists);
     if (expected->exists) {
         assert_string_equal(order_state_names[order->state], order_state_names[expected->state]);
+        assert_int_equal(order_version(order), expected->version);
         assert_int_equal(order->amount, expected->amount);
         assert_int_equal(order->expires_at_ms, expected->expires_at_ms);
         check_money(batch, order, expected, totals);
@@ -112,7 +119,7 @@ static void check_sku(struct trial *trial, struct batch *batch, int64_t index)
     struct model_sku *expected = &trial->model.skus[index];
     char id[ID_SIZE];
 
-    assert_int_equal(stock_on_hand(stock), expected->on_hand);
+    assert_int_equal(stock_on_hand(stock), expected->untracked ? ABSENT : expected->on_hand);
     assert_int_equal(stock->held, model_units(&trial->model, index, HOLDING, ANY, ANY));
     assert_int_equal(stock->allotted, model_allotted(&trial->model, index));
     assert_int_equal(stock->sold, expected->sold);
@@ -269,6 +276,9 @@ static void check_order_list(struct trial *trial)
         sale = trial_between(trial, 0, MODEL_SALES - 1);
         query.sale = text_of(shop_id(trial->shop, "s", sale));
     }
+    if (trial_one_in(trial, 2)) {
+        query.from_ms = 0; /* Through the index by time, unless there is a buyer. */
+    }
     record_vector orders = read_list(trial, listing_of_orders, query);
     assert_int_equal(orders.count, model_order_count(&trial->model, states, sale, buyer));
     for (size_t i = 0; i < orders.count; i++) {
@@ -276,7 +286,7 @@ static void check_order_list(struct trial *trial)
         assert_true(expected->exists && (states >> expected->state & 1) &&
                     expected->number < newer);
         assert_true(buyer == ANY || buyer == expected->placed.buyer);
-        assert_true(sale == ANY || sale == expected->placed.sale);
+        assert_true(sale == ANY || model_has_sale(&expected->placed, sale));
         newer = expected->number;
         if (expected->state == ORDER_QUEUED) {
             check_position(&trial->model, (const struct order *)orders.at[i], expected);
@@ -287,10 +297,11 @@ static void check_order_list(struct trial *trial)
 void trial_check_lists(struct trial *trial)
 {
     const struct model *model = &trial->model;
-    size_t refunds = 0, tasks = 0, sales = 0;
+    size_t payments = 0, refunds = 0, tasks = 0, sales = 0;
 
     check_order_list(trial);
     for (int64_t i = 0; i < MODEL_ORDERS; i++) {
+        payments += model->orders[i].payment_count;
         refunds += model->orders[i].refund_count;
     }
     for (int64_t i = 0; i < MODEL_TASKS; i++) {
@@ -299,6 +310,7 @@ void trial_check_lists(struct trial *trial)
     for (int64_t i = 0; i < MODEL_SALES; i++) {
         sales += model->sales[i].exists;
     }
+    assert_int_equal(read_list(trial, listing_of_payments, query_of(0)).count, payments);
     assert_int_equal(read_list(trial, listing_of_refunds, query_of(0)).count, refunds);
     assert_int_equal(read_list(trial, listing_of_tasks, query_of(0)).count, tasks);
     assert_int_equal(read_list(trial, listing_of_sales, query_of(0)).count, sales);

@@ -53,10 +53,11 @@ static struct request *put_stock(struct trial *trial, struct command *command)
     struct stock_put put =
         stock_of(name(trial, "k", command->subject), trial_between(trial, 0, 25));
 
-    command->amount = put.on_hand;
+    put.tracked = !trial_one_in(trial, 8);
+    command->amount = put.on_hand = put.tracked ? put.on_hand : ABSENT;
     command->price = put.price = trial_between(trial, 2, 4);
     command->expected = put.expected_on_hand =
-        seldom(trial, trial->model.skus[command->subject].on_hand);
+        seldom(trial, MAX(trial->model.skus[command->subject].on_hand, 0));
     return ask_stock(trial->shop, put);
 }
 
@@ -92,6 +93,27 @@ static int64_t any_sale(struct trial *trial)
     return trial_one_in(trial, 5) ? any_of(trial, MODEL_SALES) : index;
 }
 
+/* Add at least one line, each from a source of its own. */
+static void draw_cart(struct trial *trial, struct command *command, line_vector *lines)
+{
+    int64_t certain = trial_one_in(trial, 2) ? 0 : any_of(trial, MODEL_SKUS);
+
+    for (int64_t sku = 0; sku < MODEL_SKUS; sku++) {
+        if (sku == certain || trial_one_in(trial, 3)) {
+            command->units[sku] = trial_one_in(trial, 4) ? 2 : 1;
+            command->sales[sku] = trial_one_in(trial, 2) ? ABSENT : any_sale(trial);
+            add_sale_line(trial->shop, lines, name(trial, "s", command->sales[sku]),
+                          name(trial, "k", sku), command->units[sku]);
+        }
+    }
+}
+
+static void draw_charge(struct trial *trial, struct command *command, charge_vector *charges)
+{
+    command->charge = trial_between(trial, -2, 2) * 2 + 1;
+    add_charge(trial->shop, charges, "charge", command->charge);
+}
+
 static struct request *place(struct trial *trial, struct command *command)
 {
     command->subject = any_order(trial, 0);
@@ -114,9 +136,36 @@ static struct request *place(struct trial *trial, struct command *command)
         .order.late_payment = command->reserve ? LATE_PAYMENT_RESERVE : LATE_PAYMENT_REFUND,
         .queue = command->queue,
     };
-    draw_lines(trial, command, &place.order.lines,
-               command->queue ? 1 : trial_between(trial, command->sale != ABSENT, 3));
+    for (int64_t sku = 0; sku < MODEL_SKUS; sku++) {
+        command->sales[sku] = command->sale;
+    }
+    if (command->sale == ABSENT && trial_one_in(trial, 2)) {
+        draw_cart(trial, command, &place.order.lines);
+    } else {
+        draw_lines(trial, command, &place.order.lines,
+                   command->queue ? 1 : trial_between(trial, command->sale != ABSENT, 3));
+    }
+    if (trial_one_in(trial, 5)) {
+        draw_charge(trial, command, &place.order.charges);
+    }
     return ask_order(trial->shop, place);
+}
+
+static struct request *edit(struct trial *trial, struct command *command)
+{
+    command->subject = any_order(trial, IN(PENDING));
+    int64_t version = trial->model.orders[command->subject].version - trial_one_in(trial, 6);
+    command->expected = MIN(MAX(version, 1), MODEL_VERSIONS - 1);
+    struct order_edit edit = edit_of(name(trial, "o", command->subject), command->expected);
+
+    edit.fingerprint = (uint64_t)command->content;
+    command->amount = edit.amount = seldom(trial, trial_between(trial, 0, 5));
+    if (trial_one_in(trial, 4)) {
+        draw_charge(trial, command, &edit.charges);
+    } else if (edit.amount == ABSENT || trial_one_in(trial, 2)) {
+        draw_cart(trial, command, &edit.lines);
+    }
+    return ask_edit(trial->shop, edit);
 }
 
 static struct request *read_one(struct trial *trial, struct command *command)
@@ -129,9 +178,16 @@ static struct request *pay(struct trial *trial, struct command *command)
 {
     command->subject = any_order(trial, trial_one_in(trial, 2) ? HOLDING : IN(EXPIRED) | IN(PAID));
     command->id = any_money_id(trial, command);
-    command->amount = seldom(trial, trial_between(trial, 2, 4));
-    return ask_pay(trial->shop, name(trial, "o", command->subject), name(trial, "x", command->id),
-                   command->amount);
+    command->part = trial_one_in(trial, 3);
+    command->amount =
+        command->part ? trial_between(trial, 1, 2) : seldom(trial, trial_between(trial, 2, 4));
+    struct payment_report report =
+        pay_of(name(trial, "o", command->subject), name(trial, "x", command->id), command->amount);
+
+    report.is_part = command->part;
+    command->at_ms = report.paid_at_ms =
+        seldom(trial, trial->shop->now_ms - any_of(trial, 30) * TICK_MS);
+    return ask_report(trial->shop, report);
 }
 
 static struct request *cancel(struct trial *trial, struct command *command)
@@ -270,7 +326,8 @@ static const struct command_type {
     {"adjust", 6, adjust, model_adjust},
     {"place", 110, place, model_place},
     {"read", 8, read_one, model_read},
-    {"pay", 30, pay, model_pay},
+    {"edit", 30, edit, model_edit},
+    {"pay", 45, pay, model_pay},
     {"cancel", 12, cancel, model_cancel},
     {"extend", 6, extend, model_extend},
     {"refund", 18, refund, model_refund},
@@ -292,15 +349,11 @@ struct submission {
 /* While the sweep is behind, a request may settle more of a buyer's overdue orders than it must.
  * The model settles those too; it still moves only overdue orders, and still requires the necessary
  * ones. */
-static void follow_lapses(struct trial *trial, struct batch *batch,
-                          const struct model_order *subject, const struct command *command)
+static void follow_lapses(struct trial *trial, struct batch *batch, const struct command *placed)
 {
-    const struct command *placed = command->sale != ABSENT ? command : &subject->placed;
-
-    for (int64_t i = 0; i < MODEL_ORDERS && placed->sale != ABSENT; i++) {
+    for (int64_t i = 0; i < MODEL_ORDERS; i++) {
         const struct model_order *expected = &trial->model.orders[i];
-        if (expected->exists && expected->placed.sale == placed->sale &&
-            expected->placed.buyer == placed->buyer) {
+        if (expected->exists && expected->placed.buyer == placed->buyer) {
             const struct order *order =
                 txn_record(&batch->txn, &order_kind, text_of(name(trial, "o", i)));
             if (order->record.exists && order->state != expected->state) {
@@ -316,9 +369,13 @@ static void compare_outcome(struct request *request, struct batch *batch)
     struct trial *trial = submission->trial;
 
     if (trial->shop->sweep_held &&
-        (submission->type->ask == place || submission->type->ask == pay)) {
-        follow_lapses(trial, batch, &trial->model.orders[submission->command.subject],
-                      &submission->command);
+        (submission->type->ask == place || submission->type->ask == edit ||
+         submission->type->ask == pay)) {
+        const struct command *command = &submission->command;
+        follow_lapses(trial, batch,
+                      submission->type->ask == place
+                          ? command
+                          : &trial->model.orders[command->subject].placed);
     }
     enum outcome expected = submission->type->rule(&trial->model, &submission->command);
     if (request->job.outcome != expected) {
