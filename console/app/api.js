@@ -66,13 +66,16 @@ function setClock(response) {
  * @param {unknown} [body]
  */
 async function exchange(method, path, body) {
-  const [key, namespace] = [settings.key.get(), settings.namespace.get()];
+  const [key, namespace, actor] = [settings.key, settings.namespace, settings.actor].map((it) =>
+    it.get(),
+  );
   try {
     const response = await fetch(`.${path}`, {
       method,
       headers: {
         ...(key && { authorization: `Bearer ${key}` }),
         ...(namespace && { 'lapse-namespace': namespace }),
+        ...(actor && { 'lapse-actor': encodeURIComponent(actor) }),
       },
       body: body === undefined ? null : stringify(body),
       cache: 'no-store',
@@ -97,15 +100,20 @@ function unwrap({ status, body }) {
 }
 
 /**
- * Makes one call inside a batch, where the browser neither rewrites its path nor logs its refusal.
+ * Makes calls inside a batch, where the browser neither rewrites their paths nor logs a refusal.
+ * @param {{ method: string, path: string, body?: unknown }[]} requests
+ * @returns {Promise<{ status: number, body: any }[]>}
+ */
+const batch = async (requests) =>
+  unwrap(await exchange('POST', '/v1/batch', { requests })).responses;
+
+/**
  * @param {string} method
  * @param {string} path
  * @param {unknown} [body]
  */
-export async function callInBatch(method, path, body) {
-  const batch = unwrap(await exchange('POST', '/v1/batch', { requests: [{ method, path, body }] }));
-  return unwrap(batch.responses[0]);
-}
+export const callInBatch = async (method, path, body) =>
+  unwrap((await batch([{ method, path, body }]))[0]);
 
 /**
  * @param {string} method
@@ -120,17 +128,19 @@ export async function call(method, path, body) {
 }
 
 /**
- * Reads a record by an id that someone typed: null if there is none, or could be none.
- * @param {string} path
- * @returns {Promise<any>}
+ * Reads records by ids that someone typed: null for each that there is not, or could not be.
+ * @param {string[]} paths
+ * @returns {Promise<any[]>}
  */
-export const find = (path) =>
-  callInBatch('GET', path).catch((error) => {
-    if (isProblem(error, 'not_found') || isProblem(error, 'invalid_request')) {
-      return null;
-    }
-    throw error;
-  });
+export async function findAll(paths) {
+  const replies = await batch(paths.map((path) => ({ method: 'GET', path })));
+  const isMissing = (/** @type {string} */ code) =>
+    code === 'not_found' || code === 'invalid_request';
+  return replies.map((reply) => (isMissing(reply.body.code) ? null : unwrap(reply)));
+}
+
+/** @param {string} path */
+export const find = async (path) => (await findAll([path]))[0];
 
 /**
  * Reads a page of a list, whose records are under the last word of its path.

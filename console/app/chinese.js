@@ -8,6 +8,7 @@ export const chinese = {
   Stock: '库存',
   Tasks: '定时任务',
   Watches: '表监视',
+  Payments: '收款',
   Refunds: '退款',
   Subscriptions: '事件订阅',
   Sections: '主导航',
@@ -32,6 +33,17 @@ export const chinese = {
   'This could not be loaded': '加载失败',
   'Try again': '重试',
   'What you see may be out of date.': '当前显示的数据可能已过时。',
+  'This key cannot open this screen': '当前密钥无权打开此页面',
+  'Its setting “only” limits it to other parts of the API.':
+    '密钥的“only”配置只允许它使用 API 的其他部分。',
+  'Your name': '操作人',
+  'Your name (optional)': '姓名（选填）',
+  'No name given': '未填写姓名',
+  'It is kept in this browser, and recorded with each change that you make. The server does not check it.':
+    '姓名保存在当前浏览器中，并随你的每次操作一起记录。服务器不会核实。',
+  'Leave out tabs and other control characters.': '不能包含制表符等控制字符。',
+  'Your name is saved.': '姓名已保存。',
+  'Your name is removed.': '姓名已清除。',
 
   // Lengths of time
   '{n}d': '{n}天',
@@ -58,6 +70,11 @@ export const chinese = {
   'A search needs the whole value, exactly as it was sent.': '搜索为精确匹配，请输入完整内容。',
   'Nothing so far': '暂未找到',
   'The next page searches further.': '点击“下一页”继续查找。',
+  From: '起始',
+  Before: '早于',
+  Filter: '筛选',
+  'Any time': '不限时间',
+  'Recorded at': '登记时间',
 
   // Forms
   Save: '保存',
@@ -75,6 +92,11 @@ export const chinese = {
   'Enter an amount such as {example}.': '请输入金额，例如 {example}。',
   'At most {max}.': '最多 {max}。',
   'Such as 90s, 15m or 1h30m.': '例如 90s（秒）、15m（分钟）、1h30m。',
+  Name: '名称',
+  Delete: '删除',
+  Currency: '币种',
+  'minor units': '最小货币单位',
+  '{n} minor units': '{n}（最小货币单位）',
 
   // States
   'Awaiting payment': '待支付',
@@ -100,6 +122,8 @@ export const chinese = {
   Failing: '故障',
   Running: '运行中',
   Stopped: '已停止',
+  Accepted: '已入账',
+  'To be refunded': '待退款',
 
   // Overview
   Period: '时间范围',
@@ -166,6 +190,14 @@ export const chinese = {
   'Refund stalled': '退款受阻',
   'Refund written off': '放弃退款',
   'Outbox row refused': '发件箱调用被拒绝',
+  'Order edited': '订单修改',
+  'Order paid in part': '部分支付',
+  'Sale edited': '活动修改',
+  'Sale paused': '活动暂停',
+  'Sale resumed': '活动恢复',
+  'SKU deleted': '删除 SKU',
+  'Goods returned': '登记退货',
+  'Nothing that this key can see needs attention.': '当前密钥可见的范围内没有待处理事项。',
 
   // Orders
   Order: '订单',
@@ -213,18 +245,63 @@ export const chinese = {
     '将请求支付渠道原路退回款项。此操作无法撤销。',
   'The payment named no amount, so there is no limit to check.':
     '该笔支付没有上报金额，无法校验退款上限。',
-  'At most {max}: the payment, less the refunds that are returned or still owed.':
-    '最多 {max}：支付金额减去已退还和尚未退还的退款。',
   'This records the refund. Return the money yourself, then mark it as returned.':
     '这里只登记退款。请自行退还款项，再标记为已退款。',
   'Enter an amount, or put something back in stock.': '请输入退款金额，或填写退回库存的数量。',
   'The refund is recorded.': '退款已登记。',
+  Version: '版本',
+  'Items and charges': '商品与费用',
+  Total: '小计',
+  'Amount paid': '已付金额',
+  'Still due': '待付金额',
+  '{amount} paid': '已付 {amount}',
+  'The order names no amount, so payments are not checked.': '订单没有金额，因此不校验支付金额。',
+  'Set by the shop. The items and charges come to {amount}.':
+    '金额由商家指定。商品与费用合计为 {amount}。',
+  '{amount} has been paid in parts. Once the order is cancelled, each part becomes a refund.':
+    '订单已部分支付 {amount}。取消后，每笔部分支付都会转为退款。',
+  'Refund from': '退款来源',
+  'Any part': '不指定',
+  'The latest goes back first. Each part that is drawn on gets its own refund.':
+    '从最后一笔支付退起，涉及的每笔支付各生成一笔退款。',
+  'At most {max}: what was paid, less the refunds that are returned or still owed.':
+    '最多 {max}：已付金额减去已退还和尚未退还的退款。',
+  'A part that came through a provider is sent back through it, which cannot be undone. Return any other yourself, then mark it as returned.':
+    '经支付渠道收到的部分将原路退回，且无法撤销。其余部分请自行退还，再标记为已退款。',
+  Restock: '退回库存',
+  'Restock order {id}?': '将订单 {id} 的商品退回库存？',
+  'There is no money to refund. This only puts goods back in stock, and cannot be undone.':
+    '没有可退的款项。此操作只把商品退回库存，且无法撤销。',
+  'Enter a quantity to put back in stock.': '请填写退回库存的数量。',
+  'The return of the goods is recorded.': '退货已登记。',
+  '{sku} (sale {sale})': '{sku}（活动 {sale}）',
+
+  // Editing an order
+  'Edit order {id}': '编辑订单 {id}',
+  'If the amount changes, any open payment code is closed, and money paid with it is refunded. An amount of 0 pays the order.':
+    '金额变化后，已生成的收款码会被关闭，用旧码支付的款项将退还。金额为 0 时，订单直接变为已支付。',
+  '{price} each': '单价 {price}',
+  'Sale (optional)': '活动（选填）',
+  'If empty, {sale} when it sells this SKU.': '留空时，若 {sale} 有此 SKU 则按该活动购买。',
+  Charges: '费用与优惠',
+  Charge: '费用',
+  'Add a charge': '添加费用',
+  'Negative for a discount.': '优惠请填负数。',
+  'If empty, it is worked out from the items and charges.': '留空则按商品与费用计算。',
+  'The amount will be {amount}.': '保存后金额为 {amount}。',
+  'The amount will be {amount}, so saving makes the order paid.':
+    '保存后金额为 {amount}，订单将变为已支付。',
+  '{amount} is less than the {paid} that has been paid in parts.':
+    '{amount} 低于已部分支付的 {paid}。',
+  'An order cannot lose its last item. Cancel it instead.':
+    '不能移除订单的全部商品，请改为取消订单。',
+  'Nothing has been changed.': '没有任何修改。',
+  'The order is saved.': '订单已保存。',
+  'The order is saved, and is now paid.': '订单已保存，并已变为已支付。',
+  'The order is saved. Its amount is {amount}.': '订单已保存，金额为 {amount}。',
 
   // An order's story
   'Its turn in the queue came.': '排队已轮到，库存已锁定。',
-  'The payment was late, but the stock could be taken again.': '支付虽已超时，但重新锁定了库存。',
-  'The deadline passed without a payment.': '到截止时间仍未收到支付。',
-  'The grace period ended without a payment.': '宽限期结束仍未收到支付。',
   'The shop asked to cancel it.': '商城请求取消订单。',
   'The sale sold out before its turn came.': '轮到之前商品已售罄。',
   'The sale ended before its turn came.': '轮到之前活动已结束。',
@@ -248,8 +325,6 @@ export const chinese = {
     '订单取消 {gap}后才收到 {amount} 的支付。',
   'A payment of {amount} arrived while the order held no stock.':
     '收到 {amount} 的支付时，订单并未锁定库存。',
-  'The buyer paid {amount}, but the order is for {due}.':
-    '买家支付了 {amount}，但订单金额为 {due}。',
   'A second payment of {amount} arrived for an order that was already paid.':
     '订单已支付，又收到一笔 {amount} 的重复支付。',
   'The money is still owed: return it, then mark the refund as returned.':
@@ -267,6 +342,70 @@ export const chinese = {
   'No payment has been reported for this order.': '此订单没有收到任何支付。',
   'If the buyer was charged, search for the transaction number on their receipt: it may belong to another order.':
     '如果买家已被扣款，请用支付凭证上的流水号搜索，款项可能属于另一笔订单。',
+  'By {who}': '操作人：{who}',
+  'The order had expired, but its stock could be taken again.': '订单虽已超时，但重新锁定了库存。',
+  'The deadline passed before it was paid.': '到截止时间仍未付清。',
+  'The grace period ended before it was paid.': '宽限期结束仍未付清。',
+  'There was nothing to pay.': '订单无需支付。',
+  'Edited to version {n}': '订单修改（第 {n} 版）',
+  'Changed: {what}': '修改内容：{what}',
+  items: '商品',
+  charges: '费用',
+  amount: '金额',
+  data: '数据',
+  'Amount: {before} → {after}': '金额：{before} → {after}',
+  'The new deadline is {time}.': '截止时间改为 {time}。',
+  'Part payment of {amount} received': '收到部分支付 {amount}',
+  'The gateway took it on {time}.': '支付网关于 {time} 扣款。',
+  'What was paid in parts covers the new amount.': '已收到的部分支付足以付清新的金额。',
+  'Refund of {amount} retried': '重试退款 {amount}',
+  'Refund of {amount} stopped': '停止退款 {amount}',
+  'Refund of {amount} has still not gone through': '退款 {amount} 仍未完成',
+  'An attempt to refund {amount} met an error': '尝试退款 {amount} 时出错',
+  'News of the refund of {amount}': '退款 {amount} 有新情况',
+  'One share of a refund that the shop asked for is {amount}.':
+    '商家发起的退款中，有一笔为 {amount}。',
+  'One share of a request for {amount}': '属于一笔共 {amount} 的退款申请',
+  'The buyer paid {amount}, but the order is in {currency}.':
+    '买家支付了 {amount}，但订单币种为 {currency}。',
+  'The buyer paid {amount}, which was not the amount due.': '买家支付了 {amount}，与应付金额不符。',
+  'The buyer paid {amount} when {due} was due.': '买家支付了 {amount}，而当时应付 {due}。',
+  'A payment of {amount} arrived, but could not pay the order.':
+    '收到 {amount} 的支付，但未能用于此订单。',
+  'A part of {amount} was paid, but the order closed before it was paid in full.':
+    '已部分支付 {amount}，但订单在付清前关闭。',
+
+  // Payments
+  'Money received for orders. An accepted payment stays so here, even if the shop later refunds it.':
+    '各订单收到的款项。已入账的款项即使之后由商家退款，这里仍显示为已入账。',
+  'No payments here': '暂无收款',
+  'Any provider, or none': '全部来源',
+  'Reported by the shop': '商城上报',
+  'Part payment': '部分支付',
+  'Gateway’s time': '网关扣款时间',
+  'Gateway’s time (optional)': '网关扣款时间（选填）',
+  Report: '上报',
+  'Report a payment': '上报支付',
+  'Report a payment for order {id}': '为订单 {id} 上报支付',
+  'This records money that you have received. If it is too late, or not what is due, it becomes a refund. This cannot be undone.':
+    '登记你已收到的款项。若已来不及支付订单，或与应付金额不符，将转为退款。此操作无法撤销。',
+  'It is a part of the amount': '这是部分支付',
+  'The order waits for the rest. If it closes first, the part becomes a refund.':
+    '订单继续等待余款。若付清前订单关闭，这笔款项将转为退款。',
+  'The order is paid.': '订单已支付。',
+  'The part is recorded.': '部分支付已登记。',
+  'The payment could not pay the order, and is recorded as a refund.':
+    '这笔款项无法用于此订单，已登记为退款。',
+  'Report a charge': '上报合并支付',
+  'Report one charge for several orders': '上报多个订单的合并支付',
+  'The amount must be what the orders come to. A share that is too late, or in another currency than its order, becomes a refund. This cannot be undone.':
+    '金额必须等于各订单应付金额之和。来不及支付或币种不符的份额将转为退款。此操作无法撤销。',
+  'Add an order': '添加订单',
+  'Name at least one order.': '请至少填写一个订单。',
+  'The order {id} is in {currency}. Nothing was recorded.':
+    '订单 {id} 的币种是 {currency}，未登记任何款项。',
+  'Recorded. Orders that it paid: {paid}. Shares that became refunds: {refunds}.':
+    '已登记：{paid} 个订单支付成功，{refunds} 份转为退款。',
 
   // Refunds
   Reason: '原因',
@@ -284,7 +423,6 @@ export const chinese = {
   Owed: '未退还',
   'No refund is owed': '没有未退还的退款',
   'Note: {note}': '备注：{note}',
-  'Recorded with the key {key}': '操作密钥：{key}',
   'No refunds here': '暂无退款',
   'Mark as returned': '标记为已退款',
   'Mark as failed': '标记为失败',
@@ -322,8 +460,11 @@ export const chinese = {
   'The refund is no longer being sent.': '已停止发起这笔退款。',
   'The refund has changed in the meantime: it is now “{state}”.':
     '这笔退款的状态已经变化，现在是“{state}”。',
-  'The key {key} recorded that on {time}.': '由密钥 {key} 于 {time} 记录。',
   'That was recorded on {time}.': '记录时间：{time}。',
+  '{who} recorded that on {time}.': '由 {who} 于 {time} 记录。',
+  'Part payment of an order that closed': '部分支付后订单关闭',
+  'Split from the refund {id}': '拆分自退款 {id}',
+  'No money to return': '无需退款',
 
   // Sales
   Sale: '活动',
@@ -372,6 +513,9 @@ export const chinese = {
   'The sale is paused.': '活动已暂停。',
   'The sale has resumed.': '活动已恢复。',
   'The sale has ended.': '活动已结束。',
+  'Each SKU’s own': '跟随各 SKU',
+  'This price is now read as its label says. Check it, and save again.':
+    '此价格的单位已变为标签所示，请核对后再次保存。',
 
   // Stock
   SKU: 'SKU',
@@ -381,7 +525,6 @@ export const chinese = {
   Held: '已锁定',
   'In sales': '活动占用',
   Sold: '已售',
-  'Prices are in': '价格币种',
   'No stock yet': '还没有库存',
   'Add a SKU, or import a spreadsheet:': '请新建 SKU，或导入表格：',
   'New SKU': '新建 SKU',
@@ -396,6 +539,18 @@ export const chinese = {
     '在当前库存上增减，不受期间销售的影响。',
   'Zero changes nothing.': '增减数量不能为 0。',
   '{sku} now has {n} on hand.': '{sku} 当前在库 {n} 件。',
+  'Show prices without a currency in': '未设币种的价格显示为',
+  'No currency set': '未设币种',
+  'Each order’s own': '跟随各订单',
+  'Do not count it': '不计库存',
+  'For goods that never sell out, such as downloads. Any count that it has is dropped.':
+    '适用于不会售罄的商品，例如数字内容。已有的库存数量将被清除。',
+  'Not counted': '不计库存',
+  Unlimited: '不限量',
+  'Delete {sku}?': '删除 {sku}？',
+  'Its name, price and count are dropped, and it can no longer be ordered. Its orders can still be read and refunded.':
+    '名称、价格和库存数量将被清除，之后不能再下单。已有订单仍可查看和退款。',
+  '{sku} is deleted.': '{sku} 已删除。',
 
   // Tasks
   Task: '任务',
@@ -508,4 +663,35 @@ export const chinese = {
   'The task has already fired.': '任务已经触发。',
   'Too many events are unacknowledged. Try again once some are delivered.':
     '未确认的事件过多，请等部分事件投递后再试。',
+  'The server is still building the index for this list. Try again shortly.':
+    '服务器仍在为此列表建立索引，请稍后重试。',
+  'There is no order {order} in this namespace.': '当前命名空间中没有订单 {order}。',
+  'This transaction was already reported with other details, for the order {order}.':
+    '此流水号已为订单 {order} 上报过，且内容不同。',
+  '{sku} cannot be ordered from the sale {sale}.': '无法从活动 {sale} 购买 {sku}。',
+  'There are not enough units of {sku}.': '{sku} 的库存不足。',
+  'Other orders hold the remaining units of {sku}, or are queued for them.':
+    '{sku} 的剩余库存已被其他订单锁定，或有订单在排队。',
+  'The server has no count for this SKU now. Save again to give it yours.':
+    '此 SKU 目前不计库存。再次保存将改为你填写的数量。',
+  '{sku} is in use: orders hold {held}, and sales have set aside {allotted}. It can be deleted once both are 0.':
+    '{sku} 正在使用：订单锁定 {held} 件，活动占用 {allotted} 件。两者都为 0 后才能删除。',
+  '{sku} is priced in another currency than the order.': '{sku} 的币种与订单不同。',
+  'The order {order} is in another currency than the first. Nothing was recorded.':
+    '订单 {order} 的币种与第一个订单不同，未登记任何款项。',
+  '{sku} has no price, so the amount cannot be worked out. Enter the amount.':
+    '{sku} 没有价格，无法计算金额，请直接填写金额。',
+  'The order has been edited since this dialog opened, and is now at version {version}. These changes were not saved. Close this and look again.':
+    '打开此窗口后订单已被修改，现为第 {version} 版。本次修改未保存，请关闭后重新查看。',
+  'The amount would be less than has been paid in parts. To refund those, cancel the order.':
+    '金额不能低于已部分支付的款项。如需退还，请取消订单。',
+  'That is not what these orders come to, less any part payments. Nothing was recorded.':
+    '金额不等于这些订单扣除部分支付后的合计，未登记任何款项。',
+  'The order {order} has no amount, so its share is not known. Nothing was recorded.':
+    '订单 {order} 没有金额，无法确定其份额，未登记任何款项。',
+  'That is more of {sku} than one buyer may have in the sale {sale}.':
+    '{sku} 的数量超过了活动 {sale} 的每人限购。',
+  'The buyer has as many unpaid orders as the sale {sale} allows.':
+    '该买家的未支付订单已达到活动 {sale} 的上限。',
+  'The sale has not started.': '活动尚未开始。',
 };

@@ -1,7 +1,6 @@
 // Numbers, money and times, in the viewer's language and zone.
 import { decimalsOf } from './currencies.js';
 import { locale, t } from './language.js';
-import { settings } from './settings.js';
 
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
@@ -18,11 +17,15 @@ export const sum = (values) => values.reduce((total, value) => total + value, 0)
 
 /**
  * Minor units as a plain decimal, by moving the point: dividing would round a large amount.
- * @param {number} amount
- * @param {string} currency
+ * @param {number | bigint} amount
+ * @param {string | null} currency Null if it is not known, which leaves them as they are.
+ * @returns {string}
  */
 export function decimal(amount, currency) {
-  const decimals = decimalsOf(currency);
+  if (amount < 0) {
+    return `-${decimal(-amount, currency)}`;
+  }
+  const decimals = currency ? decimalsOf(currency) : 0;
   const digits = String(amount).padStart(decimals + 1, '0');
   return decimals > 0 ? `${digits.slice(0, -decimals)}.${digits.slice(-decimals)}` : digits;
 }
@@ -30,20 +33,26 @@ export function decimal(amount, currency) {
 /**
  * The reverse of `decimal`; NaN for anything that is not an exact amount.
  * @param {string} text
- * @param {string} currency
+ * @param {string | null} currency
  */
 export function minorUnits(text, currency) {
-  const decimals = decimalsOf(currency);
-  const [, whole, fraction = ''] = /^(\d+)(?:\.(\d+))?$/.exec(text) ?? [];
+  const decimals = currency ? decimalsOf(currency) : 0;
+  const [, whole, fraction = ''] = /^(-?\d+)(?:\.(\d+))?$/.exec(text) ?? [];
   return whole && fraction.length <= decimals
     ? Number(whole + fraction.padEnd(decimals, '0'))
     : NaN;
 }
 
-/** @param {number | null} amount */
-export function money(amount, currency = settings.currency.get()) {
+/**
+ * @param {number | bigint | null} amount
+ * @param {string | null} currency Null if it is not known.
+ */
+export function money(amount, currency) {
   if (amount === null) {
     return NOTHING;
+  }
+  if (currency === null) {
+    return t('{n} minor units', { n: amount.toLocaleString(locale()) });
   }
   // Intl's own decimals follow custom, and give the rupiah and the Iraqi dinar none.
   const decimals = decimalsOf(currency);
@@ -53,6 +62,10 @@ export function money(amount, currency = settings.currency.get()) {
 }
 
 export const zone = () => Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+/** A time as a `datetime-local` box takes it. @param {Date} date */
+export const localTime = (date) =>
+  new Date(date.getTime() - date.getTimezoneOffset() * MINUTE).toISOString().slice(0, 19);
 
 /** @param {string | number} time */
 export const clockTime = (time) =>

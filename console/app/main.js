@@ -8,7 +8,7 @@ import { SECOND } from './format.js';
 import { locale } from './language.js';
 import { Pulse } from './pulse.js';
 import { currentRoute } from './route.js';
-import { sectionAt } from './sections.js';
+import { screenAt } from './sections.js';
 import { identify } from './session.js';
 import { settings } from './settings.js';
 import { Visit } from './visit.js';
@@ -42,16 +42,13 @@ function draw() {
 }
 
 function openScreen() {
-  const route = currentRoute();
-  const section = sectionAt(route.section);
   const namespace = settings.namespace.get();
   const pulse = visit?.pulse.namespace === namespace ? visit.pulse : new Pulse(namespace);
-  const open = (route.id && section.one) || section.all;
   const onChange = () => (isProblem(visit?.error, 'unauthorized') ? signOut() : draw());
 
   visit?.end();
   closeDialogs();
-  visit = new Visit(open(route, pulse), pulse, onChange);
+  visit = new Visit(screenAt(currentRoute(), pulse), pulse, onChange);
   visit.refresh();
 }
 

@@ -3,6 +3,7 @@
 // the overview is opened.
 import { call, list, now } from './api.js';
 import { HOUR, SECOND, sum } from './format.js';
+import { ifAllowed } from './session.js';
 
 /** Ten times as many as a server can run. The rest have stopped, and are yet to be pruned. */
 const SOURCES_MAX = 1000;
@@ -61,14 +62,15 @@ export class Pulse {
 
   async #readSources() {
     [this.watches, this.outboxes] = await Promise.all(
-      ['/v1/watches', '/v1/outboxes'].map(
-        async (path) => (await list(path, {}, SOURCES_MAX)).items,
-      ),
+      /** @type {const} */ (['watches', 'outboxes']).map(async (group) => {
+        const page = await ifAllowed(group, () => list(`/v1/${group}`, {}, SOURCES_MAX));
+        return page?.items ?? [];
+      }),
     );
   }
 
   async #readMetrics() {
-    const samples = parseMetrics(await call('GET', '/metrics'));
+    const samples = parseMetrics((await ifAllowed('metrics', () => call('GET', '/metrics'))) ?? '');
     const before = this.histogram();
     this.#samples = samples.filter(({ labels }) => labels.namespace === this.namespace);
 

@@ -2,6 +2,7 @@
 import { orderScreen } from '../screens/order.js';
 import { ordersScreen } from '../screens/orders.js';
 import { overviewScreen } from '../screens/overview.js';
+import { paymentsScreen } from '../screens/payments.js';
 import { refundsScreen, refundsWaiting } from '../screens/refunds.js';
 import { saleScreen, salesScreen } from '../screens/sales.js';
 import { stockScreen } from '../screens/stock.js';
@@ -12,6 +13,9 @@ import {
 } from '../screens/subscriptions.js';
 import { tasksScreen } from '../screens/tasks.js';
 import { sourcesAiling, watchesScreen } from '../screens/watches.js';
+import { empty } from '../ui/parts.js';
+import { t } from './language.js';
+import { mayOpen } from './session.js';
 
 /** @import { Pulse } from './pulse.js' */
 /** @typedef {(route: import('./route.js').Route, pulse: Pulse) => import('./view.js').Screen<any>} Opener */
@@ -27,13 +31,14 @@ import { sourcesAiling, watchesScreen } from '../screens/watches.js';
  */
 
 /** @type {Section[]} */
-export const SECTIONS = [
+const SECTIONS = [
   { path: '', label: 'Overview', icon: 'chart', all: overviewScreen },
   { path: 'orders', label: 'Orders', icon: 'receipt', all: ordersScreen, one: orderScreen },
   { path: 'sales', label: 'Sales', icon: 'bolt', all: salesScreen, one: saleScreen },
   { path: 'stock', label: 'Stock', icon: 'box', all: stockScreen },
   { path: 'tasks', label: 'Tasks', icon: 'clock', all: tasksScreen },
   { path: 'watches', label: 'Watches', icon: 'eye', all: watchesScreen, alerts: sourcesAiling },
+  { path: 'payments', label: 'Payments', icon: 'card', all: paymentsScreen },
   { path: 'refunds', label: 'Refunds', icon: 'undo', all: refundsScreen, alerts: refundsWaiting },
   {
     path: 'subscriptions',
@@ -45,5 +50,27 @@ export const SECTIONS = [
   },
 ];
 
-/** An address that names no section gets the first. @param {string} path */
-export const sectionAt = (path) => SECTIONS.find((it) => it.path === path) ?? SECTIONS[0];
+/** Those that the key may open. */
+export const openSections = () => SECTIONS.filter(({ path }) => mayOpen(path));
+
+/** An address that names no section gets the first that is open. @param {string} path */
+export const sectionAt = (path) =>
+  SECTIONS.find((it) => path && it.path === path) ?? openSections()[0] ?? SECTIONS[0];
+
+const closed = () =>
+  empty(
+    'info',
+    t('This key cannot open this screen'),
+    t('Its setting “only” limits it to other parts of the API.'),
+  );
+
+/** The screen at an address, or word that the key may not open it. @type {Opener} */
+export function screenAt(route, pulse) {
+  const { path, one, all } = sectionAt(route.section);
+  const screen = ((route.id && route.section === path && one) || all)(route, pulse);
+  return {
+    title: screen.title,
+    load: async () => mayOpen(path) && { data: await screen.load() },
+    draw: (loaded) => (loaded ? screen.draw(loaded.data) : closed()),
+  };
+}

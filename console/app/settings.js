@@ -31,6 +31,8 @@ export const settings = {
   namespace: remembered('sessionStorage', 'namespace', ''),
   language: remembered('localStorage', 'language', /^zh\b/.test(navigator.language) ? 'zh' : 'en'),
   theme: remembered('localStorage', 'theme', 'system'),
-  /** For the prices of stock and sales, which the server keeps without a currency. */
+  /** The viewer's own name, which the server records with each change. */
+  actor: remembered('localStorage', 'actor', ''),
+  /** For a price that the server keeps without a currency. */
   currency: remembered('localStorage', 'currency', 'CNY'),
 };

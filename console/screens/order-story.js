@@ -1,27 +1,12 @@
 // What became of an order and its money, in words that can be passed on to its buyer.
-import { dateTime, duration, money } from '../app/format.js';
+import { dateTime, duration, money, sum } from '../app/format.js';
 import { t } from '../app/language.js';
 import { h } from '../ui/dom.js';
-import { aside, code, notice, time } from '../ui/parts.js';
-import { ORDER_STATES, REFUND_STATES } from '../ui/states.js';
-import { refundReason, refundRemarks, standingOf } from './refunds.js';
+import { notice } from '../ui/parts.js';
+import { standingOf } from './refunds.js';
 
 /** @import { Phrase } from '../app/language.js' */
-/** @import { Order, Payment, Refund } from '../app/types.js' */
-/** @import { Content } from '../app/view.js' */
-/** @typedef {{ at: string, tone: import('../ui/states.js').Tone, title: string, detail?: Content }} Moment */
-
-/** @type {Record<string, Phrase>} */
-const CAUSES = {
-  turn_came: 'Its turn in the queue came.',
-  late_payment: 'The payment was late, but the stock could be taken again.',
-  deadline: 'The deadline passed without a payment.',
-  grace_ended: 'The grace period ended without a payment.',
-  cancelled: 'The shop asked to cancel it.',
-  sold_out: 'The sale sold out before its turn came.',
-  sale_ended: 'The sale ended before its turn came.',
-  payment_failed: 'The payment failed at the provider.',
-};
+/** @import { Order, Refund } from '../app/types.js' */
 
 /** @type {Record<ReturnType<typeof standingOf>, Phrase>} */
 const FATES = {
@@ -33,99 +18,60 @@ const FATES = {
   written_off: 'The refund was written off on {time}, so the buyer gets nothing from it.',
 };
 
-/** @type {Partial<Record<Refund['state'], Phrase>>} */
-const ENDINGS = {
-  succeeded: 'Refund of {amount} returned',
-  failed: 'Refund of {amount} failed',
-  written_off: 'Refund of {amount} written off',
-};
-
-/** @type {Partial<Record<Payment['state'], Phrase>>} */
-const UNPAID_TRADES = {
-  open: 'Payment code issued',
-  closing: 'Payment code issued, now being withdrawn',
-  closed: 'Payment code issued, later withdrawn',
-};
-
 /**
- * @param {Order['history'][number]} step
- * @returns {Phrase}
+ * What the order asked for when a payment came, before any later edit or part. Null if the history
+ * cannot tell, as when one of those came in the same millisecond.
+ * @param {Order} order
+ * @param {string} at
  */
-function titleOf({ state, cause }) {
-  if (state === 'closing' && cause === 'cancelled') {
-    return 'Cancellation requested';
+function dueAt({ amount, history }, at) {
+  const changes = history.filter((step) => step.amount !== undefined);
+  const before = history.filter((step) => step.at < at);
+  if (changes.some((step) => step.at === at) || before.at(-1)?.state === 'expired') {
+    return null;
   }
-  return state === 'pending' && cause === 'placed' ? 'Order placed' : ORDER_STATES[state][0];
+  const edit = changes.find((step) => step.cause === 'edited' && step.at > at);
+  const asked = edit ? (edit.previous_amount ?? null) : amount;
+  const parts = before.filter((step) => step.cause === 'part_payment');
+  return asked === null ? null : asked - sum(parts.map((step) => step.amount ?? 0));
 }
 
 /**
  * @param {Order} order
- * @returns {Moment[]}
- */
-const steps = ({ history }) =>
-  history.map((step) => {
-    const { at, state, cause, reason } = step;
-    const detail = reason ? t('Reason: {reason}', { reason }) : cause in CAUSES && t(CAUSES[cause]);
-    return { at, tone: ORDER_STATES[state][1], title: t(titleOf(step)), detail };
-  });
-
-/**
- * @param {Order} order
- * @returns {Moment[]}
- */
-const payments = (order) =>
-  order.payments.map(({ id, at, state, amount, provider, transaction_id }) => {
-    const unpaid = UNPAID_TRADES[state];
-    return {
-      at: at ?? order.created_at,
-      tone: unpaid ? 'quiet' : 'good',
-      title: t(unpaid ?? 'Payment of {amount} received', { amount: money(amount, order.currency) }),
-      detail: [provider && `${provider} · `, code(transaction_id ?? id)],
-    };
-  });
-
-/**
  * @param {Refund} refund
- * @returns {Moment[]}
  */
-function refundMoments(refund) {
-  const values = { amount: money(refund.amount, refund.currency) };
-  const title = t('Refund of {amount} recorded', values);
-  /** @type {Moment[]} */
-  const moments = [{ at: refund.created_at, tone: 'warn', title, detail: refundReason(refund) }];
-  const ending = ENDINGS[refund.state];
-  if (ending && refund.resolved_at) {
-    moments.push({
-      at: refund.resolved_at,
-      tone: REFUND_STATES[refund.state][1],
-      title: t(ending, values),
-      detail: refundRemarks(refund),
+function whyMismatched(order, refund) {
+  const amount = money(refund.amount, refund.currency);
+  if (refund.currency !== order.currency) {
+    return t('The buyer paid {amount}, but the order is in {currency}.', {
+      amount,
+      currency: order.currency,
     });
   }
-  return moments;
+  const due = dueAt(order, refund.created_at);
+  return due === null
+    ? t('The buyer paid {amount}, which was not the amount due.', { amount })
+    : t('The buyer paid {amount} when {due} was due.', { amount, due: money(due, order.currency) });
 }
 
-/** @param {Order} order */
-export function timeline(order) {
-  // The sort is stable, so within one millisecond a cause stays ahead of its effect.
-  const [paid, unpaid] = [true, false].map((is) =>
-    steps(order).filter((it) => (it.tone === 'good') === is),
-  );
-  const moments = [...unpaid, ...payments(order), ...paid, ...order.refunds.flatMap(refundMoments)];
-  moments.sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
-  return h(
-    'ol',
-    { class: 'timeline' },
-    moments.map(({ at, tone, title, detail }) =>
-      h(
-        'li',
-        {},
-        h('i', { class: `dot ${tone}` }),
-        h('div', {}, h('strong', {}, title), aside(detail)),
-        time(at),
-      ),
-    ),
-  );
+/**
+ * @param {Order} order
+ * @param {Refund} refund
+ */
+function whyLate({ history }, refund) {
+  const amount = money(refund.amount, refund.currency);
+  const { state } = history.findLast(({ at }) => at <= refund.created_at) ?? history[0];
+  if (state === 'queued' || state === 'failed') {
+    return t('A payment of {amount} arrived while the order held no stock.', { amount });
+  }
+  if (state !== 'expired' && state !== 'cancelled') {
+    return t('A payment of {amount} arrived, but could not pay the order.', { amount });
+  }
+  const closing = history.find((step) => step.state === state) ?? history[0];
+  const gap = duration(Date.parse(refund.created_at) - Date.parse(closing.at));
+  return state === 'expired'
+    ? t('A payment of {amount} arrived {gap} after the order expired.', { amount, gap })
+    : t('A payment of {amount} arrived {gap} after the order was cancelled.', { amount, gap });
 }
 
 /**
@@ -136,12 +82,17 @@ export function timeline(order) {
 function whyRefunded(order, refund) {
   const amount = money(refund.amount, refund.currency);
   if (refund.reason === 'requested') {
-    return t('The shop asked to refund {amount}.', { amount });
+    const isShare = refund.part_of !== null || order.refunds.some((it) => it.part_of === refund.id);
+    return t(
+      isShare
+        ? 'One share of a refund that the shop asked for is {amount}.'
+        : 'The shop asked to refund {amount}.',
+      { amount },
+    );
   }
-  if (refund.reason === 'amount_mismatch') {
-    return t('The buyer paid {amount}, but the order is for {due}.', {
+  if (refund.reason === 'lapsed') {
+    return t('A part of {amount} was paid, but the order closed before it was paid in full.', {
       amount,
-      due: money(order.amount, order.currency),
     });
   }
   if (refund.reason === 'second_payment') {
@@ -149,14 +100,9 @@ function whyRefunded(order, refund) {
       amount,
     });
   }
-  const before = order.history.findLast(({ at }) => at <= refund.created_at) ?? order.history[0];
-  if (before.state !== 'expired' && before.state !== 'cancelled') {
-    return t('A payment of {amount} arrived while the order held no stock.', { amount });
-  }
-  const gap = duration(Date.parse(refund.created_at) - Date.parse(before.at));
-  return before.state === 'expired'
-    ? t('A payment of {amount} arrived {gap} after the order expired.', { amount, gap })
-    : t('A payment of {amount} arrived {gap} after the order was cancelled.', { amount, gap });
+  return refund.reason === 'amount_mismatch'
+    ? whyMismatched(order, refund)
+    : whyLate(order, refund);
 }
 
 /**

@@ -4,7 +4,7 @@ import { HOUR, MINUTE, SECOND, clockTime, count, dateTime, duration } from '../a
 import { t } from '../app/language.js';
 import { quantile } from '../app/pulse.js';
 import { addressOf } from '../app/route.js';
-import { may } from '../app/session.js';
+import { identity, ifAllowed, may, mayUse } from '../app/session.js';
 import { Traffic } from '../app/traffic.js';
 import { timeChart } from '../ui/charts.js';
 import { ask } from '../ui/dialog.js';
@@ -17,6 +17,7 @@ import {
   code,
   columns,
   heading,
+  link,
   linkTo,
   notice,
   padded,
@@ -57,6 +58,8 @@ const EVENTS = {
   'order.queued': ['Order queued', 'quiet'],
   'order.created': ['Order placed', 'busy'],
   'order.extended': ['Order extended', 'busy'],
+  'order.changed': ['Order edited', 'busy'],
+  'order.part_paid': ['Order paid in part', 'busy'],
   'order.closing': ['Order closing', 'warn'],
   'order.paid': ['Order paid', 'good'],
   'order.expired': ['Order expired', 'warn'],
@@ -65,6 +68,9 @@ const EVENTS = {
   'task.due': ['Task fired', 'good'],
   'stock.changed': ['Stock changed', 'quiet'],
   'sale.started': ['Sale started', 'good'],
+  'sale.changed': ['Sale edited', 'quiet'],
+  'sale.paused': ['Sale paused', 'warn'],
+  'sale.resumed': ['Sale resumed', 'good'],
   'sale.ended': ['Sale ended', 'quiet'],
   'refund.due': ['Refund due', 'warn'],
   'refund.succeeded': ['Refund returned', 'good'],
@@ -81,13 +87,7 @@ const EVENTS = {
  * @param {string} [figure]
  */
 const concern = (tone, href, text, figure) =>
-  h(
-    'li',
-    { class: tone },
-    icon('alert'),
-    h(href ? 'a' : 'span', { href }, text),
-    h('b', {}, figure),
-  );
+  h('li', { class: tone }, icon('alert'), link(href, text), h('b', {}, figure));
 
 /** @type {[state: string, Tone, Phrase][]} */
 const REFUND_CONCERNS = [
@@ -154,7 +154,7 @@ const disagreementConcern = ({ setting, subscription }) =>
 
 /**
  * @param {Pulse} pulse
- * @param {Namespace} namespace
+ * @param {Namespace | null} namespace
  */
 function attention(pulse, namespace) {
   const overdue = Math.max(...pulse.samples('deadline_backlog_seconds').map((it) => it.value));
@@ -163,9 +163,9 @@ function attention(pulse, namespace) {
       concern('bad', null, t('Deadlines are running behind'), duration(overdue * SECOND)),
     pulse.total('clock_step_seconds') !== 0 &&
       concern('warn', null, t('The server’s clock has jumped')),
-    namespace.restore_grace_ends_at !== null &&
+    namespace?.restore_grace_ends_at &&
       concern('warn', '#/orders?state=closing', t('Check the payments made since the backup')),
-    ...namespace.disagreements.map(disagreementConcern),
+    ...(namespace?.disagreements ?? []).map(disagreementConcern),
     ...REFUND_CONCERNS.map(([state, tone, phrase]) => {
       const total = pulse.total(`refunds_${state}`);
       return total > 0 && concern(tone, `#/refunds?state=${state}`, t(phrase), count(total));
@@ -184,7 +184,11 @@ function attention(pulse, namespace) {
         ),
     ),
   ].filter(Boolean);
-  const calm = h('li', { class: 'good' }, icon('check'), t('Nothing needs attention.'));
+  const allClear =
+    identity.only.length > 0
+      ? 'Nothing that this key can see needs attention.'
+      : 'Nothing needs attention.';
+  const calm = h('li', { class: 'good' }, icon('check'), t(allClear));
   return card(
     t('Needs attention'),
     h('ul', { class: 'rows urgent' }, concerns.length > 0 ? concerns : calm),
@@ -265,9 +269,26 @@ function latenessChart(pulse, times) {
   );
 }
 
+/**
+ * @param {LogEvent} event
+ * @returns {[words: string, Tone]}
+ */
+function describe({ type, data }) {
+  const { deleted, amount } = Object(data);
+  if (type === 'stock.changed' && deleted) {
+    return [t('SKU deleted'), 'quiet'];
+  }
+  if (type === 'refund.succeeded' && amount === 0) {
+    return [t('Goods returned'), 'quiet'];
+  }
+  // A newer node may write events that this one's console does not know.
+  return type in EVENTS ? [t(EVENTS[type][0]), EVENTS[type][1]] : [type, 'quiet'];
+}
+
 /** @param {LogEvent} event */
-function activity({ type, subject, time, sequence }) {
-  const [phrase, tone] = EVENTS[type];
+function activity(event) {
+  const { type, subject, time, sequence } = event;
+  const [words, tone] = describe(event);
   const kind = type.split('.')[0];
   return h(
     'li',
@@ -276,7 +297,7 @@ function activity({ type, subject, time, sequence }) {
     h(
       'span',
       { class: 'clipped' },
-      t(phrase),
+      words,
       ' ',
       kind === 'order' || kind === 'sale' ? linkTo(`${kind}s`, subject) : code(subject),
     ),
@@ -299,13 +320,26 @@ export function overviewScreen({ query }, pulse) {
   return {
     title: () => t('Overview'),
     async load() {
-      await traffic.catchUp(pulse.total('events_total'));
+      await ifAllowed('events', () => traffic.catchUp(pulse.total('events_total')));
       const from = new Date(now()).toISOString();
-      const sales = (await list('/v1/sales', { state: 'live', from }, SALES_MAX)).items;
-      return { sales, namespace: await call('GET', '/v1/namespace') };
+      const live = await ifAllowed('sales', () =>
+        list('/v1/sales', { state: 'live', from }, SALES_MAX),
+      );
+      const namespace = await ifAllowed('namespace', () => call('GET', '/v1/namespace'));
+      return {
+        sales: live?.items ?? [],
+        namespace,
+        readAtMs: mayUse('events') ? traffic.readAtMs : now(),
+      };
     },
-    draw(/** @type {{ sales: Sale[], namespace: Namespace }} */ { sales, namespace }) {
-      const lastMs = Math.floor(traffic.readAtMs / stepMs) * stepMs;
+    draw(
+      /** @type {{ sales: Sale[], namespace: Namespace | null, readAtMs: number }} */ {
+        sales,
+        namespace,
+        readAtMs,
+      },
+    ) {
+      const lastMs = Math.floor(readAtMs / stepMs) * stepMs;
       const times = Array.from(
         { length: POINTS },
         (_, index) => lastMs - (POINTS - 1 - index) * stepMs,
@@ -315,7 +349,7 @@ export function overviewScreen({ query }, pulse) {
       );
       return [
         heading(t('Overview'), { actions: tabs(t('Period'), 'range', ranges, range.name) }),
-        namespace.restore_grace_ends_at && restoreNotice(namespace.restore_grace_ends_at),
+        namespace?.restore_grace_ends_at && restoreNotice(namespace.restore_grace_ends_at),
         tiles([
           [t('Awaiting payment'), open('pending') + open('closing')],
           [t('Queued'), open('queued')],
@@ -323,7 +357,10 @@ export function overviewScreen({ query }, pulse) {
           [t('Orders so far'), pulse.total('orders_total')],
         ]),
         columns(
-          [ordersChart(traffic, times, t(range.title)), latenessChart(pulse, times)],
+          [
+            mayUse('events') && ordersChart(traffic, times, t(range.title)),
+            latenessChart(pulse, times),
+          ],
           [
             attention(pulse, namespace),
             sales.length > 0 &&

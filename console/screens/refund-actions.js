@@ -37,17 +37,18 @@ const OUTCOMES = {
 /**
  * Tells whoever came second what became of the refund.
  * @param {Record<string, any>} problem
+ * @param {Refund} refund As it was. The note of its request is not that of whoever came first.
  */
-function meanwhile({ state, note, resolved_at, resolved_by: key }) {
+function meanwhile({ state, note, resolved_at, resolved_by: who }, { history }) {
   const sentences = [
     t('The refund has changed in the meantime: it is now “{state}”.', {
       state: t(REFUND_STATES[state][0]),
     }),
   ];
   if (resolved_at) {
-    const phrase = key ? 'The key {key} recorded that on {time}.' : 'That was recorded on {time}.';
-    sentences.push(t(phrase, { key, time: dateTime(resolved_at) }));
-    sentences.push(note ? t('Note: {note}', { note }) : '');
+    const phrase = who ? '{who} recorded that on {time}.' : 'That was recorded on {time}.';
+    sentences.push(t(phrase, { who, time: dateTime(resolved_at) }));
+    sentences.push(note && note !== history[0].note ? t('Note: {note}', { note }) : '');
   }
   return sentences.join(' ');
 }
@@ -58,10 +59,10 @@ function meanwhile({ state, note, resolved_at, resolved_by: key }) {
  * @param {unknown} [body]
  * @returns {Promise<Refund>}
  */
-const change = ({ id }, verb, body) =>
-  call('POST', at`/v1/refunds/${id}/${verb}`, body).catch((error) => {
+const change = (refund, verb, body) =>
+  call('POST', at`/v1/refunds/${refund.id}/${verb}`, body).catch((error) => {
     const isLate = isProblem(error, 'already_resolved') || isProblem(error, 'refund_changed');
-    throw isLate ? new Mistake(meanwhile(error.body)) : error;
+    throw isLate ? new Mistake(meanwhile(error.body, refund)) : error;
   });
 
 /** What it is looked up by, here and at its provider, and why it is stuck. @param {Refund} refund */

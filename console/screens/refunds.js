@@ -1,10 +1,11 @@
 // Money that is owed to buyers, and the record of its return.
 import { list } from '../app/api.js';
-import { money, sum } from '../app/format.js';
+import { count, money, sum } from '../app/format.js';
 import { t } from '../app/language.js';
 import { may } from '../app/session.js';
 import { h } from '../ui/dom.js';
-import { aside, code, empty, heading, linkTo, tabs, time, toolbar } from '../ui/parts.js';
+import { aside, asides, code, empty, heading, linkTo, tabs, time, toolbar } from '../ui/parts.js';
+import { periodFilter } from '../ui/period.js';
 import { REFUND_STATES, badge, choicesOf } from '../ui/states.js';
 import { paged, sheet, table } from '../ui/table.js';
 import { refundActions } from './refund-actions.js';
@@ -18,6 +19,7 @@ const REASONS = {
   amount_mismatch: 'Wrong amount paid',
   second_payment: 'Paid twice',
   unknown_trade: 'Paid for no known order',
+  lapsed: 'Part payment of an order that closed',
 };
 
 /** @param {Refund} refund */
@@ -40,36 +42,68 @@ export const refundsWaiting = (pulse) =>
 export const standingOf = ({ state, needs_attention }) =>
   state === 'processing' && needs_attention ? 'stalled' : state;
 
-/** Why it is stuck, and what a person made of it. @param {Refund} refund */
-export const refundRemarks = ({ error, note, resolved_by: key }) =>
-  [
-    error !== note && error, // The note of a failure is its error too.
-    note && t('Note: {note}', { note }),
-    key && t('Recorded with the key {key}', { key }),
-  ].map((remark) => remark && h('div', {}, remark));
+/** Who made a change, if that is known. @param {string | null} who */
+export const byLine = (who) => who && t('By {who}', { who });
+
+/** @param {string | null} note */
+export const noteLine = (note) => note && t('Note: {note}', { note });
+
+/** @param {Refund} refund */
+export const restockLines = ({ restock }) =>
+  restock.map(({ sku, sale, quantity }) =>
+    t('Put back in stock: {sku}', { sku: `${lineName({ sku, sale })} × ${count(quantity)}` }),
+  );
+
+/** One SKU can be in an order more than once. @param {{ sku: string, sale: string | null }} line */
+export const lineName = ({ sku, sale }) => (sale ? t('{sku} (sale {sale})', { sku, sale }) : sku);
+
+/** Why it was made, and by whom. @param {Refund} refund */
+const origin = (refund) => [
+  refundReason(refund),
+  asides(
+    time(refund.created_at),
+    refund.reason === 'requested' && byLine(refund.history[0].by),
+    noteLine(refund.history[0].note),
+    refund.part_of && t('Split from the refund {id}', { id: refund.part_of }),
+    ...restockLines(refund),
+  ),
+];
+
+/** Where it stands, why it is stuck, and what a person made of it. @param {Refund} refund */
+function status(refund) {
+  const { amount, error, history, note, resolved_by } = refund;
+  if (amount === 0) {
+    return h('span', { class: 'badge quiet' }, t('No money to return'));
+  }
+  // Without a later note, the refund shows that of its request.
+  const isLater = history.slice(1).some((step) => step.note === note);
+  return [
+    badge(REFUND_STATES, standingOf(refund)),
+    // The note of a failure is its error too.
+    asides(error !== note && error, isLater && noteLine(note), byLine(resolved_by)),
+  ];
+}
+
+/** @param {{ provider: string | null, transaction_id: string | null }} payment */
+export const sourceOf = ({ provider, transaction_id }) =>
+  transaction_id && [provider && `${provider} · `, code(transaction_id)];
 
 /** @param {Refund[]} refunds */
 export const refundsTable = (refunds) =>
   table(refunds, (refund) => refund.id, [
-    [
-      t('Order'),
-      (it) => [
-        linkTo('orders', it.order),
-        aside([it.provider && `${it.provider} · `, code(it.transaction_id)]),
-      ],
-    ],
+    [t('Order'), (it) => [linkTo('orders', it.order), aside(sourceOf(it))]],
     [t('Amount'), (it) => money(it.amount, it.currency), 'number'],
-    [t('Reason'), (it) => [refundReason(it), aside(time(it.created_at))]],
-    [t('State'), (it) => [badge(REFUND_STATES, standingOf(it)), aside(refundRemarks(it))]],
-    [t('Actions'), (it) => may('admin') && refundActions(it), 'buttons'],
+    [t('Reason'), origin, 'wide'],
+    [t('State'), status],
+    [t('Actions'), (it) => may('admin', 'refunds') && refundActions(it), 'buttons'],
   ]);
 
 /** @type {import('../app/sections.js').Opener} */
-export function refundsScreen({ query: { state = 'owed', after } }) {
-  const none = state === 'owed' && !after ? 'No refund is owed' : 'No refunds here';
+export function refundsScreen({ query: { state = 'owed', from, to, after } }) {
+  const none = state === 'owed' && !after && !from && !to ? 'No refund is owed' : 'No refunds here';
   return {
     title: () => t('Refunds'),
-    load: () => list('/v1/refunds', { ...(FILTERS.get(state) ?? { state }), after }),
+    load: () => list('/v1/refunds', { ...(FILTERS.get(state) ?? { state }), from, to, after }),
     draw: (page) => [
       heading(t('Refunds'), {
         text: t(
@@ -84,6 +118,7 @@ export function refundsScreen({ query: { state = 'owed', after } }) {
           ['all', t('All')],
         ]),
       ),
+      periodFilter(t('Recorded at')),
       sheet(paged(page, refundsTable, empty('check', t(none)))),
     ],
   };

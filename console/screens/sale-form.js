@@ -4,13 +4,16 @@ import { at, call, find, now } from '../app/api.js';
 import { HOUR, MINUTE } from '../app/format.js';
 import { stringify } from '../app/json.js';
 import { t } from '../app/language.js';
+import { itemCurrencies } from '../app/prices.js';
 import { Mistake } from '../app/problems.js';
 import { addressOf } from '../app/route.js';
+import { mayUse } from '../app/session.js';
 import { settings } from '../app/settings.js';
 import { ask } from '../ui/dialog.js';
 import { h } from '../ui/dom.js';
 import {
   countField,
+  currencyField,
   durationField,
   durationMs,
   idField,
@@ -19,26 +22,25 @@ import {
   textField,
   timeField,
 } from '../ui/fields.js';
-import { button } from '../ui/parts.js';
+import { rowsEditor } from '../ui/rows.js';
 
+/** @import { Currencies } from '../app/prices.js' */
 /** @import { Sale, SaleItem } from '../app/types.js' */
 
 /**
  * @param {SaleItem | null} item
+ * @param {string | null} currency
  * @param {number} [saleLimit] The reply does not say whether an item's limit is its own; one that
  *   equals the sale's is taken to follow it.
  */
-function itemFields(item, saleLimit) {
+function itemFields(item, currency, saleLimit) {
   const taken = item ? item.held + item.sold : 0;
   const ownLimit = item?.limit_per_buyer === saleLimit ? null : item?.limit_per_buyer;
   const sku = idField(t('SKU'), { value: item?.sku, disabled: item !== null });
   const quantity = countField(t('Quantity'), { value: item?.quantity, min: item ? taken : 1 });
-  const price = moneyField(t('Price'), settings.currency.get(), { value: item?.price });
+  const price = moneyField(t('Price'), currency, { value: item?.price });
   const limit = countField(t('Own limit'), { value: ownLimit, min: 1 });
-  const remove = button(t('Remove'), () => node.remove());
-  const node = h('div', { class: 'item' }, sku.node, quantity.node, price.node, limit.node, remove);
-
-  remove.disabled = taken + (item?.queued ?? 0) > 0;
+  const isFixed = taken + (item?.queued ?? 0) > 0;
   const read = () => ({
     sku: sku.read(),
     quantity: quantity.read(),
@@ -46,33 +48,55 @@ function itemFields(item, saleLimit) {
     limit_per_buyer: limit.optional(),
     data: item?.data,
   });
-  return { node, read };
+  return { fields: [sku, quantity, price, limit], isFixed, sku, price, read };
 }
 
-/** @param {Sale | null} sale */
-function itemsEditor(sale) {
-  const items = (sale?.items ?? [null]).map((item) => itemFields(item, sale?.limit_per_buyer));
-  const add = button(t('Add an item'), () => {
-    const added = itemFields(null);
-    items.push(added);
-    add.before(added.node);
-    added.node.querySelector('input')?.focus();
-  });
-  const node = h(
-    'fieldset',
-    {},
-    h('legend', {}, t('Items')),
-    items.map((item) => item.node),
-    add,
-  );
-  const read = () => {
-    const kept = items.filter((item) => item.node.isConnected);
-    if (kept.length === 0) {
+/**
+ * The items, and the currency that their prices are typed in: the sale's, or else each SKU's.
+ * @param {Sale | null} sale
+ * @param {Currencies} known
+ */
+function itemsEditor(sale, known) {
+  const first = sale ? sale.currency : settings.currency.get();
+  const currency = currencyField(t('Currency'), first, !sale?.currency && t('Each SKU’s own'));
+  const make = (/** @type {SaleItem | null} */ item) => {
+    const ofSku = item ? (known.get(item.sku) ?? null) : settings.currency.get();
+    return itemFields(item, currency.optional() ?? ofSku, sale?.limit_per_buyer);
+  };
+  const items = rowsEditor(t('Items'), t('Add an item'), sale?.items ?? [null], make);
+
+  currency.input.onchange = () => {
+    for (const { sku, price } of items.rows()) {
+      const ofSku = known.get(sku.input.value) ?? settings.currency.get();
+      price.setCurrency(currency.optional() ?? ofSku);
+    }
+  };
+
+  /** A price is saved only in the currency that its label showed. */
+  async function checkCurrencies() {
+    const skus = items.rows().map(({ sku }) => sku.read());
+    const currencies = await itemCurrencies(
+      skus.map((sku) => sale?.items.find((it) => it.sku === sku) ?? { sku }),
+    );
+    const [relabelled] = items
+      .rows()
+      .filter(({ sku }) => currencies.has(sku.read()) || !mayUse('stock')) // Or else it is unknown.
+      .filter(({ sku, price }) => price.setCurrency(currencies.get(sku.read()) ?? null));
+    relabelled?.price.refuse(
+      t('This price is now read as its label says. Check it, and save again.'),
+    );
+  }
+
+  async function read() {
+    if (items.rows().length === 0) {
       throw new Mistake(t('A sale needs at least one item.'));
     }
-    return kept.map((item) => item.read());
-  };
-  return { node, read };
+    if (!currency.optional()) {
+      await checkCurrencies();
+    }
+    return { currency: currency.optional(), items: items.rows().map((item) => item.read()) };
+  }
+  return { currency, node: items.node, read };
 }
 
 /** @param {Sale | null} sale */
@@ -117,23 +141,26 @@ function termsOf({ items, ...sale }) {
   ]);
 }
 
-/** @param {Sale | null} sale Null for a new one. */
-export function editSale(sale) {
+/**
+ * @param {Sale | null} sale Null for a new one.
+ * @param {Currencies} currencies Of its items.
+ */
+export function editSale(sale, currencies) {
   const id = idField(t('ID'), { value: sale?.id, disabled: sale !== null });
   const name = textField(t('Name (optional)'), { value: sale?.name });
   const terms = termsEditor(sale);
-  const items = itemsEditor(sale);
+  const items = itemsEditor(sale, currencies);
   ask({
     title: t(sale ? 'Edit sale' : 'New sale'),
     text: t('The quantities are set aside from stock as soon as you save.'),
-    fields: [row(id, name), terms.main, items.node, terms.more],
+    fields: [row(id, name, items.currency), terms.main, items.node, terms.more],
     confirm: t('Save'),
     async act() {
       const path = at`/v1/sales/${id.read()}`;
       const body = {
         name: name.optional(),
         ...terms.read(),
-        items: items.read(),
+        ...(await items.read()),
         data: sale?.data,
       };
       const current = await find(path);

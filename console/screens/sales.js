@@ -2,8 +2,9 @@
 import { at, call, list, now, withQuery } from '../app/api.js';
 import { count, duration, money, sum } from '../app/format.js';
 import { t } from '../app/language.js';
+import { itemCurrencies } from '../app/prices.js';
 import { addressOf } from '../app/route.js';
-import { may } from '../app/session.js';
+import { ifAllowed, may } from '../app/session.js';
 import { shares } from '../ui/charts.js';
 import { ask } from '../ui/dialog.js';
 import { h } from '../ui/dom.js';
@@ -29,6 +30,7 @@ import { paged, sheet, table } from '../ui/table.js';
 import { ordersTable } from './orders.js';
 import { editSale } from './sale-form.js';
 
+/** @import { Currencies } from '../app/prices.js' */
 /** @import { Order, Sale, SaleItem } from '../app/types.js' */
 
 const LATEST_ORDERS_MAX = 8;
@@ -101,7 +103,7 @@ export const salesScreen = ({ query: { state, after } }) => ({
     list('/v1/sales', { state, after, from: state ? null : new Date(now()).toISOString() }),
   draw: (page) => [
     heading(t('Sales'), {
-      actions: may('admin') && button(t('New sale'), () => editSale(null), 'primary'),
+      actions: may('admin') && button(t('New sale'), () => editSale(null, new Map()), 'primary'),
     }),
     toolbar(tabs(t('State'), 'state', [['', t('Current')], ...choicesOf(SALE_STATES)])),
     sheet(
@@ -157,18 +159,24 @@ function steeringButton({ id, name }, action) {
   );
 }
 
-/** @param {Sale} sale */
-const actions = (sale) => [
-  button(t('Edit'), () => editSale(sale)),
+/**
+ * @param {Sale} sale
+ * @param {Currencies} currencies
+ */
+const actions = (sale, currencies) => [
+  button(t('Edit'), () => editSale(sale, currencies)),
   steeringButton(sale, sale.state === 'paused' ? 'resume' : 'pause'),
   steeringButton(sale, 'end'),
 ];
 
-/** @param {SaleItem[]} items */
-const itemsTable = (items) =>
+/**
+ * @param {Sale} sale
+ * @param {Currencies} currencies
+ */
+const itemsTable = ({ items }, currencies) =>
   table(items, (item) => item.sku, [
     [t('SKU'), (item) => code(item.sku)],
-    [t('Price'), (item) => money(item.price), 'number'],
+    [t('Price'), (item) => money(item.price, currencies.get(item.sku) ?? null), 'number'],
     [t('Limit per buyer'), (item) => count(item.limit_per_buyer), 'number'],
     [t('Available'), (item) => count(item.available), 'number'],
     [t('Held'), (item) => count(item.held), 'number'],
@@ -187,6 +195,7 @@ const terms = (sale) =>
     [t('ID'), code(sale.id)],
     [t('Starts'), time(sale.starts_at)],
     [t('Ends'), time(sale.ended_at ?? sale.ends_at)],
+    [t('Currency'), sale.currency],
     [t('Time to pay'), duration(durationMs(sale.expires_in))],
     [t('Unpaid orders per buyer'), count(sale.max_open_per_buyer)],
     [t('Queue limit'), count(sale.queue_limit)],
@@ -196,17 +205,21 @@ const terms = (sale) =>
 /** @type {import('../app/sections.js').Opener} */
 export const saleScreen = ({ id }) => ({
   title: () => id,
-  load: () =>
-    Promise.all([
-      call('GET', at`/v1/sales/${id}`),
+  async load() {
+    const [sale, latest] = await Promise.all([
+      /** @type {Promise<Sale>} */ (call('GET', at`/v1/sales/${id}`)),
       // One call, so that a quiet sale does not have the server search far at every refresh.
-      call('GET', withQuery('/v1/orders', { sale: id, limit: LATEST_ORDERS_MAX })),
-    ]),
-  draw: (/** @type {[Sale, { orders: Order[] }]} */ [sale, { orders }]) => [
+      ifAllowed('orders', () =>
+        call('GET', withQuery('/v1/orders', { sale: id, limit: LATEST_ORDERS_MAX })),
+      ),
+    ]);
+    return [sale, latest?.orders, await itemCurrencies(sale.items)];
+  },
+  draw: (/** @type {[Sale, Order[] | undefined, Currencies]} */ [sale, orders, currencies]) => [
     heading(sale.name || code(id), {
       back: ['#/sales', t('Sales')],
       status: status(sale),
-      actions: may('admin') && sale.state !== 'ended' && actions(sale),
+      actions: may('admin') && sale.state !== 'ended' && actions(sale, currencies),
     }),
     tiles([
       [t('Available'), total(sale.items, 'available'), 'quiet'],
@@ -214,8 +227,9 @@ export const saleScreen = ({ id }) => ({
       [t('Sold'), total(sale.items, 'sold'), 'good'],
       [t('Queued'), total(sale.items, 'queued'), 'warn'],
     ]),
-    card(t('Items'), itemsTable(sale.items)),
-    sale.state !== 'upcoming' &&
+    card(t('Items'), itemsTable(sale, currencies)),
+    orders &&
+      sale.state !== 'upcoming' &&
       card(
         t('Latest orders'),
         orders.length > 0 ? ordersTable(orders) : padded(aside(t('No recent orders'))),

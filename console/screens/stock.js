@@ -1,5 +1,5 @@
-// Stock, and edits that cannot undo a sale made while the form was open.
-import { at, call, find, isProblem, list, listOne } from '../app/api.js';
+// The figures of each SKU.
+import { at, call, list, listOne } from '../app/api.js';
 import { count, money } from '../app/format.js';
 import { randomId } from '../app/json.js';
 import { t } from '../app/language.js';
@@ -8,7 +8,7 @@ import { may } from '../app/session.js';
 import { settings } from '../app/settings.js';
 import { ask } from '../ui/dialog.js';
 import { h } from '../ui/dom.js';
-import { QUANTITY_MAX, countField, idField, moneyField, row, textField } from '../ui/fields.js';
+import { QUANTITY_MAX, countField, textField } from '../ui/fields.js';
 import {
   aside,
   button,
@@ -21,43 +21,9 @@ import {
   toolbar,
 } from '../ui/parts.js';
 import { paged, sheet, table } from '../ui/table.js';
+import { editStock } from './stock-form.js';
 
 /** @import { Stock } from '../app/types.js' */
-
-/** @param {Stock | null} stock Null for a new SKU. */
-function edit(stock) {
-  const sku = idField(t('SKU'), { value: stock?.sku, disabled: stock !== null });
-  const name = textField(t('Name (optional)'), { value: stock?.name });
-  const price = moneyField(t('Price'), settings.currency.get(), { value: stock?.price });
-  const onHand = countField(t('On hand'), {
-    value: stock?.on_hand,
-    hint: t('Including units that are held or in sales.'),
-  });
-  let expected = stock?.on_hand ?? 0;
-
-  // Only what was changed is sent, so that a new name goes through while the SKU is selling.
-  const changes = () => ({
-    ...((name.optional() ?? '') !== (stock?.name ?? '') && { name: name.optional() ?? '' }),
-    ...((price.optional() ?? null) !== (stock?.price ?? null) && { price: price.read() }),
-    ...(onHand.read() !== stock?.on_hand && { on_hand: onHand.read(), expected_on_hand: expected }),
-  });
-  ask({
-    title: t(stock ? 'Edit SKU' : 'New SKU'),
-    fields: [row(sku, name), row(onHand, price)],
-    confirm: t('Save'),
-    async act() {
-      const path = at`/v1/stock/${sku.read()}`;
-      if (!stock && (await find(path))) {
-        sku.refuse(t('This is already in use.'));
-      }
-      await call('PUT', path, changes()).catch((error) => {
-        expected = isProblem(error, 'stock_changed') ? error.body.on_hand : expected;
-        throw error;
-      });
-      return t('{sku} is saved.', { sku: sku.read() });
-    },
-  });
-}
 
 /** @param {Stock} stock */
 function adjust({ sku }) {
@@ -84,15 +50,34 @@ function adjust({ sku }) {
   });
 }
 
+/** @param {Stock} stock */
+const retire = ({ sku }) =>
+  ask({
+    title: t('Delete {sku}?', { sku }),
+    text: t(
+      'Its name, price and count are dropped, and it can no longer be ordered. Its orders can still be read and refunded.',
+    ),
+    confirm: t('Delete'),
+    danger: true,
+    act: () => call('DELETE', at`/v1/stock/${sku}`).then(() => t('{sku} is deleted.', { sku })),
+  });
+
+/** @param {Stock} stock */
+const priceOf = ({ price, currency }) => [
+  money(price, currency ?? settings.currency.get()),
+  price !== null && currency === null && aside(t('No currency set')),
+];
+
 /** @param {Stock[]} rows */
 const stockTable = (rows) =>
   table(rows, (stock) => stock.sku, [
     [t('SKU'), (stock) => [code(stock.sku), aside(stock.name)]],
-    [t('Price'), (stock) => money(stock.price), 'number'],
-    [t('On hand'), (stock) => count(stock.on_hand), 'number'],
+    [t('Price'), priceOf, 'number'],
+    [t('On hand'), (stock) => (stock.tracked ? count(stock.on_hand) : t('Not counted')), 'number'],
     [
       t('Available'),
-      (stock) => h('b', { class: stock.available === 0 && 'soon' }, count(stock.available)),
+      ({ tracked, available }) =>
+        tracked ? h('b', { class: available === 0 && 'soon' }, count(available)) : t('Unlimited'),
       'number',
     ],
     [t('Held'), (stock) => count(stock.held), 'number'],
@@ -102,8 +87,9 @@ const stockTable = (rows) =>
       t('Actions'),
       (stock) =>
         may('write') && [
-          button(t('Adjust'), () => adjust(stock), 'small'),
-          button(t('Edit'), () => edit(stock), 'small'),
+          stock.tracked && button(t('Adjust'), () => adjust(stock), 'small'),
+          button(t('Edit'), () => editStock(stock), 'small'),
+          button(t('Delete'), () => retire(stock), 'small'),
         ],
       'buttons',
     ],
@@ -120,8 +106,8 @@ function currencyPicker() {
   return h(
     'label',
     { class: 'inline' },
-    t('Prices are in'),
-    picker(t('Prices are in'), choices, settings.currency.get(), choose),
+    t('Show prices without a currency in'),
+    picker(t('Show prices without a currency in'), choices, settings.currency.get(), choose),
   );
 }
 
@@ -131,7 +117,7 @@ export const stockScreen = ({ query: { q, after } }) => ({
   load: () => (q ? listOne(at`/v1/stock/${q}`) : list('/v1/stock', { after })),
   draw: (page) => [
     heading(t('Stock'), {
-      actions: may('write') && button(t('New SKU'), () => edit(null), 'primary'),
+      actions: may('write') && button(t('New SKU'), () => editStock(null), 'primary'),
     }),
     toolbar(searchBox(t('SKU')), currencyPicker()),
     sheet(

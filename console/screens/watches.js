@@ -2,7 +2,7 @@
 import { at, call } from '../app/api.js';
 import { NOTHING, count, duration, millisecondsOf } from '../app/format.js';
 import { t } from '../app/language.js';
-import { may } from '../app/session.js';
+import { may, mayUse } from '../app/session.js';
 import { ask } from '../ui/dialog.js';
 import { h } from '../ui/dom.js';
 import { aside, button, card, code, empty, heading, time } from '../ui/parts.js';
@@ -118,7 +118,9 @@ export const watchesScreen = (_, pulse) => ({
         'A row of a watch’s query fires when it is due. It counts as cancelled if it was read ahead, and had left the result by then.',
       ),
     }),
-    sheet(pulse.watches.length > 0 ? watchesTable(pulse.watches) : noWatches()),
-    card(t('Outboxes'), pulse.outboxes.length > 0 ? outboxesTable(pulse.outboxes) : noOutboxes()),
+    mayUse('watches') &&
+      sheet(pulse.watches.length > 0 ? watchesTable(pulse.watches) : noWatches()),
+    mayUse('outboxes') &&
+      card(t('Outboxes'), pulse.outboxes.length > 0 ? outboxesTable(pulse.outboxes) : noOutboxes()),
   ],
 });

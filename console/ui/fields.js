@@ -7,6 +7,7 @@ import {
   SECOND,
   count,
   decimal,
+  localTime,
   minorUnits,
   money,
   zone,
@@ -23,6 +24,7 @@ import { h } from './dom.js';
  * @property {HTMLInputElement} input
  * @property {() => Value} read Refuses an empty field.
  * @property {() => Value | undefined} optional
+ * @property {() => Value | null | undefined} peek As `optional`, but quietly null for a mistake.
  * @property {(message: string) => never} refuse
  */
 
@@ -30,6 +32,8 @@ import { h } from './dom.js';
 const ID_BYTES_MAX = 128;
 const NOTE_BYTES_MAX = 1024;
 export const QUANTITY_MAX = 1e12;
+
+export const TIME_BOX = { type: 'datetime-local', step: 1, max: '9999-12-30T00:00' };
 
 /** A mistake that its field already shows. */
 export class FieldMistake extends Mistake {}
@@ -62,15 +66,31 @@ export function field(label, { hint, ...attributes }, convert) {
     input.focus();
     throw new FieldMistake(message);
   };
-  const optional = () => {
-    show(null);
+  const take = (/** @type {(message: string) => never} */ onMistake) => {
     // What the server sent goes back as it came, spaces and all.
     const text = input.value === input.defaultValue ? input.value : input.value.trim();
-    return text === '' ? undefined : convert(text, refuse);
+    if (input.validity.badInput) {
+      onMistake(t('Fill this in.')); // A time that is half typed has no value.
+    }
+    return text === '' ? undefined : convert(text, onMistake);
+  };
+  const optional = () => {
+    show(null);
+    return take(refuse);
+  };
+  const peek = () => {
+    try {
+      return take((message) => {
+        throw new FieldMistake(message);
+      });
+    } catch {
+      return null;
+    }
   };
   input.oninput = () => show(null);
   const node = h('div', { class: 'field' }, h('label', { for: id }, label), input, note);
-  return { node, input, optional, refuse, read: () => optional() ?? refuse(t('Fill this in.')) };
+  const read = () => optional() ?? refuse(t('Fill this in.'));
+  return { node, input, optional, peek, refuse, read };
 }
 
 /**
@@ -88,7 +108,7 @@ export const textField = (label, options = {}, bytesMax = NOTE_BYTES_MAX) =>
 export const idField = (label, options) => textField(label, options, ID_BYTES_MAX);
 
 /** A Chinese keyboard may give full-width digits and signs. @param {string} text */
-const narrow = (text) => text.normalize('NFKC').replace('。', '.');
+const narrow = (text) => text.normalize('NFKC').replace('。', '.').replace('−', '-');
 
 /**
  * @param {string} label
@@ -106,35 +126,50 @@ export const countField = (label, { min = 0, max = QUANTITY_MAX, ...options } = 
 
 /**
  * @param {string} label
- * @param {string} currency
- * @param {{ value?: number | null, hint?: string, max?: number }} options
+ * @param {string | null} firstCurrency Null if it is not known: minor units are then typed.
+ * @param {{ value?: number | null, hint?: string, min?: number, max?: number }} options
  */
-export function moneyField(label, currency, { value = null, hint, max = Infinity } = {}) {
+export function moneyField(
+  label,
+  firstCurrency,
+  { value = null, hint, min = 0, max = Infinity } = {},
+) {
+  let currency = firstCurrency;
+  const caption = () => `${label} (${currency ?? t('minor units')})`;
   const shown = value === null ? null : decimal(value, currency);
-  return field(
-    `${label} (${currency})`,
-    { inputmode: 'decimal', value: shown, hint },
-    (text, refuse) => {
-      const amount = minorUnits(narrow(text), currency);
-      if (!Number.isSafeInteger(amount)) {
-        refuse(t('Enter an amount such as {example}.', { example: decimal(1990, currency) }));
-      }
-      return amount <= max ? amount : refuse(t('At most {max}.', { max: money(max, currency) }));
-    },
-  );
+  const attributes = { inputmode: min < 0 ? 'text' : 'decimal', value: shown, hint };
+  const made = field(caption(), attributes, (text, refuse) => {
+    const amount = minorUnits(narrow(text), currency);
+    if (!Number.isSafeInteger(amount) || amount < min) {
+      refuse(t('Enter an amount such as {example}.', { example: decimal(1990, currency) }));
+    }
+    return amount <= max ? amount : refuse(t('At most {max}.', { max: money(max, currency) }));
+  });
+
+  /** Says whether that changed anything. @param {string | null} chosen */
+  function setCurrency(chosen) {
+    if (chosen === currency) {
+      return false;
+    }
+    if (chosen === null || currency === null) {
+      made.input.value = ''; // 990 minor units must not turn into 990 yuan, nor the reverse.
+    }
+    currency = chosen;
+    made.input.labels?.[0].replaceChildren(caption());
+    return true;
+  }
+  return { ...made, setCurrency };
 }
 
 /**
  * Takes a time in the viewer's zone, and gives it in UTC.
  * @param {string} label
- * @param {string | number} value
+ * @param {string | number} [value]
  */
-export function timeField(label, value) {
+export function timeField(label, value = NaN) {
   const date = new Date(value);
-  const local = new Date(date.getTime() - date.getTimezoneOffset() * MINUTE);
-  const shown = local.toISOString().slice(0, 19);
-  const attributes = { type: 'datetime-local', step: 1, max: '9999-12-30T00:00', value: shown };
-  return field(label, { ...attributes, hint: zone() }, (text) => {
+  const shown = Number.isNaN(date.getTime()) ? '' : localTime(date);
+  return field(label, { ...TIME_BOX, value: shown, hint: zone() }, (text) => {
     // Left alone, it keeps its milliseconds, and its side of a change to winter time.
     const isUnchanged = Date.parse(text) === Date.parse(shown);
     return (isUnchanged ? date : new Date(text)).toISOString();
@@ -159,6 +194,42 @@ export function durationField(label, ms) {
 }
 
 /**
+ * @param {string} label
+ * @param {string | null} chosen
+ * @param {string | false} [none] What choosing no currency is called, if that is offered.
+ */
+export function currencyField(label, chosen, none) {
+  const id = `field-${randomId()}`;
+  const codes = new Set([...Intl.supportedValuesOf('currency'), ...(chosen ? [chosen] : [])]);
+  const input = h(
+    'select',
+    { id },
+    none && h('option', { value: '' }, none),
+    [...codes].map((value) => h('option', { selected: value === chosen }, value)),
+  );
+  const node = h('div', { class: 'field' }, h('label', { for: id }, label), input);
+  return { node, input, optional: () => input.value || undefined };
+}
+
+/**
+ * @param {HTMLInputElement} input
+ * @param {string} text
+ * @param {string} hint
+ */
+const option = (input, text, hint) =>
+  h('label', {}, input, h('span', {}, text, h('small', {}, hint)));
+
+/**
+ * @param {string} label
+ * @param {string} hint
+ */
+export function tickField(label, hint, checked = false) {
+  const input = h('input', { type: 'checkbox', checked });
+  const node = h('div', { class: 'choices' }, option(input, label, hint));
+  return { node, input, read: () => input.checked };
+}
+
+/**
  * One of a few choices, each with what it means. The first is chosen to begin with.
  * @param {string} label
  * @param {[value: string, label: string, hint: string][]} choices
@@ -172,9 +243,7 @@ export function choiceField(label, choices) {
     'div',
     { class: 'choices', role: 'radiogroup', 'aria-labelledby': name },
     h('span', { id: name }, label),
-    choices.map(([, text, hint], index) =>
-      h('label', {}, inputs[index], h('span', {}, text, h('small', {}, hint))),
-    ),
+    choices.map(([, text, hint], index) => option(inputs[index], text, hint)),
   );
   return { node, read: () => inputs.find(({ checked }) => checked)?.value };
 }

@@ -3,9 +3,10 @@ import { count, zone } from '../app/format.js';
 import { t } from '../app/language.js';
 import { explain } from '../app/problems.js';
 import { currentRoute, refresh } from '../app/route.js';
-import { SECTIONS, sectionAt } from '../app/sections.js';
-import { identity } from '../app/session.js';
+import { openSections, sectionAt } from '../app/sections.js';
+import { identity, may } from '../app/session.js';
 import { settings } from '../app/settings.js';
+import { actorControl } from './actor.js';
 import { form } from './dialog.js';
 import { h } from './dom.js';
 import { field } from './fields.js';
@@ -68,7 +69,7 @@ const namespaces = ({ choose }) =>
 /** @param {Visit} visit */
 function menu({ pulse }) {
   const current = sectionAt(currentRoute().section);
-  const links = SECTIONS.map((section) => {
+  const links = openSections().map((section) => {
     const alerts = section.alerts?.(pulse) ?? 0;
     return h(
       'a',
@@ -86,6 +87,7 @@ const footer = (controls) =>
   h(
     'footer',
     { class: 'session' },
+    may('write') && actorControl(),
     identity.key_required &&
       h(
         'div',

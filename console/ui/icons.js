@@ -8,6 +8,7 @@ const PATHS = {
   back: 'M14 6l-6 6l6 6',
   bolt: 'M13 3L5 14h6l-1 7l9-11h-6z',
   box: 'M12 3l8 4.5v9L12 21l-8-4.5v-9zM4 7.5l8 4.5l8-4.5M12 12v9',
+  card: 'M3 6h18v12H3zM3 10h18M6.5 14.5h4',
   chart: 'M4 4v16h16M8 15l4-5l3 3l5-6',
   check: `${CIRCLE}M8 12.5l3 3l5-6`,
   clock: `${CIRCLE}M12 7v5l3 2`,

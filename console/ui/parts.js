@@ -5,6 +5,7 @@ import { stringify } from '../app/json.js';
 import { t } from '../app/language.js';
 import { explain } from '../app/problems.js';
 import { addressOf, addressWith, currentRoute } from '../app/route.js';
+import { mayOpen } from '../app/session.js';
 import { h } from './dom.js';
 import { icon } from './icons.js';
 
@@ -24,14 +25,25 @@ export const button = (label, onclick, kind = '') =>
 export const code = (id) => (id === null ? NOTHING : h('bdi', { class: 'code' }, id));
 
 /**
+ * Leads to an address of the console, or is plain text if the key may not open that.
+ * @param {string | null} href
+ * @param {Content} content
+ */
+export const link = (href, content) =>
+  href && mayOpen(href.split(/[/?]/)[1]) ? h('a', { href }, content) : h('span', {}, content);
+
+/**
  * @param {string} section
  * @param {string | null} id
  */
 export const linkTo = (section, id) =>
-  id === null ? NOTHING : h('a', { href: addressOf(section, id) }, code(id));
+  id === null ? NOTHING : link(addressOf(section, id), code(id));
 
 /** A second line, under the main one. @param {Content} content */
 export const aside = (content) => content && h('small', {}, content);
+
+/** Such lines, each on its own. Empty ones are left out. @param {Content[]} lines */
+export const asides = (...lines) => lines.map(aside);
 
 /** @param {string | null} at */
 export const time = (at) => (at ? h('time', { datetime: at, title: at }, dateTime(at)) : NOTHING);
@@ -185,7 +197,8 @@ export function tabs(label, name, choices, chosen = currentRoute().query[name] ?
 export function searchBox(label) {
   const onsubmit = (/** @type {SubmitEvent & { target: HTMLFormElement }} */ event) => {
     event.preventDefault();
-    location.hash = addressWith({ q: event.target.search.value.trim(), state: null });
+    const q = event.target.search.value.trim();
+    location.hash = addressWith({ q, state: null, from: null, to: null });
   };
   const value = currentRoute().query.q ?? '';
   return h(

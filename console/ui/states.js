@@ -41,6 +41,14 @@ export const REFUND_STATES = {
   written_off: ['Written off', 'quiet'],
 };
 
+/** Of money that has arrived. @type {States} */
+export const PAYMENT_STATES = {
+  paid: ['Accepted', 'good'],
+  refund_due: ['To be refunded', 'warn'],
+  refunded: ['Returned', 'quiet'],
+  written_off: ['Written off', 'quiet'],
+};
+
 /** @type {States} */
 export const SUBSCRIPTION_STATES = {
   active: ['Active', 'good'],

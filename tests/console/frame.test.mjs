@@ -5,10 +5,30 @@ import { it } from 'node:test';
 
 import { chinese } from '../../console/app/chinese.js';
 import { Client, at, line, liveSale } from '../e2e/support/client.mjs';
+import { reload } from '../e2e/support/reload.mjs';
 import { serve } from '../e2e/support/server.mjs';
 import { browserSuite, makeDeadLetters, screen } from './support.mjs';
 
 const secret = (name) => `${name}-secret-for-the-tests`;
+
+const narrowKey = (name, only) =>
+  `[key ${name}]\nsecret = ${secret(name)}\nrole = admin\nonly = ${only}`;
+
+/** The one section that a key with only this group of routes can open. */
+const SECTION_OF = {
+  metrics: 'Overview',
+  orders: 'Orders',
+  sales: 'Sales',
+  stock: 'Stock',
+  tasks: 'Tasks',
+  watches: 'Watches',
+  outboxes: 'Watches',
+  payments: 'Payments',
+  refunds: 'Refunds',
+  subscriptions: 'Subscriptions',
+  events: null,
+};
+const GROUPS = Object.keys(SECTION_OF);
 
 const KEYED = {
   refusals: /status of 401/,
@@ -19,6 +39,7 @@ const KEYED = {
       ...['read', 'write', 'admin'].map(
         (role) => `[key ${role}]\nsecret = ${secret(role)}\nrole = ${role}`,
       ),
+      ...GROUPS.map((group) => narrowKey(group, group)),
       `[key outlet]\nsecret = ${secret('outlet')}\nrole = read\nnamespaces = outlet`,
     ].join('\n'),
   },
@@ -31,8 +52,19 @@ async function fillShop(lapse, text) {
   await lapse
     .put(at`/v1/sales/${text}`, liveSale([line(text, 5)], { name: text, topic: text, data }))
     .gives(201);
-  await lapse.order(text, [line(text)], { buyer: text, sale: text, data }).gives(201);
+  await lapse
+    .order(text, [line(text)], {
+      buyer: text,
+      sale: text,
+      data,
+      charges: [{ name: text, amount: 5 }],
+    })
+    .gives(201);
   await lapse.pay(text, text, { amount: 1 }).isRefused('refund_due');
+  await lapse
+    .withHeaders({ 'lapse-actor': encodeURIComponent(text) })
+    .post(at`/v1/orders/${text}/edit`, { expected_version: 1, amount: 99, reason: text })
+    .gives(200);
   await lapse.put(at`/v1/tasks/${text}`, { due_in: '1d', topic: text, data }).gives(201);
   await makeDeadLetters(lapse, 'shop', 1, text);
   return [
@@ -43,6 +75,7 @@ async function fillShop(lapse, text) {
     at`sales/${text}`,
     'stock',
     'tasks',
+    'payments',
     'refunds',
     'subscriptions',
     'subscriptions/shop',
@@ -122,10 +155,13 @@ browserSuite('the console', () => {
 
   screen('hides what a role may not do', KEYED, async (operator, lapse) => {
     const routes = await fillShop(lapse, 'a');
-    const read = ['Search', 'Data'];
+    const read = ['Search', 'Filter', 'Data'];
     const write = [
       ...read,
       'Extend',
+      'Report a payment',
+      'Report a charge',
+      'Delete',
       'Cancel order',
       'New SKU',
       'Adjust',
@@ -156,6 +192,78 @@ browserSuite('the console', () => {
       await operator.button('Sign out').click();
       await operator.open('');
     }
+  });
+
+  screen('gives a narrow key only the screens that it can use', KEYED, async (operator, lapse) => {
+    const { page } = operator;
+    await fillShop(lapse, 'a');
+    await operator.open('');
+    for (const [group, section] of Object.entries(SECTION_OF)) {
+      await operator.signIn(secret(group));
+      await (section
+        ? page.getByRole('heading', { name: section, level: 1 }).waitFor()
+        : operator.sees('This key cannot open this screen'));
+      assert.deepEqual(await page.locator('.menu a').allTextContents(), section ? [section] : []);
+      assert.equal(await page.getByRole('alert').count(), 0, group);
+      await operator.button('Sign out').click();
+    }
+  });
+
+  screen('leaves out of a screen what a narrow key cannot use', KEYED, async (operator, lapse) => {
+    const main = operator.page.getByRole('main');
+    await fillShop(lapse, 'a');
+    await lapse.pay('a', 'right').gives(200);
+    await operator.open('orders/a');
+    await operator.signIn(secret('orders'));
+    await operator.sees('Wrong amount paid');
+    assert.deepEqual(await main.getByRole('button').allTextContents(), []);
+    assert.deepEqual(await main.locator('a:not([href^="#/orders"])').allTextContents(), []);
+    await operator.open('sales/a');
+    await operator.sees('This key cannot open this screen');
+
+    await operator.button('Sign out').click();
+    await operator.signIn(secret('sales'));
+    // The price has no currency of its own, and this key cannot ask whether its SKU has.
+    await operator.seesCells('minor units', 'a', '100 minor units');
+    assert.equal(await main.getByText('Latest orders').count(), 0);
+    await operator.button('Edit').click();
+    await operator.confirm('Save', { 'Price (minor units)': '90' });
+    assert.equal((await lapse.get('/v1/sales/a').gives(200)).items[0].price, 90);
+  });
+
+  screen(
+    'follows a key that is narrowed while it is signed in',
+    {
+      refusals: /status of 40[13]/,
+      server: { key: secret('k'), config: narrowKey('k', 'stock, metrics') },
+    },
+    async (operator, lapse) => {
+      await operator.open('stock');
+      await operator.signIn(secret('k'));
+      await operator.sees('No stock yet');
+      await reload(lapse, narrowKey('k', 'stock'));
+      await operator.page.getByRole('link', { name: 'Overview' }).waitFor({ state: 'detached' });
+      assert.equal(await operator.page.getByRole('alert').count(), 0);
+    },
+  );
+
+  screen("records the viewer's name with each change", KEYED, async (operator, lapse) => {
+    await lapse.order('a').gives(201);
+    await operator.open('orders/a');
+    await operator.signIn(secret('write'));
+    await operator.button('Your name').click();
+    await operator.isRefused(
+      'Save',
+      { 'Your name (optional)': '梅'.repeat(43) },
+      'Use at most 128 bytes.',
+    );
+    await operator.isRefused('Save', { 'Your name (optional)': 'a\tb' }, 'Leave out tabs');
+    await operator.confirm('Save', { 'Your name (optional)': '王梅 100%+' });
+    await operator.page.reload();
+    await operator.button('Cancel order').click();
+    await operator.confirm('Cancel order', { 'Reason (optional)': 'by phone' });
+    await operator.seesMoment('Cancelled', 'Reason: by phone', 'By write/王梅 100%+');
+    await operator.seesMoment('Order placed', 'By admin');
   });
 
   screen('reads and writes in the namespace that is picked', KEYED, async (operator, lapse) => {

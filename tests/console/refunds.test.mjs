@@ -94,7 +94,7 @@ browserSuite('refunds', () => {
     await resolve(shop, 'r', 'failed', 'no such account');
     await operator.submit('Mark as returned');
     await operator.sees(
-      /now “Failed”. The key admin recorded that on .+\d\. Note: no such account/,
+      /now “Failed”. admin recorded that on .+\d\. Note: no such account/,
       operator.dialog,
     );
     await assertRefund(shop, 'r', { state: 'failed' });
@@ -104,7 +104,7 @@ browserSuite('refunds', () => {
     await operator.button('Mark as returned', operator.row('no such account')).click();
     await resolve(shop, 'r', 'succeeded');
     await operator.submit('Mark as returned');
-    await operator.sees('now “Returned”. The key admin', operator.dialog);
+    await operator.sees('now “Returned”. admin recorded', operator.dialog);
   });
 
   withProvider(
@@ -131,6 +131,13 @@ browserSuite('refunds', () => {
       await act(operator, 'Retry', 'the buyer gets it twice');
       await operator.seesFigure('Refunded on request', 'CN¥19.99');
       assert.equal(double.balance(), 0);
+      const attempt = operator.page.locator('.timeline li', {
+        hasText: 'An attempt to refund CN¥19.99 met an error',
+      });
+      await operator.sees('NOT_ENOUGH', attempt);
+      await operator.seesMoment('Refund of CN¥19.99 stopped', 'By admin');
+      await operator.seesMoment('Refund of CN¥19.99 retried', 'By admin');
+      await operator.seesMoment('Refund of CN¥19.99 returned');
     },
   );
 
@@ -162,13 +169,28 @@ browserSuite('refunds', () => {
 
     await operator.sees('paid before that took effect. Reason: fraud');
     await operator.sees('Reason: fraud', operator.page.locator('.timeline'));
-    assert.deepEqual(await operator.page.locator('.timeline strong').allTextContents(), [
+    await operator.seesTimeline(
       'Order placed',
       'Closing',
       'Cancellation requested',
       'Payment of CN¥19.99 received',
       'Paid',
-    ]);
+    );
+  });
+
+  withProvider('money for the code of an old amount goes back', async (operator, shop, double) => {
+    const trade = await shop.checkOut('a');
+    await operator.open('orders/a');
+    await operator.button('Edit').click();
+    await operator.sees('any open payment code is closed', operator.dialog);
+    double.fault('query', '5xx', Infinity);
+    double.fault('close', '5xx', Infinity);
+    await operator.confirm('Save', { 'Amount (CNY)': '15' });
+    await operator.sees('Payment code issued, now being withdrawn');
+    double.pay(trade, { force: true });
+    await shop.accepts(double.notice(trade));
+    await operator.sees('The buyer paid CN¥19.99 when CN¥15.00 was due.');
+    await operator.seesFigure('Still due', 'CN¥15.00');
   });
 
   withProvider('a cancellation can refund what is being paid', async (operator, shop, double) => {

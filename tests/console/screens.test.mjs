@@ -5,9 +5,7 @@ import { line, liveSale } from '../e2e/support/client.mjs';
 import { MINUTE, assertFields, between, times } from '../e2e/support/helpers.mjs';
 import { backUp, succeeds } from '../e2e/support/stores.mjs';
 import { makeEvents } from '../e2e/support/subscriptions.mjs';
-import { browserSuite, makeDeadLetters, screen } from './support.mjs';
-
-const CONFLICTS = { refusals: /status of 409/ };
+import { CONFLICTS, browserSuite, makeDeadLetters, screen } from './support.mjs';
 
 browserSuite('screens', () => {
   screen(
@@ -102,7 +100,8 @@ browserSuite('screens', () => {
       await timer.filter({ hasNotText: await timer.textContent() }).waitFor();
 
       await operator.button('Extend').click();
-      await operator.confirm('Extend');
+      await operator.confirm('Extend', { 'Reason (optional)': 'at the bank' });
+      await operator.sees('Reason: at the bank');
       assert.equal(
         between(placed.expires_at, (await lapse.assertOrder('a')).expires_at),
         15 * MINUTE,
@@ -142,12 +141,12 @@ browserSuite('screens', () => {
       await lapse.pay('a').isRefused('refund_due');
       await operator.open('orders/a');
       await operator.sees(/A payment of CN¥19.99 arrived .+ after the order was cancelled/);
-      assert.deepEqual(await operator.page.locator('.timeline strong').allTextContents(), [
+      await operator.seesTimeline(
         'Order placed',
         'Cancelled',
         'Payment of CN¥19.99 received',
         'Refund of CN¥19.99 recorded',
-      ]);
+      );
 
       await operator.open('refunds');
       await operator.sees('A refund is owed until');
@@ -210,7 +209,12 @@ browserSuite('screens', () => {
 
       await operator.seesFigure('Available', 9);
       const sale = (await lapse.list('sales'))[1];
-      assertFields(sale, { id: '双11', starts_at: '2090-11-10T16:00:00.000Z', expires_in: '900s' });
+      assertFields(sale, {
+        id: '双11',
+        currency: 'CNY',
+        starts_at: '2090-11-10T16:00:00.000Z',
+        expires_in: '900s',
+      });
       assertFields(sale.items[0], { quantity: 9, price: 990 });
     },
   );
@@ -280,7 +284,7 @@ browserSuite('screens', () => {
       await operator.confirm('Save', { SKU: '00123', 'On hand': '10', 'Price (CNY)': '19.99' });
       await operator.button('Adjust').click();
       await operator.confirm('Adjust', { Change: '-3' });
-      await lapse.assertStock('00123', { on_hand: 7, price: 1999 });
+      await lapse.assertStock('00123', { on_hand: 7, price: 1999, currency: 'CNY' });
 
       const editWhileOneSells = async (shown, id) => {
         await operator.button('Edit', operator.row(shown)).click();

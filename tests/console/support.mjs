@@ -74,15 +74,55 @@ class Operator {
     return this.page.locator(`dt:text-is("${label}") + dd:text-is("${value}")`).waitFor();
   }
 
+  /** Waits for the last of these titles, and asserts that they are all of the order's timeline. */
+  async seesTimeline(...titles) {
+    const shown = this.page.locator('.timeline strong');
+    await shown.nth(titles.length - 1).waitFor();
+    assert.deepEqual(await shown.allTextContents(), titles);
+  }
+
+  /** Asserts what the timeline says under the last moment with this title. */
+  async seesMoment(title, ...details) {
+    const moment = this.page
+      .locator('.timeline li')
+      .filter({ has: this.page.getByText(title, { exact: true }) });
+    await moment.last().waitFor();
+    assert.deepEqual(await moment.last().locator('small').allTextContents(), details);
+  }
+
+  /** Waits for the row with this text, and asserts all its cells from the first on. */
+  async seesCells(text, ...cells) {
+    await this.row(text).waitFor();
+    const shown = await this.row(text).getByRole('cell').allInnerTexts();
+    assert.deepEqual(shown.slice(0, cells.length), cells);
+  }
+
+  field(label) {
+    return this.dialog.getByLabel(label, { exact: true }).last();
+  }
+
+  /** Submits the open dialog, and waits until it has refused with these words. */
+  async isRefused(button, values, words) {
+    await this.submit(button, values);
+    await this.sees(words, this.dialog);
+  }
+
+  async filterBy(times) {
+    for (const [label, value] of Object.entries(times)) {
+      await this.page.getByLabel(label, { exact: true }).fill(value);
+    }
+    await this.button('Filter').click();
+  }
+
   async search(text) {
     await this.page.getByRole('searchbox').fill(text);
     await this.page.keyboard.press('Enter');
   }
 
-  /** Fills in the open dialog by its labels, and presses one of its buttons. */
+  /** Fills in the open dialog by its labels, in the last row that has each, and presses one of its buttons. */
   async submit(button, values = {}) {
     for (const [label, value] of Object.entries(values)) {
-      await this.dialog.getByLabel(label, { exact: true }).fill(value);
+      await this.field(label).fill(value);
     }
     await this.button(button, this.dialog).click();
   }
@@ -133,6 +173,12 @@ export function screen(name, ...rest) {
     );
   });
 }
+
+export const CONFLICTS = { refusals: /status of 409/ };
+
+/** Reports a part payment, which must count. */
+export const payPart = (lapse, order, transaction, amount, fields) =>
+  lapse.pay(order, transaction, { amount, part: true, ...fields }).gives(200);
 
 /** Makes a pull subscription whose first `count` events have run out of attempts. */
 export async function makeDeadLetters(lapse, name, count, error) {
