@@ -282,12 +282,15 @@ export const chinese = {
     '金额变化后，已生成的收款码会被关闭，用旧码支付的款项将退还。金额为 0 时，订单直接变为已支付。',
   '{price} each': '单价 {price}',
   'Sale (optional)': '活动（选填）',
-  'If empty, {sale} when it sells this SKU.': '留空时，若 {sale} 有此 SKU 则按该活动购买。',
+  'If empty, a new SKU comes from {sale} when that sells it.':
+    '留空时，新增的 SKU 若在 {sale} 中有售，则按该活动购买。',
   Charges: '费用与优惠',
   Charge: '费用',
   'Add a charge': '添加费用',
   'Negative for a discount.': '优惠请填负数。',
   'If empty, it is worked out from the items and charges.': '留空则按商品与费用计算。',
+  'Required, as the prices and charges do not account for it.':
+    '必填：订单金额无法由商品与费用得出。',
   'The amount will be {amount}.': '保存后金额为 {amount}。',
   'The amount will be {amount}, so saving makes the order paid.':
     '保存后金额为 {amount}，订单将变为已支付。',

@@ -28,7 +28,10 @@ function lineFields(line, { currency, sale: ownSale }) {
   const sale = idField(t(line ? 'Sale' : 'Sale (optional)'), {
     value: line?.sale,
     disabled,
-    hint: !line && ownSale ? t('If empty, {sale} when it sells this SKU.', { sale: ownSale }) : '',
+    hint:
+      !line && ownSale
+        ? t('If empty, a new SKU comes from {sale} when that sells it.', { sale: ownSale })
+        : '',
   });
   const quantity = countField(t('Quantity'), { value: line?.quantity ?? 1, min: 1 });
   return {
@@ -83,9 +86,15 @@ function orderEditor(order) {
     chargeFields(it, order),
   );
   const ownAmount = hasOwnAmount(order) ? order.amount : null;
+  // The server does not work out an amount that would undercharge.
+  const needsAmount = ownAmount !== null && ownAmount > (addUp(order) ?? -1);
   const amount = moneyField(t('Amount'), order.currency, {
     value: ownAmount,
-    hint: t('If empty, it is worked out from the items and charges.'),
+    hint: t(
+      needsAmount
+        ? 'Required, as the prices and charges do not account for it.'
+        : 'If empty, it is worked out from the items and charges.',
+    ),
   });
   const readLists = () => ({
     items: items.rows().map((it) => it.read()),
@@ -103,7 +112,7 @@ function orderEditor(order) {
   function peekAmount() {
     const typed = amount.peek();
     const fees = charges.rows().map(({ peek }) => ({ amount: peek() }));
-    if (typed !== undefined || fees.some((it) => Number.isNaN(it.amount))) {
+    if (typed !== undefined || needsAmount || fees.some((it) => Number.isNaN(it.amount))) {
       return typed ?? null;
     }
     return addUp({ items: items.rows().map(({ peek }) => peek()), charges: fees });
@@ -116,14 +125,15 @@ function orderEditor(order) {
     }
     const hasNewItems = stringify(lists.items) !== stringify(listsBefore.items);
     const hasNewCharges = stringify(lists.charges) !== stringify(listsBefore.charges);
-    if (!hasNewItems && !hasNewCharges && (amount.optional() ?? null) === ownAmount) {
+    const typed = needsAmount ? amount.read() : amount.optional();
+    if (!hasNewItems && !hasNewCharges && (typed ?? null) === ownAmount) {
       throw new Mistake(t('Nothing has been changed.'));
     }
     // Without an amount, sending the charges has the server work one out.
     return {
       items: hasNewItems ? lists.items : undefined,
-      charges: hasNewCharges || amount.optional() === undefined ? lists.charges : undefined,
-      amount: amount.optional(),
+      charges: hasNewCharges || typed === undefined ? lists.charges : undefined,
+      amount: typed,
     };
   }
   return { lists: [items.node, charges.node], amount, peekAmount, read };

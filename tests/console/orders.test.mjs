@@ -182,12 +182,12 @@ browserSuite('orders', () => {
       await operator.sees('Set by the shop. The items and charges come to CN¥30.00.');
 
       await operator.button('Edit').click();
-      await operator.confirm('Save', { Quantity: '1' });
+      await operator.confirm('Save', { Quantity: '3' });
       await lapse.assertOrder('a', { version: 3, amount: 2800 });
       await operator.seesFigure('Version', 3);
       await operator.button('Edit').click();
       await operator.confirm('Save', { 'Amount (CNY)': '' });
-      await lapse.assertOrder('a', { version: 4, amount: 2000 });
+      await lapse.assertOrder('a', { version: 4, amount: 4000 });
     },
   );
 
@@ -198,6 +198,7 @@ browserSuite('orders', () => {
       await lapse.order('a', [], { amount: 1000, currency: 'JPY' }).gives(201);
       await payPart(lapse, 'a', 'gift', 300);
       await openDialog(operator, 'Edit');
+      await operator.isRefused('Save', { 'Amount (JPY)': '' }, 'Fill this in.');
       await operator.isRefused(
         'Save',
         { 'Amount (JPY)': '299' },
