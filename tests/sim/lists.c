@@ -238,7 +238,7 @@ static void keep_reading(struct sim *sim, void *subject)
         begin_reading(sim);
     }
     if (sim->wheel.now_ms < sim->plan.load_ms + sim->plan.paid_retention_ms) {
-        sim_after(sim, sim_between(sim, 1, 4 * SECOND_MS), keep_reading, subject);
+        sim_after(sim, sim_between(sim, 1, 6 * SECOND_MS), keep_reading, subject);
     }
 }
 

@@ -198,7 +198,7 @@ static void act_on_refund(struct sim *sim, const struct refund *refund)
 
     if (refund->state == REFUND_PROCESSING && sim_one_in(sim, 3)) {
         call_request(sim, &stop_call, resolve.id, NULL, 0);
-    } else if (sim_one_in(sim, 2)) {
+    } else if (sim_one_in(sim, refund->op.provider.at ? 2 : 6)) {
         call_request(sim, &retry_call, resolve.id, NULL, 0);
     } else {
         resolve.state = outcomes[sim_below(sim, COUNT_OF(outcomes))];
@@ -207,13 +207,15 @@ static void act_on_refund(struct sim *sim, const struct refund *refund)
     }
 }
 
-/* Operators act on the refunds that are owed, also while draining, and sometimes two on the same
- * one. */
+/* Operators act on the refunds that are owed, and sometimes two on the same one. While draining
+ * they leave none waiting for them, which keeps a run short. */
 void workload_resolve_refunds(struct sim *sim, void *subject)
 {
     for (size_t i = 0; i < sim->audit->refunds.count; i++) {
-        while (audit_is_owed(sim->audit->refunds.at[i].latest) && sim_one_in(sim, 3)) {
-            act_on_refund(sim, sim->audit->refunds.at[i].latest);
+        const struct refund *refund = sim->audit->refunds.at[i].latest;
+        bool is_pressing = sim->draining && refund->state != REFUND_PROCESSING;
+        for (; audit_is_owed(refund) && (is_pressing || sim_one_in(sim, 3)); is_pressing = false) {
+            act_on_refund(sim, refund);
         }
     }
     sim_after(sim, 2 * SECOND_MS, workload_resolve_refunds, subject);

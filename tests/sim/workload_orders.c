@@ -183,7 +183,7 @@ static line_vector changed_lines(struct sim *sim, const struct order *order)
     }
     if (sim_one_in(sim, lines.count == 0 ? 2 : 4)) {
         add_ordinary_line(sim, &lines);
-    } else if (sim_one_in(sim, 4) || (!lines_count_sales(&order->lines) && !sim_one_in(sim, 3))) {
+    } else if (sim_one_in(sim, 4) || lines_count_sales(&order->lines) == 0) {
         add_sale_line(sim, &lines, sim_below(sim, SALES));
     }
     return lines;
@@ -239,9 +239,13 @@ void workload_cancel(struct sim *sim)
 
 void workload_extend(struct sim *sim)
 {
-    struct checkout_extend extend = {.id = sim_id(sim, 'o', workload_recent_order(sim))};
+    int64_t number = workload_order_in(sim, sim_one_in(sim, 4) ? ORDER_CLOSING : ORDER_PENDING);
+    struct checkout_extend extend = {.id = sim_id(sim, 'o', number)};
 
     extend.reason = workload_some_words(sim);
     extend.expires_at_ms = sim_wall_ms(sim) + workload_some_ms(sim, 3 * sim->plan.hold_ms);
     SEND(extend_call, extend.id, extend);
+    if (sim->audit->orders[number].exists) {
+        sim_after(sim, sim_between(sim, 5, 100), edit_placed, &sim->workload->places[number]);
+    }
 }
