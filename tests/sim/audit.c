@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "call.h"
 #include "consumers.h"
 #include "sim_store.h"
 #include "watched_table.h"
@@ -314,47 +313,6 @@ void audit_commit(struct audit *audit, const struct commit *commit)
     read_changes(audit, commit);
     if (commit->swept) {
         audit_nothing_overdue(audit, commit->at_ms);
-    }
-}
-
-/* Replies */
-
-static void audit_order_reply(const struct audit *audit, const struct order *order, int64_t at_ms)
-{
-    const struct tracked_order *latest = &audit->orders[sim_number(order->record.id)];
-
-    REQUIRE(order->state != ORDER_PENDING || at_ms < order->expires_at_ms,
-            "P3: %.*s is shown as pending after its deadline", TEXT_ARGS(order->record.id));
-    REQUIRE(latest->exists && audit_history_leads_to(order, latest->stored) &&
-                order->history.at[order->history.count - 1].state == order->state &&
-                order->payments.count <= latest->stored->payments.count,
-            "P1: %.*s is shown as it has never been stored", TEXT_ARGS(order->record.id));
-}
-
-static void audit_task_reply(const struct audit *audit, const struct task *task, int64_t at_ms)
-{
-    const struct task *stored = audit->tasks[sim_number(task->record.id)].stored;
-
-    REQUIRE(task->state != TASK_SCHEDULED || at_ms < task->due_at_ms,
-            "P3: %.*s is shown as scheduled after its time", TEXT_ARGS(task->record.id));
-    REQUIRE(stored != NULL && (task->state == TASK_SCHEDULED || task->state == stored->state),
-            "P1: %.*s is shown as it has never been stored", TEXT_ARGS(task->record.id));
-}
-
-bool audit_is_as_of(const struct audit *audit, const struct call *call)
-{
-    return call->events_seen == (int64_t)audit->events.count;
-}
-
-void audit_reply(struct audit *audit, const struct call *call)
-{
-    sim_cover(audit->sim, COVER_REPLY);
-    REQUIRE(call->events_seen <= (int64_t)audit->events.count,
-            "P1: %s is answered before its events are durable", call->type->name);
-    if (call->record != NULL && call->record->kind == &order_kind) {
-        audit_order_reply(audit, (const struct order *)call->record, call->decided_at_ms);
-    } else if (call->record != NULL && call->record->kind == &task_kind) {
-        audit_task_reply(audit, (const struct task *)call->record, call->decided_at_ms);
     }
 }
 

@@ -133,9 +133,10 @@ static void cancel(struct audit *audit, struct tracked_order *latest, const stru
 
 static void fail(struct audit *audit, struct tracked_order *latest, const struct event *event)
 {
-    (void)audit;
-    (void)latest;
     audit_require_nobody(event);
+    REQUIRE(last_step(latest->shown)->cause == CAUSE_SOLD_OUT ||
+                !audit_sales_are_live(audit, &latest->terms.cart),
+            "P4: %.*s fails for the end of a sale that is live", NAME(latest->shown));
 }
 
 static void extend(struct audit *audit, struct tracked_order *latest, const struct event *event)

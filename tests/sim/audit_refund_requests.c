@@ -74,8 +74,8 @@ bool audit_must_grant(const struct audit *audit, const struct tracked_order *ord
             left += MAX(amount_left(audit, order->receipts.at[i], true), 0);
         }
     }
-    return order->state == ORDER_PAID && has_payment && request->amount <= left &&
-           add_restock(order, request, &restocked);
+    return order->state == ORDER_PAID && order->stored->refunds.count < ORDER_REFUNDS_MAX &&
+           has_payment && request->amount <= left && add_restock(order, request, &restocked);
 }
 
 static void begin_request(struct audit *audit, struct tracked_order *order,

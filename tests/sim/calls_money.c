@@ -53,6 +53,9 @@ static void check_pay(struct call *call)
     if (call->job.outcome == OUTCOME_NOT_PENDING) {
         REQUIRE(((const struct order *)call->record)->state == ORDER_QUEUED,
                 "P7: a payment for %.*s is put off, though it waits in no queue", SUBJECT);
+    } else if (call->job.outcome == OUTCOME_ORDER_FULL) {
+        REQUIRE(((const struct order *)call->record)->payments.count >= ORDER_PAYMENTS_MAX,
+                "P7: a payment for %.*s is refused, though that has room", SUBJECT);
     } else if (call->job.outcome != OUTCOME_NOT_FOUND) {
         REQUIRE(call->job.outcome == verdict_of(call, call_order(call, call->subject)),
                 "P7: a payment for %.*s is answered against its verdict", SUBJECT);
@@ -70,7 +73,7 @@ static enum outcome run_combined(struct call *call, struct batch *batch)
 /* What the audit has of the orders that a charge names. */
 struct shares {
     int64_t asked, recorded;
-    bool lacks_order, lacks_share, has_other_report, has_other_currency, has_queued;
+    bool lacks_order, lacks_share, has_other_report, has_other_currency, has_queued, has_full;
 };
 
 static struct shares shares_of(const struct call *call)
@@ -90,6 +93,7 @@ static struct shares shares_of(const struct call *call)
         shares.lacks_share |= share == NULL && order->terms.amount > 0;
         shares.has_other_report |= share != NULL && share->combined != combined;
         shares.has_other_currency |= !text_equal(order->terms.currency, first->terms.currency);
+        shares.has_full |= order->stored->payments.count >= ORDER_PAYMENTS_MAX;
         shares.has_queued |= tracked_order_waits(order);
     }
     return shares;
@@ -107,6 +111,8 @@ static bool may_refuse(const struct call *call, struct shares shares)
                (shares.lacks_share || shares.has_other_report || shares.recorded != report->amount);
     case OUTCOME_CURRENCY_MISMATCH:
         return shares.has_other_currency;
+    case OUTCOME_ORDER_FULL:
+        return shares.has_full;
     case OUTCOME_AMOUNT_MISMATCH:
         sim_cover(call->sim, COVER_SHARES_REFUSED);
         return shares.asked != report->amount && shares.recorded == 0;
