@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "consumers.h"
+#include "engine/format.h"
 #include "sim_store.h"
 #include "watched_table.h"
 
