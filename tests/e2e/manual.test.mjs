@@ -34,6 +34,19 @@ it('the guide to flash sales serves its queue', async (test) => {
   assert.deepEqual(orders, [served]);
 });
 
+it('the pages on orders and gateways come to the amounts that they show', async (test) => {
+  const lapse = await serve(test);
+  const [, placed, edited, paid] = await follow('docs/orders.md', lapse);
+  assert.deepEqual([placed.amount, edited.amount, paid.state], [7800, 12300, 'paid']);
+  const [, part, rest, , , { orders }, { payments }] = await follow('docs/own-gateway.md', lapse);
+  assert.deepEqual([part.amount_paid, rest.state], [3000, 'paid']);
+  assert.deepEqual(
+    orders.map((order) => order.payments[0].state),
+    ['paid', 'refund_due'],
+  );
+  assert.equal(payments.length, 5);
+});
+
 it('the pages on the API, events and payments make calls that succeed', async (test) => {
   const lapse = await serve(test, { args: ['--sandbox'] });
   await lapse.order('late', [], { expires_in: '0s' }).gives(201);

@@ -238,6 +238,16 @@ enum outcome checkout_cancel(struct txn *txn, const struct checkout_cancel *canc
     return order->state == ORDER_PAID ? OUTCOME_ALREADY_PAID : OUTCOME_OK;
 }
 
+static bool has_open_trade(const struct order *order)
+{
+    for (size_t i = 0; i < order->payments.count; i++) {
+        if (payment_is_awaited(&order->payments.at[i]) && !order->payments.at[i].is_closing) {
+            return true;
+        }
+    }
+    return false;
+}
+
 enum outcome checkout_extend(struct txn *txn, const struct checkout_extend *extend,
                              struct verdict *verdict)
 {
@@ -253,8 +263,7 @@ enum outcome checkout_extend(struct txn *txn, const struct checkout_extend *exte
     if (extend->expires_at_ms <= order->expires_at_ms) {
         return OUTCOME_OK;
     }
-    outcome =
-        payment_any_awaited(order) ? OUTCOME_TRADE_OPEN : order_check_changeable(order, verdict);
+    outcome = has_open_trade(order) ? OUTCOME_TRADE_OPEN : order_check_changeable(order, verdict);
     if (outcome == OUTCOME_OK) {
         struct step *step = order_add_step(txn, order, CAUSE_EXTENDED);
         step->reason = extend->reason;

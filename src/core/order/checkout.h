@@ -3,7 +3,7 @@
  * Invariants:
  * - An order holds all its items or none, and a refused order is not stored.
  * - A repeat of a placement returns the order, even if the stock has since sold out.
- * - Extending only moves a deadline later, and never one that a provider has been given. */
+ * - Extending only moves a deadline later, and never that of a trade which is still open. */
 #ifndef LAPSE_CORE_ORDER_CHECKOUT_H
 #define LAPSE_CORE_ORDER_CHECKOUT_H
 

@@ -522,6 +522,19 @@ function repricing(scenario) {
     await shop.assertOrder('a', { state: 'pending' });
   });
 
+  scenario(
+    'a repriced order can be extended before its old trade is closed',
+    async (shop, double) => {
+      double.fault('query', '5xx', Infinity);
+      await shop.checkOut('a');
+      const { payments } = await shop.edit('a', 1, { amount: LOWER }).gives(200);
+      assertFields(payments[0], { state: 'closing' });
+      const expires_at = fromNow(HOUR);
+      await shop.post('/v1/orders/a/extend', { expires_at }).gives(200, { expires_at });
+      double.heal('query');
+    },
+  );
+
   scenario('a code that was being made for the old amount is not shown', async (shop, double) => {
     await shop.place('a');
     double.before('create', () => shop.edit('a', 1, { amount: LOWER }).gives(200));
