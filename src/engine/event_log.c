@@ -25,7 +25,8 @@ void event_log_append(struct batch *batch, enum event_type type, struct text top
                           txn->now_ms,
                           type,
                           .topic = topic,
-                          .by = txn->by};
+                          .by = txn->by,
+                          .subject = subject};
 
     if (batch->open_pack.size == 0) {
         format_write_event_origin(&batch->open_pack, &event);
@@ -99,8 +100,7 @@ static bool read_to(struct batch *batch, struct event_log_reader *reader, int64_
 
 void event_log_decode(struct batch *batch, struct event *event)
 {
-    event->subject = format_read_snapshot(event->snapshot, &batch->txn.arena);
-    if (event->subject == NULL) {
+    if (!format_read_subject(event, &batch->txn.arena)) {
         batch_damaged(batch, "events");
     }
 }

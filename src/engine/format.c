@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/field_codec.h"
 #include "base/invariant.h"
+#include "core/order/order.h"
 #include "core/subscription/dead_letter.h"
 #include "engine/format1.h"
 
@@ -130,9 +131,7 @@ bool format_read(struct text value, struct record *record, struct arena *arena, 
         fields_decode(&codec, record->kind->shape, record, false);
     }
     if (record->kind == &dead_letter_kind) {
-        struct event *event = &((struct dead_letter *)record)->event;
-        event->subject = format_read_snapshot(event->snapshot, arena);
-        codec.damaged |= event->subject == NULL;
+        codec.damaged |= !format_read_subject(&((struct dead_letter *)record)->event, arena);
     }
     return codec_finished(&codec) ||
            error_set(error, "the stored %s \"%.*s\" is damaged, or needs a newer lapse",
@@ -181,12 +180,26 @@ void format_write_event_origin(struct buffer *pack, const struct event *event)
     fields_encode(pack, &event_shape, &origin, false);
 }
 
+/* An order's event comes with a step in its history, which says who made the call. */
+static const struct step *step_of(const struct event *event)
+{
+    const struct order *order = (const struct order *)event->subject;
+
+    return order != NULL && order->record.kind == &order_kind
+               ? &order->history.at[order->history.count - 1]
+               : NULL;
+}
+
 void format_write_event(struct buffer *pack, const struct event *event)
 {
     struct event rest = *event;
 
     rest.sequence = rest.at_ms = 0;
     rest.token = 0;
+    if (step_of(event) != NULL) {
+        INVARIANT(text_equal(step_of(event)->by, event->by));
+        rest.by = TEXT_ABSENT;
+    }
     fields_encode(pack, &event_shape, &rest, false);
 }
 
@@ -194,4 +207,13 @@ void format_read_event(struct codec *pack, struct event *event)
 {
     *event = origin_of(event);
     fields_decode(pack, &event_shape, event, false);
+}
+
+bool format_read_subject(struct event *event, struct arena *arena)
+{
+    event->subject = format_read_snapshot(event->snapshot, arena);
+    if (step_of(event) != NULL) {
+        event->by = step_of(event)->by;
+    }
+    return event->subject != NULL;
 }

@@ -72,4 +72,7 @@ void format_write_event(struct buffer *pack, const struct event *event);
  * undecoded, so that an event can be filtered cheaply. */
 void format_read_event(struct codec *pack, struct event *event);
 
+/* Decode the snapshot, which completes the event. False if it is damaged. */
+bool format_read_subject(struct event *event, struct arena *arena);
+
 #endif

@@ -223,8 +223,8 @@ static void read_pack(struct audit *audit, const struct commit *commit, const st
             "P6: event %" PRId64 " has not the token and time of its batch", event.sequence);
     for (; codec.in.size > 0; event.sequence++) {
         format_read_event(&codec, &event);
-        event.subject = format_read_snapshot(event.snapshot, &sim->arena);
-        REQUIRE(!codec.damaged && event.subject != NULL, "P6: an event cannot be read back");
+        bool is_whole = format_read_subject(&event, &sim->arena);
+        REQUIRE(!codec.damaged && is_whole, "P6: an event cannot be read back");
         sim_trace(sim, "event %" PRId64 ": %s %.*s", event.sequence, event_type_names[event.type],
                   TEXT_ARGS(event.subject->id));
         sim_cover(sim, COVER_EVENT);
