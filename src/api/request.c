@@ -125,15 +125,16 @@ static bool fail_within(const struct filling *filling, const struct field *field
 static bool fill_objects(struct filling *filling, const struct field *field, struct text array,
                          uint64_t *hash)
 {
-    VECTOR_OF(char) vector = {0};
-    struct text element;
+    text_vector elements = {0};
 
     if (json_type_of(array) != JSON_ARRAY) {
         return fail(filling->decoded, field->name.at, "must be an array");
     }
-    for (struct text rest = array; json_next_element(&rest, &element);) {
-        vector.count++;
+    for (struct text element;
+         (int64_t)elements.count <= field->max && json_next_element(&array, &element);) {
+        *ARENA_PUSH(filling->arena, elements) = element;
     }
+    field_vector vector = {.count = elements.count};
     if ((int64_t)vector.count < field->min || (int64_t)vector.count > field->max) {
         return fail(filling->decoded, field->name.at,
                     arena_format(filling->arena,
@@ -142,10 +143,10 @@ static bool fill_objects(struct filling *filling, const struct field *field, str
                         .at);
     }
     vector.at = arena_alloc(filling->arena, vector.count * field->shape->size);
-    for (size_t i = 0; json_next_element(&array, &element); i++) {
+    for (size_t i = 0; i < vector.count; i++) {
         struct filling inner = start(field->shape, vector.at + i * field->shape->size,
                                      filling->arena, filling->decoded);
-        if (!fill_object(&inner, element) || !finish(&inner)) {
+        if (!fill_object(&inner, elements.at[i]) || !finish(&inner)) {
             return fail_within(filling, field, i);
         }
         *hash = text_hash(TEXT(","), *hash + inner.fingerprint);

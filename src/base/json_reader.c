@@ -12,7 +12,7 @@ static bool is_blank(char byte)
     return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t';
 }
 
-static void skip_blanks(struct text *text)
+static inline void skip_blanks(struct text *text)
 {
     while (text->size > 0 && is_blank(text->at[0])) {
         *text = text_after(*text, 1);
