@@ -9,6 +9,7 @@ import { backlog } from './scenarios/backlog.mjs';
 import { batch } from './scenarios/batch.mjs';
 import { delivery } from './scenarios/delivery.mjs';
 import { expiry } from './scenarios/expiry.mjs';
+import { finding } from './scenarios/finding.mjs';
 import { flood } from './scenarios/flood.mjs';
 import { orderImport } from './scenarios/import.mjs';
 import { lateness } from './scenarios/lateness.mjs';
@@ -30,7 +31,7 @@ import { workers } from './scenarios/workers.mjs';
 /** @import { Options, Scenario } from './lib/scenario.mjs' */
 
 const SCENARIOS = [
-  ...[orders, sale, batch, single, soldOut, flood, lateness, expiry, memory, tenMillion],
+  ...[orders, sale, batch, single, soldOut, flood, lateness, expiry, memory, tenMillion, finding],
   ...[watch, outbox, delivery, workers, backlog, payments, stores, nodes, orderImport, schemes],
 ];
 const DEFAULTS = { seconds: '10', rounds: '3' };
