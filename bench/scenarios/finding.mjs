@@ -48,6 +48,9 @@ async function fill(lapse, count) {
  * @type {Record<string, (shop: Shop, chunk: number) => Promise<[unknown[], number]>>}
  */
 const QUESTIONS = {
+  async 'One order by time'({ lapse, moments }, chunk) {
+    return [(await call(lapse, 'GET', `/v1/orders?limit=1&to=${moments[chunk]}`)).orders, 1];
+  },
   async 'A page of orders by time'({ lapse, moments }, chunk) {
     return [(await call(lapse, 'GET', `/v1/orders?to=${moments[chunk]}`)).orders, PAGE];
   },

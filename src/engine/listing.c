@@ -17,6 +17,8 @@
 #define CANDIDATES_MAX 2048
 #define BYTES_MAX      (4 * MIB)
 
+#define RUNS_AT_FIRST 4
+
 struct candidate {
     struct text id; /* Absent if the index alone shows that it does not match. */
     struct text cursor;
@@ -125,14 +127,25 @@ static bool sift_slice(struct walk *walk, const struct candidate *candidates, si
     return true;
 }
 
-/* The same for all that were proposed. They are loaded in slices, since a page may need few. */
+/* How many more to load: enough to fill the page and show that there is another, or as many as have
+ * been passed over, so that a rare match takes few round trips. */
+static size_t slice_size(const struct walk *walk)
+{
+    size_t listed = walk->listing->records.count;
+
+    return MIN(MAX((size_t)walk->query->limit - listed + 1, walk->looked_at - listed),
+               PAGE_ENTRIES);
+}
+
+/* The same as sift_slice(), for all that were proposed. */
 static bool sift(struct walk *walk)
 {
     size_t count = walk->candidates.count;
     bool has_room = true;
 
-    for (size_t at = 0; at < count && has_room; at += PAGE_ENTRIES) {
-        has_room = sift_slice(walk, &walk->candidates.at[at], MIN(count - at, PAGE_ENTRIES));
+    for (size_t at = 0, size = 0; at < count && has_room; at += size) {
+        size = MIN(count - at, slice_size(walk));
+        has_room = sift_slice(walk, &walk->candidates.at[at], size);
     }
     walk->candidates.count = 0;
     return has_room;
@@ -141,8 +154,10 @@ static bool sift(struct walk *walk)
 static enum outcome walk_index(struct walk *walk, const struct kind *index, struct text from,
                                struct text to)
 {
+    /* A page names many records, and a run may. The first scan of runs takes them to be full. */
     size_t rows_max = index == &page_kind ? 1 : PAGE_ENTRIES;
-    struct store_range range = {from, to, walk->reverse, rows_max, BYTES_MAX};
+    size_t rows = index == &orders_by_time.entries ? RUNS_AT_FIRST : rows_max;
+    struct store_range range = {from, to, walk->reverse, rows, BYTES_MAX};
 
     if (walk->batch->txn.prefetching) {
         return OUTCOME_UNDECIDED;
@@ -162,6 +177,7 @@ static enum outcome walk_index(struct walk *walk, const struct kind *index, stru
         if (!sift(walk) || scan.reached.at == NULL) {
             return OUTCOME_OK;
         }
+        range.rows_max = MIN(range.rows_max * 4, rows_max);
         if (walk->reverse) {
             range.to = scan.reached;
         } else {
