@@ -168,11 +168,13 @@ export class Shop extends Server {
 
   /** Once all is quiet: only a pending order can be paid, and the provider holds what it should. */
   async auditMoney() {
-    const orders = await until('the trades of finished orders have ended', async () => {
+    const isQuiet = (order) =>
+      order.payments.every(
+        ({ state }) => state !== 'closing' && (state !== 'open' || order.state === 'pending'),
+      );
+    const orders = await until('no trade is left to close', async () => {
       const all = await this.list('orders');
-      const finished = all.filter(({ state }) => state !== 'pending');
-      const trades = finished.flatMap(({ payments }) => payments);
-      return trades.every(({ state }) => state !== 'open' && state !== 'closing') && all;
+      return all.every(isQuiet) && all;
     });
     for (const { id } of orders.flatMap((each) =>
       each.state === 'pending' ? [] : each.payments,
