@@ -185,9 +185,7 @@ static const struct step *step_of(const struct event *event)
 {
     const struct order *order = (const struct order *)event->subject;
 
-    return order != NULL && order->record.kind == &order_kind
-               ? &order->history.at[order->history.count - 1]
-               : NULL;
+    return order != NULL && order->record.kind == &order_kind ? order_last_step(order) : NULL;
 }
 
 void format_write_event(struct buffer *pack, const struct event *event)

@@ -17,7 +17,10 @@
 #define CANDIDATES_MAX 2048
 #define BYTES_MAX      (4 * MIB)
 
+/* The first scan of runs takes them to be full. */
 #define RUNS_AT_FIRST 4
+
+typedef bool listing_filter(const struct listing_query *query, const struct record *record);
 
 struct candidate {
     struct text id; /* Absent if the index alone shows that it does not match. */
@@ -31,10 +34,12 @@ struct walk {
     struct listing *listing;
     const struct kind *kind;
     bool reverse;
-    bool (*matches)(const struct listing_query *query, const struct record *record);
+    listing_filter *matches; /* Optional. */
 
     /* Optional: what is listed for a record that matches, if that is not the record itself. */
     struct record *(*present)(const struct walk *walk, const struct record *record, size_t part);
+
+    size_t rows_at_first; /* Optional: a smaller first scan, from which later ones grow. */
 
     /* Optional: ask for the records that `expand` reads. */
     void (*gather)(struct walk *walk, const struct record *entry);
@@ -154,9 +159,8 @@ static bool sift(struct walk *walk)
 static enum outcome walk_index(struct walk *walk, const struct kind *index, struct text from,
                                struct text to)
 {
-    /* A page names many records, and a run may. The first scan of runs takes them to be full. */
     size_t rows_max = index == &page_kind ? 1 : PAGE_ENTRIES;
-    size_t rows = index == &orders_by_time.entries ? RUNS_AT_FIRST : rows_max;
+    size_t rows = walk->rows_at_first > 0 ? walk->rows_at_first : rows_max;
     struct store_range range = {from, to, walk->reverse, rows, BYTES_MAX};
 
     if (walk->batch->txn.prefetching) {
@@ -253,10 +257,11 @@ static void expand_itself(struct walk *walk, const struct record *entry)
     propose(walk, entry->id, entry->id);
 }
 
-static enum outcome list_by_id(const struct kind *kind, struct batch *batch,
-                               const struct listing_query *query, struct listing *listing)
+static enum outcome list_by_id(const struct kind *kind, listing_filter *matches,
+                               struct batch *batch, const struct listing_query *query,
+                               struct listing *listing)
 {
-    struct walk walk = {batch, query, listing, kind, .expand = expand_itself};
+    struct walk walk = {batch, query, listing, kind, .matches = matches, .expand = expand_itself};
 
     return walk_index(&walk, kind, text_or(query->after, TEXT("")), TEXT_ABSENT);
 }
@@ -270,10 +275,7 @@ static bool stock_matches(const struct listing_query *query, const struct record
 enum outcome listing_of_stock(struct batch *batch, const struct listing_query *query,
                               struct listing *listing)
 {
-    struct walk walk = {
-        batch, query, listing, &stock_kind, .matches = stock_matches, .expand = expand_itself};
-
-    return walk_index(&walk, &stock_kind, text_or(query->after, TEXT("")), TEXT_ABSENT);
+    return list_by_id(&stock_kind, stock_matches, batch, query, listing);
 }
 
 static void expand_sale_entry(struct walk *walk, const struct record *record)
@@ -383,6 +385,7 @@ enum outcome listing_of_orders(struct batch *batch, const struct listing_query *
                           index_bound(arena_of(&walk), query->buyer, number_reached(&walk, count)));
     }
     if (is_by_time(query)) {
+        walk.rows_at_first = RUNS_AT_FIRST;
         walk.gather = gather_run;
         walk.expand = expand_run;
         return walk_by_time(&walk, &orders_by_time, TEXT_ABSENT);
@@ -476,19 +479,19 @@ enum outcome listing_of_tasks(struct batch *batch, const struct listing_query *q
 enum outcome listing_of_watches(struct batch *batch, const struct listing_query *query,
                                 struct listing *listing)
 {
-    return list_by_id(&watch_kind, batch, query, listing);
+    return list_by_id(&watch_kind, NULL, batch, query, listing);
 }
 
 enum outcome listing_of_outboxes(struct batch *batch, const struct listing_query *query,
                                  struct listing *listing)
 {
-    return list_by_id(&outbox_kind, batch, query, listing);
+    return list_by_id(&outbox_kind, NULL, batch, query, listing);
 }
 
 enum outcome listing_of_subscriptions(struct batch *batch, const struct listing_query *query,
                                       struct listing *listing)
 {
-    return list_by_id(&subscription_kind, batch, query, listing);
+    return list_by_id(&subscription_kind, NULL, batch, query, listing);
 }
 
 static void expand_dead_letter(struct walk *walk, const struct record *entry)

@@ -117,7 +117,7 @@ void audit_placing(struct audit *audit, struct tracked_order *latest, const stru
 static void check_edit_step(const struct tracked_order *latest, const struct terms *terms,
                             const struct order_edit *edit, const struct order *order)
 {
-    const struct step *step = &order->history.at[order->history.count - 1];
+    const struct step *step = order_last_step(order);
     bool has_other_items = memcmp(&terms->cart, &latest->terms.cart, sizeof terms->cart) != 0;
     bool has_other_amount = terms->amount != latest->terms.amount;
 

@@ -64,7 +64,7 @@ void audit_order_history(const struct audit *audit, const struct order *old,
                          const struct order *order, const struct event *event)
 {
     size_t known = old ? old->history.count : 0, count = order->history.count;
-    const struct step *last = &order->history.at[count - 1];
+    const struct step *last = order_last_step(order);
 
     REQUIRE(old == NULL || audit_history_leads_to(old, order), "the history of %.*s is rewritten",
             NAME(order));

@@ -173,7 +173,7 @@ static inline bool tracked_order_holds(const struct tracked_order *order)
 /* Whether a stored order was cancelled after it expired, which no payment can undo. */
 static inline bool tracked_order_is_given_up(const struct tracked_order *order)
 {
-    return order->stored->history.at[order->stored->history.count - 1].cause == CAUSE_CANCELLED;
+    return order_last_step(order->stored)->cause == CAUSE_CANCELLED;
 }
 
 /* Whether money that is paid from now on could pay it. */

@@ -16,11 +16,6 @@ static void forget(struct audit *audit, struct tracked_order *latest)
     *latest = (struct tracked_order){0};
 }
 
-static const struct step *last_step(const struct order *order)
-{
-    return &order->history.at[order->history.count - 1];
-}
-
 /* The last cancellation that was asked of the order, or NULL. */
 static const struct checkout_cancel *cancellation_of(const struct audit *audit,
                                                      const struct order *order)
@@ -88,7 +83,7 @@ static void release(const struct audit *audit, const struct tracked_order *lates
 static void begin_closing(struct audit *audit, struct tracked_order *latest,
                           const struct event *event)
 {
-    if (last_step(latest->shown)->cause == CAUSE_CANCELLED) {
+    if (order_last_step(latest->shown)->cause == CAUSE_CANCELLED) {
         audit_require_caller(audit, event, &cancel_call, event->subject->id);
     } else {
         audit_require_nobody(event);
@@ -115,7 +110,7 @@ static void cancel(struct audit *audit, struct tracked_order *latest, const stru
     const struct order *order = latest->shown;
     const struct checkout_cancel *asked = cancellation_of(audit, order);
 
-    if (last_step(order)->cause != CAUSE_CANCELLED) {
+    if (order_last_step(order)->cause != CAUSE_CANCELLED) {
         audit_require_nobody(event);
         REQUIRE(order->payments.count > 0 && !audit->sim->plan.keeps_on_failure,
                 "P3: nobody cancelled %.*s", NAME(order));
@@ -123,7 +118,7 @@ static void cancel(struct audit *audit, struct tracked_order *latest, const stru
         if (latest->state != ORDER_CLOSING || event->by.at != NULL) {
             audit_require_caller(audit, event, &cancel_call, order->record.id);
         }
-        REQUIRE(asked != NULL && text_equal(last_step(order)->reason, asked->reason),
+        REQUIRE(asked != NULL && text_equal(order_last_step(order)->reason, asked->reason),
                 "P3: nobody cancelled %.*s, or not for that reason", NAME(order));
     }
     if (asked == NULL || asked->if_paid != IF_PAID_REFUND) {
@@ -134,7 +129,7 @@ static void cancel(struct audit *audit, struct tracked_order *latest, const stru
 static void fail(struct audit *audit, struct tracked_order *latest, const struct event *event)
 {
     audit_require_nobody(event);
-    REQUIRE(last_step(latest->shown)->cause == CAUSE_SOLD_OUT ||
+    REQUIRE(order_last_step(latest->shown)->cause == CAUSE_SOLD_OUT ||
                 !audit_sales_are_live(audit, &latest->terms.cart),
             "P4: %.*s fails for the end of a sale that is live", NAME(latest->shown));
 }
@@ -143,7 +138,7 @@ static void extend(struct audit *audit, struct tracked_order *latest, const stru
 {
     const struct checkout_extend *asked =
         audit_require_caller(audit, event, &extend_call, event->subject->id)->input;
-    const struct step *step = last_step(latest->shown);
+    const struct step *step = order_last_step(latest->shown);
 
     REQUIRE(latest->expires_at_ms < asked->expires_at_ms, "P3: %.*s is shortened",
             NAME(latest->shown));

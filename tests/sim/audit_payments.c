@@ -122,7 +122,7 @@ static struct receipt *count(struct audit *audit, struct tracked_order *order,
 
 void audit_part_payment(struct audit *audit, struct tracked_order *order, const struct event *event)
 {
-    const struct step *step = &order->shown->history.at[order->shown->history.count - 1];
+    const struct step *step = order_last_step(order->shown);
     struct receipt *receipt = count(audit, order, event);
 
     REQUIRE(tracked_order_due(order) > 0, "P7: %.*s stays unpaid, though its parts are enough",
@@ -165,7 +165,7 @@ static void check_paid_without_money(const struct audit *audit, const struct tra
 
 void audit_full_payment(struct audit *audit, struct tracked_order *order, const struct event *event)
 {
-    const struct step *step = &order->shown->history.at[order->shown->history.count - 1];
+    const struct step *step = order_last_step(order->shown);
 
     if (tracked_order_due(order) == 0) {
         check_paid_without_money(audit, order, step);

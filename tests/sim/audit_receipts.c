@@ -68,7 +68,7 @@ static void check_once(const struct audit *audit, const struct receipt *receipt)
 /* A part goes back only in the step that closes its order unpaid. */
 static void check_lapsed(const struct order *order, const struct refund *refund)
 {
-    const struct step *step = order->history.at, *last = step + order->history.count - 1;
+    const struct step *step = order->history.at, *last = order_last_step(order);
 
     while (step < last && step->state != ORDER_EXPIRED && step->state != ORDER_CANCELLED) {
         step++;

@@ -9,7 +9,7 @@ static void audit_order_reply(const struct audit *audit, const struct order *ord
     REQUIRE(order->state != ORDER_PENDING || at_ms < order->expires_at_ms,
             "P3: %.*s is shown as pending after its deadline", TEXT_ARGS(order->record.id));
     REQUIRE(latest->exists && audit_history_leads_to(order, latest->stored) &&
-                order->history.at[order->history.count - 1].state == order->state &&
+                order_last_step(order)->state == order->state &&
                 order->payments.count <= latest->stored->payments.count,
             "P1: %.*s is shown as it has never been stored", TEXT_ARGS(order->record.id));
 }

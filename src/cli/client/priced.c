@@ -32,6 +32,14 @@ static struct text currency_at(struct lookup *lookup, const char *pattern, struc
     return json_member_text(record_at(lookup, pattern, id), "currency", &lookup->invocation->arena);
 }
 
+/* Read the invocation's money in the record's currency, if it has one. */
+static void use_currency_at(struct lookup *lookup, const char *pattern, struct text id)
+{
+    struct invocation *invocation = lookup->invocation;
+
+    invocation->currency = text_or(currency_at(lookup, pattern, id), invocation->currency);
+}
+
 /* That of the sale's item, or else the SKU's. `sale` may be absent, and so may the result. */
 static struct text currency_of_item(struct lookup *lookup, struct text sale, struct text sku)
 {
@@ -63,8 +71,7 @@ int run_stock_set(struct invocation *invocation)
     struct lookup lookup = {.invocation = invocation};
 
     if (invocation_has(invocation, "--price") && !invocation->currency_is_typed) {
-        struct text own = currency_at(&lookup, "/v1/stock/{}", invocation_value(invocation, "SKU"));
-        invocation->currency = text_or(own, invocation->currency);
+        use_currency_at(&lookup, "/v1/stock/{}", invocation_value(invocation, "SKU"));
     }
     return lookup.status == EXIT_OK ? run_call(invocation) : lookup.status;
 }
@@ -111,8 +118,7 @@ int run_order_pay(struct invocation *invocation)
     struct lookup lookup = {.invocation = invocation};
 
     if (!invocation->currency_is_typed) {
-        struct text own = currency_at(&lookup, "/v1/orders/{}", invocation_value(invocation, "ID"));
-        invocation->currency = text_or(own, invocation->currency);
+        use_currency_at(&lookup, "/v1/orders/{}", invocation_value(invocation, "ID"));
     }
     return lookup.status == EXIT_OK ? run_call(invocation) : lookup.status;
 }
@@ -121,10 +127,9 @@ int run_order_pay(struct invocation *invocation)
 int run_order_refund(struct invocation *invocation)
 {
     struct lookup lookup = {.invocation = invocation};
-    struct text own = currency_at(&lookup, "/v1/orders/{}", invocation_value(invocation, "ID"));
-    int status = invocation->currency_is_typed ? lookup.status : status_of(&lookup, "the order");
 
-    invocation->currency = text_or(own, invocation->currency);
+    use_currency_at(&lookup, "/v1/orders/{}", invocation_value(invocation, "ID"));
+    int status = invocation->currency_is_typed ? lookup.status : status_of(&lookup, "the order");
     return status == EXIT_OK ? run_call(invocation) : status;
 }
 
@@ -152,8 +157,7 @@ int run_find_charge_currency(struct invocation *invocation)
     struct text ids = invocation_value(invocation, "--order");
 
     if (!invocation->currency_is_typed) {
-        struct text own = currency_at(&lookup, "/v1/orders/{}", text_trim(text_split(&ids, ',')));
-        invocation->currency = text_or(own, invocation->currency);
+        use_currency_at(&lookup, "/v1/orders/{}", text_trim(text_split(&ids, ',')));
     }
     return status_of(&lookup, "the orders");
 }

@@ -45,16 +45,6 @@ static const char *read_sum(struct order_rows *rows, size_t field, charge_vector
     return advice;
 }
 
-static bool are_same(const charge_vector *a, const charge_vector *b)
-{
-    bool same = a->count == b->count;
-
-    for (size_t i = 0; same && i < a->count; i++) {
-        same = a->at[i].amount == b->at[i].amount && text_equal(a->at[i].name, b->at[i].name);
-    }
-    return same;
-}
-
 static void leave_out(struct order_rows *rows, size_t field, const char *advice)
 {
     struct row_reader *reader = &rows->reader;
@@ -82,7 +72,8 @@ static void read_column(struct order_rows *rows, size_t field)
     }
     const char *advice = field == CHARGES ? read_list(rows, &found) : read_sum(rows, field, &found);
     if (advice == NULL && found.count > 0 && column->charges.count > 0) {
-        advice = are_same(&found, &column->charges) ? NULL : "differs between the order's rows";
+        advice =
+            charges_equal(&found, &column->charges) ? NULL : "differs between the order's rows";
         found.count = 0;
     }
     if (advice != NULL) {

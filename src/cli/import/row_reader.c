@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/codec.h"
 #include "cli/import/vocabulary.h"
 #include "core/txn/record.h"
 
@@ -116,8 +117,7 @@ static void spool_row(struct row_reader *reader)
     struct buffer bytes = buffer_over(storage, sizeof storage);
 
     for (size_t i = 0; i < reader->cells.count; i++) {
-        uint32_t size = (uint32_t)reader->cells.at[i].size;
-        buffer_add(&bytes, (struct text){(const char *)&size, sizeof size});
+        codec_write_varint(&bytes, reader->cells.at[i].size);
         buffer_add(&bytes, reader->cells.at[i]);
     }
     spool_add(&reader->rows, (struct spool_entry){reader->row, .body = buffer_text(&bytes)});
@@ -128,9 +128,8 @@ static struct cells unspool_row(struct text bytes, struct text *cells)
 {
     size_t count = 0;
 
-    for (uint32_t size; bytes.size > 0; bytes = text_after(bytes, sizeof size + size)) {
-        memcpy(&size, bytes.at, sizeof size);
-        cells[count++] = (struct text){bytes.at + sizeof size, size};
+    for (struct codec codec = {.in = bytes}; codec.in.size > 0;) {
+        cells[count++] = codec_read_bytes(&codec);
     }
     return (struct cells){cells, count};
 }

@@ -127,17 +127,6 @@ static bool lines_differ(const line_vector *before, const line_vector *after)
     return differ;
 }
 
-static bool charges_differ(const charge_vector *before, const charge_vector *after)
-{
-    bool differ = before->count != after->count;
-
-    for (size_t i = 0; i < after->count && !differ; i++) {
-        differ = before->at[i].amount != after->at[i].amount ||
-                 !text_equal(before->at[i].name, after->at[i].name);
-    }
-    return differ;
-}
-
 /* A sale's units are held for no longer than its own time to pay. */
 static void enter_new_sales(struct txn *txn, struct order *order, const struct order *draft,
                             struct step *step)
@@ -201,7 +190,7 @@ static void apply(struct txn *txn, struct order *order, const struct order *draf
     step->version = order_version(order);
     step->fingerprint = edit->fingerprint;
     step->reason = edit->reason;
-    step->changed = charges_differ(&order->charges, &draft->charges) << ASPECT_CHARGES |
+    step->changed = !charges_equal(&order->charges, &draft->charges) << ASPECT_CHARGES |
                     !text_equal(order->data, data) << ASPECT_DATA;
     if (lines_differ(&order->lines, &draft->lines)) {
         step->changed |= 1 << ASPECT_ITEMS;

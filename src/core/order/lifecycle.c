@@ -235,8 +235,7 @@ static enum lane pruning_lane(const struct order *order)
 
 void order_touch(struct txn *txn, struct order *order)
 {
-    INVARIANT(order->history.count > 0 &&
-              order->history.at[order->history.count - 1].state == order->state);
+    INVARIANT(order->history.count > 0 && order_last_step(order)->state == order->state);
 
     txn_save(txn, &order->record);
     if (!order_state_is_open(order->state)) {

@@ -19,9 +19,19 @@ static const char *const order_cause_names[CAUSE_COUNT + 1] = {
 static const char *const aspect_names[ASPECT_COUNT + 1] = {"items", "charges", "amount", "data"};
 static const char *const late_payment_names[LATE_PAYMENT_COUNT + 1] = {"refund", "reserve"};
 
+bool charges_equal(const charge_vector *a, const charge_vector *b)
+{
+    bool equal = a->count == b->count;
+
+    for (size_t i = 0; i < a->count && equal; i++) {
+        equal = a->at[i].amount == b->at[i].amount && text_equal(a->at[i].name, b->at[i].name);
+    }
+    return equal;
+}
+
 const struct step *order_last_move(const struct order *order)
 {
-    const struct step *step = &order->history.at[order->history.count - 1];
+    const struct step *step = order_last_step(order);
 
     while (step > order->history.at && step[-1].state == step->state) {
         step--;

@@ -93,6 +93,9 @@ struct charge {
 
 typedef VECTOR_OF(struct charge) charge_vector;
 
+/* Whether they have the same names and amounts, in the same order. */
+bool charges_equal(const charge_vector *a, const charge_vector *b);
+
 /* What an edit can change. The numbers are stored: add at the end. */
 enum order_aspect {
     ASPECT_ITEMS,
@@ -169,6 +172,11 @@ static inline int64_t order_version(const struct order *order)
 static inline int64_t order_created_at_ms(const struct order *order)
 {
     return order->history.at[0].at_ms;
+}
+
+static inline const struct step *order_last_step(const struct order *order)
+{
+    return &order->history.at[order->history.count - 1];
 }
 
 static inline struct text order_currency(const struct order *order)

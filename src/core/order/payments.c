@@ -152,6 +152,5 @@ bool order_accepts_payment(const struct order *order)
 
 bool order_may_revive(const struct order *order)
 {
-    return order->state == ORDER_EXPIRED &&
-           order->history.at[order->history.count - 1].cause != CAUSE_CANCELLED;
+    return order->state == ORDER_EXPIRED && order_last_step(order)->cause != CAUSE_CANCELLED;
 }

@@ -23,8 +23,7 @@ enum outcome payment_report(struct txn *txn, const struct payment_report *report
                             struct verdict *verdict);
 
 /* Its steps, for a report that covers several orders: the payment that a report stands for; whether
- * that can be recorded; and the order's record of a transaction, or
- * NULL. */
+ * that can be recorded; and the order's record of a transaction, or NULL. */
 struct payment payment_of_report(const struct txn *txn, const struct order *order,
                                  const struct payment_report *report);
 enum outcome payment_check_room(const struct txn *txn, const struct order *order,

@@ -36,8 +36,7 @@ static enum outcome add_restock(struct txn *txn, const struct order *order,
     if (outcome != OUTCOME_OK) {
         return outcome;
     }
-    lines_add(txn, restock, wanted, line->sale_id);
-    struct line *merged = line_find(restock, line->sku, line->sale_id);
+    struct line *merged = lines_add(txn, restock, wanted, line->sale_id);
     merged->price = line->price;
     return merged->quantity <= line->quantity - line->restocked ? OUTCOME_OK
                                                                 : OUTCOME_REFUND_TOO_LARGE;
@@ -112,14 +111,18 @@ static void create_refunds(struct txn *txn, struct order *order,
 
     for (size_t i = order->payments.count; i-- > 0 && (left > 0 || !first->record.exists);) {
         const struct payment *payment = &order->payments.at[i];
-        if (!may_draw_on(request, payment) || (left > 0 && share_of(order, payment, left) == 0)) {
+        if (!may_draw_on(request, payment)) {
+            continue;
+        }
+        int64_t share = share_of(order, payment, left);
+        if (share == 0 && left > 0) {
             continue;
         }
         struct refund *refund = first->record.exists ? refund_draft(txn) : first;
         refund->part_of = refund == first ? TEXT_ABSENT : request->id;
         refund->reason = REFUND_REQUESTED;
-        refund->amount = share_of(order, payment, left);
-        left -= refund->amount;
+        refund->amount = share;
+        left -= share;
         refund_create(txn, order, payment, refund, request->note);
     }
     if (!first->record.exists) {

@@ -24,7 +24,8 @@ struct line *line_find(const line_vector *lines, struct text sku, struct text sa
     return NULL;
 }
 
-void lines_add(struct txn *txn, line_vector *lines, const struct line *line, struct text sale_id)
+struct line *lines_add(struct txn *txn, line_vector *lines, const struct line *line,
+                       struct text sale_id)
 {
     struct line *merged = line_find(lines, line->sku, sale_id);
 
@@ -37,6 +38,7 @@ void lines_add(struct txn *txn, line_vector *lines, const struct line *line, str
     /* If they state two prices, one is wrong. The result is then no SKU's price, and is refused. */
     int64_t price = number_or(line->price, merged->price);
     merged->price = number_or(merged->price, price) == price ? price : INT64_MAX;
+    return merged;
 }
 
 const struct line *lines_first_in_sale(const line_vector *lines, struct text sale_id)

@@ -29,8 +29,10 @@ extern const struct shape line_shape;
 /* NULL if no line has the SKU from that source. */
 struct line *line_find(const line_vector *lines, struct text sku, struct text sale_id);
 
-/* Add a requested line from this source to `lines`, or its quantity to the one that they have. */
-void lines_add(struct txn *txn, line_vector *lines, const struct line *line, struct text sale_id);
+/* Add a requested line from this source to `lines`, or its quantity to the one that they have.
+ * Returns that line. */
+struct line *lines_add(struct txn *txn, line_vector *lines, const struct line *line,
+                       struct text sale_id);
 
 /* The first line from this sale, or NULL. */
 const struct line *lines_first_in_sale(const line_vector *lines, struct text sale_id);

@@ -113,7 +113,7 @@ static void long_queue_fails_in_slices_across_a_restart(void **state)
 
     shop->sweep_held = true;
     const struct order *last = read_order(shop, shop_id(shop, "q", LONG_QUEUE - 1));
-    assert_int_equal(last->history.at[last->history.count - 1].cause, CAUSE_SALE_ENDED);
+    assert_int_equal(order_last_step(last)->cause, CAUSE_SALE_ENDED);
 
     shop->sweep_held = false;
     shop_restart(shop);
